@@ -1,0 +1,75 @@
+cmake_minimum_required(VERSION 3.20)
+project(ktrace VERSION 0.1.0 LANGUAGES C CXX)
+
+option(KTRACE_TESTS "Build the unit tests and the programs that the kernel tests trace" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+  set(CMAKE_CXX_FLAGS_RELEASE -O2)
+endif()
+set(KTRACE_WARNINGS -Wall -Wextra -Wconversion -Werror)
+add_compile_options(${KTRACE_WARNINGS})
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+pkg_check_modules(BPF REQUIRED IMPORTED_TARGET libbpf>=1.1 libelf)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
+find_program(CLANG clang REQUIRED)
+find_program(LLVM_STRIP llvm-strip REQUIRED)
+find_program(BPFTOOL bpftool PATHS /usr/sbin /sbin REQUIRED)
+
+# Compiles a file of probes, and wraps the object in a header that the loader includes.
+function(bpf_skeleton name source)
+  set(object ${PROJECT_BINARY_DIR}/generated/${name}.bpf.o)
+  set(skeleton ${PROJECT_BINARY_DIR}/generated/${name}.skel.h)
+  file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bpf/*.h ${PROJECT_SOURCE_DIR}/vmlinux/*.h)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
+  file(STRINGS ${PROJECT_SOURCE_DIR}/bpf/compile_flags.txt flags)
+  add_custom_command(
+    OUTPUT ${skeleton}
+    DEPENDS ${source} ${headers}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/bpf
+    COMMAND ${CLANG} ${flags} -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. -c ${source} -o ${object}
+    COMMAND ${LLVM_STRIP} -g ${object}
+    COMMAND ${BPFTOOL} gen skeleton ${object} name ${name}_bpf > ${skeleton}
+    VERBATIM)
+  add_custom_target(${name}_skeleton DEPENDS ${skeleton})
+endfunction()
+bpf_skeleton(ktrace ${PROJECT_SOURCE_DIR}/bpf/ktrace.bpf.c)
+
+# One library a folder of user/. A folder may include only those above it here; tools/check-layers reads this list.
+function(layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS user/${name}/*.cpp)
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC user)
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+layer(base fmt::fmt)
+layer(model base PkgConfig::SECCOMP)
+layer(capture model PkgConfig::BPF)
+layer(track model)
+layer(attribute track)
+layer(store model PkgConfig::SQLITE)
+layer(analyze store)
+layer(render model)
+layer(record capture attribute store Threads::Threads)
+
+add_dependencies(capture ktrace_skeleton)
+target_include_directories(capture PUBLIC bpf)
+target_include_directories(capture SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS user/cli/*.cpp)
+add_executable(ktrace ${cli_sources})
+target_link_libraries(ktrace PRIVATE record analyze render)
+target_compile_definitions(ktrace PRIVATE KTRACE_VERSION="${PROJECT_VERSION}")
+install(TARGETS ktrace)
+
+if(KTRACE_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,38 @@
+# Verbs only: CMakeLists.txt describes the build.
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+BUILD = MAKEFLAGS= cmake --build build -j $(JOBS) -- --no-print-directory
+
+.PHONY: all demo test test-programs lint format install clean
+.NOTPARALLEL:
+
+all:
+	@tools/install-deps --check build
+	@test -f build/Makefile || cmake -S . -B build --log-level=WARNING
+	@$(BUILD) ktrace
+
+demo:
+	@tools/install-deps build demo
+	@$(MAKE) --no-print-directory all
+	@tools/demo
+
+test-programs:
+	@tools/install-deps build test
+	@cmake -S . -B build --log-level=WARNING -DKTRACE_TESTS=ON
+	@$(BUILD) all
+
+test: test-programs
+	@tools/run-tests
+
+lint: test-programs
+	@tools/install-deps lint
+	@tools/lint
+
+format:
+	@tools/lint --fix
+
+install: all
+	@cmake --install build --prefix $(PREFIX)
+
+clean:
+	rm -rf build

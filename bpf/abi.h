@@ -1,0 +1,171 @@
+// All that the probes and the loader share: settings, the state of a traced thread, and the records.
+// It is both C and C++. None of it reaches a recording, so it may change freely.
+#pragma once
+
+#ifdef __cplusplus
+#include <linux/types.h>
+#define KT_ASSERT static_assert
+#else
+#define KT_ASSERT _Static_assert
+#endif
+
+enum kt_limit {
+  KT_RING_BYTES = 8 << 20,
+  KT_PATH_BYTES = 4096,
+  KT_NAME_BYTES = 256,
+  KT_CHUNK_BYTES = 8192,
+  KT_ARGUMENT_BYTES = 1 << 20,
+  KT_ENVIRONMENT_BYTES = 256 << 10,
+  KT_CALL_NUMBERS = 512,
+  KT_CALL_SLOTS = 48,
+  KT_VARIANT_INDEXES = 16,
+};
+
+enum kt_loss {
+  KT_LOSS_RING_FULL,
+  KT_LOSS_NO_STORAGE,
+  KT_LOSS_KINDS,
+};
+
+// What the probes must know of a system call, beyond its number.
+enum kt_role {
+  KT_ROLE_NONE,
+  KT_ROLE_STAT,
+  KT_ROLE_OPEN,
+  KT_ROLE_ACCESS,
+  KT_ROLE_READLINK,
+  KT_ROLE_CREATE,
+  KT_ROLE_EXEC,
+  KT_ROLE_EXIT,
+};
+
+enum { KT_NO_ARGUMENT = 0xff };
+
+struct kt_call_shape {
+  __u8 role;
+  __u8 dir_argument;
+  __u8 path_argument;
+  __u8 flags_argument;
+};
+
+struct kt_settings {
+  struct kt_call_shape shapes[2][KT_CALL_NUMBERS];  // Native, then 32-bit.
+  __u8 send_environment;
+};
+
+// A call's key is its number and these bits.
+enum kt_call_key {
+  KT_KEY_NUMBER = 0x0fff,  // All ones stands for any number out of range.
+  KT_KEY_COMPAT = 0x1000,
+  KT_KEY_VARIANT = 0x2000,  // A stat by descriptor, or a readlink that found something other than a link.
+  KT_KEY_USED = 0x4000,     // Keeps the key of call 0 apart from "no call".
+};
+
+struct kt_call_slot {
+  __u32 key;
+  __u32 calls;
+  __u32 errors;
+};
+
+enum kt_record_type {
+  KT_RECORD_FORK,
+  KT_RECORD_THREAD,
+  KT_RECORD_STRINGS,  // A piece of the arguments, then of the environment, of the exec that follows.
+  KT_RECORD_EXEC,
+  KT_RECORD_CWD,  // Components from the leaf upwards, each ended by a NUL.
+  KT_RECORD_CHECKED_PATH,
+  KT_RECORD_WRITTEN_PATH,
+  KT_RECORD_USAGE,
+};
+
+enum kt_record_flag {
+  KT_TEXT_CUT = 1 << 0,
+  KT_FORK_RECIPE = 1 << 1,  // The text is the target.
+  KT_FORK_SHELL = 1 << 2,
+  KT_EXEC_SCRIPT = 1 << 3,
+  KT_EXEC_STDOUT_CAPTURED = 1 << 4,
+  KT_EXEC_OTHER_ROOT = 1 << 5,
+  KT_EXEC_MAKE = 1 << 6,
+  KT_USAGE_COMPAT = 1 << 7,
+  KT_USAGE_EXIT = 1 << 8,    // The thread has begun to exit; `wait_status` is set.
+  KT_USAGE_GONE = 1 << 9,    // It has left the CPU for good.
+  KT_USAGE_LAST_WORD = 1 << 10,  // The return of `open_call` will not be reported.
+};
+
+struct kt_header {
+  __u16 type;
+  __u16 flags;
+  __u32 pid;      // As ktrace's own pid namespace numbers it.
+  __u64 process;  // Never reused, unlike the pid.
+  __u64 time_ns;
+};
+
+struct kt_fork {
+  __u64 parent;
+};
+
+// The text is the path given to exec, then the name of the file that runs, each ended by a NUL.
+struct kt_exec {
+  __u64 inode;
+  __u32 device;
+  __u32 argument_bytes;
+  __u32 environment_bytes;
+};
+
+// Every record but usage. Only the used part of `text` is sent.
+struct kt_event {
+  struct kt_header header;
+  union {
+    struct kt_fork fork;
+    struct kt_exec exec;
+  };
+  char text[KT_CHUNK_BYTES];
+};
+
+// The kernel's own running totals for a thread.
+struct kt_totals {
+  __u64 run_ns;
+  __u64 user_tick_ns;
+  __u64 system_tick_ns;
+  __u64 minor_faults;
+  __u64 major_faults;
+};
+
+// What a thread did since its last such record. Only the used slots are sent.
+struct kt_usage {
+  struct kt_header header;
+  __u64 thread;
+  __u32 sequence;
+  __s32 wait_status;
+  struct kt_totals from, to;
+  __u64 faults;
+  __u64 peak_pages;  // 0 if unknown.
+  __u32 open_call;   // The key of a call that has begun and not returned, or 0.
+  __u32 slots_used;
+  struct kt_call_slot slots[KT_CALL_SLOTS];
+};
+
+enum kt_task_flag {
+  KT_TASK_SEED = 1 << 0,     // Still running ktrace's code: nothing counts until it execs.
+  KT_TASK_FORKED = 1 << 1,   // Has not run a program of its own yet.
+  KT_TASK_MAKE = 1 << 2,
+  KT_TASK_PROBED = 1 << 3,   // A make whose uprobes are known to work.
+  KT_TASK_UNNAMED = 1 << 4,  // Under a recipe line that no uprobe named.
+};
+
+// A task is traced if and only if it has one of these.
+struct kt_task {
+  __u32 flags;
+  __u16 next_fork_flags;
+  __u16 target_word;  // One more than the place of the target in make's `struct child`, or 0.
+  __u64 target;       // make's `struct file` for the job that it is about to start.
+  __u64 cwd_print;
+  __u64 earlier_peak_pages;
+  struct kt_usage usage;
+  __u8 slot_of[KT_CALL_NUMBERS + KT_VARIANT_INDEXES];
+};
+
+enum { KT_FIRST_PROCESS = 1 };
+
+KT_ASSERT(sizeof(struct kt_header) == 24, "the header has no padding");
+KT_ASSERT(sizeof(struct kt_task) <= 3072, "this is allocated and zeroed at each fork");

@@ -1,0 +1,95 @@
+// Every difference between kernel versions and between ABIs, behind small accessors.
+#pragma once
+
+#include "vmlinux.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+#ifndef __TARGET_ARCH_x86
+#error "the probes read x86-64 registers"
+#endif
+
+enum {
+  AT_FDCWD = -100,
+  AT_EMPTY_PATH = 0x1000,
+  O_CREAT = 0100,
+  O_TRUNC = 01000,
+  S_IFMT = 0170000,
+  S_IFIFO = 0010000,
+  EINVAL = 22,
+  MAX_ERRNO = 4095,
+  ERESTARTSYS = 512,
+  ERESTART_RESTARTBLOCK = 516,
+  PF_IO_WORKER = 0x10,
+  SIGNAL_GROUP_EXIT = 0x4,
+  TASK_DEAD = 0x80,
+  TS_COMPAT = 0x2,
+};
+
+// True in a 32-bit system call, and at the exec of a 32-bit program.
+static __always_inline bool in_compat_call(const struct task_struct* task) {
+  return task->thread_info.status & TS_COMPAT;
+}
+
+// The barriers stop clang from merging the loads into one with a computed offset, which CO-RE cannot
+// relocate and the verifier refuses.
+static __always_inline __u64 call_argument(const struct pt_regs* regs, bool compat, __u32 index) {
+  __u64 bx = regs->bx, cx = regs->cx, dx = regs->dx, si = regs->si, di = regs->di, r10 = regs->r10;
+  asm volatile("" : "+r"(bx), "+r"(cx), "+r"(dx));
+  asm volatile("" : "+r"(si), "+r"(di), "+r"(r10));
+  if (index == 0) return compat ? (__u32)bx : di;
+  if (index == 1) return compat ? (__u32)cx : si;
+  if (index == 2) return compat ? (__u32)dx : dx;
+  return compat ? (__u32)si : r10;
+}
+
+static __always_inline __u64 first_parameter(const struct pt_regs* regs) { return regs->di; }
+
+static __always_inline __u64 stack_pointer(const struct pt_regs* regs) { return regs->sp; }
+
+// The process's id in the pid namespace `level` steps below the first.
+static __always_inline __u32 pid_at_level(struct task_struct* task, __u32 level) {
+  const struct pid* pid = BPF_CORE_READ(task, group_leader, thread_pid);
+  const char* numbers = (const char*)pid + bpf_core_field_offset(struct pid, numbers);
+  const struct upid* upid = (const struct upid*)(numbers + (__u64)level * bpf_core_type_size(struct upid));
+  return (__u32)BPF_CORE_READ(upid, nr);
+}
+
+static __always_inline __s64 resident_pages(const struct mm_struct* mm) {
+  // File, anonymous and shared pages; 2 is swap.
+  if (bpf_core_type_exists(struct mm_rss_stat)) {
+    const struct mm_struct___before_6_2* old = (const void*)mm;
+    long counts[4] = {};
+    bpf_core_read(counts, sizeof counts, &old->rss_stat);
+    return counts[0] + counts[1] + counts[3];
+  }
+  const char* first = (const char*)mm + bpf_core_field_offset(struct mm_struct, rss_stat);
+  const __u64 step = bpf_core_type_size(struct percpu_counter);
+  return BPF_CORE_READ((const struct percpu_counter*)first, count) +
+         BPF_CORE_READ((const struct percpu_counter*)(first + step), count) +
+         BPF_CORE_READ((const struct percpu_counter*)(first + 3 * step), count);
+}
+
+// 0 once the task has dropped its memory, which before 6.16 is so at sched_process_exit.
+static __always_inline __u64 peak_pages_now(struct task_struct* task) {
+  const struct mm_struct* mm = BPF_CORE_READ(task, mm);
+  if (!mm) return 0;
+  const __s64 now = resident_pages(mm);
+  const __s64 peak = (__s64)BPF_CORE_READ(mm, hiwater_rss);
+  return (__u64)(now > peak ? now : peak);
+}
+
+static __always_inline const struct mount* mount_of(const struct vfsmount* mount) {
+  return (const struct mount*)((const char*)mount - bpf_core_field_offset(struct mount, mnt));
+}
+
+static __always_inline const struct file* file_of(const struct task_struct* task, __u32 descriptor) {
+  const struct fdtable* table = BPF_CORE_READ(task, files, fdt);
+  const struct file* file = NULL;
+  if (descriptor < BPF_CORE_READ(table, max_fds)) {
+    bpf_probe_read_kernel(&file, sizeof(void*), BPF_CORE_READ(table, fd) + descriptor);
+  }
+  return file;
+}

@@ -1,0 +1,6 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// All the probes, as one object. The loader picks those that the chosen detail needs.
+#include "lifecycle.h"
+#include "syscalls.h"
+
+char LICENSE[] SEC("license") = "GPL";

@@ -1,0 +1,168 @@
+// Follows the traced tree through fork, exec and exit.
+#pragma once
+
+#include "make.h"
+#include "paths.h"
+#include "usage.h"
+
+// Fires before the child first runs, so none of its events is missed.
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(on_fork, struct task_struct* parent_task, struct task_struct* child_task) {
+  struct kt_task* parent = traced(parent_task);
+  if (!parent) return 0;
+  struct scratch* scratch = scratch_of(SCRATCH_FORK);
+  struct kt_task* child = bpf_task_storage_get(&tasks, child_task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+  if (!child || !scratch) {
+    count_loss(KT_LOSS_NO_STORAGE);
+    return 0;
+  }
+  struct kt_event* event = &scratch->event;
+  child->usage.header = parent->usage.header;
+  child->usage.thread = new_id();
+  if (child_task->tgid == parent_task->tgid) {
+    child->flags = parent->flags;
+    child->earlier_peak_pages = parent->earlier_peak_pages;
+    begin_event(event, KT_RECORD_THREAD, child);
+    send_event(event, 0);
+    return 0;
+  }
+  send_cwd_if_changed(scratch, parent, parent_task);
+  child->cwd_print = parent->cwd_print;
+  child->usage.header.process = child->usage.thread;
+  child->usage.header.pid = pid_at_level(child_task, pid_level);
+  begin_event(event, KT_RECORD_FORK, child);
+  event->fork.parent = parent->usage.header.process;
+  const __u64 text_bytes = describe_job(event, parent);
+  child->flags = KT_TASK_FORKED;
+  if (parent->flags & KT_TASK_MAKE ? event->header.flags == 0 : parent->flags & KT_TASK_UNNAMED) {
+    child->flags |= KT_TASK_UNNAMED;
+  }
+  send_event(event, text_bytes);
+  return 0;
+}
+
+static long send_one_chunk(__u64 round, struct scratch** context) {
+  struct scratch* scratch = *context;
+  __u64 bytes = scratch->length;
+  barrier_var(bytes);
+  if (bytes == 0) return 1;
+  if (bytes > KT_CHUNK_BYTES) bytes = KT_CHUNK_BYTES;
+  if (bpf_probe_read_user(scratch->event.text, (__u32)bytes, (const void*)scratch->from) != 0) return 1;
+  if (!send_event(&scratch->event, bytes)) return 1;
+  scratch->from += bytes;
+  scratch->length -= bytes;
+  return 0;
+}
+
+// Returns how much was sent, which is always a prefix.
+static __noinline __u32 send_strings(struct scratch* scratch, __u64 from, __u64 to, __u64 limit) {
+  scratch->from = from;
+  scratch->length = to - from < limit ? to - from : limit;
+  bpf_loop(KT_ARGUMENT_BYTES / KT_CHUNK_BYTES, send_one_chunk, &scratch, 0);
+  return (__u32)(scratch->from - from);
+}
+
+// make gives a $(shell) command, and nothing else, a pipe of its own for output.
+static __always_inline bool stdout_is_captured(const struct task_struct* task) {
+  const struct file* out = file_of(task, 1);
+  return (BPF_CORE_READ(out, f_inode, i_mode) & S_IFMT) == S_IFIFO && out != file_of(task->real_parent, 1);
+}
+
+static __always_inline void send_exec(struct scratch* scratch, const struct kt_task* state,
+                                      const struct task_struct* task, const struct linux_binprm* binary) {
+  struct kt_event* event = &scratch->event;
+  const struct mm_struct* mm = task->mm;
+  begin_event(event, KT_RECORD_STRINGS, state);
+  const __u32 argument_bytes = send_strings(scratch, mm->arg_start, mm->arg_end, KT_ARGUMENT_BYTES);
+  const __u32 environment_bytes =
+      settings.send_environment ? send_strings(scratch, mm->env_start, mm->env_end, KT_ENVIRONMENT_BYTES) : 0;
+
+  const struct file* file = mm->exe_file;
+  event->header.type = KT_RECORD_EXEC;
+  event->exec.inode = file->f_inode->i_ino;
+  event->exec.device = file->f_inode->i_sb->s_dev;
+  event->exec.argument_bytes = argument_bytes;
+  event->exec.environment_bytes = environment_bytes;
+  if (argument_bytes != mm->arg_end - mm->arg_start) event->header.flags |= KT_TEXT_CUT;
+  if (BPF_CORE_READ(binary, interp) != BPF_CORE_READ(binary, filename)) event->header.flags |= KT_EXEC_SCRIPT;
+  if (root_print(task) != home_root) event->header.flags |= KT_EXEC_OTHER_ROOT;
+  if (state->flags & KT_TASK_MAKE) event->header.flags |= KT_EXEC_MAKE;
+  if (stdout_is_captured(task)) event->header.flags |= KT_EXEC_STDOUT_CAPTURED;
+
+  long path_bytes = bpf_probe_read_kernel_str(event->text, KT_PATH_BYTES, binary->filename);
+  barrier_var(path_bytes);
+  if (path_bytes < 0 || path_bytes > KT_PATH_BYTES) path_bytes = 0;
+  const long name_bytes =
+      bpf_probe_read_kernel_str(event->text + path_bytes, KT_NAME_BYTES, file->f_path.dentry->d_name.name);
+  send_event(event, (__u64)(path_bytes + (name_bytes > 0 ? name_bytes : 0)));
+}
+
+// State belongs to the task, so it stays right when a thread execs and takes over its leader's pid.
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm* binary) {
+  struct kt_task* state = traced(task);
+  if (!state) return 0;
+  struct scratch* scratch = scratch_of(SCRATCH_EXEC);
+  if (!scratch) return 0;
+  struct kt_usage* usage = &state->usage;
+  note_process_peak(state, task);
+  if (state->flags & KT_TASK_SEED) {
+    pid_level = task->thread_pid->level;
+    home_root = root_print(task);
+    read_totals(&usage->to, task);
+    restart_usage(usage);
+  } else if (state->flags & KT_TASK_FORKED) {
+    usage->peak_pages = 0;  // That was the parent's memory. The counts pass to the new program.
+  } else {
+    send_usage(usage, task, 0);
+  }
+  usage->header.flags = in_compat_call(task) ? KT_USAGE_COMPAT : 0;
+  state->flags = (state->flags & KT_TASK_UNNAMED) | (is_named_make(task) ? KT_TASK_MAKE : 0);
+  state->target = state->target_word = state->next_fork_flags = 0;
+  send_cwd(scratch, state, task);
+  send_exec(scratch, state, task, binary);
+  return 0;
+}
+
+// An io_uring worker starts with no fork event, but its CPU time is still its process's.
+static __always_inline void send_worker_usage(struct task_struct* task) {
+  const struct kt_task* leader = traced(task->group_leader);
+  struct scratch* scratch = scratch_of(SCRATCH_EXIT);
+  if (!leader || !scratch) return;
+  __builtin_memset(&scratch->usage, 0, __builtin_offsetof(struct kt_usage, slots));
+  scratch->usage.header = leader->usage.header;
+  send_usage(&scratch->usage, task, 0);
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_exit, struct task_struct* task) {
+  struct kt_task* state = traced(task);
+  if (!state) {
+    if (task->flags & PF_IO_WORKER) send_worker_usage(task);
+    return 0;
+  }
+  if (state->flags & KT_TASK_SEED) return 0;
+  struct scratch* scratch = scratch_of(SCRATCH_EXIT);
+  // A make that started nothing has not yet said where -C took it.
+  if (scratch && state->flags & KT_TASK_MAKE) send_cwd_if_changed(scratch, state, task);
+  struct kt_usage* usage = &state->usage;
+  const __u64 peak = peak_pages_now(task);
+  if (peak) usage->peak_pages = peak;
+  note_process_peak(state, task);
+  const int group_status = task->signal->group_exit_code;
+  const int own_status = task->exit_code;
+  usage->wait_status = task->signal->flags & SIGNAL_GROUP_EXIT ? group_status : own_status;
+  send_usage(usage, task, KT_USAGE_EXIT | KT_USAGE_LAST_WORD);
+  usage->open_call = 0;
+  return 0;
+}
+
+// The kernel adds a running task's time to its total only at a tick or a switch. A short process
+// may have met neither when it exits, so its CPU time is whole only here.
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempt, struct task_struct* previous) {
+  if (!(previous->__state & TASK_DEAD)) return 0;
+  struct kt_task* state = traced(previous);
+  if (state && !(state->flags & KT_TASK_SEED)) send_usage(&state->usage, previous, KT_USAGE_GONE);
+  return 0;
+}

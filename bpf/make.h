@@ -1,0 +1,72 @@
+// Learns from GNU make which target each of its children is for.
+//
+// make calls target_environment(file) once a recipe, and child_execute_job(child, ...) just before it
+// starts each line. `child` holds a pointer to `file`, whose first member is the name. Where in
+// `child` is found by looking, so no version's layout is assumed. Both probes are on entry: a return
+// probe would rewrite make's stack and, from 6.11, add a system call to the build.
+#pragma once
+
+#include "state.h"
+
+enum { CHILD_WORDS = 8, STACK_FRAME_BYTES = 64 << 10 };
+
+static __always_inline bool is_named_make(const struct task_struct* task) {
+  const char* name = task->comm;
+  const __u32 head = *(const __u32*)name;
+  const __u32 make = 'm' | 'a' << 8 | 'k' << 16 | 'e' << 24;
+  if (head == make) return name[4] == 0 || (name[4] == '-' && name[5] >= '0' && name[5] <= '9');
+  if (head == ('g' | make << 8)) return name[4] == 'e' && name[5] == 0;
+  return head == ('g' | 'n' << 8 | 'u' << 16 | 'm' << 24) && *(const __u32*)(name + 4) == make >> 8;
+}
+
+SEC("uprobe")
+int on_target_environment(struct pt_regs* ctx) {
+  struct kt_task* state = traced(bpf_get_current_task_btf());
+  // make 4.4 passes no file for $(shell).
+  if (state && first_parameter(ctx)) state->target = first_parameter(ctx);
+  return 0;
+}
+
+SEC("uprobe")
+int on_child_execute_job(struct pt_regs* ctx) {
+  struct kt_task* state = traced(bpf_get_current_task_btf());
+  if (!state) return 0;
+  const __u64 child = first_parameter(ctx);
+  state->flags |= KT_TASK_MAKE;
+  state->next_fork_flags = 0;
+  // A recipe's `child` is on the heap; that of a $(shell) is a local of the caller.
+  if (child - stack_pointer(ctx) < STACK_FRAME_BYTES) {
+    state->next_fork_flags = KT_FORK_SHELL;
+    return 0;
+  }
+  __u64 words[CHILD_WORDS];
+  if (bpf_probe_read_user(words, sizeof words, (const void*)child) != 0) return 0;
+#pragma unroll
+  for (__u16 word = 0; word < CHILD_WORDS; word++) {
+    const bool known = state->target_word == word + 1;
+    if (known || (state->target_word == 0 && state->target != 0 && state->target == words[word])) {
+      state->target_word = word + 1;
+      state->target = words[word];
+      state->next_fork_flags = KT_FORK_RECIPE;
+      state->flags |= KT_TASK_PROBED;
+      break;
+    }
+  }
+  return 0;
+}
+
+// Puts in a fork's record what make said of it, and returns the length of the text.
+static __always_inline __u64 describe_job(struct kt_event* event, struct kt_task* make) {
+  const __u16 flags = make->next_fork_flags;
+  make->next_fork_flags = 0;
+  if (flags != KT_FORK_RECIPE) {
+    event->header.flags |= flags;
+    return 0;
+  }
+  const char* name = NULL;
+  bpf_probe_read_user(&name, sizeof name, (const void*)make->target);
+  const long copied = bpf_probe_read_user_str(event->text, KT_PATH_BYTES, name);
+  if (copied <= 1) return 0;
+  event->header.flags |= copied == KT_PATH_BYTES ? KT_FORK_RECIPE | KT_TEXT_CUT : KT_FORK_RECIPE;
+  return (__u64)copied - 1;
+}

@@ -1,0 +1,60 @@
+// Working directories, as the task itself would spell them: across mounts, and up to its own root.
+#pragma once
+
+#include "state.h"
+
+static long climb_one(__u64 round, struct scratch** context) {
+  struct scratch* walk = *context;
+  const struct dentry* dentry = walk->dentry;
+  const struct mount* mount = walk->mount;
+  if (dentry == walk->root_dentry && mount == walk->root_mount) goto top;
+  if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
+    walk->dentry = BPF_CORE_READ(mount, mnt_mountpoint);
+    walk->mount = BPF_CORE_READ(mount, mnt_parent);
+    if (walk->mount == mount) goto top;
+    return 0;
+  }
+  walk->dentry = BPF_CORE_READ(dentry, d_parent);
+  if (walk->dentry == dentry) goto top;
+  const __u64 length = walk->length;
+  if (length >= KT_PATH_BYTES) return 1;
+  const long copied =
+      bpf_probe_read_kernel_str(walk->event.text + length, KT_NAME_BYTES, BPF_CORE_READ(dentry, d_name.name));
+  if (copied <= 0) return 1;
+  walk->length = length + (__u64)copied;
+  return 0;
+top:
+  walk->event.header.flags &= (__u16)~KT_TEXT_CUT;
+  return 1;
+}
+
+static __always_inline __u64 root_print(const struct task_struct* task) {
+  return (__u64)task->fs->root.mnt * 31 + (__u64)task->fs->root.dentry;
+}
+
+// The name's hash is mixed in because a removed directory's dentry is soon reused.
+static __always_inline __u64 cwd_print(const struct task_struct* task) {
+  const struct dentry* dentry = task->fs->pwd.dentry;
+  __u64 print = root_print(task);
+  print = print * 31 + (__u64)task->fs->pwd.mnt;
+  print = print * 31 + (__u64)dentry;
+  return print * 31 + dentry->d_name.hash_len;
+}
+
+static __noinline void send_cwd(struct scratch* scratch, struct kt_task* state, struct task_struct* task) {
+  const struct fs_struct* fs = BPF_CORE_READ(task, fs);
+  begin_event(&scratch->event, KT_RECORD_CWD, state);
+  scratch->event.header.flags = KT_TEXT_CUT;  // Until the walk reaches the top.
+  scratch->length = 0;
+  scratch->dentry = BPF_CORE_READ(fs, pwd.dentry);
+  scratch->mount = mount_of(BPF_CORE_READ(fs, pwd.mnt));
+  scratch->root_dentry = BPF_CORE_READ(fs, root.dentry);
+  scratch->root_mount = mount_of(BPF_CORE_READ(fs, root.mnt));
+  bpf_loop(KT_PATH_BYTES, climb_one, &scratch, 0);
+  if (send_event(&scratch->event, scratch->length)) state->cwd_print = cwd_print(task);
+}
+
+static __always_inline void send_cwd_if_changed(struct scratch* scratch, struct kt_task* state,
+                                                struct task_struct* task) {
+  if (state->cwd_print != cwd_print(task)) send_cwd(scratch, state, task);
+}

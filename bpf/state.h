@@ -1,0 +1,81 @@
+// The maps and globals, and the way out to the loader.
+#pragma once
+
+#include "compat.h"
+
+#include "abi.h"
+
+const volatile struct kt_settings settings = {};
+
+__u64 losses[KT_LOSS_KINDS] = {};
+__u64 last_id = KT_FIRST_PROCESS;
+// ktrace's own pid namespace and root, learnt from the first traced task, which shares them.
+__u32 pid_level = 0;
+__u64 home_root = 0;
+
+struct {
+  __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+  __uint(map_flags, BPF_F_NO_PREALLOC);
+  __type(key, int);
+  __type(value, struct kt_task);
+} tasks SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+  __uint(max_entries, KT_RING_BYTES);
+} ring SEC(".maps");
+
+// One program can be preempted by another, though never by itself, so each has its own space.
+enum scratch_owner { SCRATCH_FORK, SCRATCH_EXEC, SCRATCH_EXIT, SCRATCH_CALL, SCRATCH_ITERATOR, SCRATCH_OWNERS };
+
+struct scratch {
+  union {
+    struct kt_event event;
+    struct kt_usage usage;
+  };
+  // Loop state lives here, not on the stack: the verifier does not follow values in a map, so it
+  // checks a loop's body once rather than once a round.
+  __u64 length;
+  __u64 from;
+  const struct dentry *dentry, *root_dentry;
+  const struct mount *mount, *root_mount;
+};
+
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, SCRATCH_OWNERS);
+  __type(key, __u32);
+  __type(value, struct scratch);
+} scratches SEC(".maps");
+
+static __always_inline struct kt_task* traced(struct task_struct* task) {
+  return bpf_task_storage_get(&tasks, task, NULL, 0);
+}
+
+static __always_inline struct scratch* scratch_of(__u32 owner) { return bpf_map_lookup_elem(&scratches, &owner); }
+
+static __always_inline void count_loss(enum kt_loss kind) { __sync_fetch_and_add(&losses[kind], 1); }
+
+static __always_inline __u64 new_id(void) { return __sync_fetch_and_add(&last_id, 1) + 1; }
+
+// The loader drains on a timer, and is woken early only when the ring fills or the news is urgent.
+static __always_inline bool send(void* record, __u64 bytes, bool urgent) {
+  urgent = urgent || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > KT_RING_BYTES / 8;
+  if (bpf_ringbuf_output(&ring, record, bytes, urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0) return true;
+  count_loss(KT_LOSS_RING_FULL);
+  return false;
+}
+
+static __always_inline void begin_event(struct kt_event* event, enum kt_record_type type,
+                                        const struct kt_task* state) {
+  event->header = state->usage.header;
+  event->header.type = (__u16)type;
+  event->header.flags = 0;
+  event->header.time_ns = bpf_ktime_get_ns();
+}
+
+static __always_inline bool send_event(struct kt_event* event, __u64 text_bytes) {
+  barrier_var(text_bytes);  // Or clang checks one register and uses another.
+  if (text_bytes > KT_CHUNK_BYTES) text_bytes = KT_CHUNK_BYTES;
+  return send(event, __builtin_offsetof(struct kt_event, text) + text_bytes, event->header.flags & KT_EXEC_MAKE);
+}

@@ -1,0 +1,139 @@
+// Counts system calls. Entry only notes which call began; it is booked when it returns, since only
+// then is its path sure to be in memory. One that never returns goes out as `open_call`.
+#pragma once
+
+#include "paths.h"
+#include "usage.h"
+
+static __always_inline __u32 call_key(const struct task_struct* task, __u64 number) {
+  const __u32 key = number < KT_KEY_NUMBER ? (__u32)number : KT_KEY_NUMBER;
+  return key | KT_KEY_USED | (in_compat_call(task) ? KT_KEY_COMPAT : 0);
+}
+
+static __always_inline const volatile struct kt_call_shape* shape_of(__u32 key) {
+  __u64 number = key & KT_KEY_NUMBER;
+  barrier_var(number);
+  if (number >= KT_CALL_NUMBERS) number = KT_CALL_NUMBERS - 1;  // Unassigned, so it has no role.
+  return key & KT_KEY_COMPAT ? &settings.shapes[1][number] : &settings.shapes[0][number];
+}
+
+static __always_inline bool is_error(long result) {
+  const bool restart = result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK;
+  return result < 0 && result >= -MAX_ERRNO && !restart;
+}
+
+static __always_inline __u64 argument(struct task_struct* task, __u32 key, __u32 index) {
+  return call_argument((const struct pt_regs*)bpf_task_pt_regs(task), key & KT_KEY_COMPAT, index);
+}
+
+static __always_inline bool is_by_descriptor(struct task_struct* task, __u32 key) {
+  const volatile struct kt_call_shape* shape = shape_of(key);
+  if (shape->flags_argument == KT_NO_ARGUMENT) return false;
+  if (!(argument(task, key, shape->flags_argument) & AT_EMPTY_PATH)) return false;
+  const char* path = (const char*)argument(task, key, shape->path_argument);
+  char first = 1;
+  return !path || (bpf_probe_read_user(&first, 1, path) == 0 && first == 0);
+}
+
+static __noinline void send_path(struct kt_task* state, struct task_struct* task, __u32 key,
+                                 enum kt_record_type type) {
+  const volatile struct kt_call_shape* shape = shape_of(key);
+  struct scratch* scratch = scratch_of(SCRATCH_CALL);
+  if (!scratch) return;
+  send_cwd_if_changed(scratch, state, task);
+  struct kt_event* event = &scratch->event;
+  begin_event(event, type, state);
+  const char* path = (const char*)argument(task, key, shape->path_argument);
+  const long copied = bpf_probe_read_user_str(event->text, KT_PATH_BYTES, path);
+  if (copied <= 1) return;
+  const bool from_cwd =
+      shape->dir_argument == KT_NO_ARGUMENT || (int)argument(task, key, shape->dir_argument) == AT_FDCWD;
+  if (from_cwd || event->text[0] == '/') send_event(event, (__u64)copied - 1);
+}
+
+// Where no uprobe names a recipe, the loader infers it from what the recipe wrote and make checked.
+static __always_inline void send_naming_clue(struct kt_task* state, struct task_struct* task, __u32 key,
+                                             long result) {
+  const volatile struct kt_call_shape* shape = shape_of(key);
+  const __u8 role = shape->role;
+  enum kt_record_type type = KT_RECORD_WRITTEN_PATH;
+  if (state->flags & KT_TASK_MAKE) {
+    if (role != KT_ROLE_STAT || state->flags & KT_TASK_PROBED) return;
+    type = KT_RECORD_CHECKED_PATH;
+  } else if (result < 0) {
+    return;
+  } else if (role == KT_ROLE_OPEN) {
+    if (shape->flags_argument == KT_NO_ARGUMENT) return;
+    if (!(argument(task, key, shape->flags_argument) & (O_CREAT | O_TRUNC))) return;
+  } else if (role != KT_ROLE_CREATE) {
+    return;
+  }
+  send_path(state, task, key, type);
+}
+
+static __always_inline void enter_call(__u64 number) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct kt_task* state = traced(task);
+  if (!state) return;
+  const __u32 key = call_key(task, number);
+  state->usage.open_call = key;
+  // The last sight of this program's memory.
+  if (shape_of(key)->role >= KT_ROLE_EXEC) state->usage.peak_pages = peak_pages_now(task);
+}
+
+static __always_inline void leave_call(long result) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct kt_task* state = traced(task);
+  if (!state) return;
+  // The number comes from the entry: by now rt_sigreturn's is -1 and execveat's is execve's.
+  __u32 key = state->usage.open_call;
+  state->usage.open_call = 0;
+  if (key & KT_KEY_COMPAT) result = (int)result;
+  if (key == 0) {
+    // No entry: either a new child's return from fork, or a call that seccomp refused.
+    if (!is_error(result)) return;
+    key = call_key(task, ((const struct pt_regs*)bpf_task_pt_regs(task))->orig_ax);
+  }
+  const __u8 role = shape_of(key)->role;
+  if (role != KT_ROLE_NONE) {
+    if (role == KT_ROLE_STAT ? is_by_descriptor(task, key) : role == KT_ROLE_READLINK && result == -EINVAL) {
+      key |= KT_KEY_VARIANT;
+    } else if (state->flags & (KT_TASK_MAKE | KT_TASK_UNNAMED)) {
+      send_naming_clue(state, task, key, result);
+    }
+  }
+  struct kt_call_slot* slot = slot_for(state, task, key);
+  slot->calls++;
+  if (is_error(result)) slot->errors++;
+}
+
+SEC("tp_btf/sys_enter")
+int BPF_PROG(on_sys_enter, struct pt_regs* regs, long number) {
+  enter_call((__u64)number);
+  return 0;
+}
+
+SEC("tp_btf/sys_exit")
+int BPF_PROG(on_sys_exit, struct pt_regs* regs, long result) {
+  leave_call(result);
+  return 0;
+}
+
+// The start of every syscalls:sys_enter_* and sys_exit_* event.
+struct call_event {
+  __u64 common;
+  int number;
+  long result;
+};
+
+SEC("tracepoint")
+int on_lookup_enter(const struct call_event* event) {
+  enter_call((__u64)event->number);
+  return 0;
+}
+
+SEC("tracepoint")
+int on_lookup_exit(const struct call_event* event) {
+  leave_call(event->result);
+  return 0;
+}

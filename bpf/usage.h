@@ -1,0 +1,97 @@
+// A thread's counts: kept in its own storage, so that no two CPUs share one, and sent in one record.
+#pragma once
+
+#include "state.h"
+
+static __always_inline void read_totals(struct kt_totals* totals, const struct task_struct* task) {
+  totals->run_ns = task->se.sum_exec_runtime;
+  totals->user_tick_ns = task->utime;
+  totals->system_tick_ns = task->stime;
+  totals->minor_faults = task->min_flt;
+  totals->major_faults = task->maj_flt;
+}
+
+static __always_inline __u64 usage_bytes(const struct kt_usage* usage) {
+  __u64 used = usage->slots_used;
+  barrier_var(used);
+  if (used > KT_CALL_SLOTS) used = KT_CALL_SLOTS;
+  return __builtin_offsetof(struct kt_usage, slots) + used * sizeof(struct kt_call_slot);
+}
+
+static __always_inline void restart_usage(struct kt_usage* usage) {
+  usage->from = usage->to;
+  usage->faults = 0;
+  usage->peak_pages = 0;
+  usage->slots_used = 0;
+  usage->sequence++;
+}
+
+static __noinline void send_usage(struct kt_usage* usage, const struct task_struct* task, __u16 flags) {
+  const __u16 lasting = usage->header.flags;
+  read_totals(&usage->to, task);
+  usage->header.type = KT_RECORD_USAGE;
+  usage->header.flags |= flags;
+  usage->header.time_ns = bpf_ktime_get_ns();
+  send(usage, usage_bytes(usage), false);
+  usage->header.flags = lasting;
+  restart_usage(usage);
+}
+
+// Slots are handed out in order of first use, so a record carries only the calls that were made.
+// `slot_of` is a hint that is checked: when it is stale, or two keys share it, the call takes a new
+// slot, and the loader adds the two up.
+static __always_inline struct kt_call_slot* slot_for(struct kt_task* state, const struct task_struct* task,
+                                                     __u32 key) {
+  struct kt_usage* usage = &state->usage;
+  const __u32 index = key & KT_KEY_VARIANT ? KT_CALL_NUMBERS + key % KT_VARIANT_INDEXES : key % KT_CALL_NUMBERS;
+  __u64 place = state->slot_of[index];
+  if (place < KT_CALL_SLOTS && place < usage->slots_used) {
+    struct kt_call_slot* slot = &usage->slots[place];
+    if (slot->key == key && slot->calls != ~0U) return slot;
+  }
+  place = usage->slots_used;
+  barrier_var(place);
+  if (place >= KT_CALL_SLOTS) {
+    send_usage(usage, task, 0);
+    place = 0;
+  }
+  usage->slots_used = (__u32)place + 1;
+  state->slot_of[index] = (__u8)place;
+  usage->slots[place] = (struct kt_call_slot){.key = key};
+  return &usage->slots[place];
+}
+
+// The kernel keeps one peak for the whole process, which takes in earlier programs and a vfork's
+// parent. It speaks for this program only once it has risen.
+static __always_inline void note_process_peak(struct kt_task* state, const struct task_struct* task) {
+  const __u64 peak = task->signal->maxrss;
+  if (peak > state->earlier_peak_pages) state->usage.peak_pages = peak;
+  state->earlier_peak_pages = peak;
+}
+
+SEC("tp_btf/page_fault_user")
+int BPF_PROG(on_fault) {
+  struct kt_task* state = traced(bpf_get_current_task_btf());
+  if (state) state->usage.faults++;
+  return 0;
+}
+
+// Reads the threads that are still alive. It changes nothing, since they may be running and since
+// the kernel repeats a task when the output buffer fills.
+SEC("iter/task")
+int snapshot(struct bpf_iter__task* ctx) {
+  struct task_struct* task = ctx->task;
+  if (!task) return 0;
+  const struct kt_task* state = traced(task);
+  struct scratch* scratch = scratch_of(SCRATCH_ITERATOR);
+  if (!state || !scratch || state->flags & KT_TASK_SEED || task->__state & TASK_DEAD) return 0;
+  struct kt_usage* usage = &scratch->usage;
+  bpf_probe_read_kernel(usage, sizeof *usage, &state->usage);
+  read_totals(&usage->to, task);
+  usage->peak_pages = peak_pages_now(task);
+  usage->header.flags |= KT_USAGE_LAST_WORD;
+  usage->header.type = KT_RECORD_USAGE;
+  usage->header.time_ns = bpf_ktime_get_ns();
+  bpf_seq_write(ctx->meta->seq, usage, sizeof *usage);
+  return 0;
+}

@@ -1,0 +1,23 @@
+// The views of `ktrace report`.
+#pragma once
+
+#include "analyze/query.h"
+
+namespace ktrace {
+
+struct View {
+  std::string_view name;
+  Table (*tabulate)(const Recordings&, const Query&);
+};
+
+std::span<const View> views();
+
+Table report(const Recordings& recordings, const Query& query);
+
+Table by_recipe(const Recordings& recordings, const Query& query);
+Table by_compile(const Recordings& recordings, const Query& query);
+Table by_tool(const Recordings& recordings, const Query& query);
+Table by_process(const Recordings& recordings, const Query& query);
+Table by_syscall(const Recordings& recordings, const Query& query);
+
+}  // namespace ktrace

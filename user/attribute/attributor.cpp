@@ -1,0 +1,91 @@
+#include "attribute/attributor.h"
+
+#include <utility>
+
+#include "base/path.h"
+
+namespace ktrace {
+namespace {
+
+// The kernel puts a script's interpreter, and perhaps one option, before the script's path.
+std::span<const std::string> own_arguments(const Executed& executed) {
+  auto name = executed.script ? std::ranges::find(executed.argv, executed.path) : executed.argv.begin();
+  return {name == executed.argv.end() ? name : name + 1, executed.argv.end()};
+}
+
+}  // namespace
+
+void Attributor::apply(const Event& event) {
+  Process* process = tracker_.apply(event);
+  if (process == nullptr) {
+    places_.erase(event.process);
+    return;
+  }
+  if (std::holds_alternative<Used>(event.what)) return;
+  Place& place = places_[event.process];
+  if (const auto* fork = std::get_if<Forked>(&event.what)) {
+    forked(*process, place, *fork);
+  } else if (const auto* exec = std::get_if<Executed>(&event.what)) {
+    executed(*process, place, *exec);
+  } else if (std::holds_alternative<Moved>(event.what)) {
+    if (place.make) place.make->moved(process->cwd);
+  } else if (std::holds_alternative<ThreadExited>(event.what)) {
+    // Not at ThreadGone: make can reap a child and check its target before the child leaves the CPU.
+    if (place.leads_line) place.line->ended = true;
+  } else if (const auto* touched = std::get_if<Touched>(&event.what)) {
+    const auto maker = place.line_maker.lock();
+    if (touched->written && maker) maker->line_wrote(place.line, process->cwd, touched->path);
+    if (!touched->written && place.make) place.make->checked(process->cwd, touched->path);
+  }
+}
+
+void Attributor::forked(Process& child, Place& place, const Forked& forked) {
+  Process* parent = tracker_.find(forked.parent);
+  if (parent == nullptr) return;
+  Place& above = places_[forked.parent];
+  if (forked.job && !above.make) become_make(*parent, above, nullptr);
+  child.image.compile = parent->image.compile;
+  if (above.make) {
+    place.line = above.make->start_line(++last_job_, parent->cwd, forked.job);
+    place.line_maker = above.make;
+    place.leads_line = true;
+    child.image.job = place.line->job.id;
+  } else {
+    place.line = above.line;
+    place.line_maker = above.line_maker;
+    child.image.job = parent->image.job;
+  }
+}
+
+void Attributor::executed(Process& process, Place& place, const Executed& executed) {
+  const bool first = !std::exchange(place.has_execed, true);
+  if (const auto maker = place.line_maker.lock(); maker && first && place.leads_line) {
+    maker->line_executed(*place.line, executed);
+  }
+  // A script named make is a wrapper: the real one comes next.
+  if (is_make(process.image.tool) && !executed.script) {
+    become_make(process, place, &executed);
+  } else if (place.make) {
+    place.make.reset();
+    process.image.job = place.line ? place.line->job.id : 0;
+  }
+  if (process.image.compile == 0) find_compile(process, executed);
+}
+
+void Attributor::become_make(Process& process, Place& place, const Executed* executed) {
+  process.image.job = ++last_job_;
+  process.changed = true;
+  place.make = std::make_shared<Make>(process.image.job, process.cwd, executed, sink_);
+}
+
+void Attributor::find_compile(Process& process, const Executed& executed) {
+  auto compile = describe_compile(process.image.tool, own_arguments(executed), [&](const std::string& path) {
+    return executed.other_root ? std::nullopt : read_file_(absolute_path(process.cwd, path));
+  });
+  if (!compile) return;
+  compile->id = process.image.compile = ++last_compile_;
+  compile->job = process.image.job;
+  sink_(std::move(*compile));
+}
+
+}  // namespace ktrace

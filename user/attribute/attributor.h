@@ -1,0 +1,48 @@
+// Events in, facts out: tracks images, and gives each its job and its compiler invocation.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "attribute/compilers.h"
+#include "attribute/make.h"
+#include "track/tracker.h"
+
+namespace ktrace {
+
+// Stored with each recording. Raise it when the same events would get other names.
+inline constexpr int kRulesVersion = 1;
+
+class Attributor {
+ public:
+  Attributor(Nanos origin, const FactSink& sink, ResponseReader read_file)
+      : tracker_(origin, sink), sink_(sink), read_file_(std::move(read_file)) {}
+
+  void apply(const Event& event);
+
+  Tracker& tracker() { return tracker_; }
+
+ private:
+  // Where a process stands among makes.
+  struct Place {
+    std::shared_ptr<Make> make;  // If it is one.
+    std::shared_ptr<Line> line;  // The innermost line that it runs under.
+    std::weak_ptr<Make> line_maker;
+    bool leads_line = false;  // It is the very child that make started.
+    bool has_execed = false;
+  };
+
+  void forked(Process& child, Place& place, const Forked& forked);
+  void executed(Process& process, Place& place, const Executed& executed);
+  void become_make(Process& process, Place& place, const Executed* executed);
+  void find_compile(Process& process, const Executed& executed);
+
+  Tracker tracker_;
+  FactSink sink_;
+  ResponseReader read_file_;
+  std::unordered_map<ProcessKey, Place> places_;
+  Id last_job_ = 0;
+  Id last_compile_ = 0;
+};
+
+}  // namespace ktrace

@@ -1,0 +1,100 @@
+#include "attribute/make.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+namespace ktrace {
+namespace {
+
+std::string target_variable(const Executed& executed) {
+  const std::string start = std::string(kTargetVariable) + "=";
+  for (const std::string& entry : executed.variables) {
+    if (entry.starts_with(start)) return entry.substr(start.size());
+  }
+  return "";
+}
+
+// For the target lib.a(member.o), $@ is lib.a.
+std::string_view as_automatic_variable(std::string_view target) {
+  const size_t open = target.find('(');
+  const bool member = open != std::string_view::npos && open > 0 && target.ends_with(')') && open + 2 < target.size();
+  return member ? target.substr(0, open) : target;
+}
+
+}  // namespace
+
+// The level tells a make's own value from one that it inherited. The empty rule stops make from
+// searching for a way to rebuild this file, and the last line hides the file from MAKEFILE_LIST.
+std::string_view makefile_fragment() {
+  return "override export KTRACE_TARGET = $(if $(filter automatic,$(origin @)),$(MAKELEVEL):$@)\n"
+         "$(lastword $(MAKEFILE_LIST)): ;\n"
+         "MAKEFILE_LIST := $(filter-out $(lastword $(MAKEFILE_LIST)),$(MAKEFILE_LIST))\n";
+}
+
+// bpf/make.h holds the same rule.
+bool is_make(std::string_view program) {
+  const bool versioned = program.starts_with("make-") && program.size() > 5 && program[5] >= '0' && program[5] <= '9';
+  return program == "make" || program == "gmake" || program == "gnumake" || versioned;
+}
+
+Make::Make(Id own_job, const std::string& cwd, const Executed* executed, FactSink sink)
+    : own_{own_job, std::string(kMakeRow), cwd, "program"},
+      sink_(std::move(sink)),
+      inherited_target_(executed != nullptr ? target_variable(*executed) : "") {
+  sink_(Job(own_));
+}
+
+void Make::settle_in(const std::string& cwd) {
+  if (own_.dir == cwd) return;
+  own_.dir = cwd;
+  sink_(Job(own_));
+}
+
+// To run itself again after remaking a makefile, make first goes back to where it began.
+void Make::moved(const std::string& cwd) {
+  if (!has_started_line_) settle_in(cwd);
+}
+
+std::shared_ptr<Line> Make::start_line(Id id, const std::string& cwd, const std::optional<MakeJob>& told) {
+  has_started_line_ = true;
+  settle_in(cwd);
+  auto line = std::make_shared<Line>(Line{{id, "", cwd, ""}});
+  if (told) {
+    name(*line, told->shell_function ? kShellRow : as_automatic_variable(told->target), "make");
+  } else {
+    name(*line, kNoRow, "");
+  }
+  return line;
+}
+
+void Make::name(Line& line, std::string_view name, std::string_view named_by) {
+  line.job.name = name;
+  line.job.named_by = named_by;
+  sink_(Job(line.job));
+}
+
+void Make::line_executed(Line& line, const Executed& executed) {
+  if (!line.job.named_by.empty()) return;
+  if (executed.stdout_captured) return name(line, kShellRow, "inferred");
+  const std::string value = target_variable(executed);
+  const size_t colon = value.find(':');
+  if (colon != std::string::npos && colon + 1 < value.size() && value != inherited_target_) {
+    name(line, value.substr(colon + 1), "fragment");
+  }
+}
+
+void Make::line_wrote(const std::shared_ptr<Line>& line, const std::string& cwd, const std::string& path) {
+  const uint64_t file = hash_text(absolute_path(cwd, path));
+  if (checked_.contains(file)) last_writer_[file] = line;
+}
+
+void Make::checked(const std::string& cwd, const std::string& path) {
+  const uint64_t file = hash_text(absolute_path(cwd, path));
+  checked_.insert(file);
+  const auto writer = last_writer_.find(file);
+  if (writer == last_writer_.end() || !writer->second->ended) return;
+  if (writer->second->job.named_by.empty()) name(*writer->second, path, "inferred");
+  last_writer_.erase(writer);
+}
+
+}  // namespace ktrace

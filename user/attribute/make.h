@@ -1,0 +1,54 @@
+// One running make, and the names of the jobs that it starts.
+//
+// A job's name comes from the first of these that gives one: make's own word, through the uprobes;
+// the variable that the makefile fragment exports; inference. Inference names a line after a file
+// that make checked, the line then wrote, and make checked again once the line had ended. Lines that
+// write no target stay unnamed, since a wrong name is worse than none.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "model/events.h"
+#include "model/facts.h"
+
+namespace ktrace {
+
+inline constexpr std::string_view kTargetVariable = "KTRACE_TARGET";
+
+// The makefile that exports kTargetVariable, to be put first in MAKEFILES.
+std::string_view makefile_fragment();
+
+bool is_make(std::string_view program);
+
+struct Line {
+  Job job;
+  bool ended = false;
+};
+
+class Make {
+ public:
+  // `executed` is null for a make that was recognised only by its uprobes.
+  Make(Id own_job, const std::string& cwd, const Executed* executed, FactSink sink);
+
+  void moved(const std::string& cwd);
+  std::shared_ptr<Line> start_line(Id id, const std::string& cwd, const std::optional<MakeJob>& told);
+  void line_executed(Line& line, const Executed& executed);
+  void line_wrote(const std::shared_ptr<Line>& line, const std::string& cwd, const std::string& path);
+  void checked(const std::string& cwd, const std::string& path);
+
+ private:
+  void name(Line& line, std::string_view name, std::string_view named_by);
+  void settle_in(const std::string& cwd);
+
+  Job own_;
+  FactSink sink_;
+  std::string inherited_target_;
+  bool has_started_line_ = false;
+  std::unordered_set<uint64_t> checked_;
+  std::unordered_map<uint64_t, std::shared_ptr<Line>> last_writer_;
+};
+
+}  // namespace ktrace

@@ -1,0 +1,29 @@
+// A failure that the user can act on: what went wrong, and what to do about it.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace ktrace {
+
+class Error : public std::runtime_error {
+ public:
+  explicit Error(const std::string& cause, std::string fix = {}) : runtime_error(cause), fix_(std::move(fix)) {}
+
+  [[nodiscard]] const std::string& fix() const { return fix_; }
+
+ private:
+  std::string fix_;
+};
+
+std::string describe_errno(int number);
+
+// "cannot open x: No such file or directory".
+Error system_error(const std::string& what, int number, std::string fix = {});
+
+// Prints "ktrace: TEXT" on stderr, with any control characters made visible.
+void say(const std::string& text);
+void say(const Error& error);
+
+}  // namespace ktrace

@@ -1,0 +1,67 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+
+#include "base/text.h"
+
+namespace ktrace {
+namespace {
+
+int executable_error(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return errno;
+  return S_ISREG(status.st_mode) && access(path.c_str(), X_OK) == 0 ? 0 : EACCES;
+}
+
+}  // namespace
+
+Fd open_regular(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  return Fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+}
+
+std::optional<std::string> read_all(const Fd& file, size_t limit) {
+  std::string bytes;
+  std::array<char, 16384> block{};
+  while (bytes.size() <= limit) {
+    const ssize_t got = read(file.get(), block.data(), block.size());
+    if (got == 0) return bytes;
+    if (got > 0) bytes.append(block.data(), static_cast<size_t>(got));
+    // A BPF iterator says EAGAIN after a long stretch of tasks with no output.
+    if (got < 0 && errno != EINTR && errno != EAGAIN) break;
+  }
+  return std::nullopt;
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t put = write(descriptor, bytes.data(), bytes.size());
+    if (put < 0 && errno != EINTR) return false;
+    if (put > 0) bytes.remove_prefix(static_cast<size_t>(put));
+  }
+  return true;
+}
+
+Found find_program(const std::string& name) {
+  if (name.empty() || name.find('/') != std::string::npos) return {name, executable_error(name)};
+  const char* variable = std::getenv("PATH");
+  const std::string search = std::string(variable != nullptr ? variable : "/bin:/usr/bin") + ":";
+  Found failure{name, ENOENT};
+  for (const std::string_view folder : split(search, ':')) {
+    const std::string path = folder.empty() ? "./" + name : std::string(folder) + "/" + name;
+    const int error = executable_error(path);
+    if (error == 0) return {path, 0};
+    if (error == EACCES && access(path.c_str(), F_OK) == 0) failure = {path, EACCES};
+  }
+  return failure;
+}
+
+std::string descriptor_path(const Fd& file) { return "/proc/self/fd/" + std::to_string(file.get()); }
+
+}  // namespace ktrace

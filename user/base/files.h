@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/handle.h"
+
+namespace ktrace {
+
+// Opens for reading only if it is a regular file, so that a FIFO or a device is never touched.
+Fd open_regular(const std::string& path);
+
+// Reads to the end, or gives nothing if that fails or lies beyond `limit` bytes.
+std::optional<std::string> read_all(const Fd& file, size_t limit);
+
+// False with errno set if some of it could not be written.
+bool write_all(int descriptor, std::string_view bytes);
+
+struct Found {
+  std::string path;
+  int error = 0;  // As execvp would fail.
+};
+
+// Looks for a program as execvp does, with the caller's PATH and rights.
+Found find_program(const std::string& name);
+
+// A name for an open file that works even if the file lives in another mount namespace.
+std::string descriptor_path(const Fd& file);
+
+}  // namespace ktrace

@@ -1,0 +1,97 @@
+#include "base/identity.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <sys/fsuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <cstdlib>
+
+#include "base/error.h"
+
+namespace ktrace {
+namespace {
+
+std::optional<id_t> parse_id(const char* text) {
+  if (text == nullptr) return std::nullopt;
+  const std::string_view digits = text;
+  id_t id = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), id);
+  // To the set*id calls, -1 means "stay as you are".
+  if (error != std::errc() || end != digits.end() || id == static_cast<id_t>(-1)) return std::nullopt;
+  return id;
+}
+
+Identity identity_of(const passwd& account, gid_t gid) {
+  Identity identity{account.pw_uid, gid, {}, account.pw_name, account.pw_dir};
+  int count = 1;
+  do {
+    identity.groups.resize(static_cast<size_t>(count));
+  } while (getgrouplist(identity.name.c_str(), gid, identity.groups.data(), &count) < 0);
+  identity.groups.resize(static_cast<size_t>(count));
+  return identity;
+}
+
+Identity identity_of(uid_t uid, std::optional<gid_t> gid) {
+  if (const passwd* account = getpwuid(uid)) return identity_of(*account, gid.value_or(account->pw_gid));
+  return {uid, gid.value_or(uid), {}, {}, {}};
+}
+
+Identity named_identity(const std::string& user) {
+  if (const passwd* account = getpwnam(user.c_str())) return identity_of(*account, account->pw_gid);
+  if (const auto uid = parse_id(user.c_str())) return identity_of(*uid, std::nullopt);
+  throw Error("there is no user named " + user, "give --user an account's name or number");
+}
+
+// glibc's setgroups would change every thread.
+long set_thread_groups(const std::vector<gid_t>& groups) {
+  return syscall(SYS_setgroups, groups.size(), groups.data());
+}
+
+}  // namespace
+
+std::optional<Identity> build_identity(const std::string& named_user) {
+  const bool root = getuid() == 0;
+  std::optional<Identity> identity;
+  if (!named_user.empty()) {
+    identity = named_identity(named_user);
+  } else if (const auto uid = parse_id(std::getenv("SUDO_UID")); uid && root) {
+    identity = identity_of(*uid, parse_id(std::getenv("SUDO_GID")));
+  }
+  if (!identity || identity->uid == getuid()) return std::nullopt;
+  if (!root) throw Error("only root can run a build as " + named_user, "use sudo, or drop --user");
+  return identity;
+}
+
+void become(const Identity& identity) {
+  if (setgroups(identity.groups.size(), identity.groups.data()) != 0 ||
+      setresgid(identity.gid, identity.gid, identity.gid) != 0 ||
+      setresuid(identity.uid, identity.uid, identity.uid) != 0) {
+    throw system_error("cannot become user " + std::to_string(identity.uid), errno,
+                       "to run the build as root, pass --user root");
+  }
+}
+
+ActingAs::ActingAs(const std::optional<Identity>& identity) {
+  if (!identity) return;
+  std::vector<gid_t> groups(static_cast<size_t>(std::max(getgroups(0, nullptr), 0)));
+  if (getgroups(static_cast<int>(groups.size()), groups.data()) < 0 || set_thread_groups(identity->groups) != 0) {
+    throw system_error("cannot take the groups of user " + std::to_string(identity->uid), errno);
+  }
+  own_groups_ = std::move(groups);
+  setfsgid(identity->gid);
+  setfsuid(identity->uid);
+}
+
+ActingAs::~ActingAs() {
+  if (!own_groups_) return;
+  setfsuid(geteuid());
+  setfsgid(getegid());
+  set_thread_groups(*own_groups_);
+}
+
+}  // namespace ktrace

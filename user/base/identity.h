@@ -1,0 +1,37 @@
+// Whose rights the build runs with, and the recording is written with.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ktrace {
+
+struct Identity {
+  uid_t uid = 0;
+  gid_t gid = 0;
+  std::vector<gid_t> groups;
+  std::string name, home;  // Empty if the user has no account entry.
+};
+
+// The user named, or else the one who typed `sudo`. Nothing if that is who we already are.
+std::optional<Identity> build_identity(const std::string& named_user);
+
+// Changes the whole process for good, which also drops root's capabilities.
+void become(const Identity& identity);
+
+// Gives this thread alone the user's rights over files, while it lives.
+class ActingAs {
+ public:
+  explicit ActingAs(const std::optional<Identity>& identity);
+  ~ActingAs();
+  ActingAs(const ActingAs&) = delete;
+  ActingAs& operator=(const ActingAs&) = delete;
+
+ private:
+  std::optional<std::vector<gid_t>> own_groups_;
+};
+
+}  // namespace ktrace

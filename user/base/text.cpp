@@ -1,0 +1,176 @@
+#include "base/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <clocale>
+#include <cstring>
+#include <cwchar>
+#include <utility>
+
+namespace ktrace {
+namespace {
+
+struct Character {
+  char32_t code = 0;
+  size_t bytes = 1;
+  bool valid = false;
+};
+
+Character first_character(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return {lead, 1, true};
+  const size_t bytes = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+  if (lead < 0xc2 || lead > 0xf4 || text.size() < bytes) return {};
+  char32_t code = lead & (0x7fU >> bytes);
+  for (const char byte : text.substr(1, bytes - 1)) {
+    if ((static_cast<unsigned char>(byte) & 0xc0U) != 0x80) return {};
+    code = code << 6U | (static_cast<unsigned char>(byte) & 0x3fU);
+  }
+  const char32_t least = bytes == 4 ? 0x10000 : bytes == 3 ? 0x800 : 0x80;
+  if (code < least || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) return {};
+  return {code, bytes, true};
+}
+
+bool is_control(char32_t code) {
+  return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+size_t width_of(char32_t code) {
+  if (code < 0x300) return 1;
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (utf8 == nullptr) return 1;
+  const locale_t before = uselocale(utf8);
+  const int width = wcwidth(static_cast<wchar_t>(code));
+  uselocale(before);
+  return width < 0 ? 1 : static_cast<size_t>(width);
+}
+
+// The length in bytes of the longest prefix that fits.
+size_t prefix_within(std::string_view text, size_t width) {
+  size_t bytes = 0;
+  while (bytes < text.size()) {
+    const Character next = first_character(text.substr(bytes));
+    if (width_of(next.code) > width) break;
+    width -= width_of(next.code);
+    bytes += next.bytes;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const Character next = first_character(text);
+    if (next.valid && !is_control(next.code)) {
+      shown += text.substr(0, next.bytes);
+    } else {
+      for (const char byte : text.substr(0, next.bytes)) {
+        shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+      }
+    }
+    text.remove_prefix(next.bytes);
+  }
+  return shown;
+}
+
+size_t display_width(std::string_view text) {
+  size_t width = 0;
+  while (!text.empty()) {
+    const Character next = first_character(text);
+    width += width_of(next.code);
+    text.remove_prefix(next.bytes);
+  }
+  return width;
+}
+
+std::string elide(std::string_view text, size_t width) {
+  constexpr std::string_view kGap = "...";
+  const size_t whole = display_width(text);
+  if (whole <= width || width <= kGap.size()) return std::string(text);
+  const size_t head = (width - kGap.size()) / 3;
+  const size_t tail = width - kGap.size() - head;
+  std::string_view end = text.substr(prefix_within(text, whole - tail));
+  if (display_width(end) > tail) end.remove_prefix(first_character(end).bytes);
+  return fmt::format("{}{}{}", text.substr(0, prefix_within(text, head)), kGap, end);
+}
+
+std::string shell_word(std::string_view word) {
+  const auto plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+           std::string_view("_-+=/.,:@%").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char& c : word) quoted += c == '\'' ? std::string_view(R"('\'')") : std::string_view(&c, 1);
+  return quoted + "'";
+}
+
+std::string shell_line(std::span<const std::string> words) {
+  std::string line;
+  for (const std::string& word : words) line += (line.empty() ? "" : " ") + shell_word(word);
+  return line;
+}
+
+std::vector<std::string> split_shell_line(std::string_view line) {
+  std::vector<std::string> words;
+  bool in_word = false;
+  char quote = 0;
+  for (size_t at = 0; at < line.size(); ++at) {
+    const char c = line[at];
+    if (quote == 0 && std::isspace(static_cast<unsigned char>(c)) != 0) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (c == '\\' && quote != '\'' && at + 1 < line.size()) {
+      words.back() += line[++at];
+    } else if (quote == 0 ? c == '\'' || c == '"' : c == quote) {
+      quote = quote == 0 ? c : '\0';
+    } else {
+      words.back() += c;
+    }
+  }
+  return words;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find(separator), text.size());
+    pieces.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string join(std::span<const std::string> pieces, std::string_view separator) {
+  std::string joined;
+  for (const std::string& piece : pieces) {
+    if (&piece != pieces.data()) joined += separator;
+    joined += piece;
+  }
+  return joined;
+}
+
+uint64_t hash_text(std::string_view text) {
+  constexpr uint64_t kMix = 0xc6a4a7935bd1e995;
+  const auto fold = [](uint64_t value) { return value ^ value >> 47U; };
+  uint64_t hash = 0xdecafbaddecafbad ^ text.size() * kMix;
+  uint64_t word = 0;
+  for (; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    hash = (hash ^ fold(word * kMix) * kMix) * kMix;
+  }
+  if (!text.empty()) {
+    word = 0;
+    std::memcpy(&word, text.data(), text.size());
+    hash = (hash ^ word) * kMix;
+  }
+  return fold(fold(hash) * kMix);
+}
+
+}  // namespace ktrace

@@ -1,0 +1,35 @@
+// Traced text is any bytes at all. These functions cut it up and make it safe to show.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ktrace {
+
+// Control characters, direction overrides and bytes that are not UTF-8 become \xNN.
+std::string printable(std::string_view text);
+
+// Terminal columns taken by text that is already printable.
+size_t display_width(std::string_view text);
+
+// Cuts the middle out of printable text, since names differ at their ends.
+std::string elide(std::string_view text, size_t width);
+
+// The word as a shell would need it typed.
+std::string shell_word(std::string_view word);
+std::string shell_line(std::span<const std::string> words);
+
+// Undoes shell_line. It knows quotes and backslashes, and expands nothing.
+std::vector<std::string> split_shell_line(std::string_view line);
+
+// Splits at each separator. A separator at the very end starts no piece.
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(std::span<const std::string> pieces, std::string_view separator);
+
+// MurmurHash64A with ninja's seed, so that a command's hash can be found in a .ninja_log.
+uint64_t hash_text(std::string_view text);
+
+}  // namespace ktrace

@@ -1,0 +1,56 @@
+#include "base/units.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+
+namespace ktrace {
+namespace {
+
+std::string three_digits(double value, std::string_view unit) {
+  return fmt::format("{:.{}f} {}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0, unit);
+}
+
+}  // namespace
+
+std::string human_count(int64_t count) {
+  std::string digits = std::to_string(count);
+  const size_t sign = count < 0 ? 1 : 0;
+  for (size_t end = digits.size(); end > 3 + sign; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
+std::string human_seconds(double seconds) {
+  if (seconds < 0) return "-" + human_seconds(-seconds);
+  if (seconds == 0) return "0 s";
+  if (seconds < 999.5e-6) return three_digits(seconds * 1e6, "us");
+  if (seconds < 999.5e-3) return three_digits(seconds * 1e3, "ms");
+  if (seconds < 99.95) return three_digits(seconds, "s");
+  const int64_t whole = std::llround(seconds);
+  if (whole < 3600) return fmt::format("{}m {:02}s", whole / 60, whole % 60);
+  return fmt::format("{}h {:02}m", whole / 3600, whole % 3600 / 60);
+}
+
+std::string human_bytes(int64_t bytes) {
+  if (bytes < 1000) return fmt::format("{} B", bytes);
+  constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB"};
+  double value = static_cast<double>(bytes) / 1024;
+  size_t unit = 0;
+  for (; value >= 999.5 && unit + 1 < kUnits.size(); ++unit) value /= 1024;
+  return three_digits(value, kUnits.at(unit));
+}
+
+std::string human_share(double part, double whole) {
+  if (whole <= 0) return "-";
+  const double percent = 100 * part / whole;
+  return fmt::format("{:.{}f}%", percent, std::abs(percent) < 9.95 ? 1 : 0);
+}
+
+std::string counted(int64_t count, std::string_view one, std::string_view many) {
+  if (count == 1) return fmt::format("1 {}", one);
+  return many.empty() ? fmt::format("{} {}s", human_count(count), one)
+                      : fmt::format("{} {}", human_count(count), many);
+}
+
+}  // namespace ktrace

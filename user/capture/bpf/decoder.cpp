@@ -1,0 +1,169 @@
+#include "capture/bpf/decoder.h"
+
+#include <unistd.h>
+
+#include <cstddef>
+#include <cstring>
+#include <ranges>
+
+#include "base/text.h"
+#include "base/units.h"
+
+namespace ktrace {
+namespace {
+
+bool has(const kt_header& header, kt_record_flag flag) { return (header.flags & flag) != 0; }
+
+std::string path_from_leaf(std::string_view components) {
+  std::string path;
+  const auto pieces = split(components, '\0');
+  for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece) path.append("/").append(*piece);
+  return path.empty() ? "/" : path;
+}
+
+std::vector<std::string> pick_variables(std::string_view environment, std::span<const std::string> names) {
+  std::vector<std::string> picked;
+  for (const std::string_view entry : split(environment, '\0')) {
+    if (std::ranges::find(names, entry.substr(0, entry.find('='))) != names.end()) picked.emplace_back(entry);
+  }
+  return picked;
+}
+
+void add_totals(Counters& counters, const kt_usage& usage) {
+  const auto add = [&](Counter counter, __u64 kt_totals::*member) {
+    counters.add(counter, static_cast<int64_t>(usage.to.*member - usage.from.*member));
+  };
+  add(Counter::run_ns, &kt_totals::run_ns);
+  add(Counter::user_tick_ns, &kt_totals::user_tick_ns);
+  add(Counter::system_tick_ns, &kt_totals::system_tick_ns);
+  add(Counter::minor_faults, &kt_totals::minor_faults);
+  add(Counter::major_faults, &kt_totals::major_faults);
+  static const auto page_bytes = static_cast<__u64>(sysconf(_SC_PAGESIZE));
+  if (usage.peak_pages > 0) counters.add(Counter::max_rss_bytes, static_cast<int64_t>(usage.peak_pages * page_bytes));
+}
+
+}  // namespace
+
+Decoder::Decoder(CaptureOptions options, EventSink sink, MakeSeen saw_make)
+    : options_(std::move(options)), sink_(std::move(sink)), saw_make_(std::move(saw_make)) {}
+
+void Decoder::emit(const kt_header& header, decltype(Event::what)&& what) const {
+  sink_({header.process, static_cast<int>(header.pid), Nanos(header.time_ns), std::move(what)});
+}
+
+void Decoder::decode(std::string_view record) {
+  constexpr size_t kFixedBytes = offsetof(kt_event, text);
+  if (record.size() < kFixedBytes) {
+    ++malformed_;
+    return;
+  }
+  std::memcpy(&event_, record.data(), kFixedBytes);
+  const kt_header& header = event_.header;
+  const std::string_view text = record.substr(kFixedBytes);
+  switch (header.type) {
+    case KT_RECORD_FORK: return decode_fork(event_, text);
+    case KT_RECORD_THREAD: return emit(header, ThreadStarted{});
+    case KT_RECORD_STRINGS: strings_[header.process] += text; return;
+    case KT_RECORD_EXEC: return decode_exec(event_, text);
+    case KT_RECORD_CWD:
+      cut_paths_ += has(header, KT_TEXT_CUT) ? 1 : 0;
+      return emit(header, Moved{has(header, KT_TEXT_CUT) ? "" : path_from_leaf(text)});
+    case KT_RECORD_CHECKED_PATH: return emit(header, Touched{false, std::string(text)});
+    case KT_RECORD_WRITTEN_PATH: return emit(header, Touched{true, std::string(text)});
+    case KT_RECORD_USAGE: return decode_usage(record);
+    default: ++malformed_;
+  }
+}
+
+void Decoder::decode_fork(const kt_event& event, std::string_view text) {
+  Forked forked{event.fork.parent, std::nullopt};
+  if (has(event.header, KT_FORK_SHELL)) forked.job = MakeJob{true, {}};
+  if (has(event.header, KT_FORK_RECIPE)) forked.job = MakeJob{false, std::string(text)};
+  cut_paths_ += has(event.header, KT_TEXT_CUT) ? 1 : 0;
+  emit(event.header, std::move(forked));
+}
+
+void Decoder::decode_exec(const kt_event& event, std::string_view text) {
+  const auto pending = strings_.extract(event.header.process);
+  std::string_view strings = pending ? std::string_view(pending.mapped()) : "";
+  // Anything before these belongs to an exec whose record was lost.
+  const size_t sent = size_t{event.exec.argument_bytes} + event.exec.environment_bytes;
+  const bool whole = strings.size() >= sent;
+  strings = whole ? strings.substr(strings.size() - sent) : "";
+
+  Executed executed;
+  const auto names = split(text, '\0');
+  if (names.size() == 2) {
+    executed.path = names[0];
+    executed.file_name = names[1];
+  }
+  for (const auto word : split(strings.substr(0, event.exec.argument_bytes), '\0')) executed.argv.emplace_back(word);
+  if (whole) executed.variables = pick_variables(strings.substr(event.exec.argument_bytes), options_.variables);
+  executed.argv_cut = !whole || has(event.header, KT_TEXT_CUT);
+  executed.script = has(event.header, KT_EXEC_SCRIPT);
+  executed.stdout_captured = has(event.header, KT_EXEC_STDOUT_CAPTURED);
+  executed.other_root = has(event.header, KT_EXEC_OTHER_ROOT);
+  if (has(event.header, KT_EXEC_MAKE)) saw_make_(event.header, event.exec, executed);
+  emit(event.header, std::move(executed));
+}
+
+void Decoder::count_call(Used& used, const kt_call_slot& slot) {
+  const Syscall*& call = calls_[slot.key % KT_KEY_VARIANT];
+  if (call == nullptr) {
+    const auto number = static_cast<int>(slot.key & KT_KEY_NUMBER);
+    const Abi abi = (slot.key & KT_KEY_COMPAT) != 0 ? Abi::compat : Abi::native;
+    call = number == KT_KEY_NUMBER ? &syscall_named("(unknown)") : &syscall_numbered(abi, number);
+  }
+  const CallCount count{call, slot.calls, slot.errors};
+  used.calls.push_back(count);
+  count_lookup(used.counters, count, (slot.key & KT_KEY_VARIANT) != 0);
+  if (options_.detail == Detail::lookups) return;
+  used.counters.add(Counter::syscalls, count.calls);
+  used.counters.add(Counter::errors, count.errors);
+}
+
+void Decoder::decode_usage(std::string_view record) {
+  kt_usage usage{};
+  std::memcpy(&usage, record.data(), std::min(record.size(), sizeof usage));
+  if (usage.slots_used > KT_CALL_SLOTS ||
+      record.size() < offsetof(kt_usage, slots) + usage.slots_used * sizeof(kt_call_slot)) {
+    ++malformed_;
+    return;
+  }
+  const kt_header& header = usage.header;
+  Used used;
+  add_totals(used.counters, usage);
+  if (options_.detail != Detail::process) used.counters.add(Counter::faults, static_cast<int64_t>(usage.faults));
+
+  if (options_.detail == Detail::lookups && has(header, KT_USAGE_COMPAT)) {
+    uncounted_programs_ += has(header, KT_USAGE_GONE) ? 1 : 0;
+  } else if (options_.detail != Detail::process) {
+    begin_lookup_counts(used.counters);
+    if (options_.detail != Detail::lookups) {
+      used.counters.add(Counter::syscalls, 0);
+      used.counters.add(Counter::errors, 0);
+    }
+    used.calls.reserve(usage.slots_used + 1);
+    for (const kt_call_slot& slot : std::span(usage.slots, usage.slots_used)) count_call(used, slot);
+    if (usage.open_call != 0 && has(header, KT_USAGE_LAST_WORD)) count_call(used, {usage.open_call, 1, 0});
+  }
+  emit(header, std::move(used));
+  if (has(header, KT_USAGE_EXIT)) emit(header, ThreadExited{usage.wait_status});
+  if (has(header, KT_USAGE_GONE)) emit(header, ThreadGone{});
+}
+
+Health Decoder::health() const {
+  Health health{{{"a record was malformed", malformed_}}, {}};
+  if (uncounted_programs_ > 0) {
+    health.warnings.push_back("--detail lookups cannot see the calls of " +
+                              counted(uncounted_programs_, "32-bit task") +
+                              ": their counts are null, and sums leave them out; --detail count sees them");
+  }
+  if (cut_paths_ > 0) {
+    health.warnings.push_back(counted(cut_paths_, "path") +
+                              " passed 4,096 bytes: such a target is cut, and such a directory is null");
+  }
+  return health;
+}
+
+}  // namespace ktrace

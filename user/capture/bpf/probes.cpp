@@ -1,0 +1,137 @@
+#include "capture/bpf/probes.h"
+
+#include <bpf/bpf.h>
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "capture/bpf/lookup_events.h"
+#include "ktrace.skel.h"
+
+namespace ktrace {
+namespace {
+
+constexpr const char* kKernelTypes = "/sys/kernel/btf/vmlinux";
+constexpr const char* kPrivilegeFix =
+    "run it as root (sudo ktrace -- CMD still runs CMD as you), or give it CAP_BPF and CAP_PERFMON";
+
+int print_if_asked(libbpf_print_level level, const char* format, va_list arguments) {
+  if (level == LIBBPF_DEBUG || std::getenv("KTRACE_DEBUG") == nullptr) return 0;
+  return std::vfprintf(stderr, format, arguments);
+}
+
+Error stage_error(const std::string& stage, int number) {
+  if (number == EPERM) return system_error("not allowed to " + stage, number, kPrivilegeFix);
+  return system_error("cannot " + stage, number,
+                      "ktrace needs Linux 6.1 or later with BPF tracing; KTRACE_DEBUG=1 shows the kernel's reason");
+}
+
+void require_kernel_types() {
+  char first = 0;
+  const Fd types = open_regular(kKernelTypes);
+  if (types && read(types.get(), &first, 1) == 1) return;
+  throw Error(std::string("this kernel shows no BTF at ") + kKernelTypes + ", so BPF probes cannot load",
+              "boot a kernel built with CONFIG_DEBUG_INFO_BTF=y, as distributions' are, and mount /sys");
+}
+
+kt_role role_of(const Syscall& call) {
+  switch (call.family) {
+    case Family::stat: return KT_ROLE_STAT;
+    case Family::open: return KT_ROLE_OPEN;
+    case Family::access: return KT_ROLE_ACCESS;
+    case Family::readlink: return KT_ROLE_READLINK;
+    case Family::create: return KT_ROLE_CREATE;
+    case Family::exec: return KT_ROLE_EXEC;
+    case Family::exit: return KT_ROLE_EXIT;
+    default: return KT_ROLE_NONE;
+  }
+}
+
+void fill_settings(kt_settings& settings, const CaptureOptions& options) {
+  for (const Abi abi : {Abi::native, Abi::compat}) {
+    for (int number = 0; number < KT_CALL_NUMBERS; ++number) {
+      const Syscall& call = syscall_numbered(abi, number);
+      settings.shapes[static_cast<size_t>(abi)][number] = {
+          static_cast<__u8>(role_of(call)), static_cast<__u8>(call.arguments.dir),
+          static_cast<__u8>(call.arguments.path), static_cast<__u8>(call.arguments.flags)};
+    }
+  }
+  settings.send_environment = options.variables.empty() ? 0 : 1;
+}
+
+std::vector<const char*> tracepoint_programs(Detail detail) {
+  std::vector names = {"on_fork", "on_exec", "on_exit", "on_switch"};
+  if (detail != Detail::process) names.push_back("on_fault");
+  if (detail == Detail::count) names.insert(names.end(), {"on_sys_enter", "on_sys_exit"});
+  return names;
+}
+
+std::vector<const char*> other_programs(const CaptureOptions& options) {
+  std::vector names = {"snapshot"};
+  if (options.detail == Detail::lookups) names.insert(names.end(), {"on_lookup_enter", "on_lookup_exit"});
+  if (options.names == Names::automatic || options.names == Names::uprobe) {
+    names.insert(names.end(), {"on_target_environment", "on_child_execute_job"});
+  }
+  return names;
+}
+
+}  // namespace
+
+Probes::Probes(const CaptureOptions& options) : skeleton_(nullptr, ktrace_bpf__destroy) {
+  libbpf_set_print(print_if_asked);
+  require_kernel_types();
+  skeleton_.reset(ktrace_bpf__open());
+  if (!skeleton_) throw stage_error("open the BPF probes", errno);
+  fill_settings(skeleton_->rodata->settings, options);
+
+  bpf_program* each = nullptr;
+  bpf_object__for_each_program(each, skeleton_->obj) bpf_program__set_autoload(each, false);
+  for (const auto& names : {tracepoint_programs(options.detail), other_programs(options)}) {
+    for (const char* name : names) bpf_program__set_autoload(program(name), true);
+  }
+  if (const int error = ktrace_bpf__load(skeleton_.get())) throw stage_error("load BPF probes", -error);
+
+  for (const char* name : tracepoint_programs(options.detail)) attach(name);
+  if (options.detail == Detail::lookups) {
+    attach_lookup_events(program("on_lookup_enter"), program("on_lookup_exit"), links_);
+  }
+}
+
+void Probes::attach(const char* name) {
+  Link link(bpf_program__attach(program(name)));
+  if (!link) throw stage_error(std::string("attach to ") + bpf_program__section_name(program(name)), errno);
+  links_.push_back(std::move(link));
+}
+
+bpf_program* Probes::program(const char* name) const {
+  return bpf_object__find_program_by_name(skeleton_->obj, name);
+}
+
+int Probes::map(const char* name) const { return bpf_object__find_map_fd_by_name(skeleton_->obj, name); }
+
+std::map<std::string, int64_t> Probes::losses() const {
+  int64_t skipped = 0;
+  bpf_program* each = nullptr;
+  bpf_object__for_each_program(each, skeleton_->obj) {
+    bpf_prog_info info{};
+    __u32 size = sizeof info;
+    if (bpf_program__autoload(each) && bpf_obj_get_info_by_fd(bpf_program__fd(each), &info, &size) == 0) {
+      skipped += static_cast<int64_t>(info.recursion_misses);
+    }
+  }
+  const auto& counts = skeleton_->bss->losses;
+  return {{"the ring buffer was full", static_cast<int64_t>(counts[KT_LOSS_RING_FULL])},
+          {"the kernel had no memory to track a task", static_cast<int64_t>(counts[KT_LOSS_NO_STORAGE])},
+          {"the kernel skipped a probe", skipped}};
+}
+
+std::optional<std::string> Probes::snapshot() const {
+  const Link link(bpf_program__attach_iter(program("snapshot"), nullptr));
+  if (!link) return std::nullopt;
+  return read_all(Fd(bpf_iter_create(bpf_link__fd(link.get()))), SIZE_MAX);
+}
+
+}  // namespace ktrace

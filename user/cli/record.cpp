@@ -1,0 +1,48 @@
+#include <iostream>
+#include <sstream>
+
+#include "analyze/views.h"
+#include "cli/commands.h"
+#include "record/command.h"
+#include "record/wrap.h"
+#include "render/summary.h"
+
+namespace ktrace {
+namespace {
+
+void summarise(const RecordArguments& arguments) {
+  const Recordings recordings = open_recordings({arguments.output});
+  if (arguments.quiet) {
+    // Quiet or not, a loss is never passed over in silence.
+    if (!meta_of(recordings).complete) say(arguments.output + " is incomplete; ktrace report says why");
+    return;
+  }
+  const Summary summary{report(recordings, {"recipe", "", ""}), report(recordings, {"compile", "", ""}),
+                        report(recordings, {"tool", "", ""}), arguments.output, arguments.output == kDefaultRecording};
+  std::ostringstream screen;
+  write_summary(screen, summary, style_for(STDERR_FILENO));
+  std::cerr << screen.str();
+}
+
+}  // namespace
+
+int run_record(const RecordArguments& arguments) {
+  WrapOptions options{arguments.command, arguments.output, arguments.capture, std::nullopt};
+  Wrapped wrapped;
+  try {
+    options.identity = build_identity(arguments.user);
+    wrapped = wrap(options);
+  } catch (const CommandError& error) {
+    say(error);
+    return error.exit_code();
+  }
+  try {
+    if (options.identity) become(*options.identity);
+    if (wrapped.recorded) summarise(arguments);
+  } catch (const std::exception& error) {
+    say(std::string("no summary: ") + error.what());
+  }
+  end_as(wrapped.wait_status);
+}
+
+}  // namespace ktrace

@@ -1,0 +1,64 @@
+// The raw numbers kept for each image. Each is a column of the recording; metrics.h derives the rest.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace ktrace {
+
+// clang-format off
+#define KTRACE_COUNTERS(X) \
+  X(run_ns) X(user_tick_ns) X(system_tick_ns) \
+  X(syscalls) X(errors) \
+  X(stat) X(stat_failed) X(fstat) X(open) X(open_failed) \
+  X(access) X(access_failed) X(readlink) X(readlink_failed) \
+  X(faults) X(minor_faults) X(major_faults) X(max_rss_bytes) \
+  X(lookup_ns) X(io_ns) X(memory_ns) X(fault_ns) X(spawn_ns) X(exit_ns) X(other_ns) \
+  X(wait_ns) X(child_wait_ns)
+// clang-format on
+
+#define KTRACE_ENUMERATOR(name) name,
+#define KTRACE_NAME(name) std::string_view(#name),
+enum class Counter : uint8_t { KTRACE_COUNTERS(KTRACE_ENUMERATOR) };
+inline constexpr std::array kCounterNames = {KTRACE_COUNTERS(KTRACE_NAME)};
+#undef KTRACE_ENUMERATOR
+#undef KTRACE_NAME
+
+// A counter is absent until something is added to it, if only 0.
+class Counters {
+ public:
+  [[nodiscard]] std::optional<int64_t> operator[](Counter counter) const {
+    const auto index = static_cast<size_t>(counter);
+    return present_[index] ? std::optional(values_[index]) : std::nullopt;
+  }
+
+  void add(Counter counter, int64_t amount) {
+    const auto index = static_cast<size_t>(counter);
+    int64_t& value = values_[index];
+    if (counter == Counter::max_rss_bytes) {
+      value = std::max(value, amount);
+    } else if (__builtin_add_overflow(value, amount, &value)) {
+      value = INT64_MAX;
+    }
+    present_[index] = true;
+  }
+
+  Counters& operator+=(const Counters& other) {
+    for (size_t index = 0; index < values_.size(); ++index) {
+      if (other.present_[index]) add(static_cast<Counter>(index), other.values_[index]);
+    }
+    return *this;
+  }
+
+  bool operator==(const Counters&) const = default;
+
+ private:
+  std::array<int64_t, kCounterNames.size()> values_{};
+  std::bitset<kCounterNames.size()> present_;
+};
+
+}  // namespace ktrace

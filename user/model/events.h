@@ -1,0 +1,75 @@
+// What a Source reports, in the order in which it happened.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/clock.h"
+#include "model/counters.h"
+#include "model/syscalls.h"
+
+namespace ktrace {
+
+// Names a process for the whole of a recording. Pids do not, since they are reused.
+using ProcessKey = uint64_t;
+
+// What make itself said of a child that it started.
+struct MakeJob {
+  bool shell_function = false;
+  std::string target;
+};
+
+struct Forked {
+  ProcessKey parent = 0;  // 0 for the wrapped command.
+  std::optional<MakeJob> job;
+};
+
+struct ThreadStarted {};
+
+struct Executed {
+  std::string path;       // As given to exec.
+  std::string file_name;  // The base name of the file that runs; for a script, of its interpreter.
+  std::vector<std::string> argv;
+  std::vector<std::string> variables;  // NAME=value, only those asked for.
+  bool argv_cut = false;
+  bool script = false;
+  bool stdout_captured = false;  // Its output is a pipe, and not its parent's output.
+  bool other_root = false;       // Its paths do not mean what they mean to ktrace.
+};
+
+struct Moved {
+  std::string cwd;  // Empty if it could not be read.
+};
+
+struct Touched {
+  bool written = false;  // Otherwise, checked with stat.
+  std::string path;
+};
+
+// What one thread did since it last said.
+struct Used {
+  Counters counters;
+  std::vector<CallCount> calls;
+};
+
+struct ThreadExited {
+  int wait_status = 0;
+};
+
+// Follows ThreadExited once the thread can use nothing more.
+struct ThreadGone {};
+
+struct Event {
+  ProcessKey process = 0;
+  int pid = 0;
+  Nanos time{};
+  std::variant<Forked, ThreadStarted, Executed, Moved, Touched, Used, ThreadExited, ThreadGone> what;
+};
+
+using EventSink = std::function<void(Event&&)>;
+
+}  // namespace ktrace

@@ -1,0 +1,63 @@
+// The one shape of every answer.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "model/facts.h"
+
+namespace ktrace {
+
+// std::monostate is "not measured".
+using Value = std::variant<std::monostate, bool, int64_t, double, std::string, std::vector<std::string>>;
+using Row = std::vector<Value>;
+
+template <typename T>
+Value to_value(const std::optional<T>& value) {
+  return value ? Value(*value) : Value();
+}
+
+inline Value text_or_null(std::string_view text) { return text.empty() ? Value() : Value(std::string(text)); }
+
+std::optional<double> as_number(const Value& value);
+
+Value exit_code_of(std::optional<int> wait_status);
+Value signal_of(std::optional<int> wait_status);
+
+enum class Unit : uint8_t { text, id, count, seconds, bytes };
+
+struct Column {
+  std::string_view key;
+  Unit unit = Unit::text;
+  bool brief = false;  // Worth its width on a terminal.
+};
+
+struct Meta {
+  double wall_s = 0;
+  std::optional<double> overhead_s;
+  int64_t lost = 0;
+  bool complete = true;
+  std::vector<std::string> warnings;
+  std::vector<Run> recordings;
+};
+
+struct Table {
+  std::string view;
+  Meta meta;
+  std::vector<Column> columns;
+  size_t size = 0;
+  // Rows are made on demand: a table of a million processes is mostly asked for its first twenty.
+  std::function<Row(size_t)> row;
+  // The sum of the rows from the given one on. Empty where rows do not add up.
+  std::function<Row(size_t)> sum_from;
+
+  // The place of a column that is known to exist.
+  [[nodiscard]] size_t column(std::string_view key) const;
+};
+
+}  // namespace ktrace

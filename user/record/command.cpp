@@ -1,0 +1,145 @@
+#include "record/command.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/files.h"
+
+namespace ktrace {
+namespace {
+
+constexpr size_t kLongestVariable = 128 << 10;
+
+void tell(const Fd& gate, int number) { send(gate.get(), &number, sizeof number, MSG_NOSIGNAL); }
+
+std::optional<int> hear(const Fd& gate) {
+  int number = 0;
+  ssize_t got = 0;
+  do {
+    got = recv(gate.get(), &number, sizeof number, 0);
+  } while (got < 0 && errno == EINTR);
+  return got == sizeof number ? std::optional(number) : std::nullopt;
+}
+
+void take_identity(const Identity& identity) {
+  become(identity);
+  if (identity.name.empty()) return;
+  // sudo has pointed these at root, whose home the build cannot write to.
+  setenv("HOME", identity.home.c_str(), 1);
+  setenv("USER", identity.name.c_str(), 1);
+  setenv("LOGNAME", identity.name.c_str(), 1);
+}
+
+// PATH is searched here, so that the build's first exec is the one that succeeds.
+[[noreturn]] void run_child(const Fd& gate, std::vector<std::string>& argv, const std::optional<Identity>& identity) {
+  try {
+    if (identity) take_identity(*identity);
+  } catch (const Error& error) {
+    say(error);
+    _exit(kExitCannotStart);
+  }
+  const Found program = find_program(argv[0]);
+  std::vector<char*> pointers;
+  pointers.reserve(argv.size() + 1);
+  for (std::string& word : argv) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  std::string variable(kLongestVariable, '\0');
+  tell(gate, program.error);
+
+  // End of file means that ktrace gave up, or died.
+  if (recv(gate.get(), variable.data(), variable.size() - 1, 0) <= 0) _exit(kExitCannotStart);
+  if (variable[0] != '\0') putenv(variable.data());
+  execvp(program.path.c_str(), pointers.data());
+  tell(gate, errno);
+  _exit(kExitCannotExecute);
+}
+
+// If the caller closed a standard descriptor, one of our files would take its number and get our
+// messages. The stand-ins close on exec, so the command still finds them closed.
+void occupy_standard_descriptors() {
+  Fd spare;
+  do {
+    spare.release();
+    spare = Fd(open("/dev/null", O_RDWR | O_CLOEXEC));
+  } while (spare && spare.get() <= STDERR_FILENO);
+}
+
+}  // namespace
+
+Command::Command(std::vector<std::string> argv, const std::optional<Identity>& identity) : argv_(std::move(argv)) {
+  occupy_standard_descriptors();
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw system_error("cannot make a socket pair", errno);
+  }
+  gate_ = Fd(ends[0]);
+  Fd far_end(ends[1]);
+  pid_ = fork();
+  if (pid_ < 0) throw system_error("cannot fork", errno);
+  if (pid_ == 0) {
+    gate_ = Fd();
+    run_child(far_end, argv_, identity);
+  }
+  far_end = Fd();
+  signal(SIGCHLD, SIG_DFL);  // If it was ignored, there would be no status to wait for.
+  const auto number = hear(gate_);
+  if (number == 0) return;
+  abandon();
+  if (number) throw exec_error(*number, false);
+  throw Error("the command's process ended before it could be traced");
+}
+
+Command::~Command() {
+  if (!running_) abandon();
+}
+
+void Command::abandon() {
+  kill(pid_, SIGKILL);
+  waitpid(pid_, nullptr, 0);
+}
+
+CommandError Command::exec_error(int number, bool found) const {
+  const std::string& name = argv_[0];
+  if (number != ENOENT) {
+    return {system_error("cannot execute " + name, number, "check that it is a program, and that you may run it"),
+            kExitCannotExecute};
+  }
+  if (found) {
+    return {Error("cannot execute " + name + ": its interpreter is missing", "check its #! line or its ELF loader"),
+            kExitNotFound};
+  }
+  return {Error(name + ": command not found", "check its spelling and PATH"), kExitNotFound};
+}
+
+void Command::release(const std::string& variable) {
+  if (variable.size() + 1 >= kLongestVariable || send(gate_.get(), variable.c_str(), variable.size() + 1, MSG_NOSIGNAL) < 0) {
+    throw Error("the command's process could not be told to start");
+  }
+  // A successful exec closes its end.
+  if (const auto number = hear(gate_)) throw exec_error(*number, true);
+  running_ = true;
+}
+
+void end_as(int wait_status) {
+  std::fflush(nullptr);
+  if (!WIFSIGNALED(wait_status)) _exit(WEXITSTATUS(wait_status));
+  const int number = WTERMSIG(wait_status);
+  prctl(PR_SET_DUMPABLE, 0);  // Our core would replace the command's.
+  signal(number, SIG_DFL);
+  sigset_t only{};
+  sigemptyset(&only);
+  sigaddset(&only, number);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  raise(number);
+  _exit(128 + number);  // Process 1 cannot signal itself.
+}
+
+}  // namespace ktrace

@@ -1,0 +1,56 @@
+// The wrapped command. It is forked before ktrace opens, blocks or raises anything, so it inherits just
+// what it would have from the shell; then it waits, and execs only when the probes are in place.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/handle.h"
+#include "base/identity.h"
+
+namespace ktrace {
+
+inline constexpr int kExitCannotStart = 125;
+inline constexpr int kExitCannotExecute = 126;
+inline constexpr int kExitNotFound = 127;
+
+class CommandError : public Error {
+ public:
+  CommandError(const Error& error, int exit_code) : Error(error), exit_code_(exit_code) {}
+  [[nodiscard]] int exit_code() const { return exit_code_; }
+
+ private:
+  int exit_code_;
+};
+
+class Command {
+ public:
+  // Throws CommandError if the command is not there, or is not executable, for `identity`.
+  Command(std::vector<std::string> argv, const std::optional<Identity>& identity);
+  ~Command();
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+
+  // Lets it exec, with `variable` (NAME=value, or empty) set. Throws CommandError if the exec fails.
+  void release(const std::string& variable);
+
+ private:
+  void abandon();
+  [[nodiscard]] CommandError exec_error(int number, bool found) const;
+
+  std::vector<std::string> argv_;
+  pid_t pid_ = -1;
+  Fd gate_;
+  bool running_ = false;
+};
+
+// Ends this process as `wait_status` says that the command ended.
+[[noreturn]] void end_as(int wait_status);
+
+}  // namespace ktrace

@@ -1,0 +1,125 @@
+#include "record/signal_relay.h"
+
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "base/error.h"
+
+namespace ktrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A command that stops this soon after a Ctrl-Z has stopped because of it.
+constexpr Nanos kStopPatience = 5s;
+
+sigset_t set_of(std::initializer_list<int> numbers) {
+  sigset_t set{};
+  sigemptyset(&set);
+  for (const int number : numbers) sigaddset(&set, number);
+  return set;
+}
+
+sigset_t handled_signals() {
+  return set_of({SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGTSTP, SIGTTIN,
+                         SIGTTOU, SIGCONT, SIGCHLD, SIGPWR, SIGURG, SIGVTALRM, SIGPROF, SIGIO});
+}
+
+[[noreturn]] void be_witness(int line) {
+  // Under our own name, `pkill ktrace` would look like a signal to the whole group.
+  prctl(PR_SET_NAME, "signal-witness");
+  dup2(line, STDIN_FILENO);
+  closefrom(STDOUT_FILENO);
+  int number = 0;
+  while (read(STDIN_FILENO, &number, sizeof number) == sizeof number) {
+    const sigset_t only = set_of({number});
+    const timespec no_time{};
+    const int answer = sigtimedwait(&only, nullptr, &no_time) == number ? number : -number;
+    send(STDIN_FILENO, &answer, sizeof answer, MSG_NOSIGNAL);
+  }
+  _exit(0);
+}
+
+// The shell waits for us, not for the command, so we must stop too for it to get the terminal back.
+void stop_self(int number) {
+  const sigset_t only = set_of({number});
+  signal(number, SIG_DFL);
+  raise(number);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  pthread_sigmask(SIG_BLOCK, &only, nullptr);
+}
+
+}  // namespace
+
+SignalRelay::SignalRelay(pid_t command) : command_(command) {
+  // A closed pipe or a file size limit must fail a write, not end the recording.
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+  const sigset_t handled = handled_signals();
+  pthread_sigmask(SIG_BLOCK, &handled, nullptr);
+  signals_ = Fd(signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC));
+  std::array<int, 2> ends{};
+  if (!signals_ || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw system_error("cannot watch for signals", errno);
+  }
+  witness_line_ = Fd(ends[0]);
+  const Fd far_end(ends[1]);
+  const timeval patience{1, 0};
+  setsockopt(witness_line_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  witness_ = fork();
+  if (witness_ < 0) throw system_error("cannot fork", errno);
+  if (witness_ == 0) {
+    witness_line_ = Fd();
+    be_witness(far_end.get());
+  }
+}
+
+SignalRelay::~SignalRelay() {
+  kill(witness_, SIGKILL);
+  waitpid(witness_, nullptr, 0);
+}
+
+// The kernel signals a group's newest member first, so the witness has a signal before we do.
+bool SignalRelay::witness_saw(int number) {
+  if (send(witness_line_.get(), &number, sizeof number, MSG_NOSIGNAL | MSG_DONTWAIT) < 0) return false;
+  int answer = 0;
+  while (recv(witness_line_.get(), &answer, sizeof answer, 0) == sizeof answer) {
+    if (answer == number || answer == -number) break;  // Any other is late, for an earlier question.
+  }
+  return answer == number;
+}
+
+void SignalRelay::relay(int number) {
+  const bool reached_command = witness_saw(number) && getpgid(command_) == getpgrp();
+  if (!reached_command) kill(command_, number);
+  if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) {
+    stop_asked_ = number;
+    stop_asked_at_ = monotonic_now();
+  }
+  if (number == SIGCONT) stop_asked_ = 0;
+}
+
+std::optional<int> SignalRelay::poll() {
+  signalfd_siginfo info{};
+  while (!wait_status_ && read(signals_.get(), &info, sizeof info) == sizeof info) {
+    if (info.ssi_signo != SIGCHLD) relay(static_cast<int>(info.ssi_signo));
+  }
+  int status = 0;
+  while (!wait_status_ && waitpid(command_, &status, WNOHANG | WUNTRACED | WCONTINUED) > 0) {
+    command_stopped_ = WIFSTOPPED(status);
+    if (WIFEXITED(status) || WIFSIGNALED(status)) wait_status_ = status;
+  }
+  // If someone stopped the command alone, they will continue it alone, and nobody would continue us.
+  if (command_stopped_ && stop_asked_ != 0 && monotonic_now() - stop_asked_at_ < kStopPatience) {
+    stop_self(std::exchange(stop_asked_, 0));
+  }
+  return wait_status_;
+}
+
+}  // namespace ktrace

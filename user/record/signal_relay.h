@@ -1,0 +1,44 @@
+// Stands between the caller and the command, so that each signal reaches the command exactly once.
+//
+// Both are in one process group. A signal sent to the group, such as Ctrl-C, has reached the command
+// already; one sent to ktrace alone must be passed on. The two look alike, so a third process in the
+// group, the witness, does nothing but say whether it got the signal too.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+
+#include "base/clock.h"
+#include "base/handle.h"
+
+namespace ktrace {
+
+class SignalRelay {
+ public:
+  // Forks, and blocks signals for threads to inherit: construct it before any thread.
+  explicit SignalRelay(pid_t command);
+  ~SignalRelay();
+  SignalRelay(const SignalRelay&) = delete;
+  SignalRelay& operator=(const SignalRelay&) = delete;
+
+  [[nodiscard]] int descriptor() const { return signals_.get(); }
+
+  // Handles the signals that are waiting. Gives the command's wait status once it has ended.
+  std::optional<int> poll();
+
+ private:
+  void relay(int number);
+  bool witness_saw(int number);
+
+  pid_t command_;
+  pid_t witness_ = -1;
+  Fd witness_line_;
+  Fd signals_;
+  int stop_asked_ = 0;
+  Nanos stop_asked_at_{};
+  bool command_stopped_ = false;
+  std::optional<int> wait_status_;
+};
+
+}  // namespace ktrace

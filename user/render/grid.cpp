@@ -1,0 +1,129 @@
+#include "render/grid.h"
+
+#include <fmt/core.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace ktrace {
+namespace {
+
+constexpr size_t kGap = 2;
+constexpr size_t kNarrowestText = 16;
+constexpr size_t kWidestText = 100;
+
+std::string heading(const Table& table, const Column& column) {
+  if (column.key == "name") return table.view;
+  if (column.key == "processes") return "procs";
+  return std::string(column.unit == Unit::seconds ? column.key.substr(0, column.key.size() - 2) : column.key);
+}
+
+void shorten_directories(const Table& table, std::vector<Row>& rows) {
+  const auto column = std::ranges::find(table.columns, "dir", &Column::key);
+  if (column == table.columns.end() || table.meta.recordings.size() != 1) return;
+  for (Row& row : rows) {
+    Value& value = row[static_cast<size_t>(column - table.columns.begin())];
+    if (const auto* dir = std::get_if<std::string>(&value)) {
+      value = std::string(path_below(table.meta.recordings[0].cwd, *dir));
+    }
+  }
+}
+
+std::vector<size_t> shown_columns(const Table& table, const std::vector<Row>& rows) {
+  std::vector<size_t> shown;
+  for (size_t index = 0; index < table.columns.size(); ++index) {
+    const Column& column = table.columns[index];
+    const bool informative = std::ranges::any_of(rows, [&](const Row& row) {
+      return row[index] != Value() && !(column.key == "dir" && row[index] == Value(std::string(".")));
+    });
+    if (column.brief && (informative || rows.empty())) shown.push_back(index);
+  }
+  std::ranges::stable_partition(shown, [&](size_t index) { return table.columns[index].unit != Unit::text; });
+  return shown;
+}
+
+// Takes from the widest text column until the grid fits, or none can give more.
+std::vector<size_t> column_widths(const Grid& grid, size_t room) {
+  std::vector<size_t> widths(grid.header.size());
+  for (const auto* part : {&grid.rows, &grid.footer}) {
+    for (const Grid::Cells& cells : *part) {
+      for (size_t at = 0; at < cells.size(); ++at) widths[at] = std::max(widths[at], display_width(cells[at]));
+    }
+  }
+  size_t total = 0;
+  for (size_t at = 0; at < widths.size(); ++at) {
+    widths[at] = std::clamp(widths[at], grid.header[at].size(), kWidestText);
+    total += widths[at] + (at > 0 ? kGap : 0);
+  }
+  for (; room > 0 && total > room && grid.numbers < widths.size(); --total) {
+    size_t& widest = *std::ranges::max_element(std::span(widths).subspan(grid.numbers));
+    if (widest <= kNarrowestText) break;
+    --widest;
+  }
+  return widths;
+}
+
+}  // namespace
+
+std::string paint(const Style& style, Ink ink, const std::string& text) {
+  return style.colour ? fmt::format("\033[{}m{}\033[0m", static_cast<int>(ink), text) : text;
+}
+
+std::string human_value(const Value& value, Unit unit) {
+  if (const auto* text = std::get_if<std::string>(&value)) return printable(*text);
+  if (const auto* words = std::get_if<std::vector<std::string>>(&value)) return printable(shell_line(*words));
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "yes" : "no";
+  if (const auto* real = std::get_if<double>(&value)) return human_seconds(*real);
+  const auto* whole = std::get_if<int64_t>(&value);
+  if (whole == nullptr) return "-";
+  return unit == Unit::id ? std::to_string(*whole) : unit == Unit::bytes ? human_bytes(*whole) : human_count(*whole);
+}
+
+Grid grid_of(const Table& table, size_t top, bool with_total) {
+  std::vector<Row> rows;
+  for (size_t index = 0; index < std::min(top, table.size); ++index) rows.push_back(table.row(index));
+  shorten_directories(table, rows);
+  const std::vector<size_t> shown = shown_columns(table, rows);
+
+  Grid grid;
+  for (const size_t index : shown) {
+    grid.header.push_back(heading(table, table.columns[index]));
+    grid.numbers += table.columns[index].unit != Unit::text ? 1U : 0U;
+  }
+  const auto cells_of = [&](const Row& row) {
+    Grid::Cells cells;
+    for (const size_t index : shown) cells.push_back(human_value(row[index], table.columns[index].unit));
+    return cells;
+  };
+  const auto add_sum = [&](size_t first, const std::string& label) {
+    Grid::Cells cells = cells_of(table.sum_from ? table.sum_from(first) : Row(table.columns.size()));
+    std::ranges::replace(cells, std::string("-"), std::string());
+    cells.at(grid.numbers) = label;
+    grid.footer.push_back(std::move(cells));
+  };
+  std::ranges::transform(rows, std::back_inserter(grid.rows), cells_of);
+  if (rows.size() < table.size) {
+    add_sum(rows.size(), "(" + human_count(static_cast<int64_t>(table.size - rows.size())) + " more)");
+  }
+  if (with_total && table.sum_from && table.size > 1) add_sum(0, "(total)");
+  return grid;
+}
+
+void write_grid(std::ostream& out, const Grid& grid, const Style& style, std::string_view indent) {
+  const auto widths = column_widths(grid, style.width > indent.size() ? style.width - indent.size() : 0);
+  const auto line_of = [&](const Grid::Cells& cells) {
+    std::string line;
+    for (size_t at = 0; at < cells.size(); ++at) {
+      const std::string text = elide(cells[at], widths[at]);
+      const std::string padding(widths[at] - std::min(widths[at], display_width(text)), ' ');
+      line.append(at < grid.numbers ? padding : text).append(at < grid.numbers ? text : padding).append(kGap, ' ');
+    }
+    return line.substr(0, line.find_last_not_of(' ') + 1);
+  };
+  out << indent << paint(style, Ink::bold, line_of(grid.header)) << '\n';
+  for (const Grid::Cells& cells : grid.rows) out << indent << line_of(cells) << '\n';
+  for (const Grid::Cells& cells : grid.footer) out << indent << paint(style, Ink::faint, line_of(cells)) << '\n';
+}
+
+}  // namespace ktrace

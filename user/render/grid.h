@@ -1,0 +1,32 @@
+// A table as people read it: a few columns, human units, the top rows and a line for the rest.
+#pragma once
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "render/render.h"
+
+namespace ktrace {
+
+enum class Ink : uint8_t { bold = 1, faint = 2, yellow = 33 };
+
+std::string paint(const Style& style, Ink ink, const std::string& text);
+
+std::string human_value(const Value& value, Unit unit);
+
+struct Grid {
+  using Cells = std::vector<std::string>;
+
+  Cells header;
+  size_t numbers = 0;  // So many columns come first and hold numbers; the rest hold printable text.
+  std::vector<Cells> rows;
+  std::vector<Cells> footer;
+};
+
+// The brief columns that were measured. Directories are shown from where the build began.
+Grid grid_of(const Table& table, size_t top, bool with_total);
+
+void write_grid(std::ostream& out, const Grid& grid, const Style& style, std::string_view indent);
+
+}  // namespace ktrace

@@ -1,0 +1,59 @@
+#include <nlohmann/json.hpp>
+
+#include "render/render.h"
+
+namespace ktrace {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kSchemaVersion = 1;
+
+Json json_of(const Value& value) {
+  return std::visit(
+      []<typename T>(const T& held) {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          return Json();
+        } else {
+          return Json(held);
+        }
+      },
+      value);
+}
+
+// Pure ASCII, so that no control character reaches a terminal. A byte that is not UTF-8 becomes U+FFFD.
+std::string dump(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
+
+Json json_of(const Meta& meta) {
+  Json recordings = Json::array();
+  for (const Run& run : meta.recordings) {
+    recordings.push_back({{"host", run.host},
+                          {"start", run.start},
+                          {"kernel", run.kernel},
+                          {"source", run.source},
+                          {"detail", run.detail},
+                          {"command", run.command},
+                          {"exit_code", json_of(exit_code_of(run.wait_status))},
+                          {"signal", json_of(signal_of(run.wait_status))}});
+  }
+  return {{"wall_s", meta.wall_s},     {"overhead_s", json_of(to_value(meta.overhead_s))},
+          {"lost", meta.lost},         {"complete", meta.complete},
+          {"warnings", meta.warnings}, {"recordings", recordings}};
+}
+
+}  // namespace
+
+void write_json(std::ostream& out, const Table& table, const Style& style) {
+  out << R"({"schema_version":)" << kSchemaVersion << R"(,"view":)" << dump(table.view) << ",\n"
+      << R"("meta":)" << dump(json_of(table.meta)) << ",\n"
+      << R"("rows":[)";
+  for (size_t index = 0; index < std::min(table.size, style.top.value_or(SIZE_MAX)); ++index) {
+    const Row row = table.row(index);
+    Json object = Json::object();
+    for (size_t at = 0; at < row.size(); ++at) object[std::string(table.columns[at].key)] = json_of(row[at]);
+    out << (index == 0 ? "\n" : ",\n") << dump(object);
+  }
+  out << "]}\n";
+}
+
+}  // namespace ktrace

@@ -1,0 +1,16 @@
+// The one screen that follows a build.
+#pragma once
+
+#include "render/render.h"
+
+namespace ktrace {
+
+struct Summary {
+  Table recipes, compiles, tools;
+  std::string file;
+  bool default_file = true;  // `ktrace report` finds it unaided.
+};
+
+void write_summary(std::ostream& out, const Summary& summary, const Style& style);
+
+}  // namespace ktrace

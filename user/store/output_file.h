@@ -1,0 +1,35 @@
+// Claims the path of a new recording without harming what is there.
+#pragma once
+
+#include <string>
+
+#include "base/handle.h"
+
+namespace ktrace {
+
+// True if the file begins as a recording of any version does.
+bool looks_like_recording(const Fd& file);
+
+// Moves an earlier recording to PATH.old and creates PATH, empty and private. Unless `keep` is called,
+// destruction puts everything back. Refuses to replace anything but a recording that nobody is writing.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  void keep();
+
+  // False if the build has deleted or replaced it.
+  [[nodiscard]] bool still_there() const;
+
+ private:
+  void put_back();
+
+  std::string path_, old_path_, spare_path_;
+  Fd lock_;
+  bool moved_current_ = false, moved_old_ = false, kept_ = false;
+};
+
+}  // namespace ktrace

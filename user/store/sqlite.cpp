@@ -1,0 +1,83 @@
+#include "store/sqlite.h"
+
+namespace ktrace {
+
+Database::Database(std::string path, bool writable) : path_(std::move(path)), writable_(writable) {
+  // "./" keeps names such as ":memory:" and "file:x" plain.
+  const std::string plain = path_.starts_with('/') ? path_ : "./" + path_;
+  sqlite3* handle = nullptr;
+  const int flags = SQLITE_OPEN_NOMUTEX | (writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
+  const int result = sqlite3_open_v2(plain.c_str(), &handle, flags, nullptr);
+  handle_.reset(handle);
+  if (result != SQLITE_OK) throw error();
+  sqlite3_busy_timeout(handle, 2000);
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
+}
+
+Error Database::damaged(const std::string& how) const {
+  return Error(path_ + " is damaged: " + how, "copy it again from its source, or record the build again");
+}
+
+Error Database::error() const {
+  const int code = sqlite3_errcode(get());
+  std::string reason = sqlite3_errmsg(get());
+  if (!writable_ && (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)) return damaged(reason);
+  const int number = sqlite3_system_errno(get());
+  if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && number != 0) reason = describe_errno(number);
+  if (writable_) return Error("cannot write " + path_ + ": " + reason, "free some space, or choose another file with -o");
+  return Error("cannot read " + path_ + ": " + reason,
+               "an unfinished recording needs its -wal file beside it, in a folder that you can write to");
+}
+
+void Database::execute(const std::string& sql) const {
+  if (sqlite3_exec(get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) throw error();
+}
+
+int64_t Database::integer(const std::string& sql) const {
+  Statement query(*this, sql);
+  return query.step() ? query.integer() : 0;
+}
+
+Statement::Statement(const Database& database, const std::string& sql) : database_(database) {
+  sqlite3_stmt* handle = nullptr;
+  if (sqlite3_prepare_v2(database.get(), sql.c_str(), -1, &handle, nullptr) != SQLITE_OK) throw database.error();
+  handle_.reset(handle);
+}
+
+bool Statement::step() {
+  column_ = 0;
+  const int result = sqlite3_step(handle_.get());
+  if (result == SQLITE_ROW) return true;
+  reset();
+  if (result != SQLITE_DONE) throw database_.error();
+  return false;
+}
+
+void Statement::reset() {
+  parameter_ = 0;
+  sqlite3_reset(handle_.get());
+}
+
+std::optional<int64_t> Statement::maybe_integer() {
+  sqlite3_value* value = sqlite3_column_value(handle_.get(), column_++);
+  if (sqlite3_value_type(value) == SQLITE_NULL) return std::nullopt;
+  return sqlite3_value_int64(value);
+}
+
+std::string_view Statement::text() {
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(handle_.get(), column_));
+  return {bytes, static_cast<size_t>(sqlite3_column_bytes(handle_.get(), column_++))};
+}
+
+void Statement::bind_one(int64_t value) { sqlite3_bind_int64(handle_.get(), ++parameter_, value); }
+
+void Statement::bind_one(std::string_view text) {
+  sqlite3_bind_text64(handle_.get(), ++parameter_, text.empty() ? "" : text.data(), text.size(), SQLITE_STATIC,
+                      SQLITE_UTF8);
+}
+
+void Statement::bind_one(Blob blob) {
+  sqlite3_bind_blob64(handle_.get(), ++parameter_, blob.bytes.data(), blob.bytes.size(), SQLITE_STATIC);
+}
+
+}  // namespace ktrace

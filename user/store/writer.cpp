@@ -1,0 +1,120 @@
+#include "store/writer.h"
+
+#include "base/text.h"
+#include "store/schema.h"
+
+namespace ktrace {
+namespace {
+
+constexpr size_t kStringCacheBytes = 4 << 20;
+constexpr size_t kStringOverheadBytes = 96;
+constexpr size_t kImageColumns = 15 + kCounterNames.size();
+
+std::string upsert(const std::string& table, size_t columns) {
+  std::string sql = "INSERT OR REPLACE INTO " + table + " VALUES (?";
+  for (size_t column = 1; column < columns; ++column) sql += ",?";
+  return sql + ")";
+}
+
+std::optional<Id> or_null(Id id) { return id == 0 ? std::nullopt : std::optional(id); }
+
+}  // namespace
+
+// Nothing is synced: that would make the build wait for its own disk, and a killed writer loses
+// nothing without it. The schema goes in before the log starts, so the file is always recognisable.
+Database Writer::create(const std::string& path) {
+  Database database(path, true);
+  database.execute("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; BEGIN;" + schema_sql() +
+                   "COMMIT; PRAGMA journal_mode = WAL;");
+  return database;
+}
+
+Writer::Writer(const std::string& path, const Run& run)
+    : database_(create(path)),
+      string_(database_, upsert("string", 2)),
+      program_(database_, upsert("program", 6)),
+      image_(database_, upsert("image", kImageColumns)),
+      job_(database_, upsert("job", 4)),
+      compile_(database_, upsert("compile", 6)) {
+  write({}, run);
+}
+
+void Writer::write(std::span<const Fact> facts, const Run& run) {
+  try {
+    database_.execute("BEGIN");
+    for (const Fact& fact : facts) std::visit([this](const auto& each) { put(each); }, fact);
+    put(run);
+    database_.execute("COMMIT");
+  } catch (const Error&) {
+    sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    for (Statement* statement : {&string_, &program_, &image_, &job_, &compile_}) statement->reset();
+    forget_strings();
+    throw;
+  }
+}
+
+// If this fails, for a full disk or a reader in the way, the log stays beside the file and is still read.
+void Writer::close() { sqlite3_exec(database_.get(), "PRAGMA journal_mode = MEMORY", nullptr, nullptr, nullptr); }
+
+void Writer::forget_strings() {
+  strings_.clear();
+  call_names_.clear();
+  string_bytes_ = 0;
+}
+
+std::optional<Id> Writer::intern(const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  if (const auto found = strings_.find(text); found != strings_.end()) return found->second;
+  if (string_bytes_ > kStringCacheBytes) forget_strings();
+  string_.bind(++last_string_, text).step();
+  string_bytes_ += text.size() + kStringOverheadBytes;
+  return strings_[text] = last_string_;
+}
+
+void Writer::put(const Program& program) {
+  const std::string command = shell_line(program.argv);
+  program_
+      .bind(program.id, intern(program.path), static_cast<int64_t>(program.command_hash), program.argv_cut,
+            program.script, command)
+      .step();
+}
+
+void Writer::put(const Image& image) {
+  std::string calls;
+  for (const CallCount& count : image.calls) {
+    auto name = call_names_.find(count.call);
+    if (name == call_names_.end()) {
+      const Id id = intern(count.call->name).value_or(0);
+      name = call_names_.emplace(count.call, id).first;
+    }
+    for (const int64_t number : {name->second, count.calls, count.errors}) pack_number(calls, number);
+  }
+  image_.bind(image.id, or_null(image.job), or_null(image.compile), intern(image.tool), image.start.count(),
+              image.end ? std::optional(image.end->count()) : std::nullopt, image.forked, image.execed);
+  for (size_t index = 0; index < kCounterNames.size(); ++index) image_.bind(image.counters[static_cast<Counter>(index)]);
+  image_
+      .bind(or_null(image.parent), or_null(image.program), image.pid, image.ppid, intern(image.cwd),
+            image.wait_status, Blob{calls})
+      .step();
+}
+
+void Writer::put(const Job& job) { job_.bind(job.id, intern(job.name), intern(job.dir), intern(job.named_by)).step(); }
+
+void Writer::put(const Compile& compile) {
+  compile_.bind(compile.id, or_null(compile.job), compile.name, compile.kind, compile.output, compile.compiler).step();
+}
+
+void Writer::put(const Run& run) {
+  const std::string command = shell_line(run.command);
+  Statement(database_, upsert("run", 13))
+      .bind(1, run.host, run.boot_id, run.kernel, run.start, run.source, run.detail, run.cwd, command,
+            run.rules_version, run.wall.count(), run.wait_status, run.finished)
+      .step();
+  database_.execute("DELETE FROM loss WHERE 1; DELETE FROM warning WHERE 1");
+  for (const auto& [reason, events] : run.lost) {
+    if (events > 0) Statement(database_, upsert("loss", 2)).bind(reason, events).step();
+  }
+  for (const std::string& warning : run.warnings) Statement(database_, upsert("warning", 1)).bind(warning).step();
+}
+
+}  // namespace ktrace

@@ -1,0 +1,13 @@
+// Masks the values in a command line that look like secrets. It is a net, not a guarantee.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ktrace {
+
+// Finds NAME=value, --name value and "Name: value" where the name speaks of a secret, a URL's
+// credentials, and tokens with a well-known prefix; also inside a script given to `sh -c`.
+std::vector<std::string> mask_secrets(std::vector<std::string> argv);
+
+}  // namespace ktrace

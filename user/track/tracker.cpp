@@ -1,0 +1,137 @@
+#include "track/tracker.h"
+
+#include <utility>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "track/secrets.h"
+
+namespace ktrace {
+namespace {
+
+// Masks first, so that a cut cannot split a secret from the name that gives it away.
+Program program_of(Id id, const Executed& executed) {
+  Program program{id,
+                  program_name(executed),
+                  executed.path,
+                  mask_secrets(executed.argv),
+                  hash_text(join(executed.argv, std::string_view("\0", 1))),
+                  executed.argv_cut,
+                  executed.script};
+  size_t room = kStoredArgvBytes;
+  for (size_t index = 0; index < program.argv.size(); ++index) {
+    std::string& word = program.argv[index];
+    if (word.size() >= room) {
+      word.resize(room);
+      program.argv.resize(index + 1);
+      program.argv_cut = true;
+      break;
+    }
+    room -= word.size() + 1;
+  }
+  return program;
+}
+
+}  // namespace
+
+std::string program_name(const Executed& executed) {
+  // /proc/self/exe and /dev/fd/3 name no program.
+  const bool anonymous =
+      executed.path.empty() || executed.path.starts_with("/proc/") || dir_name(executed.path) == "/dev/fd";
+  return anonymous ? executed.file_name : std::string(base_name(executed.path));
+}
+
+Process* Tracker::find(ProcessKey key) {
+  const auto found = processes_.find(key);
+  return found == processes_.end() ? nullptr : &found->second;
+}
+
+Process& Tracker::start(const Event& event) {
+  Process& process = processes_[event.process];
+  process.image.id = ++last_image_;
+  process.image.pid = event.pid;
+  process.image.tool = "(unknown)";
+  process.image.start = event.time - origin_;
+  return process;
+}
+
+Process* Tracker::apply(const Event& event) {
+  Process* known = find(event.process);
+  Process& process = known != nullptr ? *known : start(event);
+  if (const auto* forked = std::get_if<Forked>(&event.what)) {
+    fork(process, *forked);
+  } else if (const auto* executed = std::get_if<Executed>(&event.what)) {
+    exec(process, *executed, event.time - origin_);
+  } else if (const auto* moved = std::get_if<Moved>(&event.what)) {
+    process.cwd = moved->cwd;
+  } else if (const auto* used = std::get_if<Used>(&event.what)) {
+    process.image.counters += used->counters;
+    merge_calls(process.image.calls, used->calls);
+    process.changed = true;
+  } else if (std::holds_alternative<ThreadStarted>(event.what)) {
+    ++process.threads;
+  } else if (const auto* exited = std::get_if<ThreadExited>(&event.what)) {
+    process.wait_status = exited->wait_status;
+    ++process.exiting_threads;
+    ++exiting_threads_;
+  } else if (std::holds_alternative<ThreadGone>(event.what)) {
+    return lose_thread(event, process);
+  }
+  return &process;
+}
+
+void Tracker::fork(Process& child, const Forked& forked) {
+  child.image.forked = true;
+  const Process* parent = find(forked.parent);
+  if (parent == nullptr) return;
+  child.image.parent = parent->image.id;
+  child.image.ppid = parent->image.pid;
+  child.image.program = parent->image.program;
+  child.image.tool = parent->image.tool;
+  child.image.cwd = child.cwd = parent->cwd;
+}
+
+void Tracker::exec(Process& process, const Executed& executed, Nanos time) {
+  Image& image = process.image;
+  if (image.execed) {
+    Image old = image;
+    old.end = time;
+    sink_(std::move(old));
+    image.parent = std::exchange(image.id, ++last_image_);
+    image.start = time;
+    image.forked = false;
+    image.counters = {};
+    image.calls.clear();
+  }
+  Program program = program_of(++last_program_, executed);
+  cut_commands_ += program.argv_cut ? 1 : 0;
+  image.execed = true;
+  image.program = program.id;
+  image.tool = program.name;
+  image.cwd = process.cwd;
+  process.wait_status.reset();  // That of a thread which the exec killed.
+  process.changed = true;
+  sink_(std::move(program));
+}
+
+Process* Tracker::lose_thread(const Event& event, Process& process) {
+  if (process.exiting_threads > 0) {
+    --process.exiting_threads;
+    --exiting_threads_;
+  }
+  if (--process.threads > 0) return &process;
+  exiting_threads_ -= process.exiting_threads;
+  process.image.end = event.time - origin_;
+  process.image.wait_status = process.wait_status;
+  sink_(std::move(process.image));
+  processes_.erase(event.process);
+  return nullptr;
+}
+
+void Tracker::publish_live() {
+  for (auto& [key, process] : processes_) {
+    if (std::exchange(process.changed, false)) sink_(Image(process.image));
+  }
+}
+
+}  // namespace ktrace

@@ -1,0 +1,62 @@
+// Turns events about threads and processes into images.
+//
+// A child's first exec does not start a new image: what it did since the fork belongs to the program
+// that it becomes. Each later exec does. An event about a process whose fork was lost gets an image
+// with no parent, so that its counts are kept.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "model/events.h"
+#include "model/facts.h"
+
+namespace ktrace {
+
+inline constexpr size_t kStoredArgvBytes = 64 << 10;
+
+struct Process {
+  Image image;
+  std::string cwd;  // As it is now; the image's is where it started.
+  int threads = 1;
+  int exiting_threads = 0;
+  std::optional<int> wait_status;
+  bool changed = true;  // Since its image was last passed on.
+};
+
+class Tracker {
+ public:
+  Tracker(Nanos origin, FactSink sink) : origin_(origin), sink_(std::move(sink)) {}
+
+  // Returns the event's process, or null if the event ended it.
+  Process* apply(const Event& event);
+
+  Process* find(ProcessKey key);
+
+  // Passes on the live images that have changed. Most images end first, and so are written only once.
+  void publish_live();
+
+  [[nodiscard]] size_t live_processes() const { return processes_.size(); }
+  [[nodiscard]] int64_t exiting_threads() const { return exiting_threads_; }
+  [[nodiscard]] int64_t programs() const { return last_program_; }
+  [[nodiscard]] int64_t cut_commands() const { return cut_commands_; }
+
+ private:
+  Process& start(const Event& event);
+  void fork(Process& child, const Forked& forked);
+  void exec(Process& process, const Executed& executed, Nanos time);
+  Process* lose_thread(const Event& event, Process& process);
+
+  Nanos origin_;
+  FactSink sink_;
+  std::unordered_map<ProcessKey, Process> processes_;
+  Id last_image_ = 0;
+  Id last_program_ = 0;
+  int64_t exiting_threads_ = 0;
+  int64_t cut_commands_ = 0;
+};
+
+// The name that a person would give the program: that of the path that was run, as `ps` shows it.
+std::string program_name(const Executed& executed);
+
+}  // namespace ktrace

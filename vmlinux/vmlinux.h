@@ -1,0 +1,162 @@
+// The kernel types that bpf/ reads, cut down to the members it uses. CO-RE finds each member by
+// name at load time, so order and omissions do not matter. A name with a ___suffix is another
+// kernel version's shape of the same type.
+#pragma once
+
+typedef signed char __s8;
+typedef unsigned char __u8;
+typedef short __s16;
+typedef unsigned short __u16;
+typedef int __s32;
+typedef unsigned int __u32;
+typedef long long __s64;
+typedef unsigned long long __u64;
+typedef __u16 __be16;
+typedef __u32 __be32;
+typedef __u32 __wsum;
+typedef _Bool bool;
+enum { false = 0, true = 1 };
+
+enum bpf_map_type {
+  BPF_MAP_TYPE_PERCPU_ARRAY = 6,
+  BPF_MAP_TYPE_RINGBUF = 27,
+  BPF_MAP_TYPE_TASK_STORAGE = 29,
+};
+enum { BPF_F_NO_PREALLOC = 1, BPF_LOCAL_STORAGE_GET_F_CREATE = 1 };
+enum { BPF_RB_NO_WAKEUP = 1, BPF_RB_FORCE_WAKEUP = 2, BPF_RB_AVAIL_DATA = 0 };
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct pt_regs {
+  unsigned long bx, cx, dx, si, di, r8, r10, sp, orig_ax;
+};
+
+struct thread_info {
+  __u32 status;
+};
+
+struct qstr {
+  __u64 hash_len;
+  const unsigned char* name;
+};
+
+struct dentry {
+  struct dentry* d_parent;
+  struct qstr d_name;
+};
+
+struct vfsmount {
+  struct dentry* mnt_root;
+};
+
+struct mount {
+  struct mount* mnt_parent;
+  struct dentry* mnt_mountpoint;
+  struct vfsmount mnt;
+};
+
+struct path {
+  struct vfsmount* mnt;
+  struct dentry* dentry;
+};
+
+struct fs_struct {
+  struct path root, pwd;
+};
+
+struct super_block {
+  __u32 s_dev;
+};
+
+struct inode {
+  unsigned short i_mode;
+  unsigned long i_ino;
+  struct super_block* i_sb;
+};
+
+struct file {
+  struct path f_path;
+  struct inode* f_inode;
+};
+
+struct fdtable {
+  unsigned int max_fds;
+  struct file** fd;
+};
+
+struct files_struct {
+  struct fdtable* fdt;
+};
+
+struct percpu_counter {
+  __s64 count;
+};
+
+struct mm_struct {
+  unsigned long hiwater_rss;
+  unsigned long arg_start, arg_end, env_start, env_end;
+  struct percpu_counter rss_stat[4];
+  struct file* exe_file;
+};
+
+struct mm_rss_stat {
+  long count[4];
+};
+
+struct mm_struct___before_6_2 {
+  struct mm_rss_stat rss_stat;
+};
+
+struct upid {
+  int nr;
+};
+
+struct pid {
+  unsigned int level;
+  struct upid numbers[1];
+};
+
+struct signal_struct {
+  int group_exit_code;
+  unsigned int flags;
+  unsigned long maxrss;
+};
+
+struct sched_entity {
+  __u64 sum_exec_runtime;
+};
+
+struct task_struct {
+  struct thread_info thread_info;
+  unsigned int __state;
+  unsigned int flags;
+  struct sched_entity se;
+  struct mm_struct* mm;
+  int exit_code;
+  int pid, tgid;
+  struct task_struct *real_parent, *group_leader;
+  struct pid* thread_pid;
+  __u64 utime, stime;
+  unsigned long min_flt, maj_flt;
+  char comm[16];
+  struct fs_struct* fs;
+  struct files_struct* files;
+  struct signal_struct* signal;
+};
+
+struct linux_binprm {
+  const char *filename, *interp;
+};
+
+struct seq_file;
+
+struct bpf_iter_meta {
+  struct seq_file* seq;
+};
+
+struct bpf_iter__task {
+  struct bpf_iter_meta* meta;
+  struct task_struct* task;
+};
+
+#pragma clang attribute pop
