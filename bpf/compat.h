@@ -86,9 +86,9 @@ static __always_inline const struct mount* mount_of(const struct vfsmount* mount
 }
 
 static __always_inline const struct file* file_of(const struct task_struct* task, __u32 descriptor) {
-  const struct fdtable* table = BPF_CORE_READ(task, files, fdt);
+  const struct fdtable* table = task->files->fdt;
   const struct file* file = NULL;
-  if (descriptor < BPF_CORE_READ(table, max_fds)) {
+  if (descriptor < table->max_fds) {
     bpf_probe_read_kernel(&file, sizeof(void*), BPF_CORE_READ(table, fd) + descriptor);
   }
   return file;

@@ -28,17 +28,18 @@ top:
   return 1;
 }
 
-static __always_inline __u64 root_print(const struct task_struct* task) {
-  return (__u64)task->fs->root.mnt * 31 + (__u64)task->fs->root.dentry;
+// Copied, not dereferenced: the verifier allows no arithmetic on a pointer that it knows for one.
+static __always_inline __u64 path_print(const struct path* path) {
+  __u64 pointers[2] = {};
+  bpf_probe_read_kernel(pointers, sizeof pointers, path);
+  return pointers[0] * 31 + pointers[1];
 }
+
+static __always_inline __u64 root_print(const struct task_struct* task) { return path_print(&task->fs->root); }
 
 // The name's hash is mixed in because a removed directory's dentry is soon reused.
 static __always_inline __u64 cwd_print(const struct task_struct* task) {
-  const struct dentry* dentry = task->fs->pwd.dentry;
-  __u64 print = root_print(task);
-  print = print * 31 + (__u64)task->fs->pwd.mnt;
-  print = print * 31 + (__u64)dentry;
-  return print * 31 + dentry->d_name.hash_len;
+  return (root_print(task) * 31 + path_print(&task->fs->pwd)) * 31 + task->fs->pwd.dentry->d_name.hash;
 }
 
 static __noinline void send_cwd(struct scratch* scratch, struct kt_task* state, struct task_struct* task) {

@@ -36,7 +36,7 @@ struct thread_info {
 };
 
 struct qstr {
-  __u64 hash_len;
+  __u32 hash;
   const unsigned char* name;
 };
 
