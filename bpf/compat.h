@@ -59,8 +59,8 @@ static __always_inline __u32 pid_at_level(struct task_struct* task, __u32 level)
 
 static __always_inline __s64 resident_pages(const struct mm_struct* mm) {
   // File, anonymous and shared pages; 2 is swap.
-  if (bpf_core_type_exists(struct mm_rss_stat)) {
-    const struct mm_struct___before_6_2* old = (const void*)mm;
+  const struct mm_struct___before_6_2* old = (const void*)mm;
+  if (bpf_core_field_exists(old->rss_stat)) {
     long counts[4] = {};
     bpf_core_read(counts, sizeof counts, &old->rss_stat);
     return counts[0] + counts[1] + counts[3];

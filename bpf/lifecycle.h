@@ -142,9 +142,6 @@ int BPF_PROG(on_exit, struct task_struct* task) {
     return 0;
   }
   if (state->flags & KT_TASK_SEED) return 0;
-  struct scratch* scratch = scratch_of(SCRATCH_EXIT);
-  // A make that started nothing has not yet said where -C took it.
-  if (scratch && state->flags & KT_TASK_MAKE) send_cwd_if_changed(scratch, state, task);
   struct kt_usage* usage = &state->usage;
   const __u64 peak = peak_pages_now(task);
   if (peak) usage->peak_pages = peak;

@@ -99,12 +99,12 @@ struct mm_struct {
   struct file* exe_file;
 };
 
-struct mm_rss_stat {
-  long count[4];
-};
-
+// Its member's type has no name here: for a named type that the kernel lacks, libbpf would search the
+// modules, which CAP_BPF may not do.
 struct mm_struct___before_6_2 {
-  struct mm_rss_stat rss_stat;
+  struct {
+    long count[4];
+  } rss_stat;
 };
 
 struct upid {

@@ -27,8 +27,6 @@ void Attributor::apply(const Event& event) {
     forked(*process, place, *fork);
   } else if (const auto* exec = std::get_if<Executed>(&event.what)) {
     executed(*process, place, *exec);
-  } else if (std::holds_alternative<Moved>(event.what)) {
-    if (place.make) place.make->moved(process->cwd);
   } else if (std::holds_alternative<ThreadExited>(event.what)) {
     // Not at ThreadGone: make can reap a child and check its target before the child leaves the CPU.
     if (place.leads_line) place.line->ended = true;

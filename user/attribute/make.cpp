@@ -14,6 +14,25 @@ std::string target_variable(const Executed& executed) {
   return "";
 }
 
+// Where -C will take it. This stands only until make is seen at work, since a path may go through a link.
+// Its directory at exit would not do: by then it has gone back to where it began.
+std::string directory_asked_for(std::string cwd, const std::vector<std::string>& argv) {
+  constexpr std::string_view kLong = "--directory=";
+  for (size_t index = 1; index < argv.size() && !cwd.empty(); ++index) {
+    const std::string_view word = argv[index];
+    const size_t letter = word.starts_with('-') ? word.find_first_not_of("BdeiknqrRsStw", 1) : word.size();
+    const bool short_form = letter < word.size() && word[letter] == 'C';
+    if (word.starts_with(kLong)) {
+      cwd = absolute_path(cwd, word.substr(kLong.size()));
+    } else if (short_form && letter + 1 < word.size()) {
+      cwd = absolute_path(cwd, word.substr(letter + 1));
+    } else if ((short_form || word == "--directory") && ++index < argv.size()) {
+      cwd = absolute_path(cwd, argv[index]);
+    }
+  }
+  return cwd;
+}
+
 // For the target lib.a(member.o), $@ is lib.a.
 std::string_view as_automatic_variable(std::string_view target) {
   const size_t open = target.find('(');
@@ -38,7 +57,7 @@ bool is_make(std::string_view program) {
 }
 
 Make::Make(Id own_job, const std::string& cwd, const Executed* executed, FactSink sink)
-    : own_{own_job, std::string(kMakeRow), cwd, "program"},
+    : own_{own_job, std::string(kMakeRow), executed != nullptr ? directory_asked_for(cwd, executed->argv) : cwd, "program"},
       sink_(std::move(sink)),
       inherited_target_(executed != nullptr ? target_variable(*executed) : "") {
   sink_(Job(own_));
@@ -50,13 +69,7 @@ void Make::settle_in(const std::string& cwd) {
   sink_(Job(own_));
 }
 
-// To run itself again after remaking a makefile, make first goes back to where it began.
-void Make::moved(const std::string& cwd) {
-  if (!has_started_line_) settle_in(cwd);
-}
-
 std::shared_ptr<Line> Make::start_line(Id id, const std::string& cwd, const std::optional<MakeJob>& told) {
-  has_started_line_ = true;
   settle_in(cwd);
   auto line = std::make_shared<Line>(Line{{id, "", cwd, ""}});
   if (told) {
@@ -89,6 +102,7 @@ void Make::line_wrote(const std::shared_ptr<Line>& line, const std::string& cwd,
 }
 
 void Make::checked(const std::string& cwd, const std::string& path) {
+  settle_in(cwd);
   const uint64_t file = hash_text(absolute_path(cwd, path));
   checked_.insert(file);
   const auto writer = last_writer_.find(file);

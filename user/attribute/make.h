@@ -33,7 +33,6 @@ class Make {
   // `executed` is null for a make that was recognised only by its uprobes.
   Make(Id own_job, const std::string& cwd, const Executed* executed, FactSink sink);
 
-  void moved(const std::string& cwd);
   std::shared_ptr<Line> start_line(Id id, const std::string& cwd, const std::optional<MakeJob>& told);
   void line_executed(Line& line, const Executed& executed);
   void line_wrote(const std::shared_ptr<Line>& line, const std::string& cwd, const std::string& path);
@@ -46,7 +45,6 @@ class Make {
   Job own_;
   FactSink sink_;
   std::string inherited_target_;
-  bool has_started_line_ = false;
   std::unordered_set<uint64_t> checked_;
   std::unordered_map<uint64_t, std::shared_ptr<Line>> last_writer_;
 };

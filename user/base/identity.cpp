@@ -48,9 +48,7 @@ Identity named_identity(const std::string& user) {
 }
 
 // glibc's setgroups would change every thread.
-long set_thread_groups(const std::vector<gid_t>& groups) {
-  return syscall(SYS_setgroups, groups.size(), groups.data());
-}
+void set_thread_groups(const std::vector<gid_t>& groups) { syscall(SYS_setgroups, groups.size(), groups.data()); }
 
 }  // namespace
 
@@ -79,9 +77,8 @@ void become(const Identity& identity) {
 ActingAs::ActingAs(const std::optional<Identity>& identity) {
   if (!identity) return;
   std::vector<gid_t> groups(static_cast<size_t>(std::max(getgroups(0, nullptr), 0)));
-  if (getgroups(static_cast<int>(groups.size()), groups.data()) < 0 || set_thread_groups(identity->groups) != 0) {
-    throw system_error("cannot take the groups of user " + std::to_string(identity->uid), errno);
-  }
+  groups.resize(static_cast<size_t>(std::max(getgroups(static_cast<int>(groups.size()), groups.data()), 0)));
+  set_thread_groups(identity->groups);
   own_groups_ = std::move(groups);
   setfsgid(identity->gid);
   setfsuid(identity->uid);

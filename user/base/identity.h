@@ -22,7 +22,8 @@ std::optional<Identity> build_identity(const std::string& named_user);
 // Changes the whole process for good, which also drops root's capabilities.
 void become(const Identity& identity);
 
-// Gives this thread alone the user's rights over files, while it lives.
+// Gives this thread alone the user's rights over files, while it lives. It needs the same privilege as
+// `become`, and cannot report a lack of it: call that first, in the command's process.
 class ActingAs {
  public:
   explicit ActingAs(const std::optional<Identity>& identity);

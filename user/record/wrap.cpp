@@ -64,35 +64,44 @@ class Session {
   explicit Session(const WrapOptions& options)
       : options_(options), command_(options.command, options.identity), relay_(command_.pid()) {}
 
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  // If the command never started, this puts the earlier recording back, with the user's rights.
+  ~Session() {
+    const ActingAs acting(options_.identity);
+    spool_.reset();
+    writer_.reset();
+    output_.reset();
+  }
+
   void start() {
     run_ = describe_run(options_);
     start_source();
-    const ActingAs acting(options_.identity);
-    // Destroyed in this scope if the start fails, so that it is undone with the user's rights.
-    auto output = std::make_unique<OutputFile>(options_.output);
-    auto writer = std::make_unique<Writer>(options_.output, run_);
+    {
+      const ActingAs acting(options_.identity);
+      output_.emplace(options_.output);
+      writer_.emplace(options_.output, run_);
+    }
+    spool_.emplace(*writer_, run_, options_.identity);
     origin_ = monotonic_now();
-    attributor_.emplace(origin_, [this](Fact&& fact) { spool_->push(std::move(fact)); },
+    attributor_.emplace(origin_, std::bind_front(&Spool::push, &*spool_),
                         std::bind_front(&Session::read_response_file, this));
     source_->follow(command_.pid());
     command_.release(fragment_ ? fragment_->variable() : "");
-    output->keep();
-    output_ = std::move(output);
-    writer_ = std::move(writer);
+    const ActingAs acting(options_.identity);
+    output_->keep();
   }
 
   Wrapped finish() {
-    bool whole = true;
     try {
-      spool_.emplace(*writer_, run_, options_.identity);
       record();
     } catch (const std::exception& error) {
       say(fmt::format("recording stopped, and the build goes on: {}", error.what()));
-      whole = false;
+      source_.reset();
     }
-    if (!whole) source_.reset();
     while (!run_.wait_status) wait_for_news(-1);
-    if (const auto failure = spool_ ? spool_->stop() : std::nullopt) say(*failure);
+    if (const auto failure = spool_->stop()) say(*failure);
     const bool recorded = output_->still_there();
     if (!recorded) say(Error("the build removed " + options_.output, "record outside the build tree, with -o"));
     return {*run_.wait_status, recorded};
@@ -183,8 +192,8 @@ class Session {
   Run run_;
   Nanos origin_{};
   std::optional<FragmentFile> fragment_;
-  std::unique_ptr<OutputFile> output_;
-  std::unique_ptr<Writer> writer_;
+  std::optional<OutputFile> output_;
+  std::optional<Writer> writer_;
   std::optional<Spool> spool_;
   std::optional<Attributor> attributor_;
   std::unique_ptr<Source> source_;

@@ -1,0 +1,27 @@
+find_package(Catch2 REQUIRED)
+find_program(MUSL_GCC musl-gcc REQUIRED)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit-tests ${unit_sources})
+target_compile_options(unit-tests PRIVATE -O0)
+target_link_libraries(unit-tests PRIVATE record analyze render Catch2::Catch2)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  target_link_libraries(unit-tests PRIVATE Catch2::Catch2WithMain)
+endif()
+
+# With no C library, every call that these make is one that their source spells out.
+foreach(bits 32 64)
+  add_executable(bare${bits} programs/bare.c)
+  target_compile_options(bare${bits} PRIVATE -m${bits} -ffreestanding -fno-pie -fno-stack-protector)
+  target_link_options(bare${bits} PRIVATE -m${bits} -nostdlib -static -no-pie)
+endforeach()
+
+add_executable(scenes programs/scenes.c)
+target_compile_definitions(scenes PRIVATE _GNU_SOURCE)
+target_link_libraries(scenes PRIVATE Threads::Threads)
+
+add_custom_command(
+  OUTPUT scenes-musl
+  DEPENDS programs/scenes.c
+  COMMAND ${MUSL_GCC} -O2 -static -D_GNU_SOURCE ${CMAKE_CURRENT_SOURCE_DIR}/programs/scenes.c -o scenes-musl)
+add_custom_target(musl-programs ALL DEPENDS scenes-musl)

@@ -1,0 +1,34 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+
+@pytest.fixture(autouse=True)
+def here(monkeypatch):
+    """Each test starts in an empty folder that any user can reach, outside any make or sudo."""
+    folder = Path(tempfile.mkdtemp(prefix="ktrace-test-")).resolve()
+    folder.chmod(0o777)
+    monkeypatch.chdir(folder)
+    for name in list(os.environ):
+        if name.startswith(("SUDO_", "MAKE", "MFLAGS", "NO_COLOR")):
+            monkeypatch.delenv(name)
+    yield folder
+    shutil.rmtree(folder)
+
+
+def pytest_runtest_setup(item):
+    if item.path.parent.name in ("kernel", "builds") and os.geteuid() != 0:
+        pytest.skip("needs root; `make test` runs the kernel tests in a guest, but real builds are too slow there")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    result = (yield).get_result()
+    if result.skipped and os.environ.get("KTRACE_NO_SKIPS"):
+        result.outcome = "failed"
+        result.longrepr = f"unexpected skip: {result.longrepr}"

@@ -1,0 +1,79 @@
+"""Runs the built ktrace as a user would."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+KTRACE = os.environ.get("KTRACE", str(ROOT / "build/ktrace"))
+BARE64, BARE32, SCENES, SCENES_MUSL = (
+    str(ROOT / "build/tests" / name) for name in ("bare64", "bare32", "scenes", "scenes-musl")
+)
+NOBODY = 65534
+LOOKUPS = ["stat", "open", "access", "readlink"]
+LOOKUP_KEYS = [*LOOKUPS, *(key + "_failed" for key in LOOKUPS), "fstat"]
+
+
+def run(*command, **options):
+    options = {"capture_output": True, "text": True, "errors": "replace", "timeout": 1500} | options
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    return subprocess.run([os.fspath(word) if isinstance(word, Path) else word for word in command], **options)
+
+
+def ktrace(*arguments, **options):
+    return run(KTRACE, *arguments, **options)
+
+
+def record(*command, flags=(), code=0, **options):
+    """Records into ./ktrace.db, and insists that nothing was lost."""
+    done = ktrace(*flags, "--", *command, **options)
+    assert done.returncode == code, done.stdout + done.stderr
+    meta = report("tool")["meta"]
+    assert (meta["lost"], meta["complete"]) == (0, True), meta
+    return done
+
+
+def report(view, *arguments):
+    done = ktrace("report", "--by", view, "--format", "json", *arguments)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def rows(view, *arguments):
+    return report(view, *arguments)["rows"]
+
+
+def by_name(view, *arguments):
+    table = rows(view, *arguments)
+    named = {row["name"]: row for row in table}
+    assert len(named) == len(table), "two rows share a name"
+    return named
+
+
+def total(key, view="tool", *arguments):
+    return sum(row[key] or 0 for row in rows(view, *arguments))
+
+
+def pick(row, keys):
+    return {key: row[key] for key in keys}
+
+
+def wait_until(condition, seconds=60):
+    limit = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < limit, "gave up waiting"
+        time.sleep(0.02)
+
+
+def extra_tool(name):
+    """A program that Debian 12 does not ship, from the folder that KTRACE_EXTRA_TOOLS names."""
+    path = shutil.which(name, path=os.environ.get("KTRACE_EXTRA_TOOLS", ""))
+    if path is None:
+        pytest.skip(f"needs conda-forge's {name} in KTRACE_EXTRA_TOOLS; see docs/development.md")
+    return path

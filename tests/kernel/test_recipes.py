@@ -1,0 +1,91 @@
+"""Each method of naming gives make's children their targets, or no name, and never a wrong one."""
+
+import os
+import shutil
+
+import pytest
+from harness import KTRACE, NOBODY, SCENES_MUSL, by_name, record, report, rows, run, total
+from make_cases import INFERRED_MARKS, MARKS, marks_by_recipe, write_project
+
+
+@pytest.mark.parametrize("jobs", ["-j1", "-j4"])
+@pytest.mark.parametrize(("names", "named_by", "marks"),
+                         [("auto", "make", MARKS), ("fragment", "fragment", MARKS), ("infer", "inferred", INFERRED_MARKS)])
+def test_awkward_rules(here, jobs, names, named_by, marks):
+    write_project(here / "project")
+    done = record("make", jobs, "-C", "project", flags=["--names", names])
+    assert marks_by_recipe(here / "project") == marks
+    table = rows("recipe")
+    assert {row["named_by"] for row in table if not row["name"].startswith("(")} == {named_by}
+    assert sorted(row["dir"] for row in table if row["name"] == "(make)") == [f"{here}/project", f"{here}/project/sub"]
+    assert ("MAKEFILES" in done.stderr) == (names == "fragment")
+
+
+@pytest.mark.parametrize("detail", ["process", "lookups"])
+def test_names_need_no_system_call_probe(here, detail):
+    write_project(here)
+    record("make", "-j4", flags=["--detail", detail])
+    assert marks_by_recipe(here) == MARKS
+
+
+def test_every_view_adds_up_to_the_same_totals(here):
+    write_project(here)
+    record("make", "-j4")
+    for key in ("syscalls", "errors"):
+        assert len({total(key, view) for view in ("recipe", "tool", "process", "syscall")}) == 1
+    for key in ("processes", "execs", "stat", "open_failed", "faults"):
+        assert len({total(key, view) for view in ("recipe", "tool", "process")}) == 1
+
+
+def test_a_make_that_remakes_its_makefile_keeps_its_directory(here):
+    (here / "sub").mkdir()
+    (here / "sub/Makefile").write_text("all:\n\t@true\ninclude more.mk\nmore.mk:\n\t@touch $@\n")
+    record("make", "-C", "sub")
+    assert {(row["name"], row["dir"]) for row in rows("recipe")} == {(name, f"{here}/sub") for name in ("(make)", "all", "more.mk")}
+    assert by_name("recipe")["(make)"]["execs"] == 2
+
+
+def test_a_make_with_nothing_to_do_is_in_the_directory_it_was_sent_to(here):
+    (here / "sub").mkdir()
+    (here / "sub/Makefile").write_text("all:\n")
+    record("make", "-C", "sub", flags=["--detail", "process"])
+    assert [(row["name"], row["dir"]) for row in rows("recipe")] == [("(make)", f"{here}/sub")]
+
+
+def test_a_sandbox_s_directories_are_its_own(here):
+    write_project(here / "project")
+    shared = [word for path in ("/usr", "/bin", "/lib", "/lib64", "/busybox", SCENES_MUSL) for word in ("--ro-bind-try", path, path)]
+    record("bwrap", "--unshare-all", *shared, "--dev", "/dev", "--bind", here / "project", "/src", "--chdir", "/src", "make", "-j4")
+    assert marks_by_recipe("/src") == MARKS
+
+
+def test_a_make_first_seen_during_the_build_is_probed_then(here):
+    (here / "own").mkdir()
+    shutil.copy(shutil.which("make"), here / "own/make")
+    (here / "Makefile").write_text("second: first\n\t@true\nfirst:\n\t@sleep 3; touch $@\n")
+    record("sh", "-c", "own/make")
+    recipes = by_name("recipe")
+    assert recipes["second"]["named_by"] == "make"
+    assert recipes["first"]["named_by"] in ("make", "inferred")
+
+
+def test_without_the_right_to_use_uprobes_the_fallback_is_announced(here):
+    write_project(here)
+    copy = shutil.copy(KTRACE, here)
+    rights = "+bpf,+perfmon,+dac_read_search"
+    drop = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", f"--inh-caps={rights}", f"--ambient-caps={rights}"]
+    os.chown(here / "sub", NOBODY, NOBODY)
+    done = run(*drop, copy, "--", "make", "-j4")
+    assert done.returncode == 0, done.stderr
+    assert marks_by_recipe(here) == MARKS
+    assert by_name("recipe")["phony"]["named_by"] == "fragment"
+    assert "MAKEFILES" in report("recipe")["meta"]["warnings"][0]
+    assert run(*drop, copy, "--names", "uprobe", "--", "make").returncode == 125
+
+
+def test_the_summary_fits_one_screen_and_names_the_next_step(here):
+    write_project(here)
+    lines = record("make", "-j4", flags=["-o", "ktrace.db"]).stderr.splitlines()
+    assert len(lines) <= 24 and max(map(len, lines)) <= 100
+    assert "make -j4 exited 0" in lines[1] and "nothing lost" in lines[-2] and "ktrace report" in lines[-1]
+    assert f"{total('syscalls'):,} system calls" in "\n".join(lines)
