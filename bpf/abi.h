@@ -87,8 +87,8 @@ enum kt_record_flag {
   KT_EXEC_OTHER_ROOT = 1 << 5,
   KT_EXEC_MAKE = 1 << 6,
   KT_USAGE_COMPAT = 1 << 7,
-  KT_USAGE_EXIT = 1 << 8,    // The thread has begun to exit; `wait_status` is set.
-  KT_USAGE_GONE = 1 << 9,    // It has left the CPU for good.
+  KT_USAGE_EXIT = 1 << 8,        // The thread has begun to exit; `wait_status` is set.
+  KT_USAGE_GONE = 1 << 9,        // It has left the CPU for good.
   KT_USAGE_LAST_WORD = 1 << 10,  // The return of `open_call` will not be reported.
 };
 
@@ -146,8 +146,8 @@ struct kt_usage {
 };
 
 enum kt_task_flag {
-  KT_TASK_SEED = 1 << 0,     // Still running ktrace's code: nothing counts until it execs.
-  KT_TASK_FORKED = 1 << 1,   // Has not run a program of its own yet.
+  KT_TASK_SEED = 1 << 0,    // Still running ktrace's code: nothing counts until it execs.
+  KT_TASK_FORKED = 1 << 1,  // Has not run a program of its own yet.
   KT_TASK_MAKE = 1 << 2,
   KT_TASK_PROBED = 1 << 3,   // A make whose uprobes are known to work.
   KT_TASK_UNNAMED = 1 << 4,  // Under a recipe line that no uprobe named.

@@ -35,7 +35,9 @@ static __always_inline __u64 path_print(const struct path* path) {
   return pointers[0] * 31 + pointers[1];
 }
 
-static __always_inline __u64 root_print(const struct task_struct* task) { return path_print(&task->fs->root); }
+static __always_inline __u64 root_print(const struct task_struct* task) {
+  return path_print(&task->fs->root);
+}
 
 // The name's hash is mixed in because a removed directory's dentry is soon reused.
 static __always_inline __u64 cwd_print(const struct task_struct* task) {

@@ -26,7 +26,14 @@ struct {
 } ring SEC(".maps");
 
 // One program can be preempted by another, though never by itself, so each has its own space.
-enum scratch_owner { SCRATCH_FORK, SCRATCH_EXEC, SCRATCH_EXIT, SCRATCH_CALL, SCRATCH_ITERATOR, SCRATCH_OWNERS };
+enum scratch_owner {
+  SCRATCH_FORK,
+  SCRATCH_EXEC,
+  SCRATCH_EXIT,
+  SCRATCH_CALL,
+  SCRATCH_ITERATOR,
+  SCRATCH_OWNERS
+};
 
 struct scratch {
   union {
@@ -52,7 +59,9 @@ static __always_inline struct kt_task* traced(struct task_struct* task) {
   return bpf_task_storage_get(&tasks, task, NULL, 0);
 }
 
-static __always_inline struct scratch* scratch_of(__u32 owner) { return bpf_map_lookup_elem(&scratches, &owner); }
+static __always_inline struct scratch* scratch_of(__u32 owner) {
+  return bpf_map_lookup_elem(&scratches, &owner);
+}
 
 static __always_inline void count_loss(enum kt_loss kind) { __sync_fetch_and_add(&losses[kind], 1); }
 
@@ -61,7 +70,8 @@ static __always_inline __u64 new_id(void) { return __sync_fetch_and_add(&last_id
 // The loader drains on a timer, and is woken early only when the ring fills or the news is urgent.
 static __always_inline bool send(void* record, __u64 bytes, bool urgent) {
   urgent = urgent || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > KT_RING_BYTES / 8;
-  if (bpf_ringbuf_output(&ring, record, bytes, urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0) return true;
+  if (bpf_ringbuf_output(&ring, record, bytes, urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0)
+    return true;
   count_loss(KT_LOSS_RING_FULL);
   return false;
 }
@@ -77,5 +87,6 @@ static __always_inline void begin_event(struct kt_event* event, enum kt_record_t
 static __always_inline bool send_event(struct kt_event* event, __u64 text_bytes) {
   barrier_var(text_bytes);  // Or clang checks one register and uses another.
   if (text_bytes > KT_CHUNK_BYTES) text_bytes = KT_CHUNK_BYTES;
-  return send(event, __builtin_offsetof(struct kt_event, text) + text_bytes, event->header.flags & KT_EXEC_MAKE);
+  return send(event, __builtin_offsetof(struct kt_event, text) + text_bytes,
+              event->header.flags & KT_EXEC_MAKE);
 }

@@ -43,7 +43,8 @@ static __noinline void send_usage(struct kt_usage* usage, const struct task_stru
 static __always_inline struct kt_call_slot* slot_for(struct kt_task* state, const struct task_struct* task,
                                                      __u32 key) {
   struct kt_usage* usage = &state->usage;
-  const __u32 index = key & KT_KEY_VARIANT ? KT_CALL_NUMBERS + key % KT_VARIANT_INDEXES : key % KT_CALL_NUMBERS;
+  const __u32 index =
+      key & KT_KEY_VARIANT ? KT_CALL_NUMBERS + key % KT_VARIANT_INDEXES : key % KT_CALL_NUMBERS;
   __u64 place = state->slot_of[index];
   if (place < KT_CALL_SLOTS && place < usage->slots_used) {
     struct kt_call_slot* slot = &usage->slots[place];

@@ -23,7 +23,9 @@ def here(monkeypatch):
 
 def pytest_runtest_setup(item):
     if item.path.parent.name in ("kernel", "builds") and os.geteuid() != 0:
-        pytest.skip("needs root; `make test` runs the kernel tests in a guest, but real builds are too slow there")
+        pytest.skip(
+            "needs root; `make test` runs the kernel tests in a guest, but real builds are too slow there"
+        )
 
 
 @pytest.hookimpl(hookwrapper=True)

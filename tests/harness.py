@@ -23,7 +23,9 @@ def run(*command, **options):
     options = {"capture_output": True, "text": True, "errors": "replace", "timeout": 1500} | options
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
-    return subprocess.run([os.fspath(word) if isinstance(word, Path) else word for word in command], **options)
+    return subprocess.run(
+        [os.fspath(word) if isinstance(word, Path) else word for word in command], **options
+    )
 
 
 def ktrace(*arguments, **options):

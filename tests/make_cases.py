@@ -45,14 +45,29 @@ many-a:
 """
 
 MARKS = {
-    (".", "(shell)"): 5, (".", "all"): 2, (".", "many-a"): 60, (".", "many-b"): 600, (".", "x.out"): 41,
-    (".", "y.out"): 42, (".", "phony"): 50, (".", "sub"): 60, (".", "dir/deep"): 70, (".", "with space"): 80,
-    (".", "cleared"): 90, (".", "late"): 95, (".", "archive.a"): 97, ("sub", "many-a"): 3000,
+    (".", "(shell)"): 5,
+    (".", "all"): 2,
+    (".", "many-a"): 60,
+    (".", "many-b"): 600,
+    (".", "x.out"): 41,
+    (".", "y.out"): 42,
+    (".", "phony"): 50,
+    (".", "sub"): 60,
+    (".", "dir/deep"): 70,
+    (".", "with space"): 80,
+    (".", "cleared"): 90,
+    (".", "late"): 95,
+    (".", "archive.a"): 97,
+    ("sub", "many-a"): 3000,
 }
 
 # Inference names only the line that writes the target.
-INFERRED_MARKS = {key: marks for key, marks in MARKS.items() if key[1] not in ("all", "phony", "sub", "archive.a")} | {
-    (".", "many-a"): 30, (".", "many-b"): 300, (".", "(none)"): 2 + 30 + 300 + 50 + 60 + 97,
+INFERRED_MARKS = {
+    key: marks for key, marks in MARKS.items() if key[1] not in ("all", "phony", "sub", "archive.a")
+} | {
+    (".", "many-a"): 30,
+    (".", "many-b"): 300,
+    (".", "(none)"): 2 + 30 + 300 + 50 + 60 + 97,
 }
 
 

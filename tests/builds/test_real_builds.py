@@ -42,7 +42,9 @@ def check_names(trace, objects):
     # Each process that make started ran a command that make printed under the same target.
     processes = rows("process")
     makes = {row["pid"] for row in processes if row["recipe"] == "(make)"}
-    lines = [row for row in processes if row["ppid"] in makes and row["processes"] and row["recipe"][0] != "("]
+    lines = [
+        row for row in processes if row["ppid"] in makes and row["processes"] and row["recipe"][0] != "("
+    ]
     assert len(lines) >= len(objects)
     for row in lines:
         command = row["argv"][2] if row["argv"][1:2] == ["-c"] else " ".join(row["argv"])
@@ -69,13 +71,19 @@ def test_googletest_under_cmake_has_a_recipe_row_and_a_compile_row_for_each_obje
 
 
 def strace_totals(log):
-    calls = {words[-1]: int(words[3]) for line in log.read_text().splitlines() if len(words := line.split()) > 4 and words[3].isdigit()}
+    calls = {
+        words[-1]: int(words[3])
+        for line in log.read_text().splitlines()
+        if len(words := line.split()) > 4 and words[3].isdigit()
+    }
     return {family: sum(calls.get(name, 0) for name in names) for family, names in FAMILIES.items()}
 
 
 @pytest.mark.parametrize("project", ["libiberty", "googletest"])
 def test_totals_equal_strace_s_and_the_outputs_do_not_change(here, libiberty, project):
-    configure = f"{libiberty} CFLAGS=-O0" if project == "libiberty" else "cmake /usr/src/googletest -DBUILD_GMOCK=OFF"
+    configure = (
+        f"{libiberty} CFLAGS=-O0" if project == "libiberty" else "cmake /usr/src/googletest -DBUILD_GMOCK=OFF"
+    )
     command = ["sh", "-c", f"cd tree && {configure} && make -j1"]
     watched = ",".join(name for names in FAMILIES.values() for name in names)
 
@@ -86,13 +94,20 @@ def test_totals_equal_strace_s_and_the_outputs_do_not_change(here, libiberty, pr
         return {path: path.read_bytes() for path in here.glob("tree/**/*.[oa]")}
 
     def under_strace():
-        outputs = build(lambda: run("strace", "-f", "-c", "--seccomp-bpf", "-e", watched, "-o", "log", *command, check=True))
+        outputs = build(
+            lambda: run(
+                "strace", "-f", "-c", "--seccomp-bpf", "-e", watched, "-o", "log", *command, check=True
+            )
+        )
         return strace_totals(here / "log"), outputs
 
     (first, plain_outputs), (second, _) = under_strace(), under_strace()
     assert build(lambda: record(*command)) == plain_outputs != {}
     counts = {key: total(key) for key in LOOKUP_KEYS}
-    ours = counts | {"stat": counts["stat"] + counts["fstat"], "execve": by_name("syscall")["execve"]["syscalls"]}
+    ours = counts | {
+        "stat": counts["stat"] + counts["fstat"],
+        "execve": by_name("syscall")["execve"]["syscalls"],
+    }
     steady = {family: count for family, count in first.items() if second[family] == count}
     print(project, "strace:", first, second, "ktrace:", ours)
     assert len(steady) >= 3
@@ -102,7 +117,8 @@ def test_totals_equal_strace_s_and_the_outputs_do_not_change(here, libiberty, pr
 def test_automake(here):
     (here / "src").mkdir()
     (here / "configure.ac").write_text(
-        "AC_INIT([x],[1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile src/Makefile])\nAC_OUTPUT\n")
+        "AC_INIT([x],[1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile src/Makefile])\nAC_OUTPUT\n"
+    )
     (here / "Makefile.am").write_text("SUBDIRS = src\n")
     (here / "src/Makefile.am").write_text("bin_PROGRAMS = x\nx_SOURCES = a.c b.c\n")
     (here / "src/a.c").write_text("int main(void) { return 0; }\n")

@@ -27,7 +27,10 @@ def test_one_compile_row_for_each_invocation(here, compiler):
     caches = {"ZIG_GLOBAL_CACHE_DIR": str(here / "cache"), "ZIG_LOCAL_CACHE_DIR": str(here / "cache")}
     record("make", "CC=" + (extra_tool("zig") + " cc" if zig else compiler), env=os.environ | caches)
     name = compiler if zig else compiler.split()[0]
-    assert {source: pick(row, ["kind", "output", "compiler", "recipe"]) for source, row in by_name("compile").items()} == {
+    assert {
+        source: pick(row, ["kind", "output", "compiler", "recipe"])
+        for source, row in by_name("compile").items()
+    } == {
         "a.c": {"kind": "compile", "output": "a.o", "compiler": name, "recipe": "a.o"},
         "b.c": {"kind": "compile", "output": "b.o", "compiler": name, "recipe": "b.o"},
         "prog": {"kind": "link", "output": "prog", "compiler": name, "recipe": "prog"},
@@ -37,7 +40,9 @@ def test_one_compile_row_for_each_invocation(here, compiler):
     assert pick(by_name("compile")["a.c"], keys) == pick(by_name("recipe")["a.o"], keys)
 
 
-@pytest.mark.parametrize(("names", "marks"), [("auto", MARKS), ("fragment", MARKS), ("infer", INFERRED_MARKS)])
+@pytest.mark.parametrize(
+    ("names", "marks"), [("auto", MARKS), ("fragment", MARKS), ("infer", INFERRED_MARKS)]
+)
 def test_make_4_4(here, names, marks):
     make = extra_tool("make")
     assert "GNU Make 4.4" in run(make, "--version").stdout
@@ -48,7 +53,9 @@ def test_make_4_4(here, names, marks):
 
 def test_real_sudo_runs_the_build_as_the_user_who_typed_it(here):
     copy = shutil.copy(KTRACE, here)
-    (here / "sudoers").write_text("Defaults env_reset, !pam_acct_mgmt, !pam_session\nnobody ALL=(ALL) NOPASSWD: ALL\n")
+    (here / "sudoers").write_text(
+        "Defaults env_reset, !pam_acct_mgmt, !pam_session\nnobody ALL=(ALL) NOPASSWD: ALL\n"
+    )
     (here / "sudoers").chmod(0o440)
     script = f"""mount --bind sudoers /etc/sudoers
         exec setpriv --reuid={NOBODY} --regid={NOBODY} --clear-groups sudo {copy} -- id -un"""

@@ -2,13 +2,32 @@
 
 import pytest
 from harness import (
-    BARE32, BARE64, KTRACE, LOOKUP_KEYS, SCENES, SCENES_MUSL, by_name, pick, record, report, rows, run, total,
+    BARE32,
+    BARE64,
+    KTRACE,
+    LOOKUP_KEYS,
+    SCENES,
+    SCENES_MUSL,
+    by_name,
+    pick,
+    record,
+    report,
+    rows,
+    run,
+    total,
 )
 
 # What tests/programs/bare.c does.
 BARE_LOOKUPS = {
-    "stat": 163, "stat_failed": 30, "fstat": 18, "open": 41, "open_failed": 40,
-    "access": 17, "access_failed": 9, "readlink": 23, "readlink_failed": 12,
+    "stat": 163,
+    "stat_failed": 30,
+    "fstat": 18,
+    "open": 41,
+    "open_failed": 40,
+    "access": 17,
+    "access_failed": 9,
+    "readlink": 23,
+    "readlink_failed": 12,
 }
 BARE = BARE_LOOKUPS | {"syscalls": 1267, "errors": 104, "processes": 1, "execs": 1, "exit_code": 7}
 
@@ -32,7 +51,10 @@ def test_a_program_with_known_calls_gets_exactly_those(program):
 
 def test_detail_lookups_counts_the_same_lookups_and_claims_nothing_else():
     record(BARE64, flags=["--detail", "lookups"], code=7)
-    assert pick(only("process"), [*LOOKUP_KEYS, "syscalls", "errors"]) == BARE_LOOKUPS | {"syscalls": None, "errors": None}
+    assert pick(only("process"), [*LOOKUP_KEYS, "syscalls", "errors"]) == BARE_LOOKUPS | {
+        "syscalls": None,
+        "errors": None,
+    }
 
 
 def test_detail_lookups_agrees_with_count_on_a_tree_of_programs():
@@ -40,7 +62,9 @@ def test_detail_lookups_agrees_with_count_on_a_tree_of_programs():
     seen = []
     for detail in ("lookups", "count"):
         record("sh", "-c", script, flags=["--detail", detail])
-        seen.append({name: pick(row, [*LOOKUP_KEYS, "processes", "execs"]) for name, row in by_name("tool").items()})
+        seen.append(
+            {name: pick(row, [*LOOKUP_KEYS, "processes", "execs"]) for name, row in by_name("tool").items()}
+        )
     assert seen[0] == seen[1]
     assert seen[0]["bare64"]["stat"] == 2 * 163
 
@@ -55,7 +79,9 @@ def test_detail_lookups_gives_a_32_bit_program_nulls_and_a_warning():
 def test_detail_process_leaves_what_it_did_not_measure_null():
     record(BARE64, flags=["--detail", "process"], code=7)
     row = only("process")
-    assert pick(row, ["syscalls", "stat", "faults", "kernel_s"]) == dict.fromkeys(["syscalls", "stat", "faults", "kernel_s"])
+    assert pick(row, ["syscalls", "stat", "faults", "kernel_s"]) == dict.fromkeys(
+        ["syscalls", "stat", "faults", "kernel_s"]
+    )
     assert row["processes"] == 1 and row["minor_faults"] > 0 and row["cpu_s"] > 0
 
 
@@ -72,7 +98,11 @@ def test_a_process_lives_until_its_last_thread_ends():
 def test_exec_from_a_thread_starts_a_new_program_in_the_same_process():
     record(SCENES_MUSL, "exec-from-thread", "25", BARE64, code=7)
     first, second = by_name("process")["scenes-musl"], by_name("process")["bare64"]
-    assert pick(first, ["access", "processes", "exit_code"]) == {"access": 50, "processes": 1, "exit_code": None}
+    assert pick(first, ["access", "processes", "exit_code"]) == {
+        "access": 50,
+        "processes": 1,
+        "exit_code": None,
+    }
     assert pick(second, BARE) == BARE | {"processes": 0}
     assert first["pid"] == second["pid"]
 
@@ -180,7 +210,7 @@ def test_long_arguments_are_cut_with_a_warning_and_secrets_are_masked(here):
 
 
 def test_a_ring_that_overflows_says_how_much_was_lost():
-    script = f"kill -STOP $PPID; {SCENES} storm 12 {SCENES} marks 0 \"$@\"; kill -CONT $PPID"
+    script = f'kill -STOP $PPID; {SCENES} storm 12 {SCENES} marks 0 "$@"; kill -CONT $PPID'
     done = run(KTRACE, "--", "sh", "-c", script, "sh", *["x" * 100000] * 9)
     meta = report("tool")["meta"]
     assert done.returncode == 0 and "incomplete" in done.stderr

@@ -9,15 +9,20 @@ from make_cases import INFERRED_MARKS, MARKS, marks_by_recipe, write_project
 
 
 @pytest.mark.parametrize("jobs", ["-j1", "-j4"])
-@pytest.mark.parametrize(("names", "named_by", "marks"),
-                         [("auto", "make", MARKS), ("fragment", "fragment", MARKS), ("infer", "inferred", INFERRED_MARKS)])
+@pytest.mark.parametrize(
+    ("names", "named_by", "marks"),
+    [("auto", "make", MARKS), ("fragment", "fragment", MARKS), ("infer", "inferred", INFERRED_MARKS)],
+)
 def test_awkward_rules(here, jobs, names, named_by, marks):
     write_project(here / "project")
     done = record("make", jobs, "-C", "project", flags=["--names", names])
     assert marks_by_recipe(here / "project") == marks
     table = rows("recipe")
     assert {row["named_by"] for row in table if not row["name"].startswith("(")} == {named_by}
-    assert sorted(row["dir"] for row in table if row["name"] == "(make)") == [f"{here}/project", f"{here}/project/sub"]
+    assert sorted(row["dir"] for row in table if row["name"] == "(make)") == [
+        f"{here}/project",
+        f"{here}/project/sub",
+    ]
     assert ("MAKEFILES" in done.stderr) == (names == "fragment")
 
 
@@ -41,7 +46,9 @@ def test_a_make_that_remakes_its_makefile_keeps_its_directory(here):
     (here / "sub").mkdir()
     (here / "sub/Makefile").write_text("all:\n\t@true\ninclude more.mk\nmore.mk:\n\t@touch $@\n")
     record("make", "-C", "sub")
-    assert {(row["name"], row["dir"]) for row in rows("recipe")} == {(name, f"{here}/sub") for name in ("(make)", "all", "more.mk")}
+    assert {(row["name"], row["dir"]) for row in rows("recipe")} == {
+        (name, f"{here}/sub") for name in ("(make)", "all", "more.mk")
+    }
     assert by_name("recipe")["(make)"]["execs"] == 2
 
 
@@ -54,8 +61,25 @@ def test_a_make_with_nothing_to_do_is_in_the_directory_it_was_sent_to(here):
 
 def test_a_sandbox_s_directories_are_its_own(here):
     write_project(here / "project")
-    shared = [word for path in ("/usr", "/bin", "/lib", "/lib64", "/busybox", SCENES_MUSL) for word in ("--ro-bind-try", path, path)]
-    record("bwrap", "--unshare-all", *shared, "--dev", "/dev", "--bind", here / "project", "/src", "--chdir", "/src", "make", "-j4")
+    shared = [
+        word
+        for path in ("/usr", "/bin", "/lib", "/lib64", "/busybox", SCENES_MUSL)
+        for word in ("--ro-bind-try", path, path)
+    ]
+    record(
+        "bwrap",
+        "--unshare-all",
+        *shared,
+        "--dev",
+        "/dev",
+        "--bind",
+        here / "project",
+        "/src",
+        "--chdir",
+        "/src",
+        "make",
+        "-j4",
+    )
     assert marks_by_recipe("/src") == MARKS
 
 
@@ -73,12 +97,19 @@ def test_without_the_right_to_use_uprobes_the_fallback_is_announced(here):
     write_project(here)
     copy = shutil.copy(KTRACE, here)
     rights = "+bpf,+perfmon,+dac_read_search"
-    drop = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", f"--inh-caps={rights}", f"--ambient-caps={rights}"]
+    drop = [
+        "setpriv",
+        f"--reuid={NOBODY}",
+        f"--regid={NOBODY}",
+        "--clear-groups",
+        f"--inh-caps={rights}",
+        f"--ambient-caps={rights}",
+    ]
     os.chown(here / "sub", NOBODY, NOBODY)
     done = run(*drop, copy, "--", "make", "-j4")
     assert done.returncode == 0, done.stderr
     assert marks_by_recipe(here) == MARKS
-    assert by_name("recipe")["phony"]["named_by"] == "fragment"
+    assert by_name("recipe", "--recipe", "phony")["phony"]["named_by"] == "fragment"
     assert "MAKEFILES" in report("recipe")["meta"]["warnings"][0]
     assert run(*drop, copy, "--names", "uprobe", "--", "make").returncode == 125
 

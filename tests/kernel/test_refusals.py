@@ -19,7 +19,12 @@ def files(folder):
 
 def test_without_privilege(here):
     copy = shutil.copy(KTRACE, here)
-    refused(run(copy, "--source", "bpf", "--", "touch", "ran", user=NOBODY, group=NOBODY), 125, "not allowed", "sudo")
+    refused(
+        run(copy, "--source", "bpf", "--", "touch", "ran", user=NOBODY, group=NOBODY),
+        125,
+        "not allowed",
+        "sudo",
+    )
     assert os.listdir() == [os.path.basename(copy)]
 
 
@@ -29,9 +34,15 @@ def test_without_btf():
     assert os.listdir() == []
 
 
-@pytest.mark.parametrize(("command", "code", "words"), [
-    ("no-such-command", 127, "not found"), ("./plain", 126, "Permission denied"), ("/", 126, "Permission denied"),
-    ("./orphan", 127, "interpreter")])
+@pytest.mark.parametrize(
+    ("command", "code", "words"),
+    [
+        ("no-such-command", 127, "not found"),
+        ("./plain", 126, "Permission denied"),
+        ("/", 126, "Permission denied"),
+        ("./orphan", 127, "interpreter"),
+    ],
+)
 def test_a_command_that_cannot_run_leaves_earlier_recordings_alone(here, command, code, words):
     record("true")
     record("true")

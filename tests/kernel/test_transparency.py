@@ -12,7 +12,9 @@ SHOW_STATE = "env | grep -v ^_= | sort; ls /proc/$$/fd; cat /proc/$$/limits; uma
 
 
 def start(*command, **options):
-    process = subprocess.Popen([KTRACE, "-q", "--", *command], stdout=subprocess.PIPE, process_group=0, **options)
+    process = subprocess.Popen(
+        [KTRACE, "-q", "--", *command], stdout=subprocess.PIPE, process_group=0, **options
+    )
     assert process.stdout.readline() == b"ready\n"
     return process
 
@@ -57,13 +59,19 @@ def test_the_jobserver_passes_through(here):
     assert (done.returncode, done.stdout, done.stderr) == (0, "both\n", "")
 
 
-@pytest.mark.parametrize(("script", "code", "exit_code", "number"),
-                         [("exit 42", 42, 42, None), ("kill -TERM $$", -15, None, 15), ("kill -KILL $$", -9, None, 9)])
+@pytest.mark.parametrize(
+    ("script", "code", "exit_code", "number"),
+    [("exit 42", 42, 42, None), ("kill -TERM $$", -15, None, 15), ("kill -KILL $$", -9, None, 9)],
+)
 def test_ktrace_ends_as_the_command_did(script, code, exit_code, number):
     record("sh", "-c", script, code=code)
     (recording,) = report("tool")["meta"]["recordings"]
     (process,) = rows("process")
-    assert (recording["exit_code"], recording["signal"]) == (process["exit_code"], process["signal"]) == (exit_code, number)
+    assert (
+        (recording["exit_code"], recording["signal"])
+        == (process["exit_code"], process["signal"])
+        == (exit_code, number)
+    )
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
@@ -97,7 +105,9 @@ def test_ctrl_c_arrives_once():
 
 
 def test_the_build_keeps_the_terminal():
-    code, screen = on_terminal(["--", "sh", "-c", "test -t 1 && echo ready && read x </dev/tty && exit $x"], b"9\n")
+    code, screen = on_terminal(
+        ["--", "sh", "-c", "test -t 1 && echo ready && read x </dev/tty && exit $x"], b"9\n"
+    )
     assert code == 9, screen
 
 
@@ -156,8 +166,13 @@ def test_a_build_that_removes_the_recording_is_told_so():
 @pytest.mark.parametrize("how", ["sudo", "flag"])
 def test_the_build_runs_as_the_user_who_asked_and_they_own_the_recording(here, how):
     sudo = {"SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY), "SUDO_COMMAND": "ktrace"}
-    done = record("sh", "-c", "id -u; id -G; echo $USER; grep -E '^Cap(Prm|Eff|Amb)' /proc/self/status",
-                  flags=["--user", "nobody"] if how == "flag" else [], env=os.environ | (sudo if how == "sudo" else {}))
+    done = record(
+        "sh",
+        "-c",
+        "id -u; id -G; echo $USER; grep -E '^Cap(Prm|Eff|Amb)' /proc/self/status",
+        flags=["--user", "nobody"] if how == "flag" else [],
+        env=os.environ | (sudo if how == "sudo" else {}),
+    )
     lines = done.stdout.split("\n")
     assert lines[:3] == [str(NOBODY), str(NOBODY), "nobody"]
     assert [int(line.split()[1], 16) for line in lines[3:6]] == [0, 0, 0]

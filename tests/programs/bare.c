@@ -2,10 +2,28 @@
 #include <stdint.h>
 
 #ifdef __x86_64__
-enum { kOpen = 2, kClose = 3, kStat = 4, kFstat = 5, kLstat = 6, kAccess = 21, kReadlink = 89, kGetppid = 110 };
+enum {
+  kOpen = 2,
+  kClose = 3,
+  kStat = 4,
+  kFstat = 5,
+  kLstat = 6,
+  kAccess = 21,
+  kReadlink = 89,
+  kGetppid = 110
+};
 enum { kExitGroup = 231, kOpenat = 257, kStatAt = 262, kReadlinkat = 267, kAccessAt = 269, kStatx = 332 };
 #else
-enum { kOpen = 5, kClose = 6, kStat = 195, kFstat = 197, kLstat = 196, kAccess = 33, kReadlink = 85, kGetppid = 64 };
+enum {
+  kOpen = 5,
+  kClose = 6,
+  kStat = 195,
+  kFstat = 197,
+  kLstat = 196,
+  kAccess = 33,
+  kReadlink = 85,
+  kGetppid = 64
+};
 enum { kExitGroup = 252, kOpenat = 295, kStatAt = 300, kReadlinkat = 305, kAccessAt = 307, kStatx = 383 };
 #endif
 enum { kCwd = -100, kEmptyPath = 0x1000, kNoSuchCall = 100000 };
@@ -15,9 +33,15 @@ static long call(long number, long a, long b, long c, long d, long e) {
 #ifdef __x86_64__
   register long r10 __asm__("r10") = d;
   register long r8 __asm__("r8") = e;
-  __asm__ volatile("syscall" : "=a"(result) : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8) : "rcx", "r11", "memory");
+  __asm__ volatile("syscall"
+                   : "=a"(result)
+                   : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8)
+                   : "rcx", "r11", "memory");
 #else
-  __asm__ volatile("int $0x80" : "=a"(result) : "a"(number), "b"(a), "c"(b), "d"(c), "S"(d), "D"(e) : "memory");
+  __asm__ volatile("int $0x80"
+                   : "=a"(result)
+                   : "a"(number), "b"(a), "c"(b), "d"(c), "S"(d), "D"(e)
+                   : "memory");
 #endif
   return result;
 }

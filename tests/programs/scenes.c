@@ -109,10 +109,17 @@ static void many_kinds(void) {
 }
 
 static void refused(void) {
-  struct Instruction { uint16_t code; uint8_t if_true, if_false; uint32_t operand; };
+  struct Instruction {
+    uint16_t code;
+    uint8_t if_true, if_false;
+    uint32_t operand;
+  };
   const struct Instruction filter[] = {
       {0x20, 0, 0, 0}, {0x15, 0, 1, SYS_getppid}, {0x06, 0, 0, 0x50000 | EPERM}, {0x06, 0, 0, 0x7fff0000}};
-  const struct { uint16_t length; const struct Instruction* filter; } whole = {4, filter};
+  const struct {
+    uint16_t length;
+    const struct Instruction* filter;
+  } whole = {4, filter};
   require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, 2, &whole) == 0);
   for (long round = 0; round < number; ++round) require(syscall(SYS_getppid) < 0);
 }
@@ -131,7 +138,8 @@ static void count_signals(void) {
   struct timespec moment = {0, 10000000};
   while (signals_seen == 0) nanosleep(&moment, NULL);
   struct timespec rest = {0, 600000000};
-  while (nanosleep(&rest, &rest) != 0) {}
+  while (nanosleep(&rest, &rest) != 0) {
+  }
   _exit(signals_seen);
 }
 
@@ -156,10 +164,20 @@ static const struct {
   const char* name;
   void (*play)(void);
 } kScenes[] = {
-    {"marks", marks}, {"threads", threads}, {"exec-from-thread", exec_from_thread},
-    {"leader-leaves-first", leader_leaves_first}, {"vfork", with_vfork}, {"by-descriptor", by_descriptor},
-    {"reuse-pid", reuse_pid}, {"touch-pages", touch_pages}, {"many-kinds", many_kinds}, {"refused", refused},
-    {"handle-signals", handle_signals}, {"count-signals", count_signals}, {"burn", burn}, {"storm", storm},
+    {"marks", marks},
+    {"threads", threads},
+    {"exec-from-thread", exec_from_thread},
+    {"leader-leaves-first", leader_leaves_first},
+    {"vfork", with_vfork},
+    {"by-descriptor", by_descriptor},
+    {"reuse-pid", reuse_pid},
+    {"touch-pages", touch_pages},
+    {"many-kinds", many_kinds},
+    {"refused", refused},
+    {"handle-signals", handle_signals},
+    {"count-signals", count_signals},
+    {"burn", burn},
+    {"storm", storm},
 };
 
 int main(int count, char** words) {

@@ -34,7 +34,9 @@ class Recipes {
   }
 
  private:
-  static int doubt(const Job& job) { return job.named_by == "inferred" ? 2 : job.named_by == "fragment" ? 1 : 0; }
+  static int doubt(const Job& job) {
+    return job.named_by == "inferred" ? 2 : job.named_by == "fragment" ? 1 : 0;
+  }
 
   std::unordered_map<const Job*, size_t> of_job_;
   std::map<std::pair<std::string, std::string>, size_t> places_;
@@ -60,8 +62,12 @@ class Tools {
 
 class Compiles {
  public:
-  static constexpr auto kColumns = std::to_array<Column>(
-      {{"name", Unit::text, true}, {"kind", Unit::text, true}, {"output"}, {"compiler"}, {"recipe"}, {"dir"}});
+  static constexpr auto kColumns = std::to_array<Column>({{"name", Unit::text, true},
+                                                          {"kind", Unit::text, true},
+                                                          {"output"},
+                                                          {"compiler"},
+                                                          {"recipe"},
+                                                          {"dir"}});
 
   size_t group(Recording& recording, const Image& image) {
     if (image.compile == 0) return kNoGroup;
@@ -74,8 +80,12 @@ class Compiles {
     const auto [recording, id] = compiles_[group];
     const Compile compile = recording->compile(id);
     const Job& job = recording->job(compile.job);
-    return {compile.name, text_or_null(compile.kind), text_or_null(compile.output), text_or_null(compile.compiler),
-            job.name,     text_or_null(job.dir)};
+    return {compile.name,
+            text_or_null(compile.kind),
+            text_or_null(compile.output),
+            text_or_null(compile.compiler),
+            job.name,
+            text_or_null(job.dir)};
   }
 
  private:
@@ -167,7 +177,12 @@ Table tabulate(const Recordings& recordings, const Query& query) {
   sums->recordings = recordings;
   sums->add_up(query);
 
-  Table table{query.view, meta_of(recordings), {Grouping::kColumns.begin(), Grouping::kColumns.end()}, sums->groups.size(), {}, {}};
+  Table table{query.view,
+              meta_of(recordings),
+              {Grouping::kColumns.begin(), Grouping::kColumns.end()},
+              sums->groups.size(),
+              {},
+              {}};
   for (const Metric& metric : metrics()) table.columns.push_back(metric.column);
   const auto cell = [&](size_t group, size_t column) {
     const size_t labels = Grouping::kColumns.size();
@@ -189,9 +204,15 @@ Table tabulate(const Recordings& recordings, const Query& query) {
 
 }  // namespace
 
-Table by_recipe(const Recordings& recordings, const Query& query) { return tabulate<Recipes>(recordings, query); }
-Table by_compile(const Recordings& recordings, const Query& query) { return tabulate<Compiles>(recordings, query); }
+Table by_recipe(const Recordings& recordings, const Query& query) {
+  return tabulate<Recipes>(recordings, query);
+}
+Table by_compile(const Recordings& recordings, const Query& query) {
+  return tabulate<Compiles>(recordings, query);
+}
 Table by_tool(const Recordings& recordings, const Query& query) { return tabulate<Tools>(recordings, query); }
-Table by_process(const Recordings& recordings, const Query& query) { return tabulate<Processes>(recordings, query); }
+Table by_process(const Recordings& recordings, const Query& query) {
+  return tabulate<Processes>(recordings, query);
+}
 
 }  // namespace ktrace

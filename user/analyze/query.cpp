@@ -28,7 +28,9 @@ SortKey sort_key(const Table& table, size_t column, const std::function<Value(si
       key.texts.push_back(std::move(value));
     } else {
       const auto number = as_number(value);
-      key.numbers.push_back(!number ? std::numeric_limits<double>::infinity() : unit == Unit::id ? *number : -*number);
+      key.numbers.push_back(!number            ? std::numeric_limits<double>::infinity()
+                            : unit == Unit::id ? *number
+                                               : -*number);
     }
   }
   return key;
@@ -51,7 +53,8 @@ bool RecipeFilter::passes(const Image& image) {
     const auto matches = [&](const std::string& text) {
       return text == pattern_ || fnmatch(pattern_.c_str(), text.c_str(), 0) == 0;
     };
-    answer->second = matches(job.name) || (pattern_.starts_with('/') && matches(absolute_path(job.dir, job.name)));
+    answer->second =
+        matches(job.name) || (pattern_.starts_with('/') && matches(absolute_path(job.dir, job.name)));
   }
   return answer->second;
 }
@@ -66,10 +69,12 @@ Meta meta_of(const Recordings& recordings) {
     meta.wall_s += to_seconds(run.wall);
     meta.recordings.push_back(run);
     meta.complete &= run.finished && run.lost.empty();
-    if (!run.finished) warn("the recording was cut short, or is still being written: running processes have no counts");
+    if (!run.finished)
+      warn("the recording was cut short, or is still being written: running processes have no counts");
     for (const auto& [reason, events] : run.lost) {
       meta.lost += events;
-      warn(fmt::format("{} lost, so counts are too low: {}", counted(events, "event was", "events were"), reason));
+      warn(fmt::format("{} lost, so counts are too low: {}", counted(events, "event was", "events were"),
+                       reason));
     }
     std::ranges::for_each(run.warnings, warn);
     if (run.detail != recordings.front()->run().detail) {

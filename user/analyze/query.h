@@ -17,7 +17,8 @@ struct Query {
 // Answers whether a job passes --recipe. A pattern may also spell the target with its directory.
 class RecipeFilter {
  public:
-  RecipeFilter(const Query& query, const Recording& recording) : pattern_(query.recipe), recording_(recording) {}
+  RecipeFilter(const Query& query, const Recording& recording)
+      : pattern_(query.recipe), recording_(recording) {}
 
   bool passes(const Image& image);
 

@@ -10,7 +10,9 @@ constexpr auto kColumns = std::to_array<Column>({{"name", Unit::text, true},
                                                  {"wait_s", Unit::seconds, true}});
 constexpr auto kUsualOrder = std::to_array<std::string_view>({"kernel_s", "syscalls", "name"});
 
-Row row_of(Value name, const CallCount& count) { return {std::move(name), count.calls, count.errors, {}, {}}; }
+Row row_of(Value name, const CallCount& count) {
+  return {std::move(name), count.calls, count.errors, {}, {}};
+}
 
 }  // namespace
 
@@ -25,8 +27,9 @@ Table by_syscall(const Recordings& recordings, const Query& query) {
     });
     const std::string& detail = recording->run().detail;
     if (detail == "process" || detail == "lookups") {
-      table.meta.warnings.push_back("--detail " + detail + (detail == "process" ? " counts no system call" : " counts only lookups") +
-                                    "; record with --detail count to see them all");
+      table.meta.warnings.push_back(
+          "--detail " + detail + (detail == "process" ? " counts no system call" : " counts only lookups") +
+          "; record with --detail count to see them all");
     }
   }
   std::vector<CallCount> counts;
@@ -36,9 +39,12 @@ Table by_syscall(const Recordings& recordings, const Query& query) {
   }
   table.size = counts.size();
   std::vector<size_t> order;
-  sort_rows(table, query, kUsualOrder,
-            [&](size_t row, size_t column) { return row_of(counts[row].call->name, counts[row])[column]; }, order);
-  table.row = [counts, order](size_t index) { return row_of(counts[order[index]].call->name, counts[order[index]]); };
+  sort_rows(
+      table, query, kUsualOrder,
+      [&](size_t row, size_t column) { return row_of(counts[row].call->name, counts[row])[column]; }, order);
+  table.row = [counts, order](size_t index) {
+    return row_of(counts[order[index]].call->name, counts[order[index]]);
+  };
   table.sum_from = [counts, order](size_t first) {
     CallCount sum;
     for (const size_t index : std::span(order).subspan(first)) sum += counts[index];

@@ -15,19 +15,61 @@ using Words = std::array<std::string_view, kSize>;
 constexpr auto kDrivers = std::to_array<std::string_view>(
     {"cc", "c++", "gcc", "g++", "clang", "clang++", "cpp", "c89", "c99", "gfortran", "tcc", "zigcc"});
 constexpr auto kWrappers = std::to_array<std::string_view>({"ccache", "sccache", "distcc", "icecc"});
-constexpr auto kSourceSuffixes = std::to_array<std::string_view>(
-    {"c", "i", "ii", "cc", "cp", "cxx", "cpp", "CPP", "c++", "C", "cppm", "ixx", "m",   "mm",  "M",   "h",  "hh",
-     "H", "hxx", "hpp", "s", "S", "sx", "f",   "F",   "for", "f90", "F90", "f95", "f03", "f08", "cu", "ll"});
-constexpr auto kOptionsWithValue = std::to_array<std::string_view>(
-    {"-A", "-B", "-D", "-F", "-I", "-J", "-L", "-T", "-U", "-e", "-l", "-u", "-z", "-MF", "-MJ", "-MQ", "-MT",
-     "-Xassembler", "-Xclang", "-Xlinker", "-Xpreprocessor", "-arch", "-aux-info", "-dumpbase", "-dumpbase-ext",
-     "-dumpdir", "-framework", "-gcc-toolchain", "-idirafter", "-imacros", "-imultilib", "-include",
-     "-include-pch", "-iprefix", "-iquote", "-isysroot", "-isystem", "-ivfsoverlay", "-iwithprefix",
-     "-iwithprefixbefore", "-mllvm", "-rpath", "-specs", "-target", "-wrapper", "--param", "--sysroot",
-     "--serialize-diagnostics"});
-constexpr auto kQuestions = std::to_array<std::string_view>(
-    {"--version", "--help", "-###", "-print-", "--print-", "-dumpversion", "-dumpfullversion", "-dumpmachine",
-     "-dumpspecs"});
+constexpr auto kSourceSuffixes =
+    std::to_array<std::string_view>({"c",   "i", "ii", "cc",  "cp",  "cxx", "cpp", "CPP", "c++", "C",  "cppm",
+                                     "ixx", "m", "mm", "M",   "h",   "hh",  "H",   "hxx", "hpp", "s",  "S",
+                                     "sx",  "f", "F",  "for", "f90", "F90", "f95", "f03", "f08", "cu", "ll"});
+constexpr auto kOptionsWithValue = std::to_array<std::string_view>({"-A",
+                                                                    "-B",
+                                                                    "-D",
+                                                                    "-F",
+                                                                    "-I",
+                                                                    "-J",
+                                                                    "-L",
+                                                                    "-T",
+                                                                    "-U",
+                                                                    "-e",
+                                                                    "-l",
+                                                                    "-u",
+                                                                    "-z",
+                                                                    "-MF",
+                                                                    "-MJ",
+                                                                    "-MQ",
+                                                                    "-MT",
+                                                                    "-Xassembler",
+                                                                    "-Xclang",
+                                                                    "-Xlinker",
+                                                                    "-Xpreprocessor",
+                                                                    "-arch",
+                                                                    "-aux-info",
+                                                                    "-dumpbase",
+                                                                    "-dumpbase-ext",
+                                                                    "-dumpdir",
+                                                                    "-framework",
+                                                                    "-gcc-toolchain",
+                                                                    "-idirafter",
+                                                                    "-imacros",
+                                                                    "-imultilib",
+                                                                    "-include",
+                                                                    "-include-pch",
+                                                                    "-iprefix",
+                                                                    "-iquote",
+                                                                    "-isysroot",
+                                                                    "-isystem",
+                                                                    "-ivfsoverlay",
+                                                                    "-iwithprefix",
+                                                                    "-iwithprefixbefore",
+                                                                    "-mllvm",
+                                                                    "-rpath",
+                                                                    "-specs",
+                                                                    "-target",
+                                                                    "-wrapper",
+                                                                    "--param",
+                                                                    "--sysroot",
+                                                                    "--serialize-diagnostics"});
+constexpr auto kQuestions =
+    std::to_array<std::string_view>({"--version", "--help", "-###", "-print-", "--print-", "-dumpversion",
+                                     "-dumpfullversion", "-dumpmachine", "-dumpspecs"});
 // The marks of the trial programs that autoconf, CMake and Meson compile.
 constexpr auto kTrialMarks = std::to_array<std::string_view>(
     {"conftest.", "CompilerId.", "CMakeScratch/", "CMakeTmp/", "cmTC_", "meson-private/"});
@@ -44,7 +86,8 @@ bool is_driver(std::string_view name) {
     if (name.ends_with(flavour)) name.remove_suffix(flavour.size());
   }
   const size_t dash = name.rfind('-');
-  if (dash != std::string_view::npos && name.find_first_not_of("0123456789.", dash + 1) == std::string_view::npos) {
+  if (dash != std::string_view::npos &&
+      name.find_first_not_of("0123456789.", dash + 1) == std::string_view::npos) {
     name = name.substr(0, dash);
   }
   return among(kDrivers, name.substr(name.rfind('-') + 1));
@@ -56,7 +99,8 @@ std::vector<std::string> expand_responses(std::span<const std::string> arguments
   for (const std::string& word : arguments) {
     const auto text = word.starts_with('@') && files_left-- > 0 ? read(word.substr(1)) : std::nullopt;
     if (text) {
-      std::ranges::move(expand_responses(split_shell_line(*text), read, files_left), std::back_inserter(expanded));
+      std::ranges::move(expand_responses(split_shell_line(*text), read, files_left),
+                        std::back_inserter(expanded));
     } else {
       expanded.push_back(word);
     }
@@ -78,7 +122,8 @@ void read_option(CommandLine& line, std::string_view word) {
   if (word == "-c" && line.stop_suffix.empty()) line.stop_suffix = ".o";
   if (word == "-S") line.stop_suffix = ".s";
   if (word == "-fsyntax-only") line.syntax_only = true;
-  line.question |= std::ranges::any_of(kQuestions, [&](std::string_view start) { return word.starts_with(start); });
+  line.question |=
+      std::ranges::any_of(kQuestions, [&](std::string_view start) { return word.starts_with(start); });
 }
 
 CommandLine parse(std::span<const std::string> words) {
@@ -86,7 +131,9 @@ CommandLine parse(std::span<const std::string> words) {
   bool language_given = false;
   for (size_t index = 0; index < words.size(); ++index) {
     const std::string& word = words[index];
-    const auto value = [&] { return word.size() > 2 ? word.substr(2) : ++index < words.size() ? words[index] : ""; };
+    const auto value = [&] {
+      return word.size() > 2 ? word.substr(2) : ++index < words.size() ? words[index] : "";
+    };
     if (word == "-" || !word.starts_with('-')) {
       const size_t dot = word.rfind('.');
       const bool source = language_given || word == "-" ||
@@ -107,7 +154,8 @@ CommandLine parse(std::span<const std::string> words) {
 
 bool is_trial(std::string_view path) {
   return path == "/dev/null" || base_name(path) == "conftest" ||
-         std::ranges::any_of(kTrialMarks, [&](std::string_view mark) { return path.find(mark) != path.npos; });
+         std::ranges::any_of(kTrialMarks,
+                             [&](std::string_view mark) { return path.find(mark) != path.npos; });
 }
 
 std::string default_output(const CommandLine& line) {
@@ -121,11 +169,12 @@ std::string default_output(const CommandLine& line) {
 Compile classify(CommandLine line, std::span<const std::string> arguments) {
   Compile compile;
   // With no link to feed, any input is a source: a linker script, say, or an @file that is gone.
-  if (line.sources.empty() && (line.preprocess || !line.stop_suffix.empty())) line.sources.swap(line.other_inputs);
+  if (line.sources.empty() && (line.preprocess || !line.stop_suffix.empty()))
+    line.sources.swap(line.other_inputs);
   if (line.question || (line.sources.empty() && line.other_inputs.empty() && line.output.empty())) {
-    const auto option = std::ranges::find_if(arguments.rbegin(), arguments.rend(), [](const std::string& word) {
-      return word.starts_with('-') && !word.starts_with("-D");
-    });
+    const auto option = std::ranges::find_if(
+        arguments.rbegin(), arguments.rend(),
+        [](const std::string& word) { return word.starts_with('-') && !word.starts_with("-D"); });
     compile.kind = "probe";
     compile.name = option != arguments.rend() ? *option : "(no input)";
     return compile;

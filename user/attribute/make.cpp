@@ -36,7 +36,8 @@ std::string directory_asked_for(std::string cwd, const std::vector<std::string>&
 // For the target lib.a(member.o), $@ is lib.a.
 std::string_view as_automatic_variable(std::string_view target) {
   const size_t open = target.find('(');
-  const bool member = open != std::string_view::npos && open > 0 && target.ends_with(')') && open + 2 < target.size();
+  const bool member =
+      open != std::string_view::npos && open > 0 && target.ends_with(')') && open + 2 < target.size();
   return member ? target.substr(0, open) : target;
 }
 
@@ -52,12 +53,14 @@ std::string_view makefile_fragment() {
 
 // bpf/make.h holds the same rule.
 bool is_make(std::string_view program) {
-  const bool versioned = program.starts_with("make-") && program.size() > 5 && program[5] >= '0' && program[5] <= '9';
+  const bool versioned =
+      program.starts_with("make-") && program.size() > 5 && program[5] >= '0' && program[5] <= '9';
   return program == "make" || program == "gmake" || program == "gnumake" || versioned;
 }
 
 Make::Make(Id own_job, const std::string& cwd, const Executed* executed, FactSink sink)
-    : own_{own_job, std::string(kMakeRow), executed != nullptr ? directory_asked_for(cwd, executed->argv) : cwd, "program"},
+    : own_{own_job, std::string(kMakeRow),
+           executed != nullptr ? directory_asked_for(cwd, executed->argv) : cwd, "program"},
       sink_(std::move(sink)),
       inherited_target_(executed != nullptr ? target_variable(*executed) : "") {
   sink_(Job(own_));

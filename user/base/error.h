@@ -9,7 +9,8 @@ namespace ktrace {
 
 class Error : public std::runtime_error {
  public:
-  explicit Error(const std::string& cause, std::string fix = {}) : runtime_error(cause), fix_(std::move(fix)) {}
+  explicit Error(const std::string& cause, std::string fix = {})
+      : runtime_error(cause), fix_(std::move(fix)) {}
 
   [[nodiscard]] const std::string& fix() const { return fix_; }
 

@@ -48,7 +48,9 @@ Identity named_identity(const std::string& user) {
 }
 
 // glibc's setgroups would change every thread.
-void set_thread_groups(const std::vector<gid_t>& groups) { syscall(SYS_setgroups, groups.size(), groups.data()); }
+void set_thread_groups(const std::vector<gid_t>& groups) {
+  syscall(SYS_setgroups, groups.size(), groups.data());
+}
 
 }  // namespace
 

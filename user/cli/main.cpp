@@ -9,7 +9,8 @@
 namespace ktrace {
 namespace {
 
-constexpr const char* kAbout = "Says where the kernel's share of a build goes, per recipe and per compiler invocation.";
+constexpr const char* kAbout =
+    "Says where the kernel's share of a build goes, per recipe and per compiler invocation.";
 constexpr const char* kExamples = R"(Examples:
   sudo ktrace -- make -j8               record a build in ktrace.db and summarise it
   ktrace report --by compile            one row for each compiler invocation
@@ -26,8 +27,8 @@ CLI::IsMember one_of(const Range& choices, Name name = {}) {
 
 // An option whose value is an enumerator, spelt as in `names`.
 template <typename Enum, size_t kSize>
-void add_choice(CLI::App& app, const std::string& flag, Enum& target, const std::array<std::string_view, kSize>& names,
-                const std::string& help) {
+void add_choice(CLI::App& app, const std::string& flag, Enum& target,
+                const std::array<std::string_view, kSize>& names, const std::string& help) {
   const auto assign = [&target, &names](const std::string& word) {
     target = static_cast<Enum>(std::ranges::find(names, word) - names.begin());
   };
@@ -40,7 +41,8 @@ void add_table_options(CLI::App& app, TableArguments& table) {
   app.add_option("--format", table.format, "How to print the table")
       ->check(one_of(formats(), &Format::name))
       ->capture_default_str();
-  app.add_option("--top", table.top, "Show only so many rows")->check(CLI::Range(1, INT32_MAX).description(""));
+  app.add_option("--top", table.top, "Show only so many rows")
+      ->check(CLI::Range(1, INT32_MAX).description(""));
   app.add_option("-o,--output", table.output, "Write the table here, not to stdout")->type_name("FILE");
 }
 
@@ -49,7 +51,9 @@ CLI::App* add_record(CLI::App& app, RecordArguments& arguments) {
   record.add_option("-o,--output", arguments.output, "The recording; an earlier one becomes FILE.old")
       ->type_name("FILE")
       ->capture_default_str();
-  record.add_option("--source", "What watches the build")->type_name("TEXT")->check(CLI::IsMember({"auto", "bpf"}));
+  record.add_option("--source", "What watches the build")
+      ->type_name("TEXT")
+      ->check(CLI::IsMember({"auto", "bpf"}));
   add_choice(record, "--detail", arguments.capture.detail, kDetailNames, "How much to measure");
   add_choice(record, "--names", arguments.capture.names, kNamesNames, "How to learn make's targets");
   record.add_option("--user", arguments.user, "Run the command as this user, not the one who typed sudo");
@@ -60,8 +64,11 @@ CLI::App* add_record(CLI::App& app, RecordArguments& arguments) {
 CLI::App* add_report(CLI::App& app, ReportArguments& arguments) {
   CLI::App& report = *app.add_subcommand("report", "Print one table from recordings");
   report.add_option("FILE", arguments.files, "Recordings, or folders of them (default: ktrace.db)");
-  report.add_option("--by", arguments.query.view, "What a row is")->check(one_of(views(), &View::name))->capture_default_str();
-  report.add_option("--recipe", arguments.query.recipe, "Count only the recipes that match")->type_name("GLOB");
+  report.add_option("--by", arguments.query.view, "What a row is")
+      ->check(one_of(views(), &View::name))
+      ->capture_default_str();
+  report.add_option("--recipe", arguments.query.recipe, "Count only the recipes that match")
+      ->type_name("GLOB");
   report.add_option("--sort", arguments.query.sort, "Order by this key of the JSON rows")->type_name("KEY");
   add_table_options(report, arguments.table);
   return &report;
@@ -77,7 +84,9 @@ int run(std::vector<std::string> words) {
   add_report(app, report_arguments);
 
   // CLI11 never sees the wrapped command, so none of its words can be taken for ours.
-  const auto is_subcommand = [&](const CLI::App* each) { return !words.empty() && each->get_name() == words[0]; };
+  const auto is_subcommand = [&](const CLI::App* each) {
+    return !words.empty() && each->get_name() == words[0];
+  };
   const bool named = !app.get_subcommands(is_subcommand).empty();
   const auto dashes = std::ranges::find(words, "--");
   const bool wrapping = named ? words[0] == "record" : dashes != words.end();
@@ -87,17 +96,21 @@ int run(std::vector<std::string> words) {
     if (!named) words.insert(words.begin(), "record");
   }
   const int failure = wrapping ? kExitCannotStart : kExitBadInput;
-  const std::string help = wrapping ? "ktrace record --help" : named ? "ktrace " + words[0] + " --help" : "ktrace --help";
+  const std::string help = wrapping ? "ktrace record --help"
+                           : named  ? "ktrace " + words[0] + " --help"
+                                    : "ktrace --help";
   try {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
     if (!record->parsed()) return run_report(report_arguments);
-    if (record_arguments.command.empty()) throw Error("there is no command to run", "put one after --, as in: ktrace -- make");
+    if (record_arguments.command.empty())
+      throw Error("there is no command to run", "put one after --, as in: ktrace -- make");
     return run_record(record_arguments);
   } catch (const CLI::Success& success) {
     return app.exit(success);
   } catch (const CLI::ParseError& error) {
-    say(named || wrapping ? Error(error.what(), "see " + help)
-                          : Error("no command was given", "put the build after --, as in: ktrace -- make; or see " + help));
+    say(named || wrapping
+            ? Error(error.what(), "see " + help)
+            : Error("no command was given", "put the build after --, as in: ktrace -- make; or see " + help));
   } catch (const Error& error) {
     say(error);
   } catch (const std::exception& error) {

@@ -18,7 +18,8 @@ void summarise(const RecordArguments& arguments) {
     return;
   }
   const Summary summary{report(recordings, {"recipe", "", ""}), report(recordings, {"compile", "", ""}),
-                        report(recordings, {"tool", "", ""}), arguments.output, arguments.output == kDefaultRecording};
+                        report(recordings, {"tool", "", ""}), arguments.output,
+                        arguments.output == kDefaultRecording};
   std::ostringstream screen;
   write_summary(screen, summary, style_for(STDERR_FILENO));
   std::cerr << screen.str();

@@ -61,7 +61,8 @@ constexpr auto kMetrics = std::to_array<Metric>({
     {{"spawn_s", Unit::seconds}, seconds<spawn_ns>},
     {{"exit_s", Unit::seconds}, seconds<exit_ns>},
     {{"other_s", Unit::seconds}, seconds<other_ns>},
-    {{"kernel_s", Unit::seconds}, seconds<lookup_ns, io_ns, memory_ns, fault_ns, spawn_ns, exit_ns, other_ns>},
+    {{"kernel_s", Unit::seconds},
+     seconds<lookup_ns, io_ns, memory_ns, fault_ns, spawn_ns, exit_ns, other_ns>},
     {{"wait_s", Unit::seconds}, seconds<wait_ns>},
     {{"child_wait_s", Unit::seconds}, seconds<child_wait_ns>},
 });

@@ -19,32 +19,49 @@ struct Member {
 };
 
 constexpr auto kMembers = std::to_array<Member>({
-    {"stat", Family::stat, {-1, 0, -1}},        {"lstat", Family::stat, {-1, 0, -1}},
-    {"stat64", Family::stat, {-1, 0, -1}},      {"lstat64", Family::stat, {-1, 0, -1}},
-    {"oldstat", Family::stat, {-1, 0, -1}},     {"oldlstat", Family::stat, {-1, 0, -1}},
-    {"newfstatat", Family::stat, {0, 1, 3}},    {"fstatat64", Family::stat, {0, 1, 3}},
-    {"statx", Family::stat, {0, 1, 2}},         {"fstat", Family::fstat, {}},
-    {"fstat64", Family::fstat, {}},             {"oldfstat", Family::fstat, {}},
-    {"open", Family::open, {-1, 0, 1}},         {"creat", Family::open, {-1, 0, -1}},
-    {"openat", Family::open, {0, 1, 2}},        {"openat2", Family::open, {0, 1, -1}},
-    {"access", Family::access, {-1, 0, -1}},    {"faccessat", Family::access, {0, 1, -1}},
-    {"faccessat2", Family::access, {0, 1, -1}}, {"readlink", Family::readlink, {-1, 0, -1}},
+    {"stat", Family::stat, {-1, 0, -1}},
+    {"lstat", Family::stat, {-1, 0, -1}},
+    {"stat64", Family::stat, {-1, 0, -1}},
+    {"lstat64", Family::stat, {-1, 0, -1}},
+    {"oldstat", Family::stat, {-1, 0, -1}},
+    {"oldlstat", Family::stat, {-1, 0, -1}},
+    {"newfstatat", Family::stat, {0, 1, 3}},
+    {"fstatat64", Family::stat, {0, 1, 3}},
+    {"statx", Family::stat, {0, 1, 2}},
+    {"fstat", Family::fstat, {}},
+    {"fstat64", Family::fstat, {}},
+    {"oldfstat", Family::fstat, {}},
+    {"open", Family::open, {-1, 0, 1}},
+    {"creat", Family::open, {-1, 0, -1}},
+    {"openat", Family::open, {0, 1, 2}},
+    {"openat2", Family::open, {0, 1, -1}},
+    {"access", Family::access, {-1, 0, -1}},
+    {"faccessat", Family::access, {0, 1, -1}},
+    {"faccessat2", Family::access, {0, 1, -1}},
+    {"readlink", Family::readlink, {-1, 0, -1}},
     {"readlinkat", Family::readlink, {0, 1, -1}},
-    {"rename", Family::create, {-1, 1, -1}},    {"renameat", Family::create, {2, 3, -1}},
-    {"renameat2", Family::create, {2, 3, -1}},  {"link", Family::create, {-1, 1, -1}},
-    {"linkat", Family::create, {2, 3, -1}},     {"symlink", Family::create, {-1, 1, -1}},
-    {"symlinkat", Family::create, {1, 2, -1}},  {"mkdir", Family::create, {-1, 0, -1}},
-    {"mkdirat", Family::create, {0, 1, -1}},    {"execve", Family::exec, {-1, 0, -1}},
-    {"execveat", Family::exec, {0, 1, -1}},     {"exit", Family::exit, {}},
+    {"rename", Family::create, {-1, 1, -1}},
+    {"renameat", Family::create, {2, 3, -1}},
+    {"renameat2", Family::create, {2, 3, -1}},
+    {"link", Family::create, {-1, 1, -1}},
+    {"linkat", Family::create, {2, 3, -1}},
+    {"symlink", Family::create, {-1, 1, -1}},
+    {"symlinkat", Family::create, {1, 2, -1}},
+    {"mkdir", Family::create, {-1, 0, -1}},
+    {"mkdirat", Family::create, {0, 1, -1}},
+    {"execve", Family::exec, {-1, 0, -1}},
+    {"execveat", Family::exec, {0, 1, -1}},
+    {"exit", Family::exit, {}},
     {"exit_group", Family::exit, {}},
 });
 
 // Calls newer than the oldest libseccomp that ktrace builds with. All ABIs number them alike.
 constexpr int kFirstRecentNumber = 451;
 constexpr auto kRecentNames = std::to_array<std::string_view>({
-    "cachestat", "fchmodat2", "map_shadow_stack", "futex_wake", "futex_wait", "futex_requeue", "statmount",
-    "listmount", "lsm_get_self_attr", "lsm_set_self_attr", "lsm_list_modules", "mseal", "setxattrat",
-    "getxattrat", "listxattrat", "removexattrat", "open_tree_attr", "file_getattr", "file_setattr",
+    "cachestat",        "fchmodat2",      "map_shadow_stack", "futex_wake",        "futex_wait",
+    "futex_requeue",    "statmount",      "listmount",        "lsm_get_self_attr", "lsm_set_self_attr",
+    "lsm_list_modules", "mseal",          "setxattrat",       "getxattrat",        "listxattrat",
+    "removexattrat",    "open_tree_attr", "file_getattr",     "file_setattr",
 });
 
 std::string name_of(Abi abi, int number) {
@@ -53,7 +70,8 @@ std::string name_of(Abi abi, int number) {
     return name.get();
   }
   const auto recent = static_cast<size_t>(number - kFirstRecentNumber);
-  return recent < kRecentNames.size() ? std::string(kRecentNames[recent]) : fmt::format("syscall_{:#x}", number);
+  return recent < kRecentNames.size() ? std::string(kRecentNames[recent])
+                                      : fmt::format("syscall_{:#x}", number);
 }
 
 }  // namespace

@@ -39,7 +39,8 @@ void take_identity(const Identity& identity) {
 }
 
 // PATH is searched here, so that the build's first exec is the one that succeeds.
-[[noreturn]] void run_child(const Fd& gate, std::vector<std::string>& argv, const std::optional<Identity>& identity) {
+[[noreturn]] void run_child(const Fd& gate, std::vector<std::string>& argv,
+                            const std::optional<Identity>& identity) {
   try {
     if (identity) take_identity(*identity);
   } catch (const Error& error) {
@@ -74,7 +75,8 @@ void occupy_standard_descriptors() {
 
 }  // namespace
 
-Command::Command(std::vector<std::string> argv, const std::optional<Identity>& identity) : argv_(std::move(argv)) {
+Command::Command(std::vector<std::string> argv, const std::optional<Identity>& identity)
+    : argv_(std::move(argv)) {
   occupy_standard_descriptors();
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
@@ -109,18 +111,21 @@ void Command::abandon() {
 CommandError Command::exec_error(int number, bool found) const {
   const std::string& name = argv_[0];
   if (number != ENOENT) {
-    return {system_error("cannot execute " + name, number, "check that it is a program, and that you may run it"),
-            kExitCannotExecute};
+    return {
+        system_error("cannot execute " + name, number, "check that it is a program, and that you may run it"),
+        kExitCannotExecute};
   }
   if (found) {
-    return {Error("cannot execute " + name + ": its interpreter is missing", "check its #! line or its ELF loader"),
+    return {Error("cannot execute " + name + ": its interpreter is missing",
+                  "check its #! line or its ELF loader"),
             kExitNotFound};
   }
   return {Error(name + ": command not found", "check its spelling and PATH"), kExitNotFound};
 }
 
 void Command::release(const std::string& variable) {
-  if (variable.size() + 1 >= kLongestVariable || send(gate_.get(), variable.c_str(), variable.size() + 1, MSG_NOSIGNAL) < 0) {
+  if (variable.size() + 1 >= kLongestVariable ||
+      send(gate_.get(), variable.c_str(), variable.size() + 1, MSG_NOSIGNAL) < 0) {
     throw Error("the command's process could not be told to start");
   }
   // A successful exec closes its end.

@@ -23,7 +23,8 @@ FragmentFile::FragmentFile() {
   if (!file || fchmod(file.get(), 0444) != 0 || !write_all(file.get(), makefile_fragment())) {
     const int number = errno;
     if (file) unlink(path_.c_str());
-    throw system_error("cannot write " + path_, number, "point TMPDIR at a folder with room, or use --names infer");
+    throw system_error("cannot write " + path_, number,
+                       "point TMPDIR at a folder with room, or use --names infer");
   }
 }
 

@@ -28,7 +28,7 @@ sigset_t set_of(std::initializer_list<int> numbers) {
 
 sigset_t handled_signals() {
   return set_of({SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGTSTP, SIGTTIN,
-                         SIGTTOU, SIGCONT, SIGCHLD, SIGPWR, SIGURG, SIGVTALRM, SIGPROF, SIGIO});
+                 SIGTTOU, SIGCONT, SIGCHLD, SIGPWR, SIGURG, SIGVTALRM, SIGPROF, SIGIO});
 }
 
 [[noreturn]] void be_witness(int line) {

@@ -18,7 +18,10 @@ size_t bytes_of(const Fact& fact) {
 }  // namespace
 
 Spool::Spool(Writer& writer, Run run, std::optional<Identity> owner)
-    : writer_(writer), owner_(std::move(owner)), run_(std::move(run)), thread_(&Spool::write_until_stopped, this) {}
+    : writer_(writer),
+      owner_(std::move(owner)),
+      run_(std::move(run)),
+      thread_(&Spool::write_until_stopped, this) {}
 
 void Spool::push(Fact&& fact) {
   const size_t bytes = bytes_of(fact);

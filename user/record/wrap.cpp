@@ -50,7 +50,8 @@ Run describe_run(const WrapOptions& options) {
 std::vector<std::string> likely_makes(const std::vector<std::string>& command) {
   std::vector<std::string> names = {"make", "gmake", "/usr/bin/make"};
   if (const char* named = std::getenv("MAKE")) names.emplace_back(named);
-  std::ranges::copy_if(command, std::back_inserter(names), [](const auto& word) { return is_make(base_name(word)); });
+  std::ranges::copy_if(command, std::back_inserter(names),
+                       [](const auto& word) { return is_make(base_name(word)); });
   std::vector<std::string> paths;
   for (const std::string& name : names) {
     if (const Found found = find_program(name); found.error == 0) paths.push_back(found.path);
@@ -103,7 +104,8 @@ class Session {
     while (!run_.wait_status) wait_for_news(-1);
     if (const auto failure = spool_->stop()) say(*failure);
     const bool recorded = output_->still_there();
-    if (!recorded) say(Error("the build removed " + options_.output, "record outside the build tree, with -o"));
+    if (!recorded)
+      say(Error("the build removed " + options_.output, "record outside the build tree, with -o"));
     return {*run_.wait_status, recorded};
   }
 
@@ -112,20 +114,23 @@ class Session {
     CaptureOptions capture = options_.capture;
     const bool may_use_fragment = capture.names == Names::automatic || capture.names == Names::fragment;
     if (may_use_fragment) capture.variables.emplace_back(kTargetVariable);
-    BpfStart started =
-        start_bpf(capture, likely_makes(options_.command), [this](Event&& event) { attributor_->apply(event); });
+    BpfStart started = start_bpf(capture, likely_makes(options_.command),
+                                 [this](Event&& event) { attributor_->apply(event); });
     source_ = std::move(started.source);
     if (capture.names == Names::fragment || !started.uprobes_refused.empty()) {
       fragment_.emplace();
-      announce((started.uprobes_refused.empty() ? "" : started.uprobes_refused + ", so ") +
-               "recipes are named by a makefile fragment: the build sees MAKEFILES and KTRACE_TARGET, and each "
-               "make does a few more lookups; --names infer leaves the build alone");
+      announce(
+          (started.uprobes_refused.empty() ? "" : started.uprobes_refused + ", so ") +
+          "recipes are named by a makefile fragment: the build sees MAKEFILES and KTRACE_TARGET, and each "
+          "make does a few more lookups; --names infer leaves the build alone");
     } else if (capture.names == Names::infer && capture.detail == Detail::process) {
-      announce("--names infer needs system calls, which --detail process does not see, so recipes get no names");
+      announce(
+          "--names infer needs system calls, which --detail process does not see, so recipes get no names");
     }
     if (options_.identity && std::getenv("SUDO_COMMAND") != nullptr) {
-      announce("sudo resets PATH and drops variables such as CC and CFLAGS, so this may not be your usual "
-               "build; to keep them, run: sudo -E env PATH=\"$PATH\" ktrace ...");
+      announce(
+          "sudo resets PATH and drops variables such as CC and CFLAGS, so this may not be your usual "
+          "build; to keep them, run: sudo -E env PATH=\"$PATH\" ktrace ...");
     }
   }
 
@@ -156,7 +161,8 @@ class Session {
       next_commit = monotonic_now() + kCommitEvery;
     }
     // A parent is woken before its child has quite left the CPU.
-    for (const Nanos limit = monotonic_now() + kTeardownPatience; tracker.exiting_threads() > 0 && monotonic_now() < limit;) {
+    for (const Nanos limit = monotonic_now() + kTeardownPatience;
+         tracker.exiting_threads() > 0 && monotonic_now() < limit;) {
       std::this_thread::sleep_for(200us);
       source_->drain();
     }
@@ -174,14 +180,16 @@ class Session {
     run.lost = std::move(health.lost);
     std::ranges::move(health.warnings, std::back_inserter(run.warnings));
     if (tracker.cut_commands() > 0) {
-      run.warnings.push_back(fmt::format("{} cut to {}; counts are not affected",
-                                         counted(tracker.cut_commands(), "command line was", "command lines were"),
-                                         human_bytes(kStoredArgvBytes)));
+      run.warnings.push_back(
+          fmt::format("{} cut to {}; counts are not affected",
+                      counted(tracker.cut_commands(), "command line was", "command lines were"),
+                      human_bytes(kStoredArgvBytes)));
     }
     if (last && tracker.programs() == 0) run.lost["the probes never saw the command start"] = 1;
     if (last && tracker.live_processes() > 0) {
-      run.warnings.push_back(counted(static_cast<int64_t>(tracker.live_processes()), "process was", "processes were") +
-                             " not seen to end, and counted only until the command did");
+      run.warnings.push_back(
+          counted(static_cast<int64_t>(tracker.live_processes()), "process was", "processes were") +
+          " not seen to end, and counted only until the command did");
     }
     spool_->commit(std::move(run));
   }

@@ -48,7 +48,8 @@ std::vector<size_t> column_widths(const Grid& grid, size_t room) {
   std::vector<size_t> widths(grid.header.size());
   for (const auto* part : {&grid.rows, &grid.footer}) {
     for (const Grid::Cells& cells : *part) {
-      for (size_t at = 0; at < cells.size(); ++at) widths[at] = std::max(widths[at], display_width(cells[at]));
+      for (size_t at = 0; at < cells.size(); ++at)
+        widths[at] = std::max(widths[at], display_width(cells[at]));
     }
   }
   size_t total = 0;
@@ -77,7 +78,9 @@ std::string human_value(const Value& value, Unit unit) {
   if (const auto* real = std::get_if<double>(&value)) return human_seconds(*real);
   const auto* whole = std::get_if<int64_t>(&value);
   if (whole == nullptr) return "-";
-  return unit == Unit::id ? std::to_string(*whole) : unit == Unit::bytes ? human_bytes(*whole) : human_count(*whole);
+  return unit == Unit::id      ? std::to_string(*whole)
+         : unit == Unit::bytes ? human_bytes(*whole)
+                               : human_count(*whole);
 }
 
 Grid grid_of(const Table& table, size_t top, bool with_total) {
@@ -117,13 +120,16 @@ void write_grid(std::ostream& out, const Grid& grid, const Style& style, std::st
     for (size_t at = 0; at < cells.size(); ++at) {
       const std::string text = elide(cells[at], widths[at]);
       const std::string padding(widths[at] - std::min(widths[at], display_width(text)), ' ');
-      line.append(at < grid.numbers ? padding : text).append(at < grid.numbers ? text : padding).append(kGap, ' ');
+      line.append(at < grid.numbers ? padding : text)
+          .append(at < grid.numbers ? text : padding)
+          .append(kGap, ' ');
     }
     return line.substr(0, line.find_last_not_of(' ') + 1);
   };
   out << indent << paint(style, Ink::bold, line_of(grid.header)) << '\n';
   for (const Grid::Cells& cells : grid.rows) out << indent << line_of(cells) << '\n';
-  for (const Grid::Cells& cells : grid.footer) out << indent << paint(style, Ink::faint, line_of(cells)) << '\n';
+  for (const Grid::Cells& cells : grid.footer)
+    out << indent << paint(style, Ink::faint, line_of(cells)) << '\n';
 }
 
 }  // namespace ktrace

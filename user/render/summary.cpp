@@ -20,8 +20,12 @@ struct Named {
   const Table& table;
   Row row;
 
-  [[nodiscard]] std::optional<double> number(std::string_view key) const { return as_number(row[table.column(key)]); }
-  [[nodiscard]] int64_t whole(std::string_view key) const { return static_cast<int64_t>(number(key).value_or(0)); }
+  [[nodiscard]] std::optional<double> number(std::string_view key) const {
+    return as_number(row[table.column(key)]);
+  }
+  [[nodiscard]] int64_t whole(std::string_view key) const {
+    return static_cast<int64_t>(number(key).value_or(0));
+  }
   [[nodiscard]] bool is(std::string_view key, std::string_view text) const {
     return row[table.column(key)] == Value(std::string(text));
   }
@@ -38,12 +42,13 @@ std::string headline(const Run& run) {
     const char* name = sigabbrev_np(static_cast<int>(*signal));
     ending = name != nullptr ? fmt::format("died of SIG{}", name) : fmt::format("died of signal {}", *signal);
   }
-  return fmt::format("ktrace: {} {} after {}", elide(printable(shell_line(run.command)), kCommandWidth), ending,
-                     human_seconds(to_seconds(run.wall)));
+  return fmt::format("ktrace: {} {} after {}", elide(printable(shell_line(run.command)), kCommandWidth),
+                     ending, human_seconds(to_seconds(run.wall)));
 }
 
 std::string cpu_line(const Named& total) {
-  return fmt::format("{}: {} user, {} system ({})", total.shown("cpu_s"), total.shown("user_s"), total.shown("system_s"),
+  return fmt::format("{}: {} user, {} system ({})", total.shown("cpu_s"), total.shown("user_s"),
+                     total.shown("system_s"),
                      human_share(total.number("system_s").value_or(0), total.number("cpu_s").value_or(0)));
 }
 
@@ -57,9 +62,11 @@ std::string work_line(const Named& total) {
 std::string lookups_line(const Named& total) {
   if (!total.number("stat")) return "not measured";
   int64_t failed = 0;
-  for (const char* key : {"stat_failed", "open_failed", "access_failed", "readlink_failed"}) failed += total.whole(key);
-  return fmt::format("{} stat, {} open, {} access, {} readlink; {} failed", total.shown("stat"), total.shown("open"),
-                     total.shown("access"), total.shown("readlink"), human_count(failed));
+  for (const char* key : {"stat_failed", "open_failed", "access_failed", "readlink_failed"})
+    failed += total.whole(key);
+  return fmt::format("{} stat, {} open, {} access, {} readlink; {} failed", total.shown("stat"),
+                     total.shown("open"), total.shown("access"), total.shown("readlink"),
+                     human_count(failed));
 }
 
 // Empty if nothing was compiled.
@@ -81,8 +88,8 @@ std::string compiles_line(const Table& compiles) {
     std::ranges::sort(values);
     return human_count(values[values.size() / 2]);
   };
-  return fmt::format("{}, each with a median of {} stat ({} failed), {} open ({} failed)", human_count(count), median(0),
-                     median(1), median(2), median(3));
+  return fmt::format("{}, each with a median of {} stat ({} failed), {} open ({} failed)", human_count(count),
+                     median(0), median(1), median(2), median(3));
 }
 
 // A command that runs no make has only "(none)" for a recipe, and its tools say more.
@@ -108,15 +115,18 @@ void write_summary(std::ostream& out, const Summary& summary, const Style& style
 
   Style narrow = style;
   if (narrow.width == 0) narrow.width = kUsualWidth;
-  write_grid(out, grid_of(has_recipes(summary.recipes) ? summary.recipes : summary.tools, kRows, false), narrow, "  ");
+  write_grid(out, grid_of(has_recipes(summary.recipes) ? summary.recipes : summary.tools, kRows, false),
+             narrow, "  ");
   out << '\n';
 
-  for (const std::string& warning : meta.warnings) fact("Warning", paint(style, Ink::yellow, printable(warning)));
+  for (const std::string& warning : meta.warnings)
+    fact("Warning", paint(style, Ink::yellow, printable(warning)));
   fact("Recorded", fmt::format("{} ({}, detail {}): {}", printable(summary.file), run.source, run.detail,
                                meta.complete ? "nothing lost" : "incomplete"));
   const std::string file = summary.file.starts_with('-') ? "./" + summary.file : summary.file;
-  fact("Next", fmt::format("ktrace report {}--by {}", summary.default_file ? "" : printable(shell_word(file)) + " ",
-                           summary.compiles.size > 0 ? "compile" : "process"));
+  fact("Next",
+       fmt::format("ktrace report {}--by {}", summary.default_file ? "" : printable(shell_word(file)) + " ",
+                   summary.compiles.size > 0 ? "compile" : "process"));
 }
 
 }  // namespace ktrace

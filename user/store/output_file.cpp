@@ -37,7 +37,8 @@ bool check_replaceable(const std::string& path) {
     throw Error("another ktrace is writing " + path, kFix);
   }
   if (!file || !looks_like_recording(file)) {
-    const char* what = S_ISLNK(status.st_mode) ? " is a symbolic link" : " exists and is not a ktrace recording";
+    const char* what =
+        S_ISLNK(status.st_mode) ? " is a symbolic link" : " exists and is not a ktrace recording";
     throw Error(path + what + ", so it will not be replaced", "move it away, or choose another file with -o");
   }
   return true;
@@ -69,7 +70,9 @@ bool looks_like_recording(const Fd& file) {
 }
 
 OutputFile::OutputFile(std::string path)
-    : path_(std::move(path)), old_path_(path_ + ".old"), spare_path_(old_path_ + "." + std::to_string(getpid())) {
+    : path_(std::move(path)),
+      old_path_(path_ + ".old"),
+      spare_path_(old_path_ + "." + std::to_string(getpid())) {
   const auto fail = [&](const std::string& what) {
     const int number = errno;
     put_back();
@@ -111,8 +114,8 @@ void OutputFile::keep() {
 bool OutputFile::still_there() const {
   struct stat ours {};
   struct stat theirs {};
-  return fstat(lock_.get(), &ours) == 0 && stat(path_.c_str(), &theirs) == 0 && ours.st_dev == theirs.st_dev &&
-         ours.st_ino == theirs.st_ino;
+  return fstat(lock_.get(), &ours) == 0 && stat(path_.c_str(), &theirs) == 0 &&
+         ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
 }  // namespace ktrace

@@ -28,7 +28,8 @@ Database open_checked(const std::string& path) {
   database.execute("BEGIN");
   const int64_t version = database.integer("PRAGMA user_version");
   if (version > kFormatVersion) {
-    throw Error(fmt::format("{} has format version {}, and this ktrace reads up to {}", path, version, kFormatVersion),
+    throw Error(fmt::format("{} has format version {}, and this ktrace reads up to {}", path, version,
+                            kFormatVersion),
                 "upgrade ktrace");
   }
   if (version < 1) throw database.damaged("it has no format version");
@@ -77,7 +78,8 @@ void Recording::read_run() {
                 "SELECT host, boot_id, kernel, start, source, detail, cwd, command, rules_version, wall_ns, "
                 "wait_status, finished FROM run");
   if (!row.step()) throw database_.damaged("it does not say what was run");
-  for (std::string* field : {&run_.host, &run_.boot_id, &run_.kernel, &run_.start, &run_.source, &run_.detail, &run_.cwd}) {
+  for (std::string* field :
+       {&run_.host, &run_.boot_id, &run_.kernel, &run_.start, &run_.source, &run_.detail, &run_.cwd}) {
     *field = row.text();
   }
   run_.command = split_shell_line(row.text());
@@ -199,7 +201,8 @@ Recordings open_recordings(const std::vector<std::string>& paths) {
   std::set<std::filesystem::path> seen;
   for (const std::string& path : paths) {
     std::error_code ignored;
-    for (const std::string& file : std::filesystem::is_directory(path, ignored) ? files_in(path) : std::vector{path}) {
+    for (const std::string& file :
+         std::filesystem::is_directory(path, ignored) ? files_in(path) : std::vector{path}) {
       // A file that is named twice is still one build.
       const auto real = std::filesystem::canonical(file, ignored);
       if (real.empty() || seen.insert(real).second) recordings.push_back(std::make_shared<Recording>(file));

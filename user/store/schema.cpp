@@ -72,7 +72,8 @@ std::string counter_columns() {
 }
 
 std::string schema_sql() {
-  return fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {};", kApplicationId, kFormatVersion) +
+  return fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {};", kApplicationId,
+                     kFormatVersion) +
          fmt::format(fmt::runtime(kTables), fmt::arg("counters", counter_columns())) +
          fmt::format(fmt::runtime(kViews), fmt::arg("sums", sums()));
 }

@@ -21,10 +21,12 @@ Error Database::damaged(const std::string& how) const {
 Error Database::error() const {
   const int code = sqlite3_errcode(get());
   std::string reason = sqlite3_errmsg(get());
-  if (!writable_ && (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)) return damaged(reason);
+  if (!writable_ && (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR))
+    return damaged(reason);
   const int number = sqlite3_system_errno(get());
   if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && number != 0) reason = describe_errno(number);
-  if (writable_) return Error("cannot write " + path_ + ": " + reason, "free some space, or choose another file with -o");
+  if (writable_)
+    return Error("cannot write " + path_ + ": " + reason, "free some space, or choose another file with -o");
   return Error("cannot read " + path_ + ": " + reason,
                "an unfinished recording needs its -wal file beside it, in a folder that you can write to");
 }
@@ -40,7 +42,8 @@ int64_t Database::integer(const std::string& sql) const {
 
 Statement::Statement(const Database& database, const std::string& sql) : database_(database) {
   sqlite3_stmt* handle = nullptr;
-  if (sqlite3_prepare_v2(database.get(), sql.c_str(), -1, &handle, nullptr) != SQLITE_OK) throw database.error();
+  if (sqlite3_prepare_v2(database.get(), sql.c_str(), -1, &handle, nullptr) != SQLITE_OK)
+    throw database.error();
   handle_.reset(handle);
 }
 
@@ -72,8 +75,8 @@ std::string_view Statement::text() {
 void Statement::bind_one(int64_t value) { sqlite3_bind_int64(handle_.get(), ++parameter_, value); }
 
 void Statement::bind_one(std::string_view text) {
-  sqlite3_bind_text64(handle_.get(), ++parameter_, text.empty() ? "" : text.data(), text.size(), SQLITE_STATIC,
-                      SQLITE_UTF8);
+  sqlite3_bind_text64(handle_.get(), ++parameter_, text.empty() ? "" : text.data(), text.size(),
+                      SQLITE_STATIC, SQLITE_UTF8);
 }
 
 void Statement::bind_one(Blob blob) {

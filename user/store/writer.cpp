@@ -54,7 +54,9 @@ void Writer::write(std::span<const Fact> facts, const Run& run) {
 }
 
 // If this fails, for a full disk or a reader in the way, the log stays beside the file and is still read.
-void Writer::close() { sqlite3_exec(database_.get(), "PRAGMA journal_mode = MEMORY", nullptr, nullptr, nullptr); }
+void Writer::close() {
+  sqlite3_exec(database_.get(), "PRAGMA journal_mode = MEMORY", nullptr, nullptr, nullptr);
+}
 
 void Writer::forget_strings() {
   strings_.clear();
@@ -91,17 +93,22 @@ void Writer::put(const Image& image) {
   }
   image_.bind(image.id, or_null(image.job), or_null(image.compile), intern(image.tool), image.start.count(),
               image.end ? std::optional(image.end->count()) : std::nullopt, image.forked, image.execed);
-  for (size_t index = 0; index < kCounterNames.size(); ++index) image_.bind(image.counters[static_cast<Counter>(index)]);
+  for (size_t index = 0; index < kCounterNames.size(); ++index)
+    image_.bind(image.counters[static_cast<Counter>(index)]);
   image_
       .bind(or_null(image.parent), or_null(image.program), image.pid, image.ppid, intern(image.cwd),
             image.wait_status, Blob{calls})
       .step();
 }
 
-void Writer::put(const Job& job) { job_.bind(job.id, intern(job.name), intern(job.dir), intern(job.named_by)).step(); }
+void Writer::put(const Job& job) {
+  job_.bind(job.id, intern(job.name), intern(job.dir), intern(job.named_by)).step();
+}
 
 void Writer::put(const Compile& compile) {
-  compile_.bind(compile.id, or_null(compile.job), compile.name, compile.kind, compile.output, compile.compiler).step();
+  compile_
+      .bind(compile.id, or_null(compile.job), compile.name, compile.kind, compile.output, compile.compiler)
+      .step();
 }
 
 void Writer::put(const Run& run) {
@@ -114,7 +121,8 @@ void Writer::put(const Run& run) {
   for (const auto& [reason, events] : run.lost) {
     if (events > 0) Statement(database_, upsert("loss", 2)).bind(reason, events).step();
   }
-  for (const std::string& warning : run.warnings) Statement(database_, upsert("warning", 1)).bind(warning).step();
+  for (const std::string& warning : run.warnings)
+    Statement(database_, upsert("warning", 1)).bind(warning).step();
 }
 
 }  // namespace ktrace

@@ -13,12 +13,12 @@ constexpr size_t kShortestToken = 20;
 
 // A name must end in one of these, so that TOKEN_LIMIT and -DHAVE_PASSWD_H stay readable.
 constexpr auto kSecretEndings = std::to_array<std::string_view>(
-    {"password", "passwd", "passphrase", "_pass", "-pass", "_pwd", "secret", "token", "apikey", "_key", "-key",
-     "credential", "credentials", "_auth", "-auth", "authorization", "cookie"});
+    {"password", "passwd", "passphrase", "_pass", "-pass", "_pwd", "secret", "token", "apikey", "_key",
+     "-key", "credential", "credentials", "_auth", "-auth", "authorization", "cookie"});
 
 constexpr auto kTokenPrefixes = std::to_array<std::string_view>(
-    {"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "sk-", "sk_live_", "AKIA", "ASIA",
-     "AIza", "npm_", "pypi-AgE", "eyJ"});
+    {"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "sk-", "sk_live_", "AKIA",
+     "ASIA", "AIza", "npm_", "pypi-AgE", "eyJ"});
 
 bool is_name_character(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '-';
@@ -27,14 +27,16 @@ bool is_name_character(char c) {
 bool names_a_secret(std::string_view name) {
   return std::ranges::any_of(kSecretEndings, [&](std::string_view ending) {
     return name.size() >= ending.size() &&
-           std::ranges::equal(name.substr(name.size() - ending.size()), ending,
-                              [](char a, char b) { return (a >= 'A' && a <= 'Z' ? a + ('a' - 'A') : a) == b; });
+           std::ranges::equal(name.substr(name.size() - ending.size()), ending, [](char a, char b) {
+             return (a >= 'A' && a <= 'Z' ? a + ('a' - 'A') : a) == b;
+           });
   });
 }
 
 bool is_token(std::string_view word) {
   return word.size() >= kShortestToken &&
-         std::ranges::any_of(kTokenPrefixes, [&](std::string_view prefix) { return word.starts_with(prefix); }) &&
+         std::ranges::any_of(kTokenPrefixes,
+                             [&](std::string_view prefix) { return word.starts_with(prefix); }) &&
          std::ranges::any_of(word, [](char c) { return c >= '0' && c <= '9'; });
 }
 
@@ -69,7 +71,8 @@ Span secret_at(std::string_view text, Span name, bool script) {
     const size_t at = text.substr(from, end_of(text, from, " \t\n/") - from).rfind('@');
     return at == std::string_view::npos ? Span{} : Span{from, from + at};
   }
-  if (rest.empty() || (rest[0] != '=' && rest[0] != ':' && rest[0] != ' ') || !names_a_secret(word)) return {};
+  if (rest.empty() || (rest[0] != '=' && rest[0] != ':' && rest[0] != ' ') || !names_a_secret(word))
+    return {};
   if (rest[0] == '=') {
     // An argument that is one assignment needs no quotes round a value with spaces in it.
     return name.from == 0 && !script ? Span{name.to + 1, text.size()} : value_at(text, name.to + 1);
@@ -103,7 +106,8 @@ std::vector<std::string> mask_secrets(std::vector<std::string> argv) {
     const size_t colon = word.find(':');
     if (is_secret_flag(before) && !word.starts_with('-')) {
       word = kMask;
-    } else if ((before == "-u" || before == "--user") && argv[0].ends_with("curl") && colon != std::string::npos) {
+    } else if ((before == "-u" || before == "--user") && argv[0].ends_with("curl") &&
+               colon != std::string::npos) {
       word.replace(colon + 1, std::string::npos, kMask);
     } else {
       mask_text(word, before.starts_with('-') && before.ends_with('c') && argv[0].ends_with("sh"));

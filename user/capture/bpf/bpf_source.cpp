@@ -64,7 +64,8 @@ class BpfSource final : public Source {
       unread_snapshots_ = 1;
       return;
     }
-    for (std::string_view rest = *snapshot; rest.size() >= sizeof(kt_usage); rest.remove_prefix(sizeof(kt_usage))) {
+    for (std::string_view rest = *snapshot; rest.size() >= sizeof(kt_usage);
+         rest.remove_prefix(sizeof(kt_usage))) {
       const std::string_view record = rest.substr(0, sizeof(kt_usage));
       if (!sent_meanwhile_.contains(identity_of(record))) decoder_.decode(record);
     }
@@ -84,7 +85,8 @@ class BpfSource final : public Source {
   static UsageIdentity identity_of(std::string_view record) {
     kt_usage usage{};
     std::memcpy(&usage, record.data(), std::min(record.size(), sizeof usage));
-    return usage.header.type == KT_RECORD_USAGE ? UsageIdentity(usage.thread, usage.sequence) : UsageIdentity();
+    return usage.header.type == KT_RECORD_USAGE ? UsageIdentity(usage.thread, usage.sequence)
+                                                : UsageIdentity();
   }
 
   // No exception may cross libbpf. A negative result stops the drain, so that a build which writes

@@ -39,7 +39,8 @@ void add_totals(Counters& counters, const kt_usage& usage) {
   add(Counter::minor_faults, &kt_totals::minor_faults);
   add(Counter::major_faults, &kt_totals::major_faults);
   static const auto page_bytes = static_cast<__u64>(sysconf(_SC_PAGESIZE));
-  if (usage.peak_pages > 0) counters.add(Counter::max_rss_bytes, static_cast<int64_t>(usage.peak_pages * page_bytes));
+  if (usage.peak_pages > 0)
+    counters.add(Counter::max_rss_bytes, static_cast<int64_t>(usage.peak_pages * page_bytes));
 }
 
 }  // namespace
@@ -61,17 +62,26 @@ void Decoder::decode(std::string_view record) {
   const kt_header& header = event_.header;
   const std::string_view text = record.substr(kFixedBytes);
   switch (header.type) {
-    case KT_RECORD_FORK: return decode_fork(event_, text);
-    case KT_RECORD_THREAD: return emit(header, ThreadStarted{});
-    case KT_RECORD_STRINGS: strings_[header.process] += text; return;
-    case KT_RECORD_EXEC: return decode_exec(event_, text);
+    case KT_RECORD_FORK:
+      return decode_fork(event_, text);
+    case KT_RECORD_THREAD:
+      return emit(header, ThreadStarted{});
+    case KT_RECORD_STRINGS:
+      strings_[header.process] += text;
+      return;
+    case KT_RECORD_EXEC:
+      return decode_exec(event_, text);
     case KT_RECORD_CWD:
       cut_paths_ += has(header, KT_TEXT_CUT) ? 1 : 0;
       return emit(header, Moved{has(header, KT_TEXT_CUT) ? "" : path_from_leaf(text)});
-    case KT_RECORD_CHECKED_PATH: return emit(header, Touched{false, std::string(text)});
-    case KT_RECORD_WRITTEN_PATH: return emit(header, Touched{true, std::string(text)});
-    case KT_RECORD_USAGE: return decode_usage(record);
-    default: ++malformed_;
+    case KT_RECORD_CHECKED_PATH:
+      return emit(header, Touched{false, std::string(text)});
+    case KT_RECORD_WRITTEN_PATH:
+      return emit(header, Touched{true, std::string(text)});
+    case KT_RECORD_USAGE:
+      return decode_usage(record);
+    default:
+      ++malformed_;
   }
 }
 
@@ -97,8 +107,10 @@ void Decoder::decode_exec(const kt_event& event, std::string_view text) {
     executed.path = names[0];
     executed.file_name = names[1];
   }
-  for (const auto word : split(strings.substr(0, event.exec.argument_bytes), '\0')) executed.argv.emplace_back(word);
-  if (whole) executed.variables = pick_variables(strings.substr(event.exec.argument_bytes), options_.variables);
+  for (const auto word : split(strings.substr(0, event.exec.argument_bytes), '\0'))
+    executed.argv.emplace_back(word);
+  if (whole)
+    executed.variables = pick_variables(strings.substr(event.exec.argument_bytes), options_.variables);
   executed.argv_cut = !whole || has(event.header, KT_TEXT_CUT);
   executed.script = has(event.header, KT_EXEC_SCRIPT);
   executed.stdout_captured = has(event.header, KT_EXEC_STDOUT_CAPTURED);
@@ -133,7 +145,8 @@ void Decoder::decode_usage(std::string_view record) {
   const kt_header& header = usage.header;
   Used used;
   add_totals(used.counters, usage);
-  if (options_.detail != Detail::process) used.counters.add(Counter::faults, static_cast<int64_t>(usage.faults));
+  if (options_.detail != Detail::process)
+    used.counters.add(Counter::faults, static_cast<int64_t>(usage.faults));
 
   if (options_.detail == Detail::lookups && has(header, KT_USAGE_COMPAT)) {
     uncounted_programs_ += has(header, KT_USAGE_GONE) ? 1 : 0;

@@ -18,7 +18,8 @@ std::optional<size_t> file_offset(Elf* elf, const GElf_Sym& symbol) {
 }
 
 std::optional<size_t> function_offset(Elf* elf, std::string_view wanted) {
-  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr; section = elf_nextscn(elf, section)) {
+  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr;
+       section = elf_nextscn(elf, section)) {
     GElf_Shdr header{};
     if (gelf_getshdr(section, &header) == nullptr) continue;
     if (header.sh_type != SHT_DYNSYM && header.sh_type != SHT_SYMTAB) continue;
@@ -51,10 +52,12 @@ void MakeProbes::attach(const std::string& path) {
   // In this order, a make that is already running cannot pair one recipe's target with another's line.
   for (const auto& [name, offset] :
        {std::pair{"on_child_execute_job", *execute}, std::pair{"on_target_environment", *environment}}) {
-    Link link(bpf_program__attach_uprobe(probes_.program(name), false, -1, descriptor_path(file).c_str(), offset));
+    Link link(
+        bpf_program__attach_uprobe(probes_.program(name), false, -1, descriptor_path(file).c_str(), offset));
     if (!link) {
-      throw system_error("cannot put a uprobe on " + path, errno,
-                         "uprobes need root and CONFIG_UPROBE_EVENTS; otherwise use --names fragment or infer");
+      throw system_error(
+          "cannot put a uprobe on " + path, errno,
+          "uprobes need root and CONFIG_UPROBE_EVENTS; otherwise use --names fragment or infer");
     }
     links_.push_back(std::move(link));
   }

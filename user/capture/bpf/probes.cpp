@@ -25,8 +25,9 @@ int print_if_asked(libbpf_print_level level, const char* format, va_list argumen
 
 Error stage_error(const std::string& stage, int number) {
   if (number == EPERM) return system_error("not allowed to " + stage, number, kPrivilegeFix);
-  return system_error("cannot " + stage, number,
-                      "ktrace needs Linux 6.1 or later with BPF tracing; KTRACE_DEBUG=1 shows the kernel's reason");
+  return system_error(
+      "cannot " + stage, number,
+      "ktrace needs Linux 6.1 or later with BPF tracing; KTRACE_DEBUG=1 shows the kernel's reason");
 }
 
 void require_kernel_types() {
@@ -39,14 +40,22 @@ void require_kernel_types() {
 
 kt_role role_of(const Syscall& call) {
   switch (call.family) {
-    case Family::stat: return KT_ROLE_STAT;
-    case Family::open: return KT_ROLE_OPEN;
-    case Family::access: return KT_ROLE_ACCESS;
-    case Family::readlink: return KT_ROLE_READLINK;
-    case Family::create: return KT_ROLE_CREATE;
-    case Family::exec: return KT_ROLE_EXEC;
-    case Family::exit: return KT_ROLE_EXIT;
-    default: return KT_ROLE_NONE;
+    case Family::stat:
+      return KT_ROLE_STAT;
+    case Family::open:
+      return KT_ROLE_OPEN;
+    case Family::access:
+      return KT_ROLE_ACCESS;
+    case Family::readlink:
+      return KT_ROLE_READLINK;
+    case Family::create:
+      return KT_ROLE_CREATE;
+    case Family::exec:
+      return KT_ROLE_EXEC;
+    case Family::exit:
+      return KT_ROLE_EXIT;
+    default:
+      return KT_ROLE_NONE;
   }
 }
 

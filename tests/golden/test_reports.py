@@ -1,0 +1,141 @@
+"""Stored recordings give these reports. KTRACE_BLESS=1 rewrites the expected text."""
+
+import csv
+import io
+import json
+import os
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+from harness import by_name, ktrace, pick, report, rows, total
+
+GOLDEN = Path(__file__).parent
+RECORDINGS = sorted(GOLDEN.glob("format-*.db"))
+VIEWS = ["recipe", "compile", "tool", "process", "syscall"]
+
+
+@pytest.fixture(autouse=True, params=RECORDINGS, ids=lambda path: path.stem)
+def recording(request, here):
+    shutil.copy(request.param, "ktrace.db")
+    return request.param
+
+
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_reports_read_as_they_did(recording, form):
+    text = "\n".join(ktrace("report", "--by", view, "--format", form, "--top", "12").stdout for view in VIEWS)
+    expected = recording.with_suffix(".md" if form == "markdown" else ".txt")
+    if os.environ.get("KTRACE_BLESS"):
+        expected.write_text(text)
+    assert text == expected.read_text()
+
+
+def test_json_has_the_promised_shape():
+    table = report("recipe")
+    assert (table["schema_version"], table["view"]) == (1, "recipe")
+    assert set(table["meta"]) >= {"wall_s", "overhead_s", "lost", "complete", "warnings", "recordings"}
+    assert pick(table["meta"]["recordings"][0], ["host", "source", "command", "exit_code", "signal"]) == {
+        "host": "builder",
+        "source": "bpf",
+        "command": ["make", "-s", "-j2"],
+        "exit_code": 0,
+        "signal": None,
+    }
+    assert pick(by_name("compile")["a.c"], ["kind", "output", "compiler", "recipe", "processes"]) == {
+        "kind": "compile",
+        "output": "a.o",
+        "compiler": "cc",
+        "recipe": "a.o",
+        "processes": 3,
+    }
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_csv_holds_what_json_does(view):
+    lines = list(csv.DictReader(io.StringIO(ktrace("report", "--by", view, "--format", "csv").stdout)))
+    table = rows(view)
+    assert [list(line) for line in lines] == [list(row) for row in table]
+    assert [int(line["syscalls"]) for line in lines] == [row["syscalls"] for row in table]
+
+
+def test_traced_text_stays_text():
+    outputs = {
+        form: ktrace("report", "--format", form, text=False, errors=None).stdout
+        for form in ("text", "json", "csv", "markdown")
+    }
+    assert not any(b"\033" in output or b"\xff" in output for output in outputs.values())
+    assert {"e\033[2J\ufffd", "+1=1", "<img>"} <= {row["name"] for row in json.loads(outputs["json"])["rows"]}
+    assert {"'+1=1", 'a,"b"'} <= {line[0] for line in csv.reader(io.StringIO(outputs["csv"].decode()))}
+    assert b"<img>" not in outputs["markdown"]
+
+
+@pytest.mark.parametrize(
+    ("sql_view", "view"), [("recipes", "recipe"), ("compiles", "compile"), ("processes", "process")]
+)
+def test_sql_views_agree_with_reports(sql_view, view):
+    keys = ["syscalls", "stat", "open_failed", "processes", "max_rss_bytes", "cpu_s", "user_s", "system_s"]
+    stored = sqlite3.connect("ktrace.db").execute(f"SELECT {', '.join(keys)} FROM {sql_view}").fetchall()
+    reported = [tuple(row[key] for key in keys) for row in rows(view)]
+    for left, right in zip(sorted(stored), sorted(reported), strict=True):
+        assert left == pytest.approx(right)
+
+
+def test_filters_sorting_and_top():
+    assert set(by_name("recipe", "--recipe", "*.o")) == {"a.o", "b.o"}
+    assert total("syscalls", "syscall", "--recipe", "a.o") == by_name("compile")["a.c"]["syscalls"]
+    assert [row["name"] for row in rows("recipe", "--recipe", "/src/sub/l*")] == ["leaf"]
+    opens = [row["open"] for row in rows("tool", "--sort", "open")]
+    assert opens == sorted(opens, reverse=True) and len(set(opens)) > 3
+    assert [row["name"] for row in rows("tool", "--sort", "name", "--top", "2")] == ["as", "cc"]
+    assert "no row" in report("tool", "--recipe", "nothing")["meta"]["warnings"][0]
+
+
+def test_a_folder_adds_its_recordings_up(here):
+    once = total("syscalls")
+    shutil.copy("ktrace.db", "second.db")
+    assert total("syscalls", "recipe", here, "second.db") == 2 * once
+    assert len(report("recipe", here)["meta"]["recordings"]) == 2
+
+
+def test_reading_changes_and_leaves_nothing(here, recording):
+    assert ktrace("report", "-o", "table.txt").stdout == ""
+    assert sorted(os.listdir()) == ["ktrace.db", "table.txt"]
+    assert ktrace("report", "-o", "ktrace.db").returncode == 2
+    assert (here / "ktrace.db").read_bytes() == recording.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda data: b"", "not a ktrace recording"),
+        (lambda data: b"int main;\n" * 99, "not a ktrace recording"),
+        (lambda data: data[: len(data) // 2], "damaged"),
+        (lambda data: data[:-8192] + b"\xa5" * 8192, "damaged"),
+        (lambda data: data[:60] + (99).to_bytes(4, "big") + data[64:], "upgrade ktrace"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_cause(here, recording, spoil, words):
+    (here / "bad.db").write_bytes(spoil(recording.read_bytes()))
+    done = ktrace("report", "bad.db")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "bad.db" in done.stderr and words in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        ([], 2, "ktrace -- make"),
+        (["make"], 2, "ktrace -- make"),
+        (["report", "gone.db"], 2, "gone.db"),
+        (["report", "--by", "colour"], 2, "recipe"),
+        (["report", "--sort", "size"], 2, "max_rss_bytes"),
+        (["report", "--top", "-1"], 2, "--top"),
+        (["report", "-o", "/dev/full"], 2, "/dev/full"),
+        (["--"], 125, "no command"),
+        (["--detail", "most", "--", "true"], 125, "lookups"),
+    ],
+)
+def test_bad_usage_says_what_would_work(arguments, code, words):
+    done = ktrace(*arguments)
+    assert done.returncode == code and words in done.stderr, done.stderr

@@ -1,0 +1,74 @@
+// Plays a script of events through the attributor, and keeps the last version of each fact.
+#pragma once
+
+#include <map>
+
+#include "attribute/attributor.h"
+#include "base/text.h"
+
+namespace ktrace {
+
+class Script {
+ public:
+  std::map<Id, Image> images;
+  std::map<Id, Job> jobs;
+  std::map<Id, Compile> compiles;
+  std::map<Id, Program> programs;
+
+  void play(ProcessKey process, decltype(Event::what) what) {
+    attributor_.apply({process, static_cast<int>(process), ++now_, std::move(what)});
+  }
+
+  void fork(ProcessKey parent, ProcessKey child, std::optional<MakeJob> job = {}) {
+    play(child, Forked{parent, std::move(job)});
+  }
+
+  void exec(ProcessKey process, std::string_view line, Executed executed = {}) {
+    executed.argv = split_shell_line(line);
+    if (executed.path.empty()) executed.path = executed.argv[0];
+    play(process, std::move(executed));
+  }
+
+  void start(std::string_view line, Executed executed = {}) {
+    fork(0, 1);
+    play(1, Moved{"/src"});
+    exec(1, line, std::move(executed));
+  }
+
+  void use(ProcessKey process, int64_t stats) {
+    Used used;
+    used.counters.add(Counter::stat, stats);
+    play(process, std::move(used));
+  }
+
+  void exit(ProcessKey process, int wait_status = 0) {
+    play(process, ThreadExited{wait_status});
+    play(process, ThreadGone{});
+  }
+
+  Tracker& tracker() { return attributor_.tracker(); }
+
+  // The process's last image.
+  const Image& image(int pid) {
+    tracker().publish_live();
+    return std::ranges::find_if(images.rbegin(), images.rend(),
+                                [&](const auto& entry) { return entry.second.pid == pid; })
+        ->second;
+  }
+
+  const Job& job(int pid) { return jobs.at(image(pid).job); }
+
+ private:
+  void keep(Fact&& fact) {
+    if (auto* image = std::get_if<Image>(&fact)) images[image->id] = *image;
+    if (auto* job = std::get_if<Job>(&fact)) jobs[job->id] = *job;
+    if (auto* compile = std::get_if<Compile>(&fact)) compiles[compile->id] = *compile;
+    if (auto* program = std::get_if<Program>(&fact)) programs[program->id] = *program;
+  }
+
+  Nanos now_{};
+  Attributor attributor_{Nanos(), std::bind_front(&Script::keep, this),
+                         [](const std::string&) { return std::nullopt; }};
+};
+
+}  // namespace ktrace

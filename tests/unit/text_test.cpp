@@ -1,0 +1,107 @@
+#include "base/text.h"
+
+#include <algorithm>
+
+#include "base/path.h"
+#include "base/units.h"
+#include "catch.h"
+#include "random_text.h"
+#include "store/schema.h"
+#include "track/secrets.h"
+
+namespace ktrace {
+
+using Words = std::vector<std::string>;
+
+TEST_CASE("control characters and broken UTF-8 become visible, and other text is left alone") {
+  CHECK(printable("a\033[2Jb\n") == "a\\x1b[2Jb\\x0a");
+  CHECK(printable("\xff\xc2\x9b") == "\\xff\\xc2\\x9b");
+  CHECK(printable("naïve 日本.o") == "naïve 日本.o");
+  CHECK(display_width("日本.o") == 6);
+}
+
+TEST_CASE("printable text has no control byte, and elided text fits") {
+  RandomText random(1);
+  for (int round = 0; round < 2000; ++round) {
+    const std::string shown = printable(random.word(40) + "日本語" + random.word());
+    REQUIRE(std::ranges::none_of(shown, [](unsigned char c) { return c < 0x20 || c == 0x7f; }));
+    const size_t width = 4 + random.below(30);
+    const std::string cut = elide(shown, width);
+    REQUIRE(display_width(cut) <= width);
+    REQUIRE(printable(cut) == cut);
+  }
+}
+
+TEST_CASE("a long name loses its middle") {
+  CHECK(elide("src/very/long/path/one.o", 15) == "src/...th/one.o");
+}
+
+TEST_CASE("any command survives being stored as a shell line") {
+  RandomText random(2);
+  for (int round = 0; round < 2000; ++round) {
+    Words words(random.below(6));
+    for (std::string& word : words) word = random.word();
+    REQUIRE(split_shell_line(shell_line(words)) == words);
+  }
+}
+
+TEST_CASE("paths are resolved as text") {
+  CHECK(absolute_path("/a/b", "../c//./d") == "/a/c/d");
+  CHECK(absolute_path("/a", "/x/../../y/") == "/y");
+  CHECK(absolute_path("/a", "..") == "/");
+  CHECK(path_below("/a/b", "/a/b/c") == "c");
+  CHECK(path_below("/a/b", "/a/bc") == "/a/bc");
+}
+
+TEST_CASE("units round before they are chosen") {
+  CHECK(human_count(1234567) == "1,234,567");
+  CHECK(human_count(-123) == "-123");
+  CHECK(human_seconds(0.9996) == "1.00 s");
+  CHECK(human_seconds(0.01234) == "12.3 ms");
+  CHECK(human_seconds(119.7) == "2m 00s");
+  CHECK(human_bytes(1024 * 1024 - 1) == "1.00 MiB");
+}
+
+TEST_CASE("packed numbers come back, and a cut one is noticed") {
+  for (const int64_t number : {int64_t{0}, int64_t{127}, int64_t{128}, int64_t{1} << 40U, INT64_MAX}) {
+    std::string packed;
+    pack_number(packed, number);
+    std::string_view whole = packed;
+    std::string_view cut = whole.substr(0, whole.size() - 1);
+    CHECK(unpack_number(whole) == number);
+    CHECK(!unpack_number(cut));
+  }
+}
+
+TEST_CASE("secrets are masked wherever a command line puts them") {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"x --password=a", "x --password=***"},
+      {"x --api-key abc -v", "x --api-key *** -v"},
+      {"env 'DB_PASSWORD=two words' x",
+       "env DB_PASSWORD=***"
+       " x"},
+      {"cc '-DAPI_TOKEN=\"abc\"'", "cc -DAPI_TOKEN=***"},
+      {"git clone https://me:pw@host/r.git", "git clone https://***@host/r.git"},
+      {"curl -H 'Authorization: Bearer abc' -u me:pw", "curl -H 'Authorization: ***' -u me:***"},
+      {"sh -c 'TOKEN=abc run --secret \"d e\"; ls'", "sh -c 'TOKEN=*** run --secret \"***\"; ls'"},
+      {"x ghp_0123456789abcdefghijklmn", "x ***"},
+  };
+  for (const auto& [before, after] : cases)
+    CHECK(mask_secrets(split_shell_line(before)) == split_shell_line(after));
+}
+
+TEST_CASE("ordinary compiler arguments are not masked") {
+  const Words words = {"cc",     "-DHAVE_PASSWD_H=1", "-DTOKEN_LIMIT=9", "token.c", "-o",
+                       "secret", "https://host/a@b"};
+  CHECK(mask_secrets(words) == words);
+}
+
+TEST_CASE("a secret is masked whatever surrounds it") {
+  RandomText random(3);
+  for (int round = 0; round < 2000; ++round) {
+    const Words words = {"sh", "-c", random.word() + "\nMY_SECRET=hunter2 " + random.word(), random.word()};
+    REQUIRE(shell_line(mask_secrets(words)).find("hunter2") == std::string::npos);
+  }
+}
+
+}  // namespace ktrace
