@@ -150,7 +150,8 @@ enum kt_task_flag {
   KT_TASK_FORKED = 1 << 1,  // Has not run a program of its own yet.
   KT_TASK_MAKE = 1 << 2,
   KT_TASK_PROBED = 1 << 3,   // A make whose uprobes are known to work.
-  KT_TASK_UNNAMED = 1 << 4,  // Under a recipe line that no uprobe named.
+  KT_TASK_LATE = 1 << 4,     // A make that started a line before its uprobes were in place.
+  KT_TASK_UNNAMED = 1 << 5,  // Under a recipe line that no uprobe named.
 };
 
 // A task is traced if and only if it has one of these.
@@ -159,6 +160,7 @@ struct kt_task {
   __u16 next_fork_flags;
   __u16 target_word;  // One more than the place of the target in make's `struct child`, or 0.
   __u64 target;       // make's `struct file` for the job that it is about to start.
+  __u64 off_cpu_ns;   // While it runs, the clock less this is its CPU time. 0 until it is first switched in.
   __u64 cwd_print;
   __u64 earlier_peak_pages;
   struct kt_usage usage;

@@ -36,6 +36,7 @@ int BPF_PROG(on_fork, struct task_struct* parent_task, struct task_struct* child
   child->flags = KT_TASK_FORKED;
   if (parent->flags & KT_TASK_MAKE ? event->header.flags == 0 : parent->flags & KT_TASK_UNNAMED) {
     child->flags |= KT_TASK_UNNAMED;
+    parent->flags |= KT_TASK_LATE;
   }
   send_event(event, text_bytes);
   return 0;
@@ -109,12 +110,12 @@ int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm
   if (state->flags & KT_TASK_SEED) {
     pid_level = task->thread_pid->level;
     home_root = root_print(task);
-    read_totals(&usage->to, task);
+    read_totals(usage, task, cpu_clock(state));
     restart_usage(usage);
   } else if (state->flags & KT_TASK_FORKED) {
     usage->peak_pages = 0;  // That was the parent's memory. The counts pass to the new program.
   } else {
-    send_usage(usage, task, 0);
+    send_usage(usage, task, 0, cpu_clock(state));
   }
   usage->header.flags = in_compat_call(task) ? KT_USAGE_COMPAT : 0;
   state->flags = (state->flags & KT_TASK_UNNAMED) | (is_named_make(task) ? KT_TASK_MAKE : 0);
@@ -131,7 +132,7 @@ static __always_inline void send_worker_usage(struct task_struct* task) {
   if (!leader || !scratch) return;
   __builtin_memset(&scratch->usage, 0, __builtin_offsetof(struct kt_usage, slots));
   scratch->usage.header = leader->usage.header;
-  send_usage(&scratch->usage, task, 0);
+  send_usage(&scratch->usage, task, 0, 0);
 }
 
 SEC("tp_btf/sched_process_exit")
@@ -149,7 +150,7 @@ int BPF_PROG(on_exit, struct task_struct* task) {
   const int group_status = task->signal->group_exit_code;
   const int own_status = task->exit_code;
   usage->wait_status = task->signal->flags & SIGNAL_GROUP_EXIT ? group_status : own_status;
-  send_usage(usage, task, KT_USAGE_EXIT | KT_USAGE_LAST_WORD);
+  send_usage(usage, task, KT_USAGE_EXIT | KT_USAGE_LAST_WORD, 0);
   usage->open_call = 0;
   return 0;
 }
@@ -157,9 +158,11 @@ int BPF_PROG(on_exit, struct task_struct* task) {
 // The kernel adds a running task's time to its total only at a tick or a switch. A short process
 // may have met neither when it exits, so its CPU time is whole only here.
 SEC("tp_btf/sched_switch")
-int BPF_PROG(on_switch, bool preempt, struct task_struct* previous) {
+int BPF_PROG(on_switch, bool preempt, struct task_struct* previous, struct task_struct* next) {
+  struct kt_task* state = traced(next);
+  if (state) state->off_cpu_ns = bpf_ktime_get_ns() - next->se.sum_exec_runtime;
   if (!(previous->__state & TASK_DEAD)) return 0;
-  struct kt_task* state = traced(previous);
-  if (state && !(state->flags & KT_TASK_SEED)) send_usage(&state->usage, previous, KT_USAGE_GONE);
+  state = traced(previous);
+  if (state && !(state->flags & KT_TASK_SEED)) send_usage(&state->usage, previous, KT_USAGE_GONE, 0);
   return 0;
 }

@@ -58,7 +58,7 @@ static __always_inline void send_naming_clue(struct kt_task* state, struct task_
   const __u8 role = shape->role;
   enum kt_record_type type = KT_RECORD_WRITTEN_PATH;
   if (state->flags & KT_TASK_MAKE) {
-    if (role != KT_ROLE_STAT || state->flags & KT_TASK_PROBED) return;
+    if (role != KT_ROLE_STAT || (state->flags & (KT_TASK_PROBED | KT_TASK_LATE)) == KT_TASK_PROBED) return;
     type = KT_RECORD_CHECKED_PATH;
   } else if (result < 0) {
     return;

@@ -3,8 +3,16 @@
 
 #include "state.h"
 
-static __always_inline void read_totals(struct kt_totals* totals, const struct task_struct* task) {
-  totals->run_ns = task->se.sum_exec_runtime;
+// The current thread's CPU time, with the slice that the kernel has not yet added to its total.
+static __always_inline __u64 cpu_clock(const struct kt_task* state) {
+  return state->off_cpu_ns ? bpf_ktime_get_ns() - state->off_cpu_ns : 0;
+}
+
+static __always_inline void read_totals(struct kt_usage* usage, const struct task_struct* task,
+                                        __u64 run_ns) {
+  struct kt_totals* totals = &usage->to;
+  if (run_ns < task->se.sum_exec_runtime) run_ns = task->se.sum_exec_runtime;
+  totals->run_ns = run_ns > usage->from.run_ns ? run_ns : usage->from.run_ns;
   totals->user_tick_ns = task->utime;
   totals->system_tick_ns = task->stime;
   totals->minor_faults = task->min_flt;
@@ -26,9 +34,11 @@ static __always_inline void restart_usage(struct kt_usage* usage) {
   usage->sequence++;
 }
 
-static __noinline void send_usage(struct kt_usage* usage, const struct task_struct* task, __u16 flags) {
+// `run_ns` is the thread's CPU time, if the caller knows it better than the kernel's total does.
+static __noinline void send_usage(struct kt_usage* usage, const struct task_struct* task, __u16 flags,
+                                  __u64 run_ns) {
   const __u16 lasting = usage->header.flags;
-  read_totals(&usage->to, task);
+  read_totals(usage, task, run_ns);
   usage->header.type = KT_RECORD_USAGE;
   usage->header.flags |= flags;
   usage->header.time_ns = bpf_ktime_get_ns();
@@ -53,7 +63,7 @@ static __always_inline struct kt_call_slot* slot_for(struct kt_task* state, cons
   place = usage->slots_used;
   barrier_var(place);
   if (place >= KT_CALL_SLOTS) {
-    send_usage(usage, task, 0);
+    send_usage(usage, task, 0, 0);
     place = 0;
   }
   usage->slots_used = (__u32)place + 1;
@@ -88,7 +98,7 @@ int snapshot(struct bpf_iter__task* ctx) {
   if (!state || !scratch || state->flags & KT_TASK_SEED || task->__state & TASK_DEAD) return 0;
   struct kt_usage* usage = &scratch->usage;
   bpf_probe_read_kernel(usage, sizeof *usage, &state->usage);
-  read_totals(&usage->to, task);
+  read_totals(usage, task, 0);
   usage->peak_pages = peak_pages_now(task);
   usage->header.flags |= KT_USAGE_LAST_WORD;
   usage->header.type = KT_RECORD_USAGE;

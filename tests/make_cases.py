@@ -1,4 +1,4 @@
-"""A makefile of awkward rules. Each line runs `scenes marks N`, so a line under a wrong name changes a sum."""
+"""Awkward rules. Each line runs `scenes marks N`, so a line under a wrong name changes a sum."""
 
 from harness import SCENES_MUSL, rows
 

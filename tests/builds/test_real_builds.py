@@ -19,36 +19,60 @@ TRACED_TARGET = re.compile(r"^\S+: (?:update target '(.*)' due to: |target '(.*)
 
 
 def squeeze(text):
-    return "".join(text.replace("\\\n", "").split())
+    return re.sub(r"""\\\n|[\s'"]""", "", text)
+
+
+def lines_of_the_build():
+    """The processes that `make -j2` and its sub-makes started. Configuring runs other makes, in silence."""
+    processes = rows("process")
+    children = {}
+    for row in processes:
+        if row["processes"]:
+            children.setdefault(row["ppid"], []).append(row)
+    makes = {row["pid"] for row in processes if row["recipe"] == "(make)"}
+    below = [row for row in processes if row["argv"] == ["make", "-j2"] and row["execs"]]
+    for row in below:
+        below.extend(children.pop(row["pid"], []))
+    return [row for row in below if row["ppid"] in makes and row["recipe"] not in ("(make)", "(shell)")]
 
 
 def commands_by_target(trace):
-    """What `make --trace` printed under each target; -O keeps a target's lines together."""
-    commands, target = {}, None
+    """What a serial `make --trace` printed under each target."""
+    commands, target, recursive = {}, None, set()
     for line in trace.splitlines(keepends=True):
         if found := TRACED_TARGET.match(line):
             target = found[1] or found[2]
         elif target:
-            commands[target] = commands.get(target, "") + line
-    return {target: re.sub("['\"]", "", squeeze(text)) for target, text in commands.items()}
+            # A recipe's lines after a sub-make are printed after all of the sub-make's.
+            for owner in recursive | {target}:
+                commands.setdefault(owner, []).append(line)
+            if line.startswith("make "):
+                recursive.add(target)
+    return {target: squeeze("".join(lines)) for target, lines in commands.items()}
+
+
+def build_and_check_names(here, configure, pattern):
+    """Builds at -j2 under ktrace, and again at -j1, where make's own trace is not interleaved."""
+    tree = here / "tree"
+    tree.mkdir()
+    record("sh", "-c", f"cd tree && {configure} && make -j2")
+    objects = set(tree.rglob(pattern))
+    shutil.rmtree(tree)
+    tree.mkdir()
+    check_names(run("sh", "-c", f"{configure} && make --trace", cwd=tree, check=True).stdout, objects)
+    return objects
 
 
 def check_names(trace, objects):
     commands = commands_by_target(trace)
-    recipes = [row for row in rows("recipe") if not row["name"].startswith("(")]
-    assert {row["name"] for row in recipes} <= set(commands)
-    assert objects <= {Path(row["dir"], row["name"]) for row in recipes}
+    assert objects <= {Path(row["dir"] or "/", row["name"]) for row in rows("recipe")}
 
     # Each process that make started ran a command that make printed under the same target.
-    processes = rows("process")
-    makes = {row["pid"] for row in processes if row["recipe"] == "(make)"}
-    lines = [
-        row for row in processes if row["ppid"] in makes and row["processes"] and row["recipe"][0] != "("
-    ]
+    lines = lines_of_the_build()
     assert len(lines) >= len(objects)
     for row in lines:
         command = row["argv"][2] if row["argv"][1:2] == ["-c"] else " ".join(row["argv"])
-        assert re.sub("['\"]", "", squeeze(command)) in commands[row["recipe"]], row
+        assert squeeze(command) in commands[row["recipe"]], row
 
     compiles = [row for row in rows("compile") if row["kind"] == "compile" and row["recipe"] != "(none)"]
     assert sorted(Path(row["dir"], row["recipe"]) for row in compiles) == sorted(objects)
@@ -56,18 +80,12 @@ def check_names(trace, objects):
 
 
 def test_libiberty_has_a_recipe_row_and_a_compile_row_for_each_object(here, libiberty):
-    done = record("sh", "-c", f"{libiberty} >/dev/null && make -j2 -Otarget --trace")
-    objects = set(here.rglob("*.o"))
-    assert len(objects) > 60
-    check_names(done.stdout, objects)
+    assert len(build_and_check_names(here, libiberty, "*.o")) > 60
     assert total("processes") > 3000
 
 
 def test_googletest_under_cmake_has_a_recipe_row_and_a_compile_row_for_each_object(here):
-    done = record("sh", "-c", "cmake /usr/src/googletest >/dev/null && make -j2 -Otarget --trace")
-    objects = set(here.rglob("*.cc.o"))
-    assert len(objects) == 4
-    check_names(done.stdout, objects)
+    assert len(build_and_check_names(here, "cmake /usr/src/googletest", "*.cc.o")) == 4
 
 
 def strace_totals(log):
@@ -117,12 +135,13 @@ def test_totals_equal_strace_s_and_the_outputs_do_not_change(here, libiberty, pr
 def test_automake(here):
     (here / "src").mkdir()
     (here / "configure.ac").write_text(
-        "AC_INIT([x],[1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile src/Makefile])\nAC_OUTPUT\n"
+        "AC_INIT([x],[1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\n"
+        "AC_CONFIG_FILES([Makefile src/Makefile])\nAC_OUTPUT\n"
     )
     (here / "Makefile.am").write_text("SUBDIRS = src\n")
     (here / "src/Makefile.am").write_text("bin_PROGRAMS = x\nx_SOURCES = a.c b.c\n")
     (here / "src/a.c").write_text("int main(void) { return 0; }\n")
     (here / "src/b.c").write_text("int b;\n")
-    run("sh", "-c", "autoreconf -i && ./configure", check=True)
-    check_names(record("make", "-j2", "-Otarget", "--trace").stdout, {here / "src/a.o", here / "src/b.o"})
-    assert by_name("compile")["x"]["kind"] == "link"
+    run("autoreconf", "-i", check=True)
+    assert len(build_and_check_names(here, "../configure", "*.o")) == 2
+    assert by_name("compile", "--recipe", "x")["x"]["kind"] == "link"

@@ -63,3 +63,13 @@ def test_real_sudo_runs_the_build_as_the_user_who_typed_it(here):
     assert (done.returncode, done.stdout) == (0, "nobody\n"), done.stderr
     assert (here / "ktrace.db").stat().st_uid == NOBODY
     assert [row["name"] for row in rows("tool")] == ["id"] and total("syscalls") > 0
+
+
+def test_a_response_file_that_is_rewritten_or_removed_misnames_nothing(here):
+    (here / "m.c").write_text("int main(void) { return 0; }\n")
+    (here / "g.c").write_text("int g;\n")
+    record(
+        "sh", "-c", 'for line in "-c m.c" "-c g.c" "m.o g.o -o prog"; do echo $line >x; gcc @x; done; rm x'
+    )
+    found = {name: (row["kind"], row["output"]) for name, row in by_name("compile").items()}
+    assert found == {"m.c": ("compile", "m.o"), "g.c": ("compile", "g.o"), "prog": ("link", "prog")}

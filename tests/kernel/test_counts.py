@@ -190,8 +190,13 @@ def test_a_process_too_short_for_a_tick_still_has_cpu_time():
     assert all(row["cpu_s"] > 0 for row in rows("process"))
 
 
+def test_each_program_in_an_exec_chain_has_its_own_cpu_time():
+    record("env", "env", "env", "env", "true")
+    assert all(row["cpu_s"] > 0 for row in rows("process"))
+
+
 def test_a_process_left_running_is_counted_so_far_and_not_waited_for(here):
-    script = f"mkfifo gate; ({SCENES_MUSL} marks 77; {SCENES_MUSL} count-signals 15 >gate) >/dev/null 2>&1 & read x <gate"
+    script = f"mkfifo gate; {SCENES_MUSL} count-signals 15 >gate 2>&1 & read x <gate"
     record("sh", "-c", script)
     table = report("process")
     (left,) = (row for row in table["rows"] if "count-signals" in row["argv"])

@@ -86,10 +86,12 @@ def test_a_sandbox_s_directories_are_its_own(here):
 def test_a_make_first_seen_during_the_build_is_probed_then(here):
     (here / "own").mkdir()
     shutil.copy(shutil.which("make"), here / "own/make")
-    (here / "Makefile").write_text("second: first\n\t@true\nfirst:\n\t@sleep 3; touch $@\n")
-    record("sh", "-c", "own/make")
+    (here / "Makefile").write_text(
+        "last: first wait\n\t@true\nfirst:\n\t@sleep 2; touch $@\nwait:\n\t@sleep 1; touch $@\n"
+    )
+    record("sh", "-c", "own/make -j2")
     recipes = by_name("recipe")
-    assert recipes["second"]["named_by"] == "make"
+    assert recipes["last"]["named_by"] == "make"
     assert recipes["first"]["named_by"] in ("make", "inferred")
 
 

@@ -2,8 +2,10 @@
 
 import os
 import pty
+import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import KTRACE, NOBODY, SCENES, ktrace, record, report, rows, run, wait_until
@@ -75,12 +77,20 @@ def test_ktrace_ends_as_the_command_did(script, code, exit_code, number):
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGRTMIN])
 def test_a_signal_to_ktrace_or_to_its_group_arrives_once(send, number):
     process = start(SCENES, "count-signals", str(int(number)))
     send(process.pid, number)
     assert process.wait(60) == 1
     assert report("tool")["meta"]["complete"]
+
+
+def test_ctrl_c_while_the_probes_load_ends_ktrace_by_that_signal():
+    process = subprocess.Popen([KTRACE, "--", "sleep", "60"], process_group=0, stderr=subprocess.DEVNULL)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    wait_until(lambda: len(children.read_text().split()) == 2)
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.wait(30) == -signal.SIGINT
 
 
 def on_terminal(arguments, typed=b"", environment=None):
@@ -142,6 +152,8 @@ def test_the_build_goes_on_when_ktrace_is_killed():
     table = report("process")
     assert not table["meta"]["complete"] and "cut short" in table["meta"]["warnings"][0]
     assert [(row["name"], row["syscalls"]) for row in table["rows"]] == [("sh", None)]
+    assert ktrace("report", "-o", "ktrace.db-wal").returncode == 2
+    assert not report("process", shutil.copy("ktrace.db", "alone.db"))["meta"]["complete"]
     record("true")
     assert [row["name"] for row in rows("process", "ktrace.db.old")] == ["sh"]
 
@@ -160,7 +172,7 @@ def test_the_build_goes_on_when_the_disk_fills(here):
 
 def test_a_build_that_removes_the_recording_is_told_so():
     done = ktrace("--", "rm", "ktrace.db")
-    assert done.returncode == 0 and "the build removed ktrace.db" in done.stderr
+    assert done.returncode == 0 and "the build moved or removed ktrace.db" in done.stderr
 
 
 @pytest.mark.parametrize("how", ["sudo", "flag"])

@@ -66,6 +66,31 @@ TEST_CASE("a compiler that is a script is read past its interpreter") {
   CHECK(script.compiles.at(1).name == "a.c");
 }
 
+TEST_CASE("a script that is only named like a compiler leaves the compiles under it their own rows") {
+  Script script;
+  Executed builder;
+  builder.path = "./build-gcc";
+  builder.script = true;
+  script.start("/bin/sh ./build-gcc x86", builder);
+  script.exec(1, "gcc -c a.c");
+  REQUIRE(script.compiles.size() == 1);
+  CHECK(script.compiles.at(1).name == "a.c");
+}
+
+TEST_CASE("a file written on the way to a stamp names no line") {
+  Script script;
+  script.start("make");
+  for (const char* file : {"config.h", "stamp"}) script.play(1, Touched{false, file});
+  for (const auto& [process, file] : {std::pair{2U, "config.h"}, {3U, "stamp"}}) {
+    script.fork(1, process);
+    script.play(process, Touched{true, file});
+    script.exit(process);
+  }
+  for (const char* file : {"stamp", "config.h"}) script.play(1, Touched{false, file});
+  CHECK(script.job(2).name == "(none)");
+  CHECK(script.job(3).name == "stamp");
+}
+
 TEST_CASE("a target that a make only inherited names nothing") {
   Script script;
   script.start("make", with_target("0:outer"));

@@ -16,7 +16,7 @@ std::optional<std::string> read_file(const std::string& path) {
 // As "compiler|kind|name|output".
 std::string described(std::string_view line) {
   const auto words = split_shell_line(line);
-  const auto compile = describe_compile(words[0], std::span(words).subspan(1), read_file);
+  const auto compile = describe_compile(words[0], false, std::span(words).subspan(1), read_file);
   return compile ? compile->compiler + "|" + compile->kind + "|" + compile->name + "|" + compile->output
                  : "none";
 }
@@ -31,6 +31,8 @@ TEST_CASE("a compile is named after its source, and a link after its output") {
   CHECK(described("cc a.c b.c") == "cc|compile|a.c b.c|a.out");
   CHECK(described("clang a.o -l m -o prog") == "clang|link|prog|prog");
   CHECK(described("gcc -E -P script.lds") == "gcc|preprocess|script.lds|");
+  CHECK(described("gcc --output=q.o -c m.c") == "gcc|compile|m.c|q.o");
+  CHECK(described("cpp m.c out.i") == "cpp|preprocess|m.c|out.i");
   CHECK(described("gcc -MMD -c a.c") == "gcc|compile|a.c|a.o");
 }
 
@@ -53,19 +55,19 @@ TEST_CASE("drivers are known through prefixes, versions and wrappers") {
 
 TEST_CASE("response files are read if they are still there") {
   CHECK(described("gcc @args") == "gcc|compile|my file.c|x.o");
-  CHECK(described("gcc -c @gone") == "gcc|compile|@gone|");
-  CHECK(described("gcc -c a.c @loop") == "gcc|compile|a.c|a.o");
+  CHECK(described("gcc -c @gone") == "gcc||@gone|");
+  CHECK(described("gcc -c a.c @loop") == "gcc|compile|a.c|");
 }
 
-TEST_CASE("any arguments to a driver give a row of a known kind") {
+TEST_CASE("any arguments to a driver give a row") {
   RandomText random(4);
   const std::vector<std::string> options = {"-o", "-c", "-x", "-E", "-I", "-", "a.c", "@args", "-S"};
   for (int round = 0; round < 3000; ++round) {
     std::vector<std::string> words(random.below(6));
     for (std::string& word : words)
       word = random.below(3) == 0 ? random.word() : options[random.below(options.size())];
-    const std::string kind = describe_compile("cc", words, read_file).value().kind;
-    REQUIRE((kind == "compile" || kind == "link" || kind == "preprocess" || kind == "probe"));
+    const std::string kind = describe_compile("cc", false, words, read_file).value().kind;
+    REQUIRE((kind == "compile" || kind == "link" || kind == "preprocess" || kind == "probe" || kind.empty()));
   }
 }
 

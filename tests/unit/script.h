@@ -68,7 +68,7 @@ class Script {
 
   Nanos now_{};
   Attributor attributor_{Nanos(), std::bind_front(&Script::keep, this),
-                         [](const std::string&) { return std::nullopt; }};
+                         [](const std::string&, Nanos) { return std::nullopt; }};
 };
 
 }  // namespace ktrace

@@ -26,10 +26,10 @@ void Attributor::apply(const Event& event) {
   if (const auto* fork = std::get_if<Forked>(&event.what)) {
     forked(*process, place, *fork);
   } else if (const auto* exec = std::get_if<Executed>(&event.what)) {
-    executed(*process, place, *exec);
+    executed(*process, place, *exec, event.time);
   } else if (std::holds_alternative<ThreadExited>(event.what)) {
     // Not at ThreadGone: make can reap a child and check its target before the child leaves the CPU.
-    if (place.leads_line) place.line->ended = true;
+    if (const auto maker = place.line_maker.lock(); maker && place.leads_line) maker->line_ended(*place.line);
   } else if (const auto* touched = std::get_if<Touched>(&event.what)) {
     const auto maker = place.line_maker.lock();
     if (touched->written && maker) maker->line_wrote(place.line, process->cwd, touched->path);
@@ -43,6 +43,7 @@ void Attributor::forked(Process& child, Place& place, const Forked& forked) {
   Place& above = places_[forked.parent];
   if (forked.job && !above.make) become_make(*parent, above, nullptr);
   child.image.compile = parent->image.compile;
+  place.unclear_compile = above.unclear_compile;
   if (above.make) {
     place.line = above.make->start_line(++last_job_, parent->cwd, forked.job);
     place.line_maker = above.make;
@@ -55,7 +56,7 @@ void Attributor::forked(Process& child, Place& place, const Forked& forked) {
   }
 }
 
-void Attributor::executed(Process& process, Place& place, const Executed& executed) {
+void Attributor::executed(Process& process, Place& place, const Executed& executed, Nanos time) {
   const bool first = !std::exchange(place.has_execed, true);
   if (const auto maker = place.line_maker.lock(); maker && first && place.leads_line) {
     maker->line_executed(*place.line, executed);
@@ -67,7 +68,12 @@ void Attributor::executed(Process& process, Place& place, const Executed& execut
     place.make.reset();
     process.image.job = place.line ? place.line->job.id : 0;
   }
-  if (process.image.compile == 0) find_compile(process, executed);
+  if (process.image.compile == 0) {
+    find_compile(process, place, executed, time);
+  } else if (place.unclear_compile &&
+             learn_from_child(*place.unclear_compile, process.image.tool, own_arguments(executed))) {
+    sink_(Compile(*place.unclear_compile));
+  }
 }
 
 void Attributor::become_make(Process& process, Place& place, const Executed* executed) {
@@ -76,13 +82,15 @@ void Attributor::become_make(Process& process, Place& place, const Executed* exe
   place.make = std::make_shared<Make>(process.image.job, process.cwd, executed, sink_);
 }
 
-void Attributor::find_compile(Process& process, const Executed& executed) {
-  auto compile = describe_compile(process.image.tool, own_arguments(executed), [&](const std::string& path) {
-    return executed.other_root ? std::nullopt : read_file_(absolute_path(process.cwd, path));
-  });
+void Attributor::find_compile(Process& process, Place& place, const Executed& executed, Nanos time) {
+  auto compile = describe_compile(
+      process.image.tool, executed.script, own_arguments(executed), [&](const std::string& path) {
+        return executed.other_root ? std::nullopt : read_file_(absolute_path(process.cwd, path), time);
+      });
   if (!compile) return;
   compile->id = process.image.compile = ++last_compile_;
   compile->job = process.image.job;
+  if (compile->kind.empty()) place.unclear_compile = std::make_shared<Compile>(*compile);
   sink_(std::move(*compile));
 }
 

@@ -13,9 +13,12 @@ namespace ktrace {
 // Stored with each recording. Raise it when the same events would get other names.
 inline constexpr int kRulesVersion = 1;
 
+// Gives a file's text, if it has not changed since the given time.
+using FileReader = std::function<std::optional<std::string>(const std::string& path, Nanos time)>;
+
 class Attributor {
  public:
-  Attributor(Nanos origin, const FactSink& sink, ResponseReader read_file)
+  Attributor(Nanos origin, const FactSink& sink, FileReader read_file)
       : tracker_(origin, sink), sink_(sink), read_file_(std::move(read_file)) {}
 
   void apply(const Event& event);
@@ -28,18 +31,19 @@ class Attributor {
     std::shared_ptr<Make> make;  // If it is one.
     std::shared_ptr<Line> line;  // The innermost line that it runs under.
     std::weak_ptr<Make> line_maker;
-    bool leads_line = false;  // It is the very child that make started.
+    std::shared_ptr<Compile> unclear_compile;  // One whose children may yet say what it is.
+    bool leads_line = false;                   // It is the very child that make started.
     bool has_execed = false;
   };
 
   void forked(Process& child, Place& place, const Forked& forked);
-  void executed(Process& process, Place& place, const Executed& executed);
+  void executed(Process& process, Place& place, const Executed& executed, Nanos time);
   void become_make(Process& process, Place& place, const Executed* executed);
-  void find_compile(Process& process, const Executed& executed);
+  void find_compile(Process& process, Place& place, const Executed& executed, Nanos time);
 
   Tracker tracker_;
   FactSink sink_;
-  ResponseReader read_file_;
+  FileReader read_file_;
   std::unordered_map<ProcessKey, Place> places_;
   Id last_job_ = 0;
   Id last_compile_ = 0;

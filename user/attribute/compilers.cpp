@@ -49,7 +49,9 @@ constexpr auto kOptionsWithValue = std::to_array<std::string_view>({"-A",
                                                                     "-gcc-toolchain",
                                                                     "-idirafter",
                                                                     "-imacros",
+                                                                    "-imultiarch",
                                                                     "-imultilib",
+                                                                    "-main-file-name",
                                                                     "-include",
                                                                     "-include-pch",
                                                                     "-iprefix",
@@ -111,6 +113,7 @@ std::vector<std::string> expand_responses(std::span<const std::string> arguments
 struct CommandLine {
   std::vector<std::string> sources, other_inputs;
   std::string output;
+  std::string unread;       // An @file.
   std::string stop_suffix;  // ".o" for -c, ".s" for -S.
   bool preprocess = false;
   bool syntax_only = false;
@@ -134,13 +137,19 @@ CommandLine parse(std::span<const std::string> words) {
     const auto value = [&] {
       return word.size() > 2 ? word.substr(2) : ++index < words.size() ? words[index] : "";
     };
-    if (word == "-" || !word.starts_with('-')) {
+    if (word.starts_with('@')) {
+      line.unread = word;
+    } else if (word == "-" || !word.starts_with('-')) {
       const size_t dot = word.rfind('.');
       const bool source = language_given || word == "-" ||
                           (dot != std::string::npos && among(kSourceSuffixes, word.substr(dot + 1)));
       (source ? line.sources : line.other_inputs).push_back(word);
     } else if (word.starts_with("-o")) {
       line.output = value();
+    } else if (word.starts_with("--output=")) {
+      line.output = word.substr(word.find('=') + 1);
+    } else if (word == "--output") {
+      if (++index < words.size()) line.output = words[index];
     } else if (word.starts_with("-x")) {
       language_given = value() != "none";
     } else if (among(kOptionsWithValue, word)) {
@@ -161,16 +170,21 @@ bool is_trial(std::string_view path) {
 std::string default_output(const CommandLine& line) {
   if (line.preprocess || line.syntax_only) return "";
   if (line.stop_suffix.empty()) return "a.out";
-  if (line.sources.size() != 1 || line.sources[0].starts_with('@')) return "";
+  if (line.sources.size() != 1) return "";
   const std::string_view file = base_name(line.sources[0]);
   return std::string(file.substr(0, file.rfind('.'))) + line.stop_suffix;
 }
 
 Compile classify(CommandLine line, std::span<const std::string> arguments) {
   Compile compile;
-  // With no link to feed, any input is a source: a linker script, say, or an @file that is gone.
+  // With no link to feed, any input is a source: a linker script, say.
   if (line.sources.empty() && (line.preprocess || !line.stop_suffix.empty()))
     line.sources.swap(line.other_inputs);
+  if (line.sources.empty() && !line.unread.empty()) {
+    compile.name = line.unread;
+    compile.output = line.output;
+    return compile;
+  }
   if (line.question || (line.sources.empty() && line.other_inputs.empty() && line.output.empty())) {
     const auto option = std::ranges::find_if(
         arguments.rbegin(), arguments.rend(),
@@ -179,7 +193,7 @@ Compile classify(CommandLine line, std::span<const std::string> arguments) {
     compile.name = option != arguments.rend() ? *option : "(no input)";
     return compile;
   }
-  compile.output = line.output.empty() ? default_output(line) : line.output;
+  compile.output = line.output.empty() && line.unread.empty() ? default_output(line) : line.output;
   compile.name = line.sources.empty() ? compile.output : join(line.sources, " ");
   if (is_trial(compile.name) || (compile.output != "/dev/null" && is_trial(compile.output))) {
     compile.kind = "probe";
@@ -191,7 +205,8 @@ Compile classify(CommandLine line, std::span<const std::string> arguments) {
 
 }  // namespace
 
-std::optional<Compile> describe_compile(std::string_view program, std::span<const std::string> arguments,
+std::optional<Compile> describe_compile(std::string_view program, bool script,
+                                        std::span<const std::string> arguments,
                                         const ResponseReader& read_response) {
   while (among(kWrappers, program) && !arguments.empty()) {
     program = base_name(arguments[0]);
@@ -206,10 +221,34 @@ std::optional<Compile> describe_compile(std::string_view program, std::span<cons
   }
   int files_left = kMostResponseFiles;
   CommandLine line = parse(expand_responses(arguments, read_response, files_left));
-  line.preprocess |= program.find("cpp") != std::string_view::npos;
+  if (script && line.sources.empty() && line.output.empty()) return std::nullopt;
+  if (program.find("cpp") != std::string_view::npos) {
+    line.preprocess = true;
+    // cpp INPUT OUTPUT
+    std::ranges::move(line.other_inputs, std::back_inserter(line.sources));
+    if (line.sources.size() == 2) line.output = line.sources.back();
+    line.sources.resize(std::min<size_t>(line.sources.size(), 1));
+  }
   Compile compile = classify(std::move(line), arguments);
   compile.compiler = compiler;
   return compile;
+}
+
+bool learn_from_child(Compile& compile, std::string_view program, std::span<const std::string> arguments) {
+  const CommandLine line = parse(arguments);
+  if (program.starts_with("cc1") && compile.kind.empty() && line.sources.size() == 1) {
+    compile.kind = is_trial(line.sources[0]) ? "probe" : line.preprocess ? "preprocess" : "compile";
+    compile.name = line.sources[0];
+    return true;
+  }
+  const bool linker = program == "collect2" || program == "ld" || program.starts_with("ld.");
+  if (line.output.empty() || !(linker || (program == "as" && compile.output.empty()))) return false;
+  compile.output = line.output;
+  if (linker && compile.kind.empty()) {
+    compile.kind = "link";
+    compile.name = line.output;
+  }
+  return true;
 }
 
 }  // namespace ktrace

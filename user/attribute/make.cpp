@@ -74,7 +74,8 @@ void Make::settle_in(const std::string& cwd) {
 
 std::shared_ptr<Line> Make::start_line(Id id, const std::string& cwd, const std::optional<MakeJob>& told) {
   settle_in(cwd);
-  auto line = std::make_shared<Line>(Line{{id, "", cwd, ""}});
+  auto line = std::make_shared<Line>(Line{{id, "", cwd, ""}, std::nullopt});
+  last_line_ = id;
   if (told) {
     name(*line, told->shell_function ? kShellRow : as_automatic_variable(told->target), "make");
   } else {
@@ -109,8 +110,13 @@ void Make::checked(const std::string& cwd, const std::string& path) {
   const uint64_t file = hash_text(absolute_path(cwd, path));
   checked_.insert(file);
   const auto writer = last_writer_.find(file);
-  if (writer == last_writer_.end() || !writer->second->ended) return;
-  if (writer->second->job.named_by.empty()) name(*writer->second, path, "inferred");
+  if (writer == last_writer_.end() || !writer->second->ended_after) return;
+  Line& line = *writer->second;
+  // If a later line's target was checked first, this file was only a side effect, as config.h is of a stamp.
+  if (line.job.named_by.empty() && *line.ended_after >= last_inferred_) {
+    name(line, path, "inferred");
+    last_inferred_ = std::max(last_inferred_, line.job.id);
+  }
   last_writer_.erase(writer);
 }
 

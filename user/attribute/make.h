@@ -25,7 +25,7 @@ bool is_make(std::string_view program);
 
 struct Line {
   Job job;
-  bool ended = false;
+  std::optional<Id> ended_after;  // The last line that its make had started when it ended.
 };
 
 class Make {
@@ -35,6 +35,7 @@ class Make {
 
   std::shared_ptr<Line> start_line(Id id, const std::string& cwd, const std::optional<MakeJob>& told);
   void line_executed(Line& line, const Executed& executed);
+  void line_ended(Line& line) const { line.ended_after = last_line_; }
   void line_wrote(const std::shared_ptr<Line>& line, const std::string& cwd, const std::string& path);
   void checked(const std::string& cwd, const std::string& path);
 
@@ -45,6 +46,8 @@ class Make {
   Job own_;
   FactSink sink_;
   std::string inherited_target_;
+  Id last_line_ = 0;
+  Id last_inferred_ = 0;
   std::unordered_set<uint64_t> checked_;
   std::unordered_map<uint64_t, std::shared_ptr<Line>> last_writer_;
 };

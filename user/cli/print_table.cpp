@@ -2,7 +2,6 @@
 #include <fstream>
 #include <iostream>
 
-#include "base/files.h"
 #include "cli/commands.h"
 #include "render/render.h"
 #include "store/output_file.h"
@@ -14,7 +13,7 @@ void print_table(const Table& table, const TableArguments& arguments) {
   const std::string place = to_stdout ? "the standard output" : arguments.output;
   std::ofstream file;
   if (!to_stdout) {
-    if (looks_like_recording(open_regular(place))) {
+    if (belongs_to_recording(place)) {
       throw Error(place + " is a recording, so it will not be overwritten",
                   "here -o names the table's file; give a recording to read without -o");
     }

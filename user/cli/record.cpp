@@ -33,6 +33,8 @@ int run_record(const RecordArguments& arguments) {
   try {
     options.identity = build_identity(arguments.user);
     wrapped = wrap(options);
+  } catch (const Interrupted& interruption) {
+    end_as(interruption.wait_status);
   } catch (const CommandError& error) {
     say(error);
     return error.exit_code();

@@ -1,6 +1,7 @@
 #include "record/command.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -108,6 +109,15 @@ void Command::abandon() {
   waitpid(pid_, nullptr, 0);
 }
 
+void Command::check_alive() {
+  pollfd gate{gate_.get(), POLLIN, 0};
+  if (poll(&gate, 1, 0) <= 0) return;
+  int status = 0;
+  waitpid(pid_, &status, 0);
+  running_ = true;  // There is nothing left to abandon.
+  throw Interrupted(status);
+}
+
 CommandError Command::exec_error(int number, bool found) const {
   const std::string& name = argv_[0];
   if (number != ENOENT) {
@@ -126,6 +136,7 @@ CommandError Command::exec_error(int number, bool found) const {
 void Command::release(const std::string& variable) {
   if (variable.size() + 1 >= kLongestVariable ||
       send(gate_.get(), variable.c_str(), variable.size() + 1, MSG_NOSIGNAL) < 0) {
+    check_alive();
     throw Error("the command's process could not be told to start");
   }
   // A successful exec closes its end.

@@ -27,6 +27,12 @@ class CommandError : public Error {
   int exit_code_;
 };
 
+// A signal, such as Ctrl-C, ended the command's process while the probes were loading.
+struct Interrupted : std::exception {
+  explicit Interrupted(int status) : wait_status(status) {}
+  int wait_status;
+};
+
 class Command {
  public:
   // Throws CommandError if the command is not there, or is not executable, for `identity`.
@@ -39,6 +45,9 @@ class Command {
 
   // Lets it exec, with `variable` (NAME=value, or empty) set. Throws CommandError if the exec fails.
   void release(const std::string& variable);
+
+  // Throws Interrupted if that is what has happened.
+  void check_alive();
 
  private:
   void abandon();

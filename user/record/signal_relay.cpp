@@ -26,9 +26,13 @@ sigset_t set_of(std::initializer_list<int> numbers) {
   return set;
 }
 
+// All but those that report a fault of our own.
 sigset_t handled_signals() {
-  return set_of({SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGTSTP, SIGTTIN,
-                 SIGTTOU, SIGCONT, SIGCHLD, SIGPWR, SIGURG, SIGVTALRM, SIGPROF, SIGIO});
+  sigset_t set{};
+  sigfillset(&set);
+  for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGPIPE, SIGXFSZ})
+    sigdelset(&set, number);
+  return set;
 }
 
 [[noreturn]] void be_witness(int line) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include <cstdlib>
@@ -88,6 +89,7 @@ class Session {
     origin_ = monotonic_now();
     attributor_.emplace(origin_, std::bind_front(&Spool::push, &*spool_),
                         std::bind_front(&Session::read_response_file, this));
+    command_.check_alive();
     source_->follow(command_.pid());
     command_.release(fragment_ ? fragment_->variable() : "");
     const ActingAs acting(options_.identity);
@@ -105,7 +107,7 @@ class Session {
     if (const auto failure = spool_->stop()) say(*failure);
     const bool recorded = output_->still_there();
     if (!recorded)
-      say(Error("the build removed " + options_.output, "record outside the build tree, with -o"));
+      say(Error("the build moved or removed " + options_.output, "record outside the build tree, with -o"));
     return {*run_.wait_status, recorded};
   }
 
@@ -127,10 +129,12 @@ class Session {
       announce(
           "--names infer needs system calls, which --detail process does not see, so recipes get no names");
     }
-    if (options_.identity && std::getenv("SUDO_COMMAND") != nullptr) {
+    const char* typed = std::getenv("SUDO_COMMAND");
+    if (options_.identity && typed != nullptr &&
+        std::string_view(typed).find("env PATH=") == std::string_view::npos) {
       announce(
-          "sudo resets PATH and drops variables such as CC and CFLAGS, so this may not be your usual "
-          "build; to keep them, run: sudo -E env PATH=\"$PATH\" ktrace ...");
+          "sudo resets PATH and drops variables such as CC and CFLAGS; if the build needs them, run: "
+          "sudo -E env PATH=\"$PATH\" ktrace ...");
     }
   }
 
@@ -139,10 +143,16 @@ class Session {
     run_.warnings.push_back(warning);
   }
 
-  std::optional<std::string> read_response_file(const std::string& path) const {
+  // The exec was a moment ago, and the build may since have written another command into the same file.
+  std::optional<std::string> read_response_file(const std::string& path, Nanos executed) const {
     const ActingAs acting(options_.identity);
     const Fd file = open_regular(path);
-    return file ? read_all(file, kLargestResponseFile) : std::nullopt;
+    auto text = file ? read_all(file, kLargestResponseFile) : std::nullopt;
+    struct stat status {};
+    if (!text || fstat(file.get(), &status) != 0) return std::nullopt;
+    const Nanos changed = std::chrono::seconds(status.st_ctim.tv_sec) + Nanos(status.st_ctim.tv_nsec);
+    const Nanos age = std::chrono::system_clock::now().time_since_epoch() - changed;
+    return age >= monotonic_now() - executed ? text : std::nullopt;
   }
 
   void wait_for_news(int source_descriptor) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <utility>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -86,10 +87,20 @@ std::string compiles_line(const Table& compiles) {
   const auto median = [&](size_t key) {
     std::vector<int64_t>& values = samples.at(key);
     std::ranges::sort(values);
-    return human_count(values[values.size() / 2]);
+    return human_count((values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2);
   };
   return fmt::format("{}, each with a median of {} stat ({} failed), {} open ({} failed)", human_count(count),
                      median(0), median(1), median(2), median(3));
+}
+
+std::vector<std::string> wrapped(std::string_view text, size_t width) {
+  std::vector<std::string> lines(1);
+  for (const std::string_view word : split(text, ' ')) {
+    if (!lines.back().empty() && display_width(lines.back()) + 1 + display_width(word) > width)
+      lines.emplace_back();
+    lines.back().append(lines.back().empty() ? "" : " ").append(word);
+  }
+  return lines;
 }
 
 // A command that runs no make has only "(none)" for a recipe, and its tools say more.
@@ -119,8 +130,12 @@ void write_summary(std::ostream& out, const Summary& summary, const Style& style
              narrow, "  ");
   out << '\n';
 
-  for (const std::string& warning : meta.warnings)
-    fact("Warning", paint(style, Ink::yellow, printable(warning)));
+  for (const std::string& warning : meta.warnings) {
+    std::string_view label = "Warning";
+    for (const std::string& line : wrapped(printable(warning), std::max<size_t>(narrow.width, 40) - 12)) {
+      fact(std::exchange(label, ""), paint(style, Ink::yellow, line));
+    }
+  }
   fact("Recorded", fmt::format("{} ({}, detail {}): {}", printable(summary.file), run.source, run.detail,
                                meta.complete ? "nothing lost" : "incomplete"));
   const std::string file = summary.file.starts_with('-') ? "./" + summary.file : summary.file;

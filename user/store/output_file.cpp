@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -39,7 +40,7 @@ bool check_replaceable(const std::string& path) {
   if (!file || !looks_like_recording(file)) {
     const char* what =
         S_ISLNK(status.st_mode) ? " is a symbolic link" : " exists and is not a ktrace recording";
-    throw Error(path + what + ", so it will not be replaced", "move it away, or choose another file with -o");
+    throw Error(path + what + ", so it will not be replaced", kFix);
   }
   return true;
 }
@@ -69,6 +70,14 @@ bool looks_like_recording(const Fd& file) {
   return std::string_view(header.data(), kMagic.size()) == kMagic && ntohl(id) == kApplicationId;
 }
 
+bool belongs_to_recording(const std::string& path) {
+  return looks_like_recording(open_regular(path)) ||
+         std::ranges::any_of(kCompanions, [&](std::string_view suffix) {
+           return path.ends_with(suffix) &&
+                  looks_like_recording(open_regular(path.substr(0, path.size() - suffix.size())));
+         });
+}
+
 OutputFile::OutputFile(std::string path)
     : path_(std::move(path)),
       old_path_(path_ + ".old"),
@@ -78,6 +87,7 @@ OutputFile::OutputFile(std::string path)
     put_back();
     return system_error(what, number, "choose a file in a folder that you can write to, with -o");
   };
+  if (path_ == "-") throw Error("a recording cannot go to the standard output", kFix);
   if (check_replaceable(path_)) {
     if (check_replaceable(old_path_)) {
       check_replaceable(spare_path_);

@@ -21,11 +21,11 @@ std::optional<Id> or_null(Id id) { return id == 0 ? std::nullopt : std::optional
 }  // namespace
 
 // Nothing is synced: that would make the build wait for its own disk, and a killed writer loses
-// nothing without it. The schema goes in before the log starts, so the file is always recognisable.
+// nothing without it.
 Database Writer::create(const std::string& path) {
   Database database(path, true);
   database.execute("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; BEGIN;" + schema_sql() +
-                   "COMMIT; PRAGMA journal_mode = WAL;");
+                   "COMMIT");
   return database;
 }
 
@@ -37,6 +37,8 @@ Writer::Writer(const std::string& path, const Run& run)
       job_(database_, upsert("job", 4)),
       compile_(database_, upsert("compile", 6)) {
   write({}, run);
+  // Only now, so that the file opens even if it is parted from its log.
+  database_.execute("PRAGMA journal_mode = WAL");
 }
 
 void Writer::write(std::span<const Fact> facts, const Run& run) {

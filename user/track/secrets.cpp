@@ -25,12 +25,13 @@ bool is_name_character(char c) {
 }
 
 bool names_a_secret(std::string_view name) {
-  return std::ranges::any_of(kSecretEndings, [&](std::string_view ending) {
-    return name.size() >= ending.size() &&
-           std::ranges::equal(name.substr(name.size() - ending.size()), ending, [](char a, char b) {
-             return (a >= 'A' && a <= 'Z' ? a + ('a' - 'A') : a) == b;
-           });
-  });
+  return name == "PASS" || name == "--pass" ||
+         std::ranges::any_of(kSecretEndings, [&](std::string_view ending) {
+           return name.size() >= ending.size() &&
+                  std::ranges::equal(name.substr(name.size() - ending.size()), ending, [](char a, char b) {
+                    return (a >= 'A' && a <= 'Z' ? a + ('a' - 'A') : a) == b;
+                  });
+         });
 }
 
 bool is_token(std::string_view word) {

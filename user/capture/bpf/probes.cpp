@@ -25,6 +25,8 @@ int print_if_asked(libbpf_print_level level, const char* format, va_list argumen
 
 Error stage_error(const std::string& stage, int number) {
   if (number == EPERM) return system_error("not allowed to " + stage, number, kPrivilegeFix);
+  if (number == EMFILE || number == ENOMEM)
+    return system_error("cannot " + stage, number, "raise the limit; see ulimit -a");
   return system_error(
       "cannot " + stage, number,
       "ktrace needs Linux 6.1 or later with BPF tracing; KTRACE_DEBUG=1 shows the kernel's reason");
