@@ -95,7 +95,7 @@ static __always_inline void send_exec(struct scratch* scratch, const struct kt_t
   if (path_bytes < 0 || path_bytes > KT_PATH_BYTES) path_bytes = 0;
   const long name_bytes =
       bpf_probe_read_kernel_str(event->text + path_bytes, KT_NAME_BYTES, file->f_path.dentry->d_name.name);
-  send_event(event, (__u64)(path_bytes + (name_bytes > 0 ? name_bytes : 0)));
+  send_event(event, (__u64)path_bytes + (name_bytes > 0 ? (__u64)name_bytes : 0));
 }
 
 // State belongs to the task, so it stays right when a thread execs and takes over its leader's pid.

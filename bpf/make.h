@@ -42,10 +42,10 @@ int on_child_execute_job(struct pt_regs* ctx) {
   __u64 words[CHILD_WORDS];
   if (bpf_probe_read_user(words, sizeof words, (const void*)child) != 0) return 0;
 #pragma unroll
-  for (__u16 word = 0; word < CHILD_WORDS; word++) {
+  for (int word = 0; word < CHILD_WORDS; word++) {
     const bool known = state->target_word == word + 1;
     if (known || (state->target_word == 0 && state->target != 0 && state->target == words[word])) {
-      state->target_word = word + 1;
+      state->target_word = (__u16)(word + 1);
       state->target = words[word];
       state->next_fork_flags = KT_FORK_RECIPE;
       state->flags |= KT_TASK_PROBED;

@@ -60,13 +60,11 @@ static __always_inline void send_naming_clue(struct kt_task* state, struct task_
   if (state->flags & KT_TASK_MAKE) {
     if (role != KT_ROLE_STAT || (state->flags & (KT_TASK_PROBED | KT_TASK_LATE)) == KT_TASK_PROBED) return;
     type = KT_RECORD_CHECKED_PATH;
-  } else if (result < 0) {
-    return;
-  } else if (role == KT_ROLE_OPEN) {
-    if (shape->flags_argument == KT_NO_ARGUMENT) return;
-    if (!(argument(task, key, shape->flags_argument) & (O_CREAT | O_TRUNC))) return;
-  } else if (role != KT_ROLE_CREATE) {
-    return;
+  } else {
+    const bool creates = role == KT_ROLE_OPEN && shape->flags_argument != KT_NO_ARGUMENT
+                             ? argument(task, key, shape->flags_argument) & (O_CREAT | O_TRUNC)
+                             : role == KT_ROLE_CREATE;
+    if (result < 0 || !creates) return;
   }
   send_path(state, task, key, type);
 }
