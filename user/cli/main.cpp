@@ -21,6 +21,7 @@ constexpr const char* kExamples = R"(Examples:
 template <typename Range, typename Name = std::identity>
 CLI::IsMember one_of(const Range& choices, Name name = {}) {
   std::vector<std::string> names;
+  names.reserve(choices.size());
   for (const auto& choice : choices) names.emplace_back(std::invoke(name, choice));
   return CLI::IsMember(names);
 }

@@ -39,7 +39,8 @@ std::vector<size_t> shown_columns(const Table& table, const std::vector<Row>& ro
     });
     if (column.brief && (informative || rows.empty())) shown.push_back(index);
   }
-  std::ranges::stable_partition(shown, [&](size_t index) { return table.columns[index].unit != Unit::text; });
+  std::stable_partition(shown.begin(), shown.end(),
+                        [&](size_t index) { return table.columns[index].unit != Unit::text; });
   return shown;
 }
 
