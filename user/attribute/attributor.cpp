@@ -57,8 +57,8 @@ void Attributor::forked(Process& child, Place& place, const Forked& forked) {
 }
 
 void Attributor::executed(Process& process, Place& place, const Executed& executed, Nanos time) {
-  const bool first = !std::exchange(place.has_execed, true);
-  if (const auto maker = place.line_maker.lock(); maker && first && place.leads_line) {
+  // Only a process's first exec keeps the image that was forked.
+  if (const auto maker = place.line_maker.lock(); maker && process.image.forked && place.leads_line) {
     maker->line_executed(*place.line, executed);
   }
   // A script named make is a wrapper: the real one comes next.

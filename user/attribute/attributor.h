@@ -33,7 +33,6 @@ class Attributor {
     std::weak_ptr<Make> line_maker;
     std::shared_ptr<Compile> unclear_compile;  // One whose children may yet say what it is.
     bool leads_line = false;                   // It is the very child that make started.
-    bool has_execed = false;
   };
 
   void forked(Process& child, Place& place, const Forked& forked);
