@@ -19,11 +19,14 @@ enum kt_limit {
   KT_CALL_NUMBERS = 512,
   KT_CALL_SLOTS = 48,
   KT_VARIANT_INDEXES = 16,
+  KT_CAUSES = 7,
+  KT_HITS_A_SAMPLE = 61,  // Prime, so that few loops keep in step with it.
 };
 
 enum kt_loss {
   KT_LOSS_RING_FULL,
   KT_LOSS_NO_STORAGE,
+  KT_LOSS_LOOKUP,
   KT_LOSS_KINDS,
 };
 
@@ -39,6 +42,17 @@ enum kt_role {
   KT_ROLE_EXIT,
 };
 
+// In the order of Cause, in user/model/causes.h.
+enum kt_cause {
+  KT_CAUSE_LOOKUP,
+  KT_CAUSE_IO,
+  KT_CAUSE_MEMORY,
+  KT_CAUSE_FAULT,
+  KT_CAUSE_SPAWN,
+  KT_CAUSE_EXIT,
+  KT_CAUSE_OTHER,
+};
+
 enum { KT_NO_ARGUMENT = 0xff };
 
 struct kt_call_shape {
@@ -46,18 +60,22 @@ struct kt_call_shape {
   __u8 dir_argument;
   __u8 path_argument;
   __u8 flags_argument;
+  __u8 cause;
+  __u8 padding[3];  // To a power of two.
 };
 
 struct kt_settings {
   struct kt_call_shape shapes[2][KT_CALL_NUMBERS];  // Native, then 32-bit.
   __u8 send_environment;
+  __u8 timed;      // Calls, faults and exits are bracketed, and the lookups that blame needs are sent.
+  __u8 all_paths;  // Every lookup is sent.
 };
 
 // A call's key is its number and these bits.
 enum kt_call_key {
   KT_KEY_NUMBER = 0x0fff,  // All ones stands for any number out of range.
   KT_KEY_COMPAT = 0x1000,
-  KT_KEY_VARIANT = 0x2000,  // A stat by descriptor, or a readlink that found something other than a link.
+  KT_KEY_VARIANT = 0x2000,  // A stat by descriptor, a readlink of what is no link, or a failed exec.
   KT_KEY_USED = 0x4000,     // Keeps the key of call 0 apart from "no call".
 };
 
@@ -65,6 +83,8 @@ struct kt_call_slot {
   __u32 key;
   __u32 calls;
   __u32 errors;
+  __u64 cpu_ns;
+  __u64 wait_ns;
 };
 
 enum kt_record_type {
@@ -75,6 +95,7 @@ enum kt_record_type {
   KT_RECORD_CWD,  // Components from the leaf upwards, each ended by a NUL.
   KT_RECORD_CHECKED_PATH,
   KT_RECORD_WRITTEN_PATH,
+  KT_RECORD_LOOKUP,
   KT_RECORD_USAGE,
 };
 
@@ -112,23 +133,37 @@ struct kt_exec {
   __u32 environment_bytes;
 };
 
+enum kt_outcome { KT_MISS, KT_HIT, KT_OTHER_ERROR };
+
+// The text is the path and a NUL. If the path starts from a descriptor, that directory follows, leaf first.
+struct kt_lookup {
+  __u64 cpu_ns;
+  __u64 slept_ns;
+  __u8 role;
+  __u8 outcome;
+  __u8 stands_for;  // So many like it; 0 if it is sent only because it slept.
+  __u8 from_descriptor;
+};
+
 // Every record but usage. Only the used part of `text` is sent.
 struct kt_event {
   struct kt_header header;
   union {
     struct kt_fork fork;
     struct kt_exec exec;
+    struct kt_lookup lookup;
   };
   char text[KT_CHUNK_BYTES];
 };
 
-// The kernel's own running totals for a thread.
+// Running totals for a thread: those that are added to from outside its own flow.
 struct kt_totals {
   __u64 run_ns;
   __u64 user_tick_ns;
   __u64 system_tick_ns;
   __u64 minor_faults;
   __u64 major_faults;
+  __u32 samples[KT_CAUSES];
 };
 
 // What a thread did since its last such record. Only the used slots are sent.
@@ -139,6 +174,10 @@ struct kt_usage {
   __s32 wait_status;
   struct kt_totals from, to;
   __u64 faults;
+  __u64 fault_ns, fault_wait_ns;
+  __u64 exit_ns, exit_wait_ns;
+  __u64 startup_ns;
+  __u64 probe_ns;    // Spent in the probes that time themselves.
   __u64 peak_pages;  // 0 if unknown.
   __u32 open_call;   // The key of a call that has begun and not returned, or 0.
   __u32 slots_used;
@@ -152,6 +191,7 @@ enum kt_task_flag {
   KT_TASK_PROBED = 1 << 3,   // A make whose uprobes are known to work.
   KT_TASK_LATE = 1 << 4,     // A make that started a line before its uprobes were in place.
   KT_TASK_UNNAMED = 1 << 5,  // Under a recipe line that no uprobe named.
+  KT_TASK_NEWBORN = 1 << 6,  // Has not yet returned from its fork.
 };
 
 // A task is traced if and only if it has one of these.
@@ -163,11 +203,23 @@ struct kt_task {
   __u64 off_cpu_ns;   // While it runs, the clock less this is its CPU time. 0 until it is first switched in.
   __u64 cwd_print;
   __u64 earlier_peak_pages;
+  __u64 left_ns;  // When it last left the CPU.
+  __u64 probe_began_ns;
+  __u64 exec_cpu_ns;
+  __u32 samples[KT_CAUSES];
+  __u8 asleep;
+  __u8 hits_unsent;
+  __u64 code_start, code_bytes;  // The program's own code, until that first runs.
+  __u64 entered_ns;              // When the open bracket began, or 0.
+  __u64 away_ns, slept_ns;       // Off the CPU since then; the part of it that began with a sleep.
   struct kt_usage usage;
   __u8 slot_of[KT_CALL_NUMBERS + KT_VARIANT_INDEXES];
 };
 
 enum { KT_FIRST_PROCESS = 1 };
+
+// The cookies of the uprobes.
+enum kt_make_function { KT_CHILD_EXECUTE_JOB, KT_TARGET_ENVIRONMENT };
 
 KT_ASSERT(sizeof(struct kt_header) == 24, "the header has no padding");
 KT_ASSERT(sizeof(struct kt_task) <= 3072, "this is allocated and zeroed at each fork");

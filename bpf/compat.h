@@ -18,10 +18,13 @@ enum {
   O_TRUNC = 01000,
   S_IFMT = 0170000,
   S_IFIFO = 0010000,
+  ENOENT = 2,
+  ENOTDIR = 20,
   EINVAL = 22,
   MAX_ERRNO = 4095,
   ERESTARTSYS = 512,
   ERESTART_RESTARTBLOCK = 516,
+  PF_EXITING = 0x4,
   PF_IO_WORKER = 0x10,
   SIGNAL_GROUP_EXIT = 0x4,
   TASK_DEAD = 0x80,
@@ -48,6 +51,13 @@ static __always_inline __u64 call_argument(const struct pt_regs* regs, bool comp
 static __always_inline __u64 first_parameter(const struct pt_regs* regs) { return regs->di; }
 
 static __always_inline __u64 stack_pointer(const struct pt_regs* regs) { return regs->sp; }
+
+static __always_inline __u64 instruction_pointer(const struct pt_regs* regs) { return regs->ip; }
+
+// Negative if the task entered the kernel by a fault or an interrupt.
+static __always_inline long entry_number(struct task_struct* task) {
+  return (long)((const struct pt_regs*)bpf_task_pt_regs(task))->orig_ax;
+}
 
 // The process's id in the pid namespace `level` steps below the first.
 static __always_inline __u32 pid_at_level(struct task_struct* task, __u32 level) {
@@ -92,4 +102,12 @@ static __always_inline const struct file* file_of(const struct task_struct* task
     bpf_probe_read_kernel(&file, sizeof(void*), BPF_CORE_READ(table, fd) + descriptor);
   }
   return file;
+}
+
+static __always_inline const struct path* path_of(const struct file* file) {
+  return (const struct path*)((const char*)file + bpf_core_field_offset(struct file, f_path));
+}
+
+static __always_inline bool is_pipe(const struct file* file) {
+  return (BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) == S_IFIFO;
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // All the probes, as one object. The loader picks those that the chosen detail needs.
+#include "faults.h"
 #include "lifecycle.h"
+#include "samples.h"
 #include "syscalls.h"
 
 char LICENSE[] SEC("license") = "GPL";

@@ -1,30 +1,31 @@
 // Follows the traced tree through fork, exec and exit.
 #pragma once
 
+#include "calls.h"
 #include "make.h"
 #include "paths.h"
+#include "timing.h"
 #include "usage.h"
 
-// Fires before the child first runs, so none of its events is missed.
-SEC("tp_btf/sched_process_fork")
-int BPF_PROG(on_fork, struct task_struct* parent_task, struct task_struct* child_task) {
-  struct kt_task* parent = traced(parent_task);
-  if (!parent) return 0;
+static __always_inline void follow_child(struct kt_task* parent, struct task_struct* parent_task,
+                                         struct task_struct* child_task) {
   struct scratch* scratch = scratch_of(SCRATCH_FORK);
   struct kt_task* child = bpf_task_storage_get(&tasks, child_task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
   if (!child || !scratch) {
     count_loss(KT_LOSS_NO_STORAGE);
-    return 0;
+    return;
   }
   struct kt_event* event = &scratch->event;
   child->usage.header = parent->usage.header;
   child->usage.thread = new_id();
+  // Its half of the fork is a bracket that begins off the CPU.
+  if (settings.timed) child->entered_ns = child->left_ns = bpf_ktime_get_ns();
   if (child_task->tgid == parent_task->tgid) {
-    child->flags = parent->flags;
+    child->flags = parent->flags | KT_TASK_NEWBORN;
     child->earlier_peak_pages = parent->earlier_peak_pages;
     begin_event(event, KT_RECORD_THREAD, child);
     send_event(event, 0);
-    return 0;
+    return;
   }
   send_cwd_if_changed(scratch, parent, parent_task);
   child->cwd_print = parent->cwd_print;
@@ -33,12 +34,22 @@ int BPF_PROG(on_fork, struct task_struct* parent_task, struct task_struct* child
   begin_event(event, KT_RECORD_FORK, child);
   event->fork.parent = parent->usage.header.process;
   const __u64 text_bytes = describe_job(event, parent);
-  child->flags = KT_TASK_FORKED;
+  child->flags = KT_TASK_FORKED | KT_TASK_NEWBORN;
   if (parent->flags & KT_TASK_MAKE ? event->header.flags == 0 : parent->flags & KT_TASK_UNNAMED) {
     child->flags |= KT_TASK_UNNAMED;
     parent->flags |= KT_TASK_LATE;
   }
   send_event(event, text_bytes);
+}
+
+// Fires before the child first runs, so none of its events is missed.
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(on_fork, struct task_struct* parent_task, struct task_struct* child_task) {
+  struct kt_task* parent = traced(parent_task);
+  if (!parent) return 0;
+  begin_probe(parent, bpf_ktime_get_ns());
+  follow_child(parent, parent_task, child_task);
+  end_probe(parent);
   return 0;
 }
 
@@ -66,7 +77,7 @@ static __noinline __u32 send_strings(struct scratch* scratch, __u64 from, __u64 
 // make gives a $(shell) command, and nothing else, a pipe of its own for output.
 static __always_inline bool stdout_is_captured(const struct task_struct* task) {
   const struct file* out = file_of(task, 1);
-  return (BPF_CORE_READ(out, f_inode, i_mode) & S_IFMT) == S_IFIFO && out != file_of(task->real_parent, 1);
+  return is_pipe(out) && out != file_of(task->real_parent, 1);
 }
 
 static __always_inline void send_exec(struct scratch* scratch, const struct kt_task* state,
@@ -106,7 +117,10 @@ int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm
   struct scratch* scratch = scratch_of(SCRATCH_EXEC);
   if (!scratch) return 0;
   struct kt_usage* usage = &state->usage;
+  if (settings.timed && state->flags & KT_TASK_SEED) open_bracket(state);
+  begin_probe(state, bpf_ktime_get_ns());
   note_process_peak(state, task);
+  read_samples(usage, state);
   if (state->flags & KT_TASK_SEED) {
     pid_level = task->thread_pid->level;
     home_root = root_print(task);
@@ -122,6 +136,12 @@ int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm
   state->target = state->target_word = state->next_fork_flags = 0;
   send_cwd(scratch, state, task);
   send_exec(scratch, state, task, binary);
+  end_probe(state);
+  if (settings.timed) {
+    state->code_start = task->mm->start_code;
+    state->code_bytes = task->mm->end_code - state->code_start;
+    state->exec_cpu_ns = cpu_clock(state);
+  }
   return 0;
 }
 
@@ -144,6 +164,9 @@ int BPF_PROG(on_exit, struct task_struct* task) {
   }
   if (state->flags & KT_TASK_SEED) return 0;
   struct kt_usage* usage = &state->usage;
+  // Teardown is timed from the call that asked for it or, after a fatal signal, from here.
+  if (settings.timed && shape_of(usage->open_call)->role != KT_ROLE_EXIT) open_bracket(state);
+  begin_probe(state, bpf_ktime_get_ns());
   const __u64 peak = peak_pages_now(task);
   if (peak) usage->peak_pages = peak;
   note_process_peak(state, task);
@@ -152,17 +175,37 @@ int BPF_PROG(on_exit, struct task_struct* task) {
   usage->wait_status = task->signal->flags & SIGNAL_GROUP_EXIT ? group_status : own_status;
   send_usage(usage, task, KT_USAGE_EXIT | KT_USAGE_LAST_WORD, 0);
   usage->open_call = 0;
+  end_probe(state);
   return 0;
 }
 
 // The kernel adds a running task's time to its total only at a tick or a switch. A short process
 // may have met neither when it exits, so its CPU time is whole only here.
+static __always_inline void send_last_usage(struct kt_task* state, const struct task_struct* task,
+                                            __u64 now) {
+  if (state->flags & KT_TASK_SEED) return;
+  const struct span span = close_bracket(state, now);
+  state->usage.exit_ns = span.cpu_ns;
+  state->usage.exit_wait_ns = span.wait_ns;
+  read_samples(&state->usage, state);
+  send_usage(&state->usage, task, KT_USAGE_GONE, 0);
+}
+
 SEC("tp_btf/sched_switch")
-int BPF_PROG(on_switch, bool preempt, struct task_struct* previous, struct task_struct* next) {
-  struct kt_task* state = traced(next);
-  if (state) state->off_cpu_ns = bpf_ktime_get_ns() - next->se.sum_exec_runtime;
-  if (!(previous->__state & TASK_DEAD)) return 0;
-  state = traced(previous);
-  if (state && !(state->flags & KT_TASK_SEED)) send_usage(&state->usage, previous, KT_USAGE_GONE, 0);
+int BPF_PROG(on_switch, bool preempt, struct task_struct* previous_task, struct task_struct* next_task) {
+  const __u32 run_state = previous_task->__state;
+  struct kt_task* previous = settings.timed || run_state & TASK_DEAD ? traced(previous_task) : NULL;
+  struct kt_task* next = traced(next_task);
+  __u64 now = 0;
+  if (previous) {
+    now = bpf_ktime_get_ns();
+    leave_cpu(previous, now, !preempt && run_state != 0);
+    if (run_state & TASK_DEAD) send_last_usage(previous, previous_task, now);
+  }
+  if (next) {
+    if (now == 0) now = bpf_ktime_get_ns();
+    next->off_cpu_ns = now - next_task->se.sum_exec_runtime;
+    return_to_cpu(next, now);
+  }
   return 0;
 }

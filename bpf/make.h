@@ -19,28 +19,22 @@ static __always_inline bool is_named_make(const struct task_struct* task) {
   return head == ('g' | 'n' << 8 | 'u' << 16 | 'm' << 24) && *(const __u32*)(name + 4) == make >> 8;
 }
 
-SEC("uprobe")
-int on_target_environment(struct pt_regs* ctx) {
-  struct kt_task* state = traced(bpf_get_current_task_btf());
+static __always_inline void note_target(struct kt_task* state, const struct pt_regs* ctx) {
   // make 4.4 passes no file for $(shell).
-  if (state && first_parameter(ctx)) state->target = first_parameter(ctx);
-  return 0;
+  if (first_parameter(ctx)) state->target = first_parameter(ctx);
 }
 
-SEC("uprobe")
-int on_child_execute_job(struct pt_regs* ctx) {
-  struct kt_task* state = traced(bpf_get_current_task_btf());
-  if (!state) return 0;
+static __always_inline void note_job(struct kt_task* state, const struct pt_regs* ctx) {
   const __u64 child = first_parameter(ctx);
   state->flags |= KT_TASK_MAKE;
   state->next_fork_flags = 0;
   // A recipe's `child` is on the heap; that of a $(shell) is a local of the caller.
   if (child - stack_pointer(ctx) < STACK_FRAME_BYTES) {
     state->next_fork_flags = KT_FORK_SHELL;
-    return 0;
+    return;
   }
   __u64 words[CHILD_WORDS];
-  if (bpf_probe_read_user(words, sizeof words, (const void*)child) != 0) return 0;
+  if (bpf_probe_read_user(words, sizeof words, (const void*)child) != 0) return;
 #pragma unroll
   for (int word = 0; word < CHILD_WORDS; word++) {
     const bool known = state->target_word == word + 1;
@@ -52,8 +46,25 @@ int on_child_execute_job(struct pt_regs* ctx) {
       break;
     }
   }
+}
+
+static __always_inline int enter_make_function(struct pt_regs* ctx) {
+  struct kt_task* state = traced(bpf_get_current_task_btf());
+  if (!state) return 0;
+  if (bpf_get_attach_cookie(ctx) == KT_TARGET_ENVIRONMENT) {
+    note_target(state, ctx);
+  } else {
+    note_job(state, ctx);
+  }
   return 0;
 }
+
+// The same program twice, since one is loaded for a single kind of link.
+SEC("uprobe")
+int on_make_function(struct pt_regs* ctx) { return enter_make_function(ctx); }
+
+SEC("uprobe")
+int on_make_functions(struct pt_regs* ctx) { return enter_make_function(ctx); }
 
 // Puts in a fork's record what make said of it, and returns the length of the text.
 static __always_inline __u64 describe_job(struct kt_event* event, struct kt_task* make) {

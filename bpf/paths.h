@@ -1,4 +1,4 @@
-// Working directories, as the task itself would spell them: across mounts, and up to its own root.
+// Directories, as the task itself would spell them: across mounts, and up to its own root.
 #pragma once
 
 #include "state.h"
@@ -44,16 +44,22 @@ static __always_inline __u64 cwd_print(const struct task_struct* task) {
   return (root_print(task) * 31 + path_print(&task->fs->pwd)) * 31 + task->fs->pwd.dentry->d_name.hash;
 }
 
-static __noinline void send_cwd(struct scratch* scratch, struct kt_task* state, struct task_struct* task) {
+// Adds the components, leaf first, to the event's text from `scratch->length` on.
+static __always_inline void append_directory(struct scratch* scratch, struct task_struct* task,
+                                             const struct path* directory) {
   const struct fs_struct* fs = BPF_CORE_READ(task, fs);
-  begin_event(&scratch->event, KT_RECORD_CWD, state);
-  scratch->event.header.flags = KT_TEXT_CUT;  // Until the walk reaches the top.
-  scratch->length = 0;
-  scratch->dentry = BPF_CORE_READ(fs, pwd.dentry);
-  scratch->mount = mount_of(BPF_CORE_READ(fs, pwd.mnt));
+  scratch->event.header.flags |= KT_TEXT_CUT;  // Until the walk reaches the top.
+  scratch->dentry = BPF_CORE_READ(directory, dentry);
+  scratch->mount = mount_of(BPF_CORE_READ(directory, mnt));
   scratch->root_dentry = BPF_CORE_READ(fs, root.dentry);
   scratch->root_mount = mount_of(BPF_CORE_READ(fs, root.mnt));
-  bpf_loop(KT_PATH_BYTES, climb_one, &scratch, 0);
+  if (scratch->dentry) bpf_loop(KT_PATH_BYTES, climb_one, &scratch, 0);
+}
+
+static __noinline void send_cwd(struct scratch* scratch, struct kt_task* state, struct task_struct* task) {
+  begin_event(&scratch->event, KT_RECORD_CWD, state);
+  scratch->length = 0;
+  append_directory(scratch, task, &BPF_CORE_READ(task, fs)->pwd);
   if (send_event(&scratch->event, scratch->length)) state->cwd_print = cwd_print(task);
 }
 

@@ -67,21 +67,30 @@ static __always_inline void count_loss(enum kt_loss kind) { __sync_fetch_and_add
 
 static __always_inline __u64 new_id(void) { return __sync_fetch_and_add(&last_id, 1) + 1; }
 
-// The loader drains on a timer, and is woken early only when the ring fills or the news is urgent.
+static __always_inline __u64 unread_bytes(void) { return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA); }
+
+// The loader drains on a timer. A wake-up costs an interrupt, so it gets one only if the news is urgent,
+// or as each eighth of the ring fills.
 static __always_inline bool send(void* record, __u64 bytes, bool urgent) {
-  urgent = urgent || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > KT_RING_BYTES / 8;
+  const __u64 step = KT_RING_BYTES / 8;
+  urgent = urgent || unread_bytes() % step + bytes + 2 * sizeof(__u64) > step;
   if (bpf_ringbuf_output(&ring, record, bytes, urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0)
     return true;
   count_loss(KT_LOSS_RING_FULL);
   return false;
 }
 
-static __always_inline void begin_event(struct kt_event* event, enum kt_record_type type,
-                                        const struct kt_task* state) {
+static __always_inline void begin_event_at(struct kt_event* event, enum kt_record_type type,
+                                           const struct kt_task* state, __u64 time_ns) {
   event->header = state->usage.header;
   event->header.type = (__u16)type;
   event->header.flags = 0;
-  event->header.time_ns = bpf_ktime_get_ns();
+  event->header.time_ns = time_ns;
+}
+
+static __always_inline void begin_event(struct kt_event* event, enum kt_record_type type,
+                                        const struct kt_task* state) {
+  begin_event_at(event, type, state, bpf_ktime_get_ns());
 }
 
 static __always_inline bool send_event(struct kt_event* event, __u64 text_bytes) {

@@ -1,39 +1,9 @@
-// Counts system calls. Entry only notes which call began; it is booked when it returns, since only
+// Counts and times system calls. Entry only notes which call began; it is booked when it returns, since only
 // then is its path sure to be in memory. One that never returns goes out as `open_call`.
 #pragma once
 
-#include "paths.h"
+#include "lookups.h"
 #include "usage.h"
-
-static __always_inline __u32 call_key(const struct task_struct* task, __u64 number) {
-  const __u32 key = number < KT_KEY_NUMBER ? (__u32)number : KT_KEY_NUMBER;
-  return key | KT_KEY_USED | (in_compat_call(task) ? KT_KEY_COMPAT : 0);
-}
-
-static __always_inline const volatile struct kt_call_shape* shape_of(__u32 key) {
-  __u64 number = key & KT_KEY_NUMBER;
-  barrier_var(number);
-  if (number >= KT_CALL_NUMBERS) number = KT_CALL_NUMBERS - 1;  // Unassigned, so it has no role.
-  return key & KT_KEY_COMPAT ? &settings.shapes[1][number] : &settings.shapes[0][number];
-}
-
-static __always_inline bool is_error(long result) {
-  const bool restart = result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK;
-  return result < 0 && result >= -MAX_ERRNO && !restart;
-}
-
-static __always_inline __u64 argument(struct task_struct* task, __u32 key, __u32 index) {
-  return call_argument((const struct pt_regs*)bpf_task_pt_regs(task), key & KT_KEY_COMPAT, index);
-}
-
-static __always_inline bool is_by_descriptor(struct task_struct* task, __u32 key) {
-  const volatile struct kt_call_shape* shape = shape_of(key);
-  if (shape->flags_argument == KT_NO_ARGUMENT) return false;
-  if (!(argument(task, key, shape->flags_argument) & AT_EMPTY_PATH)) return false;
-  const char* path = (const char*)argument(task, key, shape->path_argument);
-  char first = 1;
-  return !path || (bpf_probe_read_user(&first, 1, path) == 0 && first == 0);
-}
 
 static __noinline void send_path(struct kt_task* state, struct task_struct* task, __u32 key,
                                  enum kt_record_type type) {
@@ -66,7 +36,9 @@ static __always_inline void send_naming_clue(struct kt_task* state, struct task_
                              : role == KT_ROLE_CREATE;
     if (result < 0 || !creates) return;
   }
+  begin_probe(state, bpf_ktime_get_ns());
   send_path(state, task, key, type);
+  end_probe(state);
 }
 
 static __always_inline void enter_call(__u64 number) {
@@ -77,24 +49,45 @@ static __always_inline void enter_call(__u64 number) {
   state->usage.open_call = key;
   // The last sight of this program's memory.
   if (shape_of(key)->role >= KT_ROLE_EXEC) state->usage.peak_pages = peak_pages_now(task);
+  if (settings.timed) open_bracket(state);
+}
+
+static __always_inline bool is_variant(struct task_struct* task, __u32 key, __u8 role, long result) {
+  if (role == KT_ROLE_STAT) return is_by_descriptor(task, key);
+  return role == KT_ROLE_READLINK ? result == -EINVAL : role == KT_ROLE_EXEC && result < 0;
+}
+
+static __always_inline bool looked_up_a_path(__u8 role, bool variant) {
+  if (role == KT_ROLE_STAT) return !variant;
+  return role == KT_ROLE_EXEC ? variant : role <= KT_ROLE_READLINK;
 }
 
 static __always_inline void leave_call(long result) {
   struct task_struct* task = bpf_get_current_task_btf();
   struct kt_task* state = traced(task);
   if (!state) return;
+  const __u64 now = settings.timed ? bpf_ktime_get_ns() : 0;
+  struct span span = settings.timed ? close_bracket(state, now) : (struct span){};
   // The number comes from the entry: by now rt_sigreturn's is -1 and execveat's is execve's.
   __u32 key = state->usage.open_call;
   state->usage.open_call = 0;
   if (key & KT_KEY_COMPAT) result = (int)result;
   if (key == 0) {
     // No entry: either a new child's return from fork, or a call that seccomp refused.
-    if (!is_error(result)) return;
-    key = call_key(task, ((const struct pt_regs*)bpf_task_pt_regs(task))->orig_ax);
+    key = call_key(task, (__u64)entry_number(task));
+    if (!is_error(result)) {
+      if (settings.timed && state->flags & KT_TASK_NEWBORN) slot_for(state, task, key)->cpu_ns += span.cpu_ns;
+      state->flags &= ~(__u32)KT_TASK_NEWBORN;
+      return;
+    }
+    span = (struct span){};
   }
   const __u8 role = shape_of(key)->role;
   if (role != KT_ROLE_NONE) {
-    if (role == KT_ROLE_STAT ? is_by_descriptor(task, key) : role == KT_ROLE_READLINK && result == -EINVAL) {
+    const bool variant = is_variant(task, key, role, result);
+    if (settings.timed && looked_up_a_path(role, variant))
+      offer_lookup(state, task, key, result, span.cpu_ns, now);
+    if (variant) {
       key |= KT_KEY_VARIANT;
     } else if (state->flags & (KT_TASK_MAKE | KT_TASK_UNNAMED)) {
       send_naming_clue(state, task, key, result);
@@ -103,6 +96,10 @@ static __always_inline void leave_call(long result) {
   struct kt_call_slot* slot = slot_for(state, task, key);
   slot->calls++;
   if (is_error(result)) slot->errors++;
+  if (settings.timed) {
+    slot->cpu_ns += span.cpu_ns;
+    slot->wait_ns += span.wait_ns;
+  }
 }
 
 SEC("tp_btf/sys_enter")

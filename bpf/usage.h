@@ -3,11 +3,6 @@
 
 #include "state.h"
 
-// The current thread's CPU time, with the slice that the kernel has not yet added to its total.
-static __always_inline __u64 cpu_clock(const struct kt_task* state) {
-  return state->off_cpu_ns ? bpf_ktime_get_ns() - state->off_cpu_ns : 0;
-}
-
 static __always_inline void read_totals(struct kt_usage* usage, const struct task_struct* task,
                                         __u64 run_ns) {
   struct kt_totals* totals = &usage->to;
@@ -19,6 +14,11 @@ static __always_inline void read_totals(struct kt_usage* usage, const struct tas
   totals->major_faults = task->maj_flt;
 }
 
+// The sampling clock can interrupt any probe, so its counts only ever rise, and are copied from here.
+static __always_inline void read_samples(struct kt_usage* usage, const struct kt_task* state) {
+  __builtin_memcpy(usage->to.samples, state->samples, sizeof state->samples);
+}
+
 static __always_inline __u64 usage_bytes(const struct kt_usage* usage) {
   __u64 used = usage->slots_used;
   barrier_var(used);
@@ -28,7 +28,8 @@ static __always_inline __u64 usage_bytes(const struct kt_usage* usage) {
 
 static __always_inline void restart_usage(struct kt_usage* usage) {
   usage->from = usage->to;
-  usage->faults = 0;
+  usage->faults = usage->fault_ns = usage->fault_wait_ns = 0;
+  usage->exit_ns = usage->exit_wait_ns = usage->startup_ns = usage->probe_ns = 0;
   usage->peak_pages = 0;
   usage->slots_used = 0;
   usage->sequence++;
@@ -80,13 +81,6 @@ static __always_inline void note_process_peak(struct kt_task* state, const struc
   state->earlier_peak_pages = peak;
 }
 
-SEC("tp_btf/page_fault_user")
-int BPF_PROG(on_fault) {
-  struct kt_task* state = traced(bpf_get_current_task_btf());
-  if (state) state->usage.faults++;
-  return 0;
-}
-
 // Reads the threads that are still alive. It changes nothing, since they may be running and since
 // the kernel repeats a task when the output buffer fills.
 SEC("iter/task")
@@ -99,6 +93,7 @@ int snapshot(struct bpf_iter__task* ctx) {
   struct kt_usage* usage = &scratch->usage;
   bpf_probe_read_kernel(usage, sizeof *usage, &state->usage);
   read_totals(usage, task, 0);
+  read_samples(usage, state);
   usage->peak_pages = peak_pages_now(task);
   usage->header.flags |= KT_USAGE_LAST_WORD;
   usage->header.type = KT_RECORD_USAGE;

@@ -28,7 +28,7 @@ enum { BPF_RB_NO_WAKEUP = 1, BPF_RB_FORCE_WAKEUP = 2, BPF_RB_AVAIL_DATA = 0 };
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct pt_regs {
-  unsigned long bx, cx, dx, si, di, r8, r10, sp, orig_ax;
+  unsigned long bx, cx, dx, si, di, r8, r10, ip, sp, orig_ax;
 };
 
 struct thread_info {
@@ -94,7 +94,7 @@ struct percpu_counter {
 
 struct mm_struct {
   unsigned long hiwater_rss;
-  unsigned long arg_start, arg_end, env_start, env_end;
+  unsigned long start_code, end_code, arg_start, arg_end, env_start, env_end;
   struct percpu_counter rss_stat[4];
   struct file* exe_file;
 };

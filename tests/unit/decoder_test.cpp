@@ -13,6 +13,7 @@ using namespace std::string_literals;
 struct Rig {
   std::vector<Event> events;
   Decoder decoder{{Detail::count, Names::automatic, {"WANTED"}},
+                  {},
                   [this](Event&& event) { events.push_back(std::move(event)); },
                   [](const kt_header&, const kt_exec&, const Executed&) {}};
 

@@ -113,10 +113,11 @@ class Processes {
     const auto [recording, id] = images_[group];
     const Image image = recording->image(id);
     const Job& job = recording->job(image.job);
+    const auto command = recording->command(image.program);
     return {image.tool,
             int64_t{image.pid},
             to_value<int64_t>(image.ppid),
-            to_value(recording->argv(image.program)),
+            command ? Value(command->argv) : Value(),
             job.name,
             text_or_null(job.dir),
             exit_code_of(image.wait_status),
@@ -145,14 +146,14 @@ struct Sums {
         for (const Counter ticks : {Counter::user_tick_ns, Counter::system_tick_ns}) {
           whole.counters.add(ticks, image.counters[ticks].value_or(0));
         }
-        const size_t group = filter.passes(image) ? grouping.group(*recording, image) : kNoGroup;
+        const size_t group = filter.passes(image.job) ? grouping.group(*recording, image) : kNoGroup;
         if (group == kNoGroup) return;
         if (group == groups.size()) groups.emplace_back();
         groups[group].add(image, offset + image.start, offset + std::min(image.end.value_or(wall), wall));
       });
       offset += wall;
     }
-    context = context_of(whole);
+    context = context_of(whole, meta_of(recordings).recordings);
   }
 
   [[nodiscard]] Row with_metrics(Row row, const Totals& totals) const {

@@ -43,11 +43,18 @@ void require_key(const Table& table, const std::string& key) {
   throw Error(fmt::format("the {} view has no key named {}", table.view, key), "sort by one of:" + keys);
 }
 
+template <typename Number>
+void add_to(Value& sum, const Value& more) {
+  const auto* number = std::get_if<Number>(&more);
+  const auto* so_far = std::get_if<Number>(&sum);
+  if (number != nullptr) sum = *number + (so_far != nullptr ? *so_far : 0);
+}
+
 }  // namespace
 
-bool RecipeFilter::passes(const Image& image) {
+bool RecipeFilter::passes(Id job_id) {
   if (pattern_.empty()) return true;
-  const Job& job = recording_.job(image.job);
+  const Job& job = recording_.job(job_id);
   const auto [answer, added] = answers_.try_emplace(job.id);
   if (added) {
     const auto matches = [&](const std::string& text) {
@@ -59,6 +66,28 @@ bool RecipeFilter::passes(const Image& image) {
   return answer->second;
 }
 
+Table table_of(Table table, std::vector<Row> rows, const Query& query,
+               std::span<const std::string_view> usual_keys) {
+  table.size = rows.size();
+  std::vector<size_t> order;
+  sort_rows(
+      table, query, usual_keys, [&](size_t row, size_t column) { return rows[row][column]; }, order);
+  const auto sorted = std::make_shared<std::vector<Row>>();
+  for (const size_t index : order) sorted->push_back(std::move(rows[index]));
+  table.row = [sorted](size_t index) { return (*sorted)[index]; };
+  table.sum_from = [sorted, columns = table.columns.size()](size_t first) {
+    Row sum(columns);
+    for (const Row& row : std::span(*sorted).subspan(first)) {
+      for (size_t column = 0; column < columns; ++column) {
+        add_to<int64_t>(sum[column], row[column]);
+        add_to<double>(sum[column], row[column]);
+      }
+    }
+    return sum;
+  };
+  return table;
+}
+
 Meta meta_of(const Recordings& recordings) {
   Meta meta;
   for (const auto& recording : recordings) {
@@ -68,13 +97,14 @@ Meta meta_of(const Recordings& recordings) {
     };
     meta.wall_s += to_seconds(run.wall);
     meta.recordings.push_back(run);
+    if (run.overhead) meta.overhead_s = meta.overhead_s.value_or(0) + to_seconds(*run.overhead);
     meta.complete &= run.finished && run.lost.empty();
     if (!run.finished)
       warn("the recording was cut short, or is still being written: running processes have no counts");
     for (const auto& [reason, events] : run.lost) {
       meta.lost += events;
-      warn(fmt::format("{} lost, so counts are too low: {}", counted(events, "event was", "events were"),
-                       reason));
+      warn(fmt::format("{} lost, so {} are too low: {}", counted(events, "event was", "events were"),
+                       reason == kLostLookups ? "the counts by dir and path" : "counts", reason));
     }
     std::ranges::for_each(run.warnings, warn);
     if (run.detail != recordings.front()->run().detail) {

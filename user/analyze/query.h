@@ -20,13 +20,17 @@ class RecipeFilter {
   RecipeFilter(const Query& query, const Recording& recording)
       : pattern_(query.recipe), recording_(recording) {}
 
-  bool passes(const Image& image);
+  bool passes(Id job_id);
 
  private:
   std::string pattern_;
   const Recording& recording_;
   std::unordered_map<Id, bool> answers_;
 };
+
+// Keeps rows that are few enough to be made at once. Counts and seconds add up.
+Table table_of(Table table, std::vector<Row> rows, const Query& query,
+               std::span<const std::string_view> usual_keys);
 
 Meta meta_of(const Recordings& recordings);
 

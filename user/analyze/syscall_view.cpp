@@ -7,11 +7,15 @@ constexpr auto kColumns = std::to_array<Column>({{"name", Unit::text, true},
                                                  {"syscalls", Unit::count, true},
                                                  {"errors", Unit::count, true},
                                                  {"kernel_s", Unit::seconds, true},
-                                                 {"wait_s", Unit::seconds, true}});
+                                                 {"wait_s", Unit::seconds, true},
+                                                 {"child_wait_s", Unit::seconds}});
 constexpr auto kUsualOrder = std::to_array<std::string_view>({"kernel_s", "syscalls", "name"});
 
-Row row_of(Value name, const CallCount& count) {
-  return {std::move(name), count.calls, count.errors, {}, {}};
+Row row_of(const Syscall& call, const CallCount& count, bool timed) {
+  const auto seconds = [&](Nanos time) { return timed ? Value(to_seconds(time)) : Value(); };
+  const Nanos child_wait = call.waits_for_child ? count.wait : Nanos();
+  return {call.name,          count.calls, count.errors, seconds(count.cpu), seconds(count.wait - child_wait),
+          seconds(child_wait)};
 }
 
 }  // namespace
@@ -19,38 +23,25 @@ Row row_of(Value name, const CallCount& count) {
 Table by_syscall(const Recordings& recordings, const Query& query) {
   std::unordered_map<const Syscall*, CallCount> sums;
   Table table{query.view, meta_of(recordings), {kColumns.begin(), kColumns.end()}, 0, {}, {}};
+  bool timed = false;
   for (const auto& recording : recordings) {
     RecipeFilter filter(query, *recording);
     recording->for_each_image(true, [&](const Image& image) {
-      if (!filter.passes(image)) return;
+      if (!filter.passes(image.job)) return;
+      timed |= image.counters[Counter::wait_ns].has_value();
       for (const CallCount& count : image.calls) sums[count.call] += count;
     });
     const std::string& detail = recording->run().detail;
-    if (detail == "process" || detail == "lookups") {
+    if (detail != "count" && detail != "full") {
       table.meta.warnings.push_back(
-          "--detail " + detail + (detail == "process" ? " counts no system call" : " counts only lookups") +
-          "; record with --detail count to see them all");
+          "--detail " + detail + (detail == "lookups" ? " counts only lookups" : " counts no system call") +
+          "; record with --detail count or full to see them all");
     }
   }
-  std::vector<CallCount> counts;
-  for (auto& [call, count] : sums) {
-    count.call = call;
-    counts.push_back(count);
-  }
-  table.size = counts.size();
-  std::vector<size_t> order;
-  sort_rows(
-      table, query, kUsualOrder,
-      [&](size_t row, size_t column) { return row_of(counts[row].call->name, counts[row])[column]; }, order);
-  table.row = [counts, order](size_t index) {
-    return row_of(counts[order[index]].call->name, counts[order[index]]);
-  };
-  table.sum_from = [counts, order](size_t first) {
-    CallCount sum;
-    for (const size_t index : std::span(order).subspan(first)) sum += counts[index];
-    return row_of({}, sum);
-  };
-  return table;
+  std::vector<Row> rows;
+  rows.reserve(sums.size());
+  for (const auto& [call, count] : sums) rows.push_back(row_of(*call, count, timed));
+  return table_of(std::move(table), std::move(rows), query, kUsualOrder);
 }
 
 }  // namespace ktrace

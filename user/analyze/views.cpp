@@ -9,6 +9,8 @@ constexpr auto kViews = std::to_array<View>({
     {"tool", by_tool},
     {"process", by_process},
     {"syscall", by_syscall},
+    {"dir", by_dir},
+    {"path", by_path},
 });
 
 }  // namespace

@@ -19,5 +19,7 @@ Table by_compile(const Recordings& recordings, const Query& query);
 Table by_tool(const Recordings& recordings, const Query& query);
 Table by_process(const Recordings& recordings, const Query& query);
 Table by_syscall(const Recordings& recordings, const Query& query);
+Table by_dir(const Recordings& recordings, const Query& query);
+Table by_path(const Recordings& recordings, const Query& query);
 
 }  // namespace ktrace

@@ -156,6 +156,15 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
   return joined;
 }
 
+bool has_word(std::string_view list, std::string_view word) {
+  if (word.empty() || word.find(' ') != std::string_view::npos) return false;
+  for (size_t at = list.find(word); at != std::string_view::npos; at = list.find(word, at + 1)) {
+    const size_t end = at + word.size();
+    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
+  }
+  return false;
+}
+
 uint64_t hash_text(std::string_view text) {
   constexpr uint64_t kMix = 0xc6a4a7935bd1e995;
   const auto fold = [](uint64_t value) { return value ^ value >> 47U; };

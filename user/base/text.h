@@ -29,6 +29,9 @@ std::vector<std::string> split_shell_line(std::string_view line);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> pieces, std::string_view separator);
 
+// Whether `word` is one of those that spaces part in `list`.
+bool has_word(std::string_view list, std::string_view word);
+
 // MurmurHash64A with ninja's seed, so that a command's hash can be found in a .ninja_log.
 uint64_t hash_text(std::string_view text);
 

@@ -56,6 +56,7 @@ CLI::App* add_record(CLI::App& app, RecordArguments& arguments) {
       ->type_name("TEXT")
       ->check(CLI::IsMember({"auto", "bpf"}));
   add_choice(record, "--detail", arguments.capture.detail, kDetailNames, "How much to measure");
+  record.add_flag("--paths", arguments.capture.all_paths, "Also record every path that is looked up");
   add_choice(record, "--names", arguments.capture.names, kNamesNames, "How to learn make's targets");
   record.add_option("--user", arguments.user, "Run the command as this user, not the one who typed sudo");
   record.add_flag("-q,--quiet", arguments.quiet, "Print no summary");

@@ -28,6 +28,8 @@ void summarise(const RecordArguments& arguments) {
 }  // namespace
 
 int run_record(const RecordArguments& arguments) {
+  if (arguments.capture.all_paths && arguments.capture.detail != Detail::full)
+    throw Error("--paths needs --detail full", "leave out one of the two options");
   WrapOptions options{arguments.command, arguments.output, arguments.capture, std::nullopt};
   Wrapped wrapped;
   try {

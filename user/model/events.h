@@ -50,6 +50,17 @@ struct Touched {
   std::string path;
 };
 
+enum class Outcome : uint8_t { miss, hit, other_error };
+
+struct LookedUp {
+  std::string path;                 // As the program spelt it.
+  std::optional<std::string> base;  // Where it starts, if not in the working directory. Empty if unknown.
+  Family family = Family::none;
+  Outcome outcome = Outcome::miss;
+  int stands_for = 1;  // More for a sampled hit; 0 for a lookup that is reported only because it slept.
+  Nanos cpu{}, slept{};
+};
+
 // What one thread did since it last said.
 struct Used {
   Counters counters;
@@ -67,7 +78,8 @@ struct Event {
   ProcessKey process = 0;
   int pid = 0;
   Nanos time{};
-  std::variant<Forked, ThreadStarted, Executed, Moved, Touched, Used, ThreadExited, ThreadGone> what;
+  std::variant<Forked, ThreadStarted, Executed, Moved, Touched, LookedUp, Used, ThreadExited, ThreadGone>
+      what;
 };
 
 using EventSink = std::function<void(Event&&)>;

@@ -67,6 +67,57 @@ struct Compile {
   std::string name, kind, output, compiler;
 };
 
+// Some lookups of one job and tool, charged to one name. Facts with the same key add up.
+struct Blame {
+  enum class Kind : uint8_t {
+    dir,     // The search directory. Its hits are only opens and execs, unless all paths were recorded.
+    path,    // The file; only if all paths were recorded.
+    repeat,  // A file that one process found again and again. Estimated, unless all paths were recorded.
+    mount,   // Where lookups slept. `origin` is the type of the filesystem.
+  };
+  struct Sums {
+    int64_t misses = 0, hits = 0, sleeps = 0;
+    Nanos miss_cpu{}, hit_cpu{}, slept{};
+
+    Sums& operator+=(const Sums& more) {
+      misses += more.misses;
+      hits += more.hits;
+      sleeps += more.sleeps;
+      miss_cpu += more.miss_cpu;
+      hit_cpu += more.hit_cpu;
+      slept += more.slept;
+      return *this;
+    }
+  };
+
+  Kind kind = Kind::dir;
+  Id job = 0;
+  std::string tool, name, origin;
+  Sums sums;
+};
+
+// What events cost on the recording's host, measured as it began. In nanoseconds; 0 if not measured.
+struct Costs {
+  double bare_call = 0;                    // A call that does nothing, before any probe was attached.
+  double call_added = 0, fault_added = 0;  // By the probes.
+  // What to add to a bracket: the kernel's entry and exit, which it misses, less the probes' part in it.
+  double call_correction = 0, fault_correction = 0;
+  double sample_added = 0, sample_period = 0;
+};
+
+inline constexpr auto kCostFields = std::to_array<std::pair<std::string_view, double Costs::*>>({
+    {"bare_call", &Costs::bare_call},
+    {"call_added", &Costs::call_added},
+    {"fault_added", &Costs::fault_added},
+    {"call_correction", &Costs::call_correction},
+    {"fault_correction", &Costs::fault_correction},
+    {"sample_added", &Costs::sample_added},
+    {"sample_period", &Costs::sample_period},
+});
+
+// The one reason for a loss that leaves counts and seconds whole.
+inline constexpr std::string_view kLostLookups = "paths came faster than they could be read";
+
 // What is true of the whole recording.
 struct Run {
   std::string host, boot_id, kernel, start, source, detail, cwd;
@@ -74,12 +125,15 @@ struct Run {
   int rules_version = 0;
   Nanos wall{};
   std::optional<int> wait_status;
-  bool finished = false;  // Only a clean end sets this.
+  bool all_paths = false;
+  Costs costs;
+  std::optional<Nanos> overhead;  // What the probes added to the traced processes.
+  bool finished = false;          // Only a clean end sets this.
   std::map<std::string, int64_t> lost;
   std::vector<std::string> warnings;
 };
 
-using Fact = std::variant<Program, Image, Job, Compile>;
+using Fact = std::variant<Program, Image, Job, Compile, Blame>;
 using FactSink = std::function<void(Fact&&)>;
 
 }  // namespace ktrace

@@ -1,5 +1,7 @@
 #include "model/metrics.h"
 
+#include <cmath>
+
 namespace ktrace {
 namespace {
 
@@ -10,10 +12,9 @@ Value count(const Totals& totals, const Context& /*context*/) {
   return to_value(totals.counters[kCounter]);
 }
 
-template <Counter... kCounters>
+template <Counter kCounter>
 Value seconds(const Totals& totals, const Context& /*context*/) {
-  if (!(totals.counters[kCounters] && ...)) return {};
-  return (static_cast<double>(*totals.counters[kCounters]) + ...) / 1e9;
+  return totals.counters[kCounter] ? Value(to_seconds(totals.time(kCounter))) : Value();
 }
 
 // Run time is exact, but the kernel only samples which mode it went to. Summing the samples over
@@ -30,6 +31,26 @@ Value cpu_in_mode(const Totals& totals, const Context& context) {
   if (!run) return {};
   const double share = system_share(totals, context.system_share);
   return static_cast<double>(*run) / 1e9 * (kSystem ? share : 1 - share);
+}
+
+Value kernel_seconds(const Totals& totals, const Context& /*context*/) {
+  const auto time = totals.kernel_time();
+  return time ? Value(to_seconds(*time)) : Value();
+}
+
+// Negative when the ticks behind system_s happened to fall in user mode.
+Value unexplained(const Totals& totals, const Context& context) {
+  const auto system = as_number(cpu_in_mode<true>(totals, context));
+  const auto kernel = totals.kernel_time();
+  if (!system || !kernel) return {};
+  return *system - to_seconds(*kernel + totals.time(overhead_ns));
+}
+
+// Half of the 95% interval of a Poisson count, on its wider side, so that no samples is not no doubt.
+Value sampling_error(const Totals& totals, const Context& context) {
+  const auto count = totals.counters[samples];
+  if (!count) return {};
+  return (1.96 * std::sqrt(static_cast<double>(*count) + 1) + 1.92) * context.sample_period_s;
 }
 
 constexpr auto kMetrics = std::to_array<Metric>({
@@ -61,10 +82,13 @@ constexpr auto kMetrics = std::to_array<Metric>({
     {{"spawn_s", Unit::seconds}, seconds<spawn_ns>},
     {{"exit_s", Unit::seconds}, seconds<exit_ns>},
     {{"other_s", Unit::seconds}, seconds<other_ns>},
-    {{"kernel_s", Unit::seconds},
-     seconds<lookup_ns, io_ns, memory_ns, fault_ns, spawn_ns, exit_ns, other_ns>},
+    {{"kernel_s", Unit::seconds, true}, kernel_seconds},
+    {{"kernel_error_s", Unit::seconds, true}, sampling_error},
     {{"wait_s", Unit::seconds}, seconds<wait_ns>},
     {{"child_wait_s", Unit::seconds}, seconds<child_wait_ns>},
+    {{"overhead_s", Unit::seconds}, seconds<overhead_ns>},
+    {{"unexplained_s", Unit::seconds}, unexplained},
+    {{"startup_s", Unit::seconds}, seconds<startup_ns>},
 });
 
 }  // namespace
@@ -80,7 +104,21 @@ void Totals::add(const Image& image, Nanos start, Nanos end) {
   }
 }
 
-Context context_of(const Totals& whole) { return {system_share(whole, 0)}; }
+std::optional<Nanos> Totals::kernel_time() const {
+  Nanos sum{};
+  for (const CauseInfo& cause : kCauses) {
+    if (!counters[cause.counter]) return std::nullopt;
+    sum += time(cause.counter);
+  }
+  return sum;
+}
+
+Context context_of(const Totals& whole, std::span<const Run> runs) {
+  Context context{system_share(whole, 0)};
+  for (const Run& run : runs)
+    context.sample_period_s = std::max(context.sample_period_s, run.costs.sample_period / 1e9);
+  return context;
+}
 
 std::span<const Metric> metrics() { return kMetrics; }
 

@@ -18,15 +18,22 @@ struct Totals {
 
   // Images must come in order of starting.
   void add(const Image& image, Nanos start, Nanos end);
+
+  // These two read what was not measured as 0.
+  [[nodiscard]] int64_t count(Counter counter) const { return counters[counter].value_or(0); }
+  [[nodiscard]] Nanos time(Counter counter) const { return Nanos(count(counter)); }
+
+  [[nodiscard]] std::optional<Nanos> kernel_time() const;
 };
 
 // What a row's metrics need to know of the whole.
 struct Context {
   // The share of system time among ticks, for a row too short to have met one.
   double system_share = 0;
+  double sample_period_s = 0;
 };
 
-Context context_of(const Totals& whole);
+Context context_of(const Totals& whole, std::span<const Run> runs);
 
 struct Metric {
   Column column;

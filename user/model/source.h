@@ -11,24 +11,32 @@
 #include <vector>
 
 #include "model/events.h"
+#include "model/facts.h"
 
 namespace ktrace {
 
-enum class Detail : uint8_t { process, lookups, count };
-inline constexpr auto kDetailNames = std::to_array<std::string_view>({"process", "lookups", "count"});
+enum class Detail : uint8_t { process, sampled, lookups, count, full };
+inline constexpr auto kDetailNames =
+    std::to_array<std::string_view>({"process", "sampled", "lookups", "count", "full"});
+
+constexpr bool sees_lookups(Detail detail) { return detail >= Detail::lookups; }
+constexpr bool sees_all_calls(Detail detail) { return detail >= Detail::count; }
 
 enum class Names : uint8_t { automatic, uprobe, fragment, infer };
 inline constexpr auto kNamesNames = std::to_array<std::string_view>({"auto", "uprobe", "fragment", "infer"});
 
 struct CaptureOptions {
-  Detail detail = Detail::count;
+  Detail detail = Detail::full;
   Names names = Names::automatic;
   std::vector<std::string> variables;  // The only ones that leave the source.
+  bool all_paths = false;
 };
 
 struct Health {
   std::map<std::string, int64_t> lost;  // Events, by the reason.
   std::vector<std::string> warnings;
+  Costs costs;
+  std::optional<Nanos> overhead;
 };
 
 class Source {

@@ -81,10 +81,11 @@ const Syscall& syscall_named(std::string_view name) {
   static std::map<std::string, Syscall, std::less<>> known;
   const std::lock_guard lock(mutex);
   if (const auto found = known.find(name); found != known.end()) return found->second;
-  Syscall call{std::string(name), Family::none, {}};
+  Syscall call{std::string(name), Family::none, {}, cause_of(name), waits_for_child(name)};
   if (const auto* member = std::ranges::find(kMembers, name, &Member::name); member != kMembers.end()) {
     call.family = member->family;
     call.arguments = member->arguments;
+    if (is_lookup(call.family) && call.family != Family::fstat) call.cause = Cause::lookup;
   }
   return known.emplace(name, std::move(call)).first->second;
 }
@@ -129,6 +130,13 @@ void count_lookup(Counters& counters, const CallCount& count, bool variant) {
   } else if (family == Family::readlink) {
     add(Counter::readlink, Counter::readlink_failed);
   }
+}
+
+void count_time(Counters& counters, const CallCount& count, bool variant) {
+  const Syscall& call = *count.call;
+  const Cause cause = !variant ? call.cause : call.family == Family::stat ? Cause::io : Cause::lookup;
+  counters.add(counter_of(cause), count.cpu.count());
+  counters.add(call.waits_for_child ? Counter::child_wait_ns : Counter::wait_ns, count.wait.count());
 }
 
 }  // namespace ktrace

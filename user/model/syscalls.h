@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/clock.h"
+#include "model/causes.h"
 #include "model/counters.h"
 
 namespace ktrace {
@@ -24,6 +26,8 @@ struct Syscall {
   std::string name;  // As strace spells it.
   Family family = Family::none;
   PathArguments arguments;
+  Cause cause = Cause::other;
+  bool waits_for_child = false;
 };
 
 // One object a name, which lives as long as the program, so addresses can be compared.
@@ -36,10 +40,13 @@ struct CallCount {
   const Syscall* call = nullptr;
   int64_t calls = 0;
   int64_t errors = 0;
+  Nanos cpu{}, wait{};  // 0 unless calls were timed.
 
   CallCount& operator+=(const CallCount& more) {
     calls += more.calls;
     errors += more.errors;
+    cpu += more.cpu;
+    wait += more.wait;
     return *this;
   }
   bool operator==(const CallCount&) const = default;
@@ -50,7 +57,9 @@ void merge_calls(std::vector<CallCount>& into, std::span<const CallCount> more);
 // Marks the lookup families as measured, so that they read 0 and not null.
 void begin_lookup_counts(Counters& counters);
 
-// `variant` is a stat by descriptor, or a readlink that failed only because the file is not a link.
+// `variant` is a stat by descriptor, a readlink that failed only because the file is not a link, or a
+// failed exec.
 void count_lookup(Counters& counters, const CallCount& count, bool variant);
+void count_time(Counters& counters, const CallCount& count, bool variant);
 
 }  // namespace ktrace

@@ -44,6 +44,7 @@ Run describe_run(const WrapOptions& options) {
   run.cwd = std::filesystem::current_path(ignored);
   run.command = mask_secrets(options.command);
   run.rules_version = kRulesVersion;
+  run.all_paths = options.capture.all_paths;
   return run;
 }
 
@@ -125,9 +126,9 @@ class Session {
           (started.uprobes_refused.empty() ? "" : started.uprobes_refused + ", so ") +
           "recipes are named by a makefile fragment: the build sees MAKEFILES and KTRACE_TARGET, and each "
           "make does a few more lookups; --names infer leaves the build alone");
-    } else if (capture.names == Names::infer && capture.detail == Detail::process) {
-      announce(
-          "--names infer needs system calls, which --detail process does not see, so recipes get no names");
+    } else if (capture.names == Names::infer && !sees_lookups(capture.detail)) {
+      announce("--names infer needs system calls, which --detail " + run_.detail +
+               " does not see, so recipes get no names");
     }
     const char* typed = std::getenv("SUDO_COMMAND");
     if (options_.identity && typed != nullptr &&
@@ -188,6 +189,8 @@ class Session {
     run.wall = monotonic_now() - origin_;
     run.finished = last;
     run.lost = std::move(health.lost);
+    run.costs = health.costs;
+    run.overhead = health.overhead;
     std::ranges::move(health.warnings, std::back_inserter(run.warnings));
     if (tracker.cut_commands() > 0) {
       run.warnings.push_back(

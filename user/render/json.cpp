@@ -27,6 +27,9 @@ std::string dump(const Json& json) { return json.dump(-1, ' ', true, Json::error
 Json json_of(const Meta& meta) {
   Json recordings = Json::array();
   for (const Run& run : meta.recordings) {
+    Json costs = Json::object();
+    for (const auto& [name, field] : kCostFields)
+      costs[std::string(name) + "_s"] = run.costs.*field != 0 ? Json(run.costs.*field / 1e9) : Json();
     recordings.push_back({{"host", run.host},
                           {"start", run.start},
                           {"kernel", run.kernel},
@@ -34,7 +37,9 @@ Json json_of(const Meta& meta) {
                           {"detail", run.detail},
                           {"command", run.command},
                           {"exit_code", json_of(exit_code_of(run.wait_status))},
-                          {"signal", json_of(signal_of(run.wait_status))}});
+                          {"signal", json_of(signal_of(run.wait_status))},
+                          {"paths", run.all_paths},
+                          {"costs", costs}});
   }
   return {{"wall_s", meta.wall_s},     {"overhead_s", json_of(to_value(meta.overhead_s))},
           {"lost", meta.lost},         {"complete", meta.complete},

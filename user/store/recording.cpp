@@ -68,7 +68,7 @@ Recording::Recording(const std::string& path)
       string_(database_, "SELECT value FROM string WHERE id = ?"),
       image_(database_, image_query(true) + " WHERE id = ?"),
       compile_(database_, "SELECT job, name, kind, output, compiler FROM compile WHERE id = ?"),
-      program_(database_, "SELECT command FROM program WHERE id = ?") {
+      program_(database_, "SELECT command_hash, command FROM program WHERE id = ?") {
   read_run();
   read_jobs();
 }
@@ -76,7 +76,7 @@ Recording::Recording(const std::string& path)
 void Recording::read_run() {
   Statement row(database_,
                 "SELECT host, boot_id, kernel, start, source, detail, cwd, command, rules_version, wall_ns, "
-                "wait_status, finished FROM run");
+                "wait_status, finished, all_paths, overhead_ns FROM run");
   if (!row.step()) throw database_.damaged("it does not say what was run");
   for (std::string* field :
        {&run_.host, &run_.boot_id, &run_.kernel, &run_.start, &run_.source, &run_.detail, &run_.cwd}) {
@@ -87,6 +87,14 @@ void Recording::read_run() {
   run_.wall = Nanos(row.integer());
   run_.wait_status = narrow(row.maybe_integer());
   run_.finished = row.integer() != 0;
+  run_.all_paths = row.integer() != 0;
+  if (const auto overhead = row.maybe_integer()) run_.overhead = Nanos(*overhead);
+  for (Statement cost(database_, "SELECT name, ns FROM cost"); cost.step();) {
+    const std::string_view name = cost.text();
+    for (const auto& [known, field] : kCostFields) {
+      if (known == name) run_.costs.*field = cost.real();
+    }
+  }
   for (Statement loss(database_, "SELECT reason, events FROM loss"); loss.step();) {
     const std::string reason(loss.text());
     run_.lost[reason] = loss.integer();
@@ -158,7 +166,7 @@ void Recording::read_image(Statement& row, bool whole, Image& image) {
     const Id name = next();
     const Syscall*& call = calls_[name];
     if (call == nullptr) call = &syscall_named(string(name));
-    image.calls.push_back({call, next(), next()});
+    image.calls.push_back({call, next(), next(), Nanos(next()), Nanos(next())});
   }
 }
 
@@ -167,6 +175,21 @@ void Recording::for_each_image(bool whole, const std::function<void(const Image&
   for (Statement row(database_, image_query(whole) + " ORDER BY id"); row.step();) {
     read_image(row, whole, image);
     visit(image);
+  }
+}
+
+void Recording::for_each_blame(const std::function<void(const Blame&)>& visit) {
+  Blame blame;
+  for (Statement row(database_,
+                     "SELECT kind, job, tool, name, origin, misses, hits, sleeps, miss_ns, hit_ns, slept_ns "
+                     "FROM blame");
+       row.step();) {
+    blame.kind = static_cast<Blame::Kind>(row.integer());
+    blame.job = row.integer();
+    for (std::string* field : {&blame.tool, &blame.name, &blame.origin}) *field = string(row.integer());
+    blame.sums = {row.integer(),        row.integer(),        row.integer(),
+                  Nanos(row.integer()), Nanos(row.integer()), Nanos(row.integer())};
+    visit(blame);
   }
 }
 
@@ -189,11 +212,12 @@ Compile Recording::compile(Id id) {
   return compile;
 }
 
-std::optional<std::vector<std::string>> Recording::argv(Id program) {
-  std::optional<std::vector<std::string>> words;
-  if (program_.bind(program).step()) words = split_shell_line(program_.text());
+std::optional<Recording::Command> Recording::command(Id program) {
+  std::optional<Command> command;
+  if (program_.bind(program).step())
+    command = {static_cast<uint64_t>(program_.integer()), split_shell_line(program_.text())};
   program_.reset();
-  return words;
+  return command;
 }
 
 Recordings open_recordings(const std::vector<std::string>& paths) {

@@ -25,7 +25,14 @@ class Recording {
   // A job that is missing reads as "(none)".
   const Job& job(Id id) const;
   Compile compile(Id id);
-  std::optional<std::vector<std::string>> argv(Id program);
+
+  struct Command {
+    uint64_t hash = 0;
+    std::vector<std::string> argv;
+  };
+  std::optional<Command> command(Id program);
+
+  void for_each_blame(const std::function<void(const Blame&)>& visit);
 
  private:
   void read_run();

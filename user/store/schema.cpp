@@ -11,7 +11,9 @@ namespace {
 // ids in `string`. Commands are stored as a shell would need them typed.
 constexpr std::string_view kTables = R"(
 CREATE TABLE run(id INTEGER PRIMARY KEY, host TEXT, boot_id TEXT, kernel TEXT, start TEXT, source TEXT,
-  detail TEXT, cwd TEXT, command TEXT, rules_version INT, wall_ns INT, wait_status INT, finished INT);
+  detail TEXT, cwd TEXT, command TEXT, rules_version INT, wall_ns INT, wait_status INT, finished INT,
+  all_paths INT, overhead_ns INT);
+CREATE TABLE cost(name TEXT PRIMARY KEY, ns REAL) WITHOUT ROWID;
 CREATE TABLE loss(reason TEXT, events INT);
 CREATE TABLE warning(message TEXT);
 CREATE TABLE string(id INTEGER PRIMARY KEY, value TEXT);
@@ -21,6 +23,8 @@ CREATE TABLE compile(id INTEGER PRIMARY KEY, job INT, name TEXT, kind TEXT, outp
 CREATE TABLE image(id INTEGER PRIMARY KEY, job INT, compile INT, tool INT, start_ns INT, end_ns INT,
   forked INT, execed INT, {counters}, parent INT, program INT, pid INT, ppid INT, cwd INT, wait_status INT,
   calls BLOB);
+CREATE TABLE blame(kind INT, job INT, tool INT, name INT, origin INT, misses INT, hits INT, sleeps INT,
+  miss_ns INT, hit_ns INT, slept_ns INT);
 )";
 
 constexpr std::string_view kViews = R"(
@@ -28,8 +32,8 @@ CREATE VIEW job_name AS SELECT job.id AS id, n.value AS name, d.value AS dir
   FROM job LEFT JOIN string n ON n.id = job.name LEFT JOIN string d ON d.id = job.dir;
 CREATE VIEW recording AS SELECT host, start, kernel, source, detail, command, wall_ns / 1e9 AS wall_s,
   CASE WHEN wait_status & 127 = 0 THEN wait_status >> 8 END AS exit_code, nullif(wait_status & 127, 0) AS signal,
-  (SELECT coalesce(sum(events), 0) FROM loss) AS lost, finished AND NOT EXISTS (SELECT 1 FROM loss) AS complete
-  FROM run;
+  (SELECT coalesce(sum(events), 0) FROM loss) AS lost, finished AND NOT EXISTS (SELECT 1 FROM loss) AS complete,
+  overhead_ns / 1e9 AS overhead_s FROM run;
 CREATE VIEW processes AS SELECT t.value AS name, pid, ppid, program.command AS command, c.value AS cwd,
   coalesce(j.name, '(none)') AS recipe, j.dir AS dir, start_ns / 1e9 AS start_s, end_ns / 1e9 AS end_s,
   CASE WHEN wait_status & 127 = 0 THEN wait_status >> 8 END AS exit_code, nullif(wait_status & 127, 0) AS signal,
@@ -53,7 +57,7 @@ std::string sums() {
       "sum(lookup_ns + io_ns + memory_ns + fault_ns + spawn_ns + exit_ns + other_ns) / 1e9 AS kernel_s",
       share);
   for (const std::string_view name : kCounterNames) {
-    if (name == "run_ns" || name.ends_with("_tick_ns")) continue;
+    if (name == "run_ns" || name == "samples" || name.ends_with("_tick_ns")) continue;
     if (name.ends_with("_ns")) {
       sql += fmt::format(", sum({}) / 1e9 AS {}_s", name, name.substr(0, name.size() - 3));
     } else {

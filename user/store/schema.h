@@ -18,7 +18,7 @@ std::string schema_sql();
 // The counters' columns, as "a, b, c".
 std::string counter_columns();
 
-// An image's counts for each system call are packed in one blob, as unsigned LEB128 numbers.
+// An image's counts and times for each system call are packed in one blob, as unsigned LEB128 numbers.
 void pack_number(std::string& packed, int64_t number);
 std::optional<int64_t> unpack_number(std::string_view& packed);
 

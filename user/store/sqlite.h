@@ -35,6 +35,10 @@ struct Blob {
   std::string_view bytes;
 };
 
+struct Real {
+  double value;
+};
+
 class Statement {
  public:
   Statement(const Database& database, const std::string& sql);
@@ -52,11 +56,13 @@ class Statement {
 
   // Each reads the next column of the row.
   std::optional<int64_t> maybe_integer();
+  double real() { return sqlite3_column_double(handle_.get(), column_++); }
   int64_t integer() { return maybe_integer().value_or(0); }
   std::string_view text();
 
  private:
   void bind_one(int64_t value);
+  void bind_one(Real real) { sqlite3_bind_double(handle_.get(), ++parameter_, real.value); }
   void bind_one(std::string_view text);
   void bind_one(Blob blob);
   template <typename T>

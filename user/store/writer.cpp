@@ -35,7 +35,8 @@ Writer::Writer(const std::string& path, const Run& run)
       program_(database_, upsert("program", 6)),
       image_(database_, upsert("image", kImageColumns)),
       job_(database_, upsert("job", 4)),
-      compile_(database_, upsert("compile", 6)) {
+      compile_(database_, upsert("compile", 6)),
+      blame_(database_, upsert("blame", 11)) {
   write({}, run);
   // Only now, so that the file opens even if it is parted from its log.
   database_.execute("PRAGMA journal_mode = WAL");
@@ -49,7 +50,7 @@ void Writer::write(std::span<const Fact> facts, const Run& run) {
     database_.execute("COMMIT");
   } catch (const Error&) {
     sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
-    for (Statement* statement : {&string_, &program_, &image_, &job_, &compile_}) statement->reset();
+    for (Statement* statement : {&string_, &program_, &image_, &job_, &compile_, &blame_}) statement->reset();
     forget_strings();
     throw;
   }
@@ -91,7 +92,9 @@ void Writer::put(const Image& image) {
       const Id id = intern(count.call->name).value_or(0);
       name = call_names_.emplace(count.call, id).first;
     }
-    for (const int64_t number : {name->second, count.calls, count.errors}) pack_number(calls, number);
+    for (const int64_t number :
+         {name->second, count.calls, count.errors, count.cpu.count(), count.wait.count()})
+      pack_number(calls, number);
   }
   image_.bind(image.id, or_null(image.job), or_null(image.compile), intern(image.tool), image.start.count(),
               image.end ? std::optional(image.end->count()) : std::nullopt, image.forked, image.execed);
@@ -113,12 +116,26 @@ void Writer::put(const Compile& compile) {
       .step();
 }
 
+void Writer::put(const Blame& blame) {
+  const Blame::Sums& sums = blame.sums;
+  blame_
+      .bind(static_cast<int64_t>(blame.kind), or_null(blame.job), intern(blame.tool), intern(blame.name),
+            intern(blame.origin), sums.misses, sums.hits, sums.sleeps, sums.miss_cpu.count(),
+            sums.hit_cpu.count(), sums.slept.count())
+      .step();
+}
+
 void Writer::put(const Run& run) {
   const std::string command = shell_line(run.command);
-  Statement(database_, upsert("run", 13))
+  Statement(database_, upsert("run", 15))
       .bind(1, run.host, run.boot_id, run.kernel, run.start, run.source, run.detail, run.cwd, command,
-            run.rules_version, run.wall.count(), run.wait_status, run.finished)
+            run.rules_version, run.wall.count(), run.wait_status, run.finished, run.all_paths,
+            run.overhead ? std::optional(run.overhead->count()) : std::nullopt)
       .step();
+  for (const auto& [name, field] : kCostFields) {
+    if (run.costs.*field != 0)
+      Statement(database_, upsert("cost", 2)).bind(name, Real{run.costs.*field}).step();
+  }
   database_.execute("DELETE FROM loss WHERE 1; DELETE FROM warning WHERE 1");
   for (const auto& [reason, events] : run.lost) {
     if (events > 0) Statement(database_, upsert("loss", 2)).bind(reason, events).step();

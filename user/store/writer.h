@@ -26,12 +26,13 @@ class Writer {
   void put(const Image& image);
   void put(const Job& job);
   void put(const Compile& compile);
+  void put(const Blame& blame);
   void put(const Run& run);
   std::optional<Id> intern(const std::string& text);
   void forget_strings();
 
   Database database_;
-  Statement string_, program_, image_, job_, compile_;
+  Statement string_, program_, image_, job_, compile_, blame_;
   // A cache, emptied when it is full: the same text may then get a second id.
   std::unordered_map<std::string, Id> strings_;
   size_t string_bytes_ = 0;

@@ -1,12 +1,10 @@
 #include "capture/bpf/bpf_source.h"
 
-#include <bpf/bpf.h>
-#include <sys/syscall.h>
-
 #include <cerrno>
 #include <cstring>
 
 #include "base/error.h"
+#include "capture/bpf/calibration.h"
 #include "capture/bpf/decoder.h"
 #include "capture/bpf/make_probes.h"
 #include "capture/bpf/probes.h"
@@ -20,7 +18,8 @@ class BpfSource final : public Source {
       : probes_(options),
         makes_(probes_),
         sink_(sink),
-        decoder_(options, std::move(sink), std::bind_front(&BpfSource::probe_running_make, this)),
+        decoder_(options, calibrate(options.detail), std::move(sink),
+                 std::bind_front(&BpfSource::probe_running_make, this)),
         ring_(ring_buffer__new(probes_.map("ring"), on_record, this, nullptr)),
         use_uprobes_(options.names == Names::automatic || options.names == Names::uprobe) {
     if (!ring_) throw system_error("cannot map the ring buffer", errno);
@@ -34,16 +33,7 @@ class BpfSource final : public Source {
   }
 
   void follow(pid_t pid) override {
-    // A pidfd names the task whatever pid namespace we are in.
-    const Fd task(syscall(SYS_pidfd_open, pid, 0));
-    kt_task state{};
-    state.flags = KT_TASK_SEED;
-    state.usage.header.process = state.usage.thread = KT_FIRST_PROCESS;
-    state.usage.header.pid = static_cast<__u32>(pid);
-    const int key = task.get();
-    if (!task || bpf_map_update_elem(probes_.map("tasks"), &key, &state, BPF_NOEXIST) != 0) {
-      throw system_error("cannot mark the command for tracing", errno);
-    }
+    const Mark mark(probes_, pid);
     sink_({KT_FIRST_PROCESS, pid, monotonic_now(), Forked{}});
   }
 
@@ -75,12 +65,19 @@ class BpfSource final : public Source {
     Health health = decoder_.health();
     health.lost.merge(probes_.losses());
     health.lost["the processes left running could not be read"] = unread_snapshots_;
-    if (!refusal_.empty()) health.warnings.push_back(refusal_);
+    for (const std::string& warning : {refusal_, probes_.untimed_faults()}) {
+      if (!warning.empty()) health.warnings.push_back(warning);
+    }
     return health;
   }
 
  private:
   using UsageIdentity = std::pair<__u64, __u32>;
+
+  Calibration calibrate(Detail detail) {
+    const Costs costs = attach_and_calibrate(probes_, detail);
+    return {costs, probes_.times_faults()};
+  }
 
   static UsageIdentity identity_of(std::string_view record) {
     kt_usage usage{};

@@ -1,7 +1,5 @@
 #include "capture/bpf/decoder.h"
 
-#include <unistd.h>
-
 #include <cstddef>
 #include <cstring>
 #include <ranges>
@@ -29,24 +27,19 @@ std::vector<std::string> pick_variables(std::string_view environment, std::span<
   return picked;
 }
 
-void add_totals(Counters& counters, const kt_usage& usage) {
-  const auto add = [&](Counter counter, __u64 kt_totals::*member) {
-    counters.add(counter, static_cast<int64_t>(usage.to.*member - usage.from.*member));
-  };
-  add(Counter::run_ns, &kt_totals::run_ns);
-  add(Counter::user_tick_ns, &kt_totals::user_tick_ns);
-  add(Counter::system_tick_ns, &kt_totals::system_tick_ns);
-  add(Counter::minor_faults, &kt_totals::minor_faults);
-  add(Counter::major_faults, &kt_totals::major_faults);
-  static const auto page_bytes = static_cast<__u64>(sysconf(_SC_PAGESIZE));
-  if (usage.peak_pages > 0)
-    counters.add(Counter::max_rss_bytes, static_cast<int64_t>(usage.peak_pages * page_bytes));
+Family family_of(__u8 role) {
+  constexpr std::array kFamilies = {Family::none,     Family::stat,   Family::open, Family::access,
+                                    Family::readlink, Family::create, Family::exec, Family::exit};
+  return role < kFamilies.size() ? kFamilies.at(role) : Family::none;
 }
 
 }  // namespace
 
-Decoder::Decoder(CaptureOptions options, EventSink sink, MakeSeen saw_make)
-    : options_(std::move(options)), sink_(std::move(sink)), saw_make_(std::move(saw_make)) {}
+Decoder::Decoder(CaptureOptions options, const Calibration& calibration, EventSink sink, MakeSeen saw_make)
+    : options_(std::move(options)),
+      usage_(options_.detail, calibration),
+      sink_(std::move(sink)),
+      saw_make_(std::move(saw_make)) {}
 
 void Decoder::emit(const kt_header& header, decltype(Event::what)&& what) const {
   sink_({header.process, static_cast<int>(header.pid), Nanos(header.time_ns), std::move(what)});
@@ -78,6 +71,8 @@ void Decoder::decode(std::string_view record) {
       return emit(header, Touched{false, std::string(text)});
     case KT_RECORD_WRITTEN_PATH:
       return emit(header, Touched{true, std::string(text)});
+    case KT_RECORD_LOOKUP:
+      return decode_lookup(event_, text);
     case KT_RECORD_USAGE:
       return decode_usage(record);
     default:
@@ -119,19 +114,23 @@ void Decoder::decode_exec(const kt_event& event, std::string_view text) {
   emit(event.header, std::move(executed));
 }
 
-void Decoder::count_call(Used& used, const kt_call_slot& slot) {
-  const Syscall*& call = calls_[slot.key % KT_KEY_VARIANT];
-  if (call == nullptr) {
-    const auto number = static_cast<int>(slot.key & KT_KEY_NUMBER);
-    const Abi abi = (slot.key & KT_KEY_COMPAT) != 0 ? Abi::compat : Abi::native;
-    call = number == KT_KEY_NUMBER ? &syscall_named("(unknown)") : &syscall_numbered(abi, number);
+void Decoder::decode_lookup(const kt_event& event, std::string_view text) {
+  const size_t end = text.find('\0');
+  if (end == std::string_view::npos || event.lookup.outcome > KT_OTHER_ERROR) {
+    ++malformed_;
+    return;
   }
-  const CallCount count{call, slot.calls, slot.errors};
-  used.calls.push_back(count);
-  count_lookup(used.counters, count, (slot.key & KT_KEY_VARIANT) != 0);
-  if (options_.detail == Detail::lookups) return;
-  used.counters.add(Counter::syscalls, count.calls);
-  used.counters.add(Counter::errors, count.errors);
+  const kt_lookup& lookup = event.lookup;
+  LookedUp looked{std::string(text.substr(0, end)),
+                  std::nullopt,
+                  family_of(lookup.role),
+                  static_cast<Outcome>(lookup.outcome),
+                  lookup.stands_for,
+                  usage_.corrected(lookup.cpu_ns, 1),
+                  Nanos(lookup.slept_ns)};
+  if (lookup.from_descriptor != 0)
+    looked.base = has(event.header, KT_TEXT_CUT) ? "" : path_from_leaf(text.substr(end + 1));
+  emit(event.header, std::move(looked));
 }
 
 void Decoder::decode_usage(std::string_view record) {
@@ -143,33 +142,16 @@ void Decoder::decode_usage(std::string_view record) {
     return;
   }
   const kt_header& header = usage.header;
-  Used used;
-  add_totals(used.counters, usage);
-  if (options_.detail != Detail::process)
-    used.counters.add(Counter::faults, static_cast<int64_t>(usage.faults));
-
-  if (options_.detail == Detail::lookups && has(header, KT_USAGE_COMPAT)) {
-    uncounted_programs_ += has(header, KT_USAGE_GONE) ? 1 : 0;
-  } else if (options_.detail != Detail::process) {
-    begin_lookup_counts(used.counters);
-    if (options_.detail != Detail::lookups) {
-      used.counters.add(Counter::syscalls, 0);
-      used.counters.add(Counter::errors, 0);
-    }
-    used.calls.reserve(usage.slots_used + 1);
-    for (const kt_call_slot& slot : std::span(usage.slots, usage.slots_used)) count_call(used, slot);
-    if (usage.open_call != 0 && has(header, KT_USAGE_LAST_WORD)) count_call(used, {usage.open_call, 1, 0});
-  }
-  emit(header, std::move(used));
+  emit(header, usage_.read(usage));
   if (has(header, KT_USAGE_EXIT)) emit(header, ThreadExited{usage.wait_status});
   if (has(header, KT_USAGE_GONE)) emit(header, ThreadGone{});
 }
 
 Health Decoder::health() const {
-  Health health{{{"a record was malformed", malformed_}}, {}};
-  if (uncounted_programs_ > 0) {
+  Health health{{{"a record was malformed", malformed_}}, {}, usage_.costs(), usage_.overhead()};
+  if (usage_.uncounted_programs() > 0) {
     health.warnings.push_back("--detail lookups cannot see the calls of " +
-                              counted(uncounted_programs_, "32-bit task") +
+                              counted(usage_.uncounted_programs(), "32-bit task") +
                               ": their counts are null, and sums leave them out; --detail count sees them");
   }
   if (cut_paths_ > 0) {

@@ -1,14 +1,12 @@
 // Turns the probes' records into events. It touches no kernel, so tests can feed it any bytes.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 
-#include "abi.h"
-#include "model/source.h"
+#include "capture/bpf/usage_reader.h"
 
 namespace ktrace {
 
@@ -17,7 +15,7 @@ class Decoder {
   // `saw_make` gets the record of each exec of a make, before its event is passed on.
   using MakeSeen = std::function<void(const kt_header&, const kt_exec&, const Executed&)>;
 
-  Decoder(CaptureOptions options, EventSink sink, MakeSeen saw_make);
+  Decoder(CaptureOptions options, const Calibration& calibration, EventSink sink, MakeSeen saw_make);
 
   void decode(std::string_view record);
 
@@ -27,17 +25,16 @@ class Decoder {
   void emit(const kt_header& header, decltype(Event::what)&& what) const;
   void decode_fork(const kt_event& event, std::string_view text);
   void decode_exec(const kt_event& event, std::string_view text);
+  void decode_lookup(const kt_event& event, std::string_view text);
   void decode_usage(std::string_view record);
-  void count_call(Used& used, const kt_call_slot& slot);
 
   CaptureOptions options_;
+  UsageReader usage_;
   EventSink sink_;
   MakeSeen saw_make_;
   std::unordered_map<ProcessKey, std::string> strings_;  // Of execs whose own record is still to come.
-  std::array<const Syscall*, KT_KEY_VARIANT> calls_{};
   kt_event event_{};
   int64_t malformed_ = 0;
-  int64_t uncounted_programs_ = 0;
   int64_t cut_paths_ = 0;
 };
 

@@ -1,14 +1,13 @@
 #include "capture/bpf/lookup_events.h"
 
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <sys/mount.h>
-#include <sys/syscall.h>
 
 #include <cerrno>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "capture/bpf/perf_events.h"
 
 namespace ktrace {
 namespace {
@@ -37,14 +36,11 @@ Link attach_event(const Fd& tracefs, const std::string& event, bpf_program* prog
   const auto id = file ? read_all(file, 32) : std::nullopt;
   if (!id) throw system_error("cannot find the tracepoint syscalls:" + event, errno, kFix);
   perf_event_attr attributes{};
-  attributes.size = sizeof attributes;
   attributes.type = PERF_TYPE_TRACEPOINT;
   attributes.config = std::stoull(*id);
   // A program on one CPU's event runs for all of them.
-  Fd perf(syscall(SYS_perf_event_open, &attributes, -1, 0, -1, PERF_FLAG_FD_CLOEXEC));
-  Link link(perf ? bpf_program__attach_perf_event(program, perf.get()) : nullptr);
+  Link link = attach_perf_event(program, attributes, -1, 0);
   if (!link) throw system_error("cannot attach to syscalls:" + event, errno, kFix);
-  perf.release();  // The link owns it now.
   return link;
 }
 

@@ -2,6 +2,7 @@
 
 #include <gelf.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include <cerrno>
 
@@ -34,6 +35,24 @@ std::optional<size_t> function_offset(Elf* elf, std::string_view wanted) {
   return std::nullopt;
 }
 
+// In this order, a make that is already running cannot pair one recipe's target with another's line.
+constexpr std::array<kt_make_function, 2> kFunctions = {KT_CHILD_EXECUTE_JOB, KT_TARGET_ENVIRONMENT};
+
+// One link for both, which Linux 6.6 and later take down far sooner than two perf events. libbpf 1.1
+// does not know this kind of link, so the request is spelt out.
+Fd attach_together(bpf_program* program, const std::string& path, const std::array<uint64_t, 2>& offsets) {
+  const std::array<uint64_t, 2> cookies = {kFunctions[0], kFunctions[1]};
+  const struct {
+    int program, target;
+    uint32_t attach_type, flags;
+    const char* path;
+    const uint64_t *offsets, *reference_counters, *cookies;
+    uint32_t count, uprobe_flags;
+  } request = {bpf_program__fd(program), 0,       kUprobeMulti,   0, path.c_str(),
+               offsets.data(),           nullptr, cookies.data(), 2, 0};
+  return Fd(syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof request));
+}
+
 }  // namespace
 
 void MakeProbes::attach(const std::string& path) {
@@ -49,11 +68,20 @@ void MakeProbes::attach(const std::string& path) {
   const auto environment = function_offset(elf.get(), "target_environment");
   if (!execute || !environment) return;
 
-  // In this order, a make that is already running cannot pair one recipe's target with another's line.
-  for (const auto& [name, offset] :
-       {std::pair{"on_child_execute_job", *execute}, std::pair{"on_target_environment", *environment}}) {
-    Link link(
-        bpf_program__attach_uprobe(probes_.program(name), false, -1, descriptor_path(file).c_str(), offset));
+  const std::string name = descriptor_path(file);
+  std::array<uint64_t, 2> offsets{};
+  offsets[KT_CHILD_EXECUTE_JOB] = *execute;
+  offsets[KT_TARGET_ENVIRONMENT] = *environment;
+  if (Fd both = attach_together(probes_.program("on_make_functions"), name, offsets)) {
+    shared_links_.push_back(std::move(both));
+    return;
+  }
+  for (const kt_make_function function : kFunctions) {
+    bpf_uprobe_opts options{};
+    options.sz = sizeof options;
+    options.bpf_cookie = function;
+    Link link(bpf_program__attach_uprobe_opts(probes_.program("on_make_function"), -1, name.c_str(),
+                                              offsets.at(function), &options));
     if (!link) {
       throw system_error(
           "cannot put a uprobe on " + path, errno,

@@ -12,6 +12,8 @@
 
 namespace ktrace {
 
+inline constexpr auto kUprobeMulti = static_cast<bpf_attach_type>(48);
+
 class MakeProbes {
  public:
   explicit MakeProbes(const Probes& probes) : probes_(probes) {}
@@ -23,6 +25,7 @@ class MakeProbes {
   const Probes& probes_;
   std::set<std::pair<dev_t, ino_t>> seen_;
   std::vector<Link> links_;
+  std::vector<Fd> shared_links_;
 };
 
 }  // namespace ktrace

@@ -1,6 +1,7 @@
 #include "capture/bpf/probes.h"
 
 #include <bpf/bpf.h>
+#include <sys/syscall.h>
 
 #include <cstdarg>
 #include <cstdio>
@@ -9,6 +10,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "capture/bpf/lookup_events.h"
+#include "capture/bpf/make_probes.h"
+#include "capture/bpf/perf_events.h"
 #include "ktrace.skel.h"
 
 namespace ktrace {
@@ -61,37 +64,47 @@ kt_role role_of(const Syscall& call) {
   }
 }
 
+static_assert(KT_CAUSES == kCauses.size() && KT_CAUSE_IO == int{static_cast<uint8_t>(Cause::io)} &&
+              KT_CAUSE_FAULT == int{static_cast<uint8_t>(Cause::fault)} &&
+              KT_CAUSE_EXIT == int{static_cast<uint8_t>(Cause::exit)});
+
 void fill_settings(kt_settings& settings, const CaptureOptions& options) {
   for (const Abi abi : {Abi::native, Abi::compat}) {
     for (int number = 0; number < KT_CALL_NUMBERS; ++number) {
       const Syscall& call = syscall_numbered(abi, number);
       settings.shapes[static_cast<size_t>(abi)][number] = {
-          static_cast<__u8>(role_of(call)), static_cast<__u8>(call.arguments.dir),
-          static_cast<__u8>(call.arguments.path), static_cast<__u8>(call.arguments.flags)};
+          static_cast<__u8>(role_of(call)),       static_cast<__u8>(call.arguments.dir),
+          static_cast<__u8>(call.arguments.path), static_cast<__u8>(call.arguments.flags),
+          static_cast<__u8>(call.cause),          {}};
     }
   }
   settings.send_environment = options.variables.empty() ? 0 : 1;
+  settings.timed = options.detail == Detail::full ? 1 : 0;
+  settings.all_paths = options.all_paths ? 1 : 0;
 }
 
 std::vector<const char*> tracepoint_programs(Detail detail) {
   std::vector names = {"on_fork", "on_exec", "on_exit", "on_switch"};
-  if (detail != Detail::process) names.push_back("on_fault");
-  if (detail == Detail::count) names.insert(names.end(), {"on_sys_enter", "on_sys_exit"});
+  if (sees_lookups(detail)) names.push_back("on_fault");
+  if (sees_all_calls(detail)) names.insert(names.end(), {"on_sys_enter", "on_sys_exit"});
   return names;
 }
 
 std::vector<const char*> other_programs(const CaptureOptions& options) {
   std::vector names = {"snapshot"};
   if (options.detail == Detail::lookups) names.insert(names.end(), {"on_lookup_enter", "on_lookup_exit"});
+  if (options.detail == Detail::sampled) names.push_back("on_sample");
+  if (options.detail == Detail::full) names.push_back("on_fault_end");
   if (options.names == Names::automatic || options.names == Names::uprobe) {
-    names.insert(names.end(), {"on_target_environment", "on_child_execute_job"});
+    names.insert(names.end(), {"on_make_function", "on_make_functions"});
   }
   return names;
 }
 
 }  // namespace
 
-Probes::Probes(const CaptureOptions& options) : skeleton_(nullptr, ktrace_bpf__destroy) {
+Probes::Probes(const CaptureOptions& options)
+    : detail_(options.detail), skeleton_(nullptr, ktrace_bpf__destroy) {
   libbpf_set_print(print_if_asked);
   require_kernel_types();
   skeleton_.reset(ktrace_bpf__open());
@@ -103,15 +116,30 @@ Probes::Probes(const CaptureOptions& options) : skeleton_(nullptr, ktrace_bpf__d
   for (const auto& names : {tracepoint_programs(options.detail), other_programs(options)}) {
     for (const char* name : names) bpf_program__set_autoload(program(name), true);
   }
+  bpf_program__set_expected_attach_type(program("on_make_functions"), kUprobeMulti);
   if (const int error = ktrace_bpf__load(skeleton_.get())) throw stage_error("load BPF probes", -error);
+}
 
-  for (const char* name : tracepoint_programs(options.detail)) attach(name);
-  if (options.detail == Detail::lookups) {
+void Probes::attach() {
+  for (const char* name : tracepoint_programs(detail_)) attach_tracepoint(name);
+  if (detail_ == Detail::lookups) {
     attach_lookup_events(program("on_lookup_enter"), program("on_lookup_exit"), links_);
+  } else if (detail_ == Detail::sampled) {
+    keep(attach_on_each_cpu(program("on_sample"),
+                            {PERF_COUNT_SW_CPU_CLOCK, kSamplePeriod.count(), Mode::kernel}));
+  } else if (detail_ == Detail::full) {
+    try {
+      for (const perf_sw_ids id : {PERF_COUNT_SW_PAGE_FAULTS_MIN, PERF_COUNT_SW_PAGE_FAULTS_MAJ})
+        keep(attach_on_each_cpu(program("on_fault_end"), {id, 1, Mode::user}));
+    } catch (const Error& error) {
+      untimed_faults_ = std::string(error.what()) + ", so fault_s and kernel_s are null; " + error.fix();
+    }
   }
 }
 
-void Probes::attach(const char* name) {
+void Probes::keep(std::vector<Link> links) { std::ranges::move(links, std::back_inserter(links_)); }
+
+void Probes::attach_tracepoint(const char* name) {
   Link link(bpf_program__attach(program(name)));
   if (!link) throw stage_error(std::string("attach to ") + bpf_program__section_name(program(name)), errno);
   links_.push_back(std::move(link));
@@ -136,6 +164,7 @@ std::map<std::string, int64_t> Probes::losses() const {
   const auto& counts = skeleton_->bss->losses;
   return {{"the ring buffer was full", static_cast<int64_t>(counts[KT_LOSS_RING_FULL])},
           {"the kernel had no memory to track a task", static_cast<int64_t>(counts[KT_LOSS_NO_STORAGE])},
+          {std::string(kLostLookups), static_cast<int64_t>(counts[KT_LOSS_LOOKUP])},
           {"the kernel skipped a probe", skipped}};
 }
 
@@ -143,6 +172,29 @@ std::optional<std::string> Probes::snapshot() const {
   const Link link(bpf_program__attach_iter(program("snapshot"), nullptr));
   if (!link) return std::nullopt;
   return read_all(Fd(bpf_iter_create(bpf_link__fd(link.get()))), SIZE_MAX);
+}
+
+Mark::Mark(const Probes& probes, pid_t pid)
+    : map_(probes.map("tasks")), task_(syscall(SYS_pidfd_open, pid, 0)) {
+  kt_task state{};
+  state.flags = KT_TASK_SEED;
+  state.usage.header.process = state.usage.thread = KT_FIRST_PROCESS;
+  state.usage.header.pid = static_cast<__u32>(pid);
+  const int key = task_.get();
+  if (!task_ || bpf_map_update_elem(map_, &key, &state, BPF_NOEXIST) != 0)
+    throw system_error("cannot mark a process for tracing", errno);
+}
+
+kt_task Mark::read() const {
+  kt_task state{};
+  const int key = task_.get();
+  if (bpf_map_lookup_elem(map_, &key, &state) != 0) throw system_error("cannot read a traced process", errno);
+  return state;
+}
+
+void Mark::remove() {
+  const int key = task_.get();
+  if (bpf_map_delete_elem(map_, &key) != 0) throw system_error("cannot unmark a traced process", errno);
 }
 
 }  // namespace ktrace

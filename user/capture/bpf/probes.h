@@ -1,25 +1,28 @@
 // Loads the BPF programs that a level of detail needs, and attaches them.
 #pragma once
 
-#include <bpf/libbpf.h>
-
-#include <span>
-#include <string_view>
 #include <vector>
 
 #include "abi.h"
-#include "base/handle.h"
+#include "capture/bpf/link.h"
 #include "model/source.h"
 
 struct ktrace_bpf;
 
 namespace ktrace {
 
-using Link = Handle<bpf_link, bpf_link__destroy>;
+// Prime, so that it keeps in step with no timer of the kernel's or the build's.
+inline constexpr Nanos kSamplePeriod{1'000'003};
 
 class Probes {
  public:
   explicit Probes(const CaptureOptions& options);
+
+  void attach();
+
+  [[nodiscard]] bool times_faults() const { return detail_ == Detail::full && untimed_faults_.empty(); }
+  // Why not, at the detail that should.
+  [[nodiscard]] const std::string& untimed_faults() const { return untimed_faults_; }
 
   [[nodiscard]] bpf_program* program(const char* name) const;
   [[nodiscard]] int map(const char* name) const;
@@ -31,10 +34,26 @@ class Probes {
   [[nodiscard]] std::optional<std::string> snapshot() const;
 
  private:
-  void attach(const char* name);
+  void attach_tracepoint(const char* name);
+  void keep(std::vector<Link> links);
 
+  Detail detail_;
+  std::string untimed_faults_;
   std::unique_ptr<ktrace_bpf, void (*)(ktrace_bpf*)> skeleton_;
   std::vector<Link> links_;
+};
+
+// Marks a process for tracing. Nothing of it is reported before its next exec.
+class Mark {
+ public:
+  Mark(const Probes& probes, pid_t pid);
+
+  [[nodiscard]] kt_task read() const;
+  void remove();
+
+ private:
+  int map_;
+  Fd task_;  // A pidfd names the task whatever pid namespace we are in.
 };
 
 }  // namespace ktrace

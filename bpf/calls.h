@@ -1,0 +1,34 @@
+// What a system call is, and what it was given.
+#pragma once
+
+#include "state.h"
+
+static __always_inline __u32 call_key(const struct task_struct* task, __u64 number) {
+  const __u32 key = number < KT_KEY_NUMBER ? (__u32)number : KT_KEY_NUMBER;
+  return key | KT_KEY_USED | (in_compat_call(task) ? KT_KEY_COMPAT : 0);
+}
+
+static __always_inline const volatile struct kt_call_shape* shape_of(__u32 key) {
+  __u64 number = key & KT_KEY_NUMBER;
+  barrier_var(number);
+  if (number >= KT_CALL_NUMBERS) number = KT_CALL_NUMBERS - 1;  // Unassigned, so it has no role.
+  return key & KT_KEY_COMPAT ? &settings.shapes[1][number] : &settings.shapes[0][number];
+}
+
+static __always_inline bool is_error(long result) {
+  const bool restart = result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK;
+  return result < 0 && result >= -MAX_ERRNO && !restart;
+}
+
+static __always_inline __u64 argument(struct task_struct* task, __u32 key, __u32 index) {
+  return call_argument((const struct pt_regs*)bpf_task_pt_regs(task), key & KT_KEY_COMPAT, index);
+}
+
+static __always_inline bool is_by_descriptor(struct task_struct* task, __u32 key) {
+  const volatile struct kt_call_shape* shape = shape_of(key);
+  if (shape->flags_argument == KT_NO_ARGUMENT) return false;
+  if (!(argument(task, key, shape->flags_argument) & AT_EMPTY_PATH)) return false;
+  const char* path = (const char*)argument(task, key, shape->path_argument);
+  char first = 1;
+  return !path || (bpf_probe_read_user(&first, 1, path) == 0 && first == 0);
+}

@@ -1,0 +1,64 @@
+// Sends the lookups that blame needs: each miss, each open, each that slept, and a sample of the rest.
+#pragma once
+
+#include "calls.h"
+#include "paths.h"
+#include "timing.h"
+
+static __always_inline enum kt_outcome outcome_of(__u8 role, long result) {
+  if (result == -ENOENT || result == -ENOTDIR) return KT_MISS;
+  return result >= 0 || (role == KT_ROLE_READLINK && result == -EINVAL) ? KT_HIT : KT_OTHER_ERROR;
+}
+
+static __always_inline __u8 stands_for(struct kt_task* state, __u8 role, long result) {
+  const enum kt_outcome outcome = outcome_of(role, result);
+  if (outcome == KT_OTHER_ERROR) return 0;
+  if (outcome == KT_MISS || role == KT_ROLE_OPEN || settings.all_paths) return 1;
+  if (role == KT_ROLE_READLINK || ++state->hits_unsent < KT_HITS_A_SAMPLE) return 0;
+  state->hits_unsent = 0;
+  return KT_HITS_A_SAMPLE;
+}
+
+static __noinline void send_lookup(struct kt_task* state, struct task_struct* task, __u32 key,
+                                   const struct kt_lookup* lookup) {
+  // Half the ring is kept for the records that counts and names depend on.
+  struct scratch* scratch = scratch_of(SCRATCH_CALL);
+  if (!scratch || unread_bytes() > KT_RING_BYTES / 2) {
+    count_loss(KT_LOSS_LOOKUP);
+    return;
+  }
+  const volatile struct kt_call_shape* shape = shape_of(key);
+  struct kt_event* event = &scratch->event;
+  const char* path = (const char*)argument(task, key, shape->path_argument);
+  const int dir =
+      shape->dir_argument == KT_NO_ARGUMENT ? AT_FDCWD : (int)argument(task, key, shape->dir_argument);
+  if (dir == AT_FDCWD) send_cwd_if_changed(scratch, state, task);
+  const long copied = bpf_probe_read_user_str(event->text, KT_PATH_BYTES, path);
+  if (copied <= 1) return;
+  begin_event_at(event, KT_RECORD_LOOKUP, state, state->probe_began_ns + state->away_ns);
+  event->lookup = *lookup;
+  scratch->length = (__u64)copied;
+  if (dir != AT_FDCWD && event->text[0] != '/') {
+    event->lookup.from_descriptor = 1;
+    append_directory(scratch, task, path_of(file_of(task, (__u32)dir)));
+  }
+  send_event(event, scratch->length);
+}
+
+// `now` is when the call's bracket closed.
+static __always_inline void offer_lookup(struct kt_task* state, struct task_struct* task, __u32 key,
+                                         long result, __u64 cpu_ns, __u64 now) {
+  const __u8 role = shape_of(key)->role;
+  struct kt_lookup lookup = {.cpu_ns = cpu_ns,
+                             .slept_ns = state->slept_ns,
+                             .role = role,
+                             .outcome = (__u8)outcome_of(role, result),
+                             .stands_for = stands_for(state, role, result)};
+  if (!lookup.stands_for && !lookup.slept_ns) return;
+  begin_probe(state, now);
+  // Opening a FIFO waits for its other end, not for a filesystem.
+  if (lookup.slept_ns && role == KT_ROLE_OPEN && result >= 0 && is_pipe(file_of(task, (__u32)result)))
+    lookup.slept_ns = 0;
+  send_lookup(state, task, key, &lookup);
+  end_probe(state);
+}

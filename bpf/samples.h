@@ -1,0 +1,26 @@
+// Seconds by cause with no hook on any call: a clock interrupts the kernel, and the registers that the
+// thread saved as it came in say why it is there.
+#pragma once
+
+#include "calls.h"
+
+static __always_inline __u64 cause_now(struct task_struct* task) {
+  if (task->flags & PF_EXITING) return KT_CAUSE_EXIT;
+  const long number = entry_number(task);
+  if (number < 0) return KT_CAUSE_FAULT;
+  const __u32 key = call_key(task, (__u64)number);
+  if (shape_of(key)->role == KT_ROLE_STAT && is_by_descriptor(task, key)) return KT_CAUSE_IO;
+  return shape_of(key)->cause;
+}
+
+// The event leaves out user mode.
+SEC("perf_event")
+int on_sample(void* ctx) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct kt_task* state = traced(task);
+  if (!state || state->probe_began_ns) return 0;
+  __u64 cause = cause_now(task);
+  barrier_var(cause);
+  if (cause < KT_CAUSES) state->samples[cause]++;
+  return 0;
+}

@@ -1,0 +1,55 @@
+// Brackets: the time from a thread's entry into the kernel to its return, less its time off the CPU.
+// A thread has one bracket open at most, so a fault inside a call belongs to the call.
+#pragma once
+
+#include "state.h"
+
+struct span {
+  __u64 cpu_ns;
+  __u64 wait_ns;
+};
+
+// The order of the steps here and in `close_bracket` matters where probes can be preempted: a switch
+// between them can then shorten one CPU time, but never add a wait to it.
+static __always_inline void open_bracket(struct kt_task* state) {
+  state->away_ns = state->slept_ns = 0;
+  state->entered_ns = bpf_ktime_get_ns();
+}
+
+static __always_inline struct span close_bracket(struct kt_task* state, __u64 now) {
+  if (state->entered_ns == 0) return (struct span){};
+  const __u64 away = state->away_ns;
+  const __s64 cpu = (__s64)(now - state->entered_ns - away);
+  state->entered_ns = 0;
+  return (struct span){cpu > 0 ? (__u64)cpu : 0, away};
+}
+
+static __always_inline void leave_cpu(struct kt_task* state, __u64 now, bool asleep) {
+  state->left_ns = now;
+  state->asleep = asleep;
+}
+
+static __always_inline void return_to_cpu(struct kt_task* state, __u64 now) {
+  if (state->left_ns == 0) return;
+  const __u64 away = now - state->left_ns;
+  state->away_ns += away;
+  if (state->asleep) state->slept_ns += away;
+}
+
+// A probe whose cost varies times itself, and takes that time out of the open bracket.
+static __always_inline void begin_probe(struct kt_task* state, __u64 now) {
+  state->probe_began_ns = now - state->away_ns;
+}
+
+static __always_inline void end_probe(struct kt_task* state) {
+  const __s64 spent = (__s64)(bpf_ktime_get_ns() - state->away_ns - state->probe_began_ns);
+  state->probe_began_ns = 0;
+  if (spent <= 0) return;
+  state->usage.probe_ns += (__u64)spent;
+  if (state->entered_ns) state->entered_ns += (__u64)spent;
+}
+
+// The current thread's CPU time, with the slice that the kernel has not yet added to its total.
+static __always_inline __u64 cpu_clock(const struct kt_task* state) {
+  return state->off_cpu_ns ? bpf_ktime_get_ns() - state->off_cpu_ns : 0;
+}

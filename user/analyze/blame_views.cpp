@@ -1,0 +1,56 @@
+// The views whose rows are places in the filesystem.
+#include <map>
+
+#include "analyze/views.h"
+
+namespace ktrace {
+namespace {
+
+constexpr auto kColumns = std::to_array<Column>({{"name", Unit::text, true},
+                                                 {"misses", Unit::count, true},
+                                                 {"hits", Unit::count, true},
+                                                 {"lookup_s", Unit::seconds, true},
+                                                 {"origin", Unit::text, true}});
+constexpr auto kUsualOrder = std::to_array<std::string_view>({"lookup_s", "misses"});
+
+Table tabulate(const Recordings& recordings, const Query& query, Blame::Kind kind) {
+  Table table{query.view, meta_of(recordings), {kColumns.begin(), kColumns.end()}, 0, {}, {}};
+  std::map<std::pair<std::string, std::string>, Blame::Sums> places;
+  const bool hits_known =
+      std::ranges::any_of(recordings, [](const auto& recording) { return recording->run().all_paths; });
+  for (const auto& recording : recordings) {
+    const Run& run = recording->run();
+    if (run.detail != "full") {
+      table.meta.warnings.push_back("--detail " + run.detail + " sees no paths; record with --detail full");
+    } else if (!run.all_paths && (kind == Blame::Kind::path || hits_known)) {
+      table.meta.warnings.push_back(recording->path() +
+                                    " holds only misses by directory; record with --paths");
+    }
+    RecipeFilter filter(query, *recording);
+    recording->for_each_blame([&](const Blame& blame) {
+      if (blame.kind != kind || !filter.passes(blame.job)) return;
+      Blame::Sums sums = blame.sums;
+      // Without all paths, the hits that findings use are only some of them.
+      if (!run.all_paths) sums = {.misses = sums.misses, .miss_cpu = sums.miss_cpu};
+      if (sums.misses + sums.hits > 0) places[{blame.name, blame.origin}] += sums;
+    });
+  }
+  std::vector<Row> rows;
+  rows.reserve(places.size());
+  for (const auto& [place, sums] : places) {
+    rows.push_back({place.first, sums.misses, hits_known ? Value(sums.hits) : Value(),
+                    to_seconds(sums.miss_cpu + sums.hit_cpu), text_or_null(place.second)});
+  }
+  return table_of(std::move(table), std::move(rows), query, kUsualOrder);
+}
+
+}  // namespace
+
+Table by_dir(const Recordings& recordings, const Query& query) {
+  return tabulate(recordings, query, Blame::Kind::dir);
+}
+Table by_path(const Recordings& recordings, const Query& query) {
+  return tabulate(recordings, query, Blame::Kind::path);
+}
+
+}  // namespace ktrace

@@ -1,0 +1,12 @@
+// Measures what the probes cost on this host, by running the same small loops without and with them.
+// That takes a few milliseconds, and proves that the probes fire.
+#pragma once
+
+#include "capture/bpf/probes.h"
+
+namespace ktrace {
+
+// Attaches the probes on the way. Call it on the main thread.
+Costs attach_and_calibrate(Probes& probes, Detail detail);
+
+}  // namespace ktrace

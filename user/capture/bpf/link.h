@@ -1,0 +1,12 @@
+// A program's attachment, which ends with its owner.
+#pragma once
+
+#include <bpf/libbpf.h>
+
+#include "base/handle.h"
+
+namespace ktrace {
+
+using Link = Handle<bpf_link, bpf_link__destroy>;
+
+}  // namespace ktrace

@@ -1,0 +1,124 @@
+#include "capture/bpf/usage_reader.h"
+
+#include <unistd.h>
+
+#include <cmath>
+
+namespace ktrace {
+namespace {
+
+void add_totals(Counters& counters, const kt_usage& usage) {
+  const auto add = [&](Counter counter, __u64 kt_totals::*member) {
+    counters.add(counter, static_cast<int64_t>(usage.to.*member - usage.from.*member));
+  };
+  add(Counter::run_ns, &kt_totals::run_ns);
+  add(Counter::user_tick_ns, &kt_totals::user_tick_ns);
+  add(Counter::system_tick_ns, &kt_totals::system_tick_ns);
+  add(Counter::minor_faults, &kt_totals::minor_faults);
+  add(Counter::major_faults, &kt_totals::major_faults);
+  static const auto page_bytes = static_cast<__u64>(sysconf(_SC_PAGESIZE));
+  if (usage.peak_pages > 0)
+    counters.add(Counter::max_rss_bytes, static_cast<int64_t>(usage.peak_pages * page_bytes));
+}
+
+Nanos with_correction(__u64 bracket_ns, __u64 events, double correction) {
+  const double time = static_cast<double>(bracket_ns) + static_cast<double>(events) * correction;
+  return Nanos(std::llround(std::max(time, 0.0)));
+}
+
+}  // namespace
+
+Nanos UsageReader::corrected(__u64 bracket_ns, __u64 calls) const {
+  return with_correction(bracket_ns, calls, costs().call_correction);
+}
+
+Used UsageReader::read(const kt_usage& usage) {
+  Used used;
+  add_totals(used.counters, usage);
+  if (sees_lookups(detail_)) {
+    used.counters.add(Counter::faults, static_cast<int64_t>(usage.faults));
+    add_calls(used, usage);
+  }
+  if (detail_ == Detail::full) add_time_outside_calls(used, usage);
+  if (detail_ == Detail::sampled) add_samples(used.counters, usage);
+  add_overhead(used, usage);
+  return used;
+}
+
+void UsageReader::add_calls(Used& used, const kt_usage& usage) {
+  const auto has = [&](kt_record_flag flag) { return (usage.header.flags & flag) != 0; };
+  if (detail_ == Detail::lookups && has(KT_USAGE_COMPAT)) {
+    uncounted_programs_ += has(KT_USAGE_GONE) ? 1 : 0;
+    return;
+  }
+  begin_lookup_counts(used.counters);
+  if (sees_all_calls(detail_)) {
+    used.counters.add(Counter::syscalls, 0);
+    used.counters.add(Counter::errors, 0);
+  }
+  used.calls.reserve(usage.slots_used + 3);
+  for (const kt_call_slot& slot : std::span(usage.slots, usage.slots_used)) add_call(used, slot);
+  if (usage.open_call != 0 && has(KT_USAGE_LAST_WORD)) add_call(used, {usage.open_call, 1, 0, 0, 0});
+}
+
+void UsageReader::add_call(Used& used, const kt_call_slot& slot) {
+  const Syscall*& call = calls_[slot.key % KT_KEY_VARIANT];
+  if (call == nullptr) {
+    const auto number = static_cast<int>(slot.key & KT_KEY_NUMBER);
+    const Abi abi = (slot.key & KT_KEY_COMPAT) != 0 ? Abi::compat : Abi::native;
+    call = number == KT_KEY_NUMBER ? &syscall_named("(unknown)") : &syscall_numbered(abi, number);
+  }
+  const bool variant = (slot.key & KT_KEY_VARIANT) != 0;
+  CallCount count{call, slot.calls, slot.errors};
+  if (detail_ == Detail::full) {
+    count.cpu = slot.cpu_ns > 0 ? corrected(slot.cpu_ns, slot.calls) : Nanos();
+    count.wait = Nanos(slot.wait_ns);
+    count_time(used.counters, count, variant);
+  }
+  used.calls.push_back(count);
+  count_lookup(used.counters, count, variant);
+  if (!sees_all_calls(detail_)) return;
+  used.counters.add(Counter::syscalls, count.calls);
+  used.counters.add(Counter::errors, count.errors);
+}
+
+void UsageReader::add_time_outside_calls(Used& used, const kt_usage& usage) const {
+  static const Syscall& fault = syscall_named(kFaultRow);
+  static const Syscall& exit = syscall_named(kExitRow);
+  for (const CauseInfo& cause : kCauses) {
+    if (cause.cause != Cause::fault || calibration_.times_faults) used.counters.add(cause.counter, 0);
+  }
+  used.counters.add(Counter::wait_ns, 0);
+  used.counters.add(Counter::child_wait_ns, 0);
+  used.counters.add(Counter::startup_ns, static_cast<int64_t>(usage.startup_ns));
+  const auto add = [&](const Syscall& row, Nanos cpu, __u64 wait_ns) {
+    used.calls.push_back({&row, 0, 0, cpu, Nanos(wait_ns)});
+    count_time(used.counters, used.calls.back(), false);
+  };
+  if (usage.fault_ns > 0 && calibration_.times_faults)
+    add(fault, with_correction(usage.fault_ns, usage.faults, costs().fault_correction), usage.fault_wait_ns);
+  if (usage.exit_ns > 0) add(exit, Nanos(usage.exit_ns), usage.exit_wait_ns);
+}
+
+void UsageReader::add_samples(Counters& counters, const kt_usage& usage) const {
+  for (const CauseInfo& cause : kCauses) {
+    const auto index = static_cast<size_t>(cause.cause);
+    const __u32 samples = usage.to.samples[index] - usage.from.samples[index];
+    counters.add(Counter::samples, samples);
+    counters.add(cause.counter, std::llround(samples * costs().sample_period));
+  }
+}
+
+void UsageReader::add_overhead(Used& used, const kt_usage& usage) {
+  double added =
+      static_cast<double>(usage.probe_ns) + static_cast<double>(usage.faults) * costs().fault_added;
+  for (const CallCount& count : used.calls) added += static_cast<double>(count.calls) * costs().call_added;
+  if (costs().sample_period > 0) {
+    added += static_cast<double>(usage.to.run_ns - usage.from.run_ns) / costs().sample_period *
+             costs().sample_added;
+  }
+  used.counters.add(Counter::overhead_ns, std::llround(added));
+  overhead_ += Nanos(std::llround(added));
+}
+
+}  // namespace ktrace

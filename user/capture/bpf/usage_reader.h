@@ -1,0 +1,44 @@
+// Turns a thread's usage record into counters. This is where the probes' own time is taken out.
+#pragma once
+
+#include <array>
+
+#include "abi.h"
+#include "model/source.h"
+
+namespace ktrace {
+
+struct Calibration {
+  Costs costs;
+  bool times_faults = true;
+};
+
+class UsageReader {
+ public:
+  UsageReader(Detail detail, const Calibration& calibration) : detail_(detail), calibration_(calibration) {}
+
+  // `slots_used` must be in range.
+  Used read(const kt_usage& usage);
+
+  // A call's time as its bracket read it, to what it would have been with no probe.
+  [[nodiscard]] Nanos corrected(__u64 bracket_ns, __u64 calls) const;
+
+  [[nodiscard]] const Costs& costs() const { return calibration_.costs; }
+  [[nodiscard]] Nanos overhead() const { return overhead_; }
+  [[nodiscard]] int64_t uncounted_programs() const { return uncounted_programs_; }
+
+ private:
+  void add_calls(Used& used, const kt_usage& usage);
+  void add_call(Used& used, const kt_call_slot& slot);
+  void add_time_outside_calls(Used& used, const kt_usage& usage) const;
+  void add_samples(Counters& counters, const kt_usage& usage) const;
+  void add_overhead(Used& used, const kt_usage& usage);
+
+  Detail detail_;
+  Calibration calibration_;
+  std::array<const Syscall*, KT_KEY_VARIANT> calls_{};
+  Nanos overhead_{};
+  int64_t uncounted_programs_ = 0;
+};
+
+}  // namespace ktrace

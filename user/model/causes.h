@@ -1,0 +1,42 @@
+// What the kernel was doing for a thread.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "model/counters.h"
+
+namespace ktrace {
+
+enum class Cause : uint8_t { lookup, io, memory, fault, spawn, exit, other };
+
+struct CauseInfo {
+  Cause cause;
+  Counter counter;
+  std::string_view key;    // Of its metric.
+  std::string_view label;  // For people.
+};
+
+inline constexpr auto kCauses = std::to_array<CauseInfo>({
+    {Cause::lookup, Counter::lookup_ns, "lookup_s", "lookups"},
+    {Cause::io, Counter::io_ns, "io_s", "I/O"},
+    {Cause::memory, Counter::memory_ns, "memory_s", "memory"},
+    {Cause::fault, Counter::fault_ns, "fault_s", "faults"},
+    {Cause::spawn, Counter::spawn_ns, "spawn_s", "spawn"},
+    {Cause::exit, Counter::exit_ns, "exit_s", "exit"},
+    {Cause::other, Counter::other_ns, "other_s", "other"},
+});
+
+constexpr Counter counter_of(Cause cause) { return kCauses.at(static_cast<size_t>(cause)).counter; }
+
+// The rows that hold the time spent outside any call.
+inline constexpr std::string_view kFaultRow = "(fault)";
+inline constexpr std::string_view kExitRow = "(exit)";
+
+// For a call outside the lookup families, which are known by their family.
+Cause cause_of(std::string_view call);
+
+bool waits_for_child(std::string_view call);
+
+}  // namespace ktrace
