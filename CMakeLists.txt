@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(ktrace VERSION 0.1.0 LANGUAGES C CXX)
 
-option(KTRACE_TESTS "Build the unit tests and the programs that the kernel tests trace" OFF)
+option(KTRACE_TESTS "Build the unit tests, and the programs that the tests and the benchmark run" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -72,4 +72,5 @@ install(TARGETS ktrace)
 
 if(KTRACE_TESTS)
   add_subdirectory(tests)
+  add_subdirectory(tools/bench)
 endif()

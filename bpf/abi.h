@@ -21,6 +21,7 @@ enum kt_limit {
   KT_VARIANT_INDEXES = 16,
   KT_CAUSES = 7,
   KT_HITS_A_SAMPLE = 61,  // Prime, so that few loops keep in step with it.
+  KT_FAULTS_A_SAMPLE = 7,
 };
 
 enum kt_loss {
@@ -156,14 +157,22 @@ struct kt_event {
   char text[KT_CHUNK_BYTES];
 };
 
-// Running totals for a thread: those that are added to from outside its own flow.
+// Running totals for a thread. A tick, a switch or a sample can add to them at any moment, so they are
+// never reset.
 struct kt_totals {
   __u64 run_ns;
   __u64 user_tick_ns;
   __u64 system_tick_ns;
   __u64 minor_faults;
   __u64 major_faults;
+  __u64 faults;
+  __u64 fault_wait_ns;
   __u32 samples[KT_CAUSES];
+};
+
+struct kt_timed_faults {
+  __u64 count;
+  __u64 cpu_ns;
 };
 
 // What a thread did since its last such record. Only the used slots are sent.
@@ -173,8 +182,7 @@ struct kt_usage {
   __u32 sequence;
   __s32 wait_status;
   struct kt_totals from, to;
-  __u64 faults;
-  __u64 fault_ns, fault_wait_ns;
+  struct kt_timed_faults minor, major;
   __u64 exit_ns, exit_wait_ns;
   __u64 startup_ns;
   __u64 probe_ns;    // Spent in the probes that time themselves.
@@ -203,15 +211,17 @@ struct kt_task {
   __u64 off_cpu_ns;   // While it runs, the clock less this is its CPU time. 0 until it is first switched in.
   __u64 cwd_print;
   __u64 earlier_peak_pages;
-  __u64 left_ns;  // When it last left the CPU.
-  __u64 probe_began_ns;
   __u64 exec_cpu_ns;
-  __u32 samples[KT_CAUSES];
-  __u8 asleep;
-  __u8 hits_unsent;
   __u64 code_start, code_bytes;  // The program's own code, until that first runs.
-  __u64 entered_ns;              // When the open bracket began, or 0.
-  __u64 away_ns, slept_ns;       // Off the CPU since then; the part of it that began with a sleep.
+  __u64 faults, fault_wait_ns;
+  __u32 samples[KT_CAUSES];
+  __u8 absence;
+  __u8 had_major_fault;
+  __u8 hits_unsent;
+  __u64 probe_began_ns;
+  __u64 switched_ns;        // When it last left the CPU, or came back to it.
+  __u64 entered_ns;         // When the open bracket began, or 0.
+  __u64 away_ns, slept_ns;  // Off the CPU since then; the part of it that began with a sleep.
   struct kt_usage usage;
   __u8 slot_of[KT_CALL_NUMBERS + KT_VARIANT_INDEXES];
 };

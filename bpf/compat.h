@@ -27,6 +27,7 @@ enum {
   PF_EXITING = 0x4,
   PF_IO_WORKER = 0x10,
   SIGNAL_GROUP_EXIT = 0x4,
+  TASK_STOPPED_OR_TRACED = 0xc,
   TASK_DEAD = 0x80,
   TS_COMPAT = 0x2,
 };

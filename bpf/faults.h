@@ -1,34 +1,60 @@
-// Page faults in user mode. No tracepoint marks the end of one, but the kernel's software perf events do.
+// Page faults in user mode. Each is counted. No tracepoint marks the end of one, and the software perf
+// event that does is dear, so it is asked for after one minor fault in KT_FAULTS_A_SAMPLE.
 #pragma once
 
-#include "timing.h"
+#include "running.h"
 
 // The first instruction of a program's own code is a fault, and the end of the dynamic loader's work.
-static __always_inline void note_startup(struct kt_task* state, const struct pt_regs* regs) {
-  if (instruction_pointer(regs) - state->code_start >= state->code_bytes) return;
-  state->code_bytes = 0;
+static __always_inline void note_startup(struct running* cpu) {
+  struct kt_task* state = traced(bpf_get_current_task_btf());
+  if (!state) return;
+  cpu->code_bytes = state->code_bytes = 0;
   const __u64 now = cpu_clock(state);
   if (state->exec_cpu_ns && now > state->exec_cpu_ns) state->usage.startup_ns += now - state->exec_cpu_ns;
 }
 
+// The perf event counts the faults of every task on the CPU, so the count that foretells it does too.
+// That count can run ahead, which only costs a few readings of the clock.
 SEC("tp_btf/page_fault_user")
 int BPF_PROG(on_fault, unsigned long address, struct pt_regs* regs) {
-  struct kt_task* state = traced(bpf_get_current_task_btf());
-  if (!state) return 0;
-  state->usage.faults++;
+  struct running* cpu = running_here();
+  if (!cpu) return 0;
+  const bool sampled = settings.timed && cpu->faults_before_sample == 0;
+  if (settings.timed && !sampled) cpu->faults_before_sample--;
+  if (!cpu->traced) return 0;
+  cpu->faults++;
   if (!settings.timed) return 0;
-  note_startup(state, regs);
-  open_bracket(state);
+  if (instruction_pointer(regs) - cpu->code_start < cpu->code_bytes) note_startup(cpu);
+  cpu->entered_ns = sampled || cpu->times_every_fault ? bpf_ktime_get_ns() : NOT_TIMED;
   return 0;
 }
 
-// A fault that ends in a signal never comes here. Its bracket is dropped when the next one opens.
-SEC("perf_event")
-int on_fault_end(void* ctx) {
+static __always_inline void end_fault(struct running* cpu, bool major) {
+  if (!cpu->traced) return;
+  const __u64 now = bpf_ktime_get_ns();
   struct kt_task* state = traced(bpf_get_current_task_btf());
-  if (!state || state->usage.open_call) return 0;
-  const struct span span = close_bracket(state, bpf_ktime_get_ns());
-  state->usage.fault_ns += span.cpu_ns;
-  state->usage.fault_wait_ns += span.wait_ns;
+  if (!state) return;
+  collect_notes(state, cpu);
+  // Major faults are few and long, so a thread that has had one has all its later ones timed.
+  if (major) cpu->times_every_fault = state->had_major_fault = true;
+  if (state->entered_ns == 0 || state->usage.open_call) return;
+  struct kt_timed_faults* timed = major ? &state->usage.major : &state->usage.minor;
+  timed->count++;
+  timed->cpu_ns += close_bracket(state, now).cpu_ns;
+}
+
+SEC("perf_event")
+int on_minor_fault_end(void* ctx) {
+  struct running* cpu = running_here();
+  if (!cpu) return 0;
+  cpu->faults_before_sample = KT_FAULTS_A_SAMPLE - 1;
+  end_fault(cpu, false);
+  return 0;
+}
+
+SEC("perf_event")
+int on_major_fault_end(void* ctx) {
+  struct running* cpu = running_here();
+  if (cpu) end_fault(cpu, true);
   return 0;
 }

@@ -4,7 +4,7 @@
 #include "calls.h"
 #include "make.h"
 #include "paths.h"
-#include "timing.h"
+#include "running.h"
 #include "usage.h"
 
 static __always_inline void follow_child(struct kt_task* parent, struct task_struct* parent_task,
@@ -19,7 +19,7 @@ static __always_inline void follow_child(struct kt_task* parent, struct task_str
   child->usage.header = parent->usage.header;
   child->usage.thread = new_id();
   // Its half of the fork is a bracket that begins off the CPU.
-  if (settings.timed) child->entered_ns = child->left_ns = bpf_ktime_get_ns();
+  if (settings.timed) child->entered_ns = child->switched_ns = bpf_ktime_get_ns();
   if (child_task->tgid == parent_task->tgid) {
     child->flags = parent->flags | KT_TASK_NEWBORN;
     child->earlier_peak_pages = parent->earlier_peak_pages;
@@ -46,7 +46,9 @@ static __always_inline void follow_child(struct kt_task* parent, struct task_str
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct* parent_task, struct task_struct* child_task) {
   struct kt_task* parent = traced(parent_task);
-  if (!parent) return 0;
+  struct running* cpu = running_here();
+  if (!parent || !cpu) return 0;
+  collect_notes(parent, cpu);
   begin_probe(parent, bpf_ktime_get_ns());
   follow_child(parent, parent_task, child_task);
   end_probe(parent);
@@ -115,12 +117,14 @@ int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm
   struct kt_task* state = traced(task);
   if (!state) return 0;
   struct scratch* scratch = scratch_of(SCRATCH_EXEC);
-  if (!scratch) return 0;
+  struct running* cpu = running_here();
+  if (!scratch || !cpu) return 0;
+  collect_notes(state, cpu);
   struct kt_usage* usage = &state->usage;
-  if (settings.timed && state->flags & KT_TASK_SEED) open_bracket(state);
+  if (settings.timed && state->flags & KT_TASK_SEED) open_bracket(state, bpf_ktime_get_ns());
   begin_probe(state, bpf_ktime_get_ns());
   note_process_peak(state, task);
-  read_samples(usage, state);
+  read_own_totals(usage, state);
   if (state->flags & KT_TASK_SEED) {
     pid_level = task->thread_pid->level;
     home_root = root_print(task);
@@ -142,6 +146,7 @@ int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm
     state->code_bytes = task->mm->end_code - state->code_start;
     state->exec_cpu_ns = cpu_clock(state);
   }
+  run(cpu, state);
   return 0;
 }
 
@@ -162,10 +167,12 @@ int BPF_PROG(on_exit, struct task_struct* task) {
     if (task->flags & PF_IO_WORKER) send_worker_usage(task);
     return 0;
   }
-  if (state->flags & KT_TASK_SEED) return 0;
+  struct running* cpu = running_here();
+  if (state->flags & KT_TASK_SEED || !cpu) return 0;
+  collect_notes(state, cpu);
   struct kt_usage* usage = &state->usage;
   // Teardown is timed from the call that asked for it or, after a fatal signal, from here.
-  if (settings.timed && shape_of(usage->open_call)->role != KT_ROLE_EXIT) open_bracket(state);
+  if (settings.timed && shape_of(usage->open_call)->role != KT_ROLE_EXIT) open_bracket(state, bpf_ktime_get_ns());
   begin_probe(state, bpf_ktime_get_ns());
   const __u64 peak = peak_pages_now(task);
   if (peak) usage->peak_pages = peak;
@@ -173,6 +180,7 @@ int BPF_PROG(on_exit, struct task_struct* task) {
   const int group_status = task->signal->group_exit_code;
   const int own_status = task->exit_code;
   usage->wait_status = task->signal->flags & SIGNAL_GROUP_EXIT ? group_status : own_status;
+  read_own_totals(usage, state);
   send_usage(usage, task, KT_USAGE_EXIT | KT_USAGE_LAST_WORD, 0);
   usage->open_call = 0;
   end_probe(state);
@@ -187,25 +195,29 @@ static __always_inline void send_last_usage(struct kt_task* state, const struct 
   const struct span span = close_bracket(state, now);
   state->usage.exit_ns = span.cpu_ns;
   state->usage.exit_wait_ns = span.wait_ns;
-  read_samples(&state->usage, state);
+  read_own_totals(&state->usage, state);
   send_usage(&state->usage, task, KT_USAGE_GONE, 0);
 }
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempt, struct task_struct* previous_task, struct task_struct* next_task) {
-  const __u32 run_state = previous_task->__state;
-  struct kt_task* previous = settings.timed || run_state & TASK_DEAD ? traced(previous_task) : NULL;
+  struct running* cpu = running_here();
+  if (!cpu) return 0;
+  const bool dead = previous_task->__state & TASK_DEAD;
+  struct kt_task* previous = cpu->traced || dead ? traced(previous_task) : NULL;
   struct kt_task* next = traced(next_task);
-  __u64 now = 0;
+  cpu->traced = false;
+  if (!previous && !next) return 0;
+  const __u64 now = bpf_ktime_get_ns();
   if (previous) {
-    now = bpf_ktime_get_ns();
-    leave_cpu(previous, now, !preempt && run_state != 0);
-    if (run_state & TASK_DEAD) send_last_usage(previous, previous_task, now);
+    collect_notes(previous, cpu);
+    if (dead) send_last_usage(previous, previous_task, now);
+    if (settings.timed) leave_cpu(previous, now, absence_of(previous_task, preempt));
   }
   if (next) {
-    if (now == 0) now = bpf_ktime_get_ns();
     next->off_cpu_ns = now - next_task->se.sum_exec_runtime;
-    return_to_cpu(next, now);
+    if (settings.timed) return_to_cpu(next, now);
+    run(cpu, next);
   }
   return 0;
 }

@@ -32,8 +32,11 @@ static __noinline void send_lookup(struct kt_task* state, struct task_struct* ta
   const char* path = (const char*)argument(task, key, shape->path_argument);
   const int dir =
       shape->dir_argument == KT_NO_ARGUMENT ? AT_FDCWD : (int)argument(task, key, shape->dir_argument);
-  if (dir == AT_FDCWD) send_cwd_if_changed(scratch, state, task);
-  const long copied = bpf_probe_read_user_str(event->text, KT_PATH_BYTES, path);
+  long copied = bpf_probe_read_user_str(event->text, KT_PATH_BYTES, path);
+  if (event->text[0] != '/' && dir == AT_FDCWD && state->cwd_print != cwd_print(task)) {
+    send_cwd(scratch, state, task);
+    copied = bpf_probe_read_user_str(event->text, KT_PATH_BYTES, path);
+  }
   if (copied <= 1) return;
   begin_event_at(event, KT_RECORD_LOOKUP, state, state->probe_began_ns + state->away_ns);
   event->lookup = *lookup;

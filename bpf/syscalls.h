@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lookups.h"
+#include "running.h"
 #include "usage.h"
 
 static __noinline void send_path(struct kt_task* state, struct task_struct* task, __u32 key,
@@ -42,14 +43,15 @@ static __always_inline void send_naming_clue(struct kt_task* state, struct task_
 }
 
 static __always_inline void enter_call(__u64 number) {
+  volatile struct running* cpu = running_here();
+  if (!cpu || !cpu->traced) return;
   struct task_struct* task = bpf_get_current_task_btf();
-  struct kt_task* state = traced(task);
-  if (!state) return;
   const __u32 key = call_key(task, number);
-  state->usage.open_call = key;
   // The last sight of this program's memory.
-  if (shape_of(key)->role >= KT_ROLE_EXEC) state->usage.peak_pages = peak_pages_now(task);
-  if (settings.timed) open_bracket(state);
+  struct kt_task* state = shape_of(key)->role >= KT_ROLE_EXEC ? traced(task) : NULL;
+  if (state) state->usage.peak_pages = peak_pages_now(task);
+  cpu->call = key;
+  if (settings.timed) cpu->entered_ns = bpf_ktime_get_ns();
 }
 
 static __always_inline bool is_variant(struct task_struct* task, __u32 key, __u8 role, long result) {
@@ -63,10 +65,13 @@ static __always_inline bool looked_up_a_path(__u8 role, bool variant) {
 }
 
 static __always_inline void leave_call(long result) {
+  struct running* cpu = running_here();
+  if (!cpu || !cpu->traced) return;
+  const __u64 now = settings.timed ? bpf_ktime_get_ns() : 0;
   struct task_struct* task = bpf_get_current_task_btf();
   struct kt_task* state = traced(task);
   if (!state) return;
-  const __u64 now = settings.timed ? bpf_ktime_get_ns() : 0;
+  collect_entry(state, cpu);
   struct span span = settings.timed ? close_bracket(state, now) : (struct span){};
   // The number comes from the entry: by now rt_sigreturn's is -1 and execveat's is execve's.
   __u32 key = state->usage.open_call;

@@ -9,13 +9,15 @@ struct span {
   __u64 wait_ns;
 };
 
-// The order of the steps here and in `close_bracket` matters where probes can be preempted: a switch
-// between them can then shorten one CPU time, but never add a wait to it.
-static __always_inline void open_bracket(struct kt_task* state) {
+enum absence { PREEMPTED, ASLEEP, ASLEEP_IN_FAULT };
+
+static __always_inline void open_bracket(struct kt_task* state, __u64 now) {
   state->away_ns = state->slept_ns = 0;
-  state->entered_ns = bpf_ktime_get_ns();
+  state->entered_ns = now;
 }
 
+// `now` is read first. Where probes can be preempted, a switch here can then shorten one CPU time, but
+// never add a wait to it.
 static __always_inline struct span close_bracket(struct kt_task* state, __u64 now) {
   if (state->entered_ns == 0) return (struct span){};
   const __u64 away = state->away_ns;
@@ -24,16 +26,24 @@ static __always_inline struct span close_bracket(struct kt_task* state, __u64 no
   return (struct span){cpu > 0 ? (__u64)cpu : 0, away};
 }
 
-static __always_inline void leave_cpu(struct kt_task* state, __u64 now, bool asleep) {
-  state->left_ns = now;
-  state->asleep = asleep;
+static __always_inline enum absence absence_of(struct task_struct* task, bool preempted) {
+  const __u32 run_state = task->__state;
+  if (preempted || run_state == 0) return PREEMPTED;
+  const bool elsewhere = run_state & TASK_STOPPED_OR_TRACED || task->flags & PF_EXITING;
+  return !elsewhere && entry_number(task) < 0 ? ASLEEP_IN_FAULT : ASLEEP;
+}
+
+static __always_inline void leave_cpu(struct kt_task* state, __u64 now, enum absence absence) {
+  state->switched_ns = now;
+  state->absence = (__u8)absence;
 }
 
 static __always_inline void return_to_cpu(struct kt_task* state, __u64 now) {
-  if (state->left_ns == 0) return;
-  const __u64 away = now - state->left_ns;
+  const __u64 away = state->switched_ns ? now - state->switched_ns : 0;
+  state->switched_ns = now;
   state->away_ns += away;
-  if (state->asleep) state->slept_ns += away;
+  if (state->absence != PREEMPTED) state->slept_ns += away;
+  if (state->absence == ASLEEP_IN_FAULT) state->fault_wait_ns += away;
 }
 
 // A probe whose cost varies times itself, and takes that time out of the open bracket.

@@ -14,8 +14,9 @@ static __always_inline void read_totals(struct kt_usage* usage, const struct tas
   totals->major_faults = task->maj_flt;
 }
 
-// The sampling clock can interrupt any probe, so its counts only ever rise, and are copied from here.
-static __always_inline void read_samples(struct kt_usage* usage, const struct kt_task* state) {
+static __always_inline void read_own_totals(struct kt_usage* usage, const struct kt_task* state) {
+  usage->to.faults = state->faults;
+  usage->to.fault_wait_ns = state->fault_wait_ns;
   __builtin_memcpy(usage->to.samples, state->samples, sizeof state->samples);
 }
 
@@ -28,7 +29,7 @@ static __always_inline __u64 usage_bytes(const struct kt_usage* usage) {
 
 static __always_inline void restart_usage(struct kt_usage* usage) {
   usage->from = usage->to;
-  usage->faults = usage->fault_ns = usage->fault_wait_ns = 0;
+  usage->minor = usage->major = (struct kt_timed_faults){};
   usage->exit_ns = usage->exit_wait_ns = usage->startup_ns = usage->probe_ns = 0;
   usage->peak_pages = 0;
   usage->slots_used = 0;
@@ -64,6 +65,7 @@ static __always_inline struct kt_call_slot* slot_for(struct kt_task* state, cons
   place = usage->slots_used;
   barrier_var(place);
   if (place >= KT_CALL_SLOTS) {
+    read_own_totals(usage, state);
     send_usage(usage, task, 0, 0);
     place = 0;
   }
@@ -93,7 +95,7 @@ int snapshot(struct bpf_iter__task* ctx) {
   struct kt_usage* usage = &scratch->usage;
   bpf_probe_read_kernel(usage, sizeof *usage, &state->usage);
   read_totals(usage, task, 0);
-  read_samples(usage, state);
+  read_own_totals(usage, state);
   usage->peak_pages = peak_pages_now(task);
   usage->header.flags |= KT_USAGE_LAST_WORD;
   usage->header.type = KT_RECORD_USAGE;

@@ -1,10 +1,13 @@
 #include "capture/bpf/calibration.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include <cerrno>
-#include <limits>
+#include <cmath>
+#include <thread>
 
 #include "base/error.h"
 #include "capture/bpf/perf_events.h"
@@ -14,15 +17,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kRounds = 15;
-constexpr size_t kEvents = 128;  // In a round, which is short so that most meet no interrupt.
+constexpr size_t kRounds = 15;
+constexpr size_t kEvents = 64;  // In a round, which is short so that most meet no interrupt.
 constexpr size_t kPageBytes = 4096;
+constexpr auto kNap = 50us;
 
 // The nanoseconds that one event took, and how many of them its bracket saw.
 struct Reading {
-  double whole = std::numeric_limits<double>::infinity();
-  double bracket = 0;
-  size_t counted = 0;
+  double whole = 0, bracket = 0;
+  uint64_t counted = 0;
+};
+
+struct Seen {
+  uint64_t counted = 0, timed = 0, cpu_ns = 0;
 };
 
 // The cheapest call that the probes see.
@@ -34,10 +41,11 @@ class Calls {
   void run() const {
     for (size_t event = 0; event < kEvents; ++event) syscall(number_, -1, nullptr);
   }
-  [[nodiscard]] kt_call_slot seen(const kt_usage& usage) const {
-    const auto* slot =
-        std::ranges::find(usage.slots, static_cast<__u32>(number_) | KT_KEY_USED, &kt_call_slot::key);
-    return slot == std::end(usage.slots) ? kt_call_slot{} : *slot;
+  [[nodiscard]] Seen seen(const kt_task& task) const {
+    for (const kt_call_slot& slot : task.usage.slots) {
+      if (slot.key == (static_cast<__u32>(number_) | KT_KEY_USED)) return {slot.calls, slot.calls, slot.cpu_ns};
+    }
+    return {};
   }
 
  private:
@@ -61,8 +69,8 @@ class Faults {
       [[maybe_unused]] const char read = static_cast<const volatile char*>(memory_)[at];
     }
   }
-  [[nodiscard]] static kt_call_slot seen(const kt_usage& usage) {
-    return {0, static_cast<__u32>(usage.faults), 0, usage.fault_ns, 0};
+  [[nodiscard]] static Seen seen(const kt_task& task) {
+    return {task.faults, task.usage.minor.count, task.usage.minor.cpu_ns};
   }
 
  private:
@@ -72,23 +80,57 @@ class Faults {
 
 // `self` is null before the probes are attached.
 template <typename Loop>
-Reading fastest_round(const Loop& loop, const Mark* self) {
-  Reading best;
-  for (int round = 0; round < kRounds; ++round) {
+Reading median_round(const Loop& loop, const Mark* self) {
+  std::array<Reading, kRounds> rounds;
+  const auto seen = [&] { return self != nullptr ? loop.seen(self->read()) : Seen{}; };
+  for (Reading& round : rounds) {
     loop.prepare();
-    const kt_call_slot before = self != nullptr ? loop.seen(self->read().usage) : kt_call_slot{};
+    const Seen before = seen();
     const Nanos start = monotonic_now();
     loop.run();
-    const double whole = static_cast<double>((monotonic_now() - start).count()) / kEvents;
-    const kt_call_slot after = self != nullptr ? loop.seen(self->read().usage) : kt_call_slot{};
-    if (whole < best.whole)
-      best = {whole, static_cast<double>(after.cpu_ns - before.cpu_ns) / kEvents, after.calls - before.calls};
+    round.whole = static_cast<double>((monotonic_now() - start).count()) / kEvents;
+    const Seen after = seen();
+    round.bracket = static_cast<double>(after.cpu_ns - before.cpu_ns) /
+                    static_cast<double>(std::max<uint64_t>(after.timed - before.timed, 1));
   }
-  return best;
+  std::ranges::sort(rounds, {}, &Reading::whole);
+  // The probes learn of a mark, and hand over their count of faults, at a switch.
+  if (self != nullptr) std::this_thread::sleep_for(kNap);
+  return {rounds[kRounds / 2].whole, rounds[kRounds / 2].bracket, seen().counted};
+}
+
+struct Readings {
+  Reading call, fault;
+};
+
+// In a child, whose mark goes with it. Removing our own would start a grace period in the kernel, and
+// a short command would then wait 0.1 s for that to end.
+Readings read_when_traced(const Probes& probes, const Calls& calls) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw system_error("cannot make a pipe", errno);
+  const Fd from_child(ends[0]);
+  Fd to_parent(ends[1]);
+  const pid_t child = fork();
+  if (child < 0) throw system_error("cannot fork", errno);
+  Readings readings;
+  if (child == 0) {
+    try {
+      const Mark self(probes, getpid());
+      std::this_thread::sleep_for(kNap);
+      readings = {median_round(calls, &self), median_round(Faults(), &self)};
+    } catch (const Error& error) {
+      say(error);
+    }
+    _exit(write(to_parent.get(), &readings, sizeof readings) < 0 ? 1 : 0);
+  }
+  to_parent = Fd();
+  const bool told = read(from_child.get(), &readings, sizeof readings) == sizeof readings;
+  waitpid(child, nullptr, 0);
+  return told ? readings : Readings{};
 }
 
 void require_events(const Reading& reading, const std::string& events) {
-  if (reading.counted >= kEvents / 2) return;
+  if (reading.counted >= kRounds * kEvents / 2) return;
   throw Error("the probes attached, but do not see " + events,
               "use --detail process, which does not need them");
 }
@@ -110,25 +152,30 @@ double sample_cost(const Probes& probes) {
   return static_cast<double>(longest[kSamples / 2].count());
 }
 
+// A timer interrupt costs a virtual machine several times what it costs bare hardware. The rates are
+// prime, so that they keep in step with no other timer.
+double affordable_period(double sample_ns) {
+  constexpr double kMostShare = 0.003;
+  constexpr auto kRates = std::to_array<double>({997, 701, 499, 331, 199, 101});
+  const auto* rate = std::ranges::find_if(kRates, [&](double each) { return each * sample_ns / 1e9 <= kMostShare; });
+  return std::round(1e9 / (rate == kRates.end() ? kRates.back() : *rate));
+}
+
 }  // namespace
 
 Costs attach_and_calibrate(Probes& probes, Detail detail) {
   const Calls calls(detail);
-  const Faults faults;
   Costs costs;
-  costs.bare_call = fastest_round(calls, nullptr).whole;
-  const double bare_fault = fastest_round(faults, nullptr).whole;
   if (detail == Detail::sampled) {
     costs.sample_added = sample_cost(probes);
-    costs.sample_period = kSamplePeriod.count();
+    costs.sample_period = affordable_period(costs.sample_added);
   }
-  probes.attach();
+  const double bare_fault = median_round(Faults(), nullptr).whole;
+  costs.bare_call = median_round(calls, nullptr).whole;
+  probes.attach(Nanos(std::llround(costs.sample_period)));
   if (!sees_lookups(detail)) return costs;
 
-  Mark self(probes, getpid());
-  const Reading call = fastest_round(calls, &self);
-  const Reading fault = fastest_round(faults, &self);
-  self.remove();
+  const auto [call, fault] = read_when_traced(probes, calls);
   require_events(call, "system calls");
   require_events(fault, "page faults");
   costs.call_added = std::max(call.whole - costs.bare_call, 0.0);

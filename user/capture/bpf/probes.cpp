@@ -84,7 +84,7 @@ void fill_settings(kt_settings& settings, const CaptureOptions& options) {
 }
 
 std::vector<const char*> tracepoint_programs(Detail detail) {
-  std::vector names = {"on_fork", "on_exec", "on_exit", "on_switch"};
+  std::vector names = {"on_switch", "on_fork", "on_exec", "on_exit"};
   if (sees_lookups(detail)) names.push_back("on_fault");
   if (sees_all_calls(detail)) names.insert(names.end(), {"on_sys_enter", "on_sys_exit"});
   return names;
@@ -94,7 +94,7 @@ std::vector<const char*> other_programs(const CaptureOptions& options) {
   std::vector names = {"snapshot"};
   if (options.detail == Detail::lookups) names.insert(names.end(), {"on_lookup_enter", "on_lookup_exit"});
   if (options.detail == Detail::sampled) names.push_back("on_sample");
-  if (options.detail == Detail::full) names.push_back("on_fault_end");
+  if (options.detail == Detail::full) names.insert(names.end(), {"on_minor_fault_end", "on_major_fault_end"});
   if (options.names == Names::automatic || options.names == Names::uprobe) {
     names.insert(names.end(), {"on_make_function", "on_make_functions"});
   }
@@ -120,17 +120,17 @@ Probes::Probes(const CaptureOptions& options)
   if (const int error = ktrace_bpf__load(skeleton_.get())) throw stage_error("load BPF probes", -error);
 }
 
-void Probes::attach() {
+void Probes::attach(Nanos sample_period) {
   for (const char* name : tracepoint_programs(detail_)) attach_tracepoint(name);
   if (detail_ == Detail::lookups) {
     attach_lookup_events(program("on_lookup_enter"), program("on_lookup_exit"), links_);
   } else if (detail_ == Detail::sampled) {
     keep(attach_on_each_cpu(program("on_sample"),
-                            {PERF_COUNT_SW_CPU_CLOCK, kSamplePeriod.count(), Mode::kernel}));
+                            {PERF_COUNT_SW_CPU_CLOCK, static_cast<uint64_t>(sample_period.count()), Mode::kernel}));
   } else if (detail_ == Detail::full) {
     try {
-      for (const perf_sw_ids id : {PERF_COUNT_SW_PAGE_FAULTS_MIN, PERF_COUNT_SW_PAGE_FAULTS_MAJ})
-        keep(attach_on_each_cpu(program("on_fault_end"), {id, 1, Mode::user}));
+      keep(attach_on_each_cpu(program("on_minor_fault_end"), {PERF_COUNT_SW_PAGE_FAULTS_MIN, KT_FAULTS_A_SAMPLE, Mode::user}));
+      keep(attach_on_each_cpu(program("on_major_fault_end"), {PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1, Mode::user}));
     } catch (const Error& error) {
       untimed_faults_ = std::string(error.what()) + ", so fault_s and kernel_s are null; " + error.fix();
     }
@@ -190,11 +190,6 @@ kt_task Mark::read() const {
   const int key = task_.get();
   if (bpf_map_lookup_elem(map_, &key, &state) != 0) throw system_error("cannot read a traced process", errno);
   return state;
-}
-
-void Mark::remove() {
-  const int key = task_.get();
-  if (bpf_map_delete_elem(map_, &key) != 0) throw system_error("cannot unmark a traced process", errno);
 }
 
 }  // namespace ktrace

@@ -11,14 +11,11 @@ struct ktrace_bpf;
 
 namespace ktrace {
 
-// Prime, so that it keeps in step with no timer of the kernel's or the build's.
-inline constexpr Nanos kSamplePeriod{1'000'003};
-
 class Probes {
  public:
   explicit Probes(const CaptureOptions& options);
 
-  void attach();
+  void attach(Nanos sample_period);
 
   [[nodiscard]] bool times_faults() const { return detail_ == Detail::full && untimed_faults_.empty(); }
   // Why not, at the detail that should.
@@ -49,7 +46,6 @@ class Mark {
   Mark(const Probes& probes, pid_t pid);
 
   [[nodiscard]] kt_task read() const;
-  void remove();
 
  private:
   int map_;

@@ -21,6 +21,8 @@ void add_totals(Counters& counters, const kt_usage& usage) {
     counters.add(Counter::max_rss_bytes, static_cast<int64_t>(usage.peak_pages * page_bytes));
 }
 
+__u64 faults_of(const kt_usage& usage) { return usage.to.faults - usage.from.faults; }
+
 Nanos with_correction(__u64 bracket_ns, __u64 events, double correction) {
   const double time = static_cast<double>(bracket_ns) + static_cast<double>(events) * correction;
   return Nanos(std::llround(std::max(time, 0.0)));
@@ -36,7 +38,7 @@ Used UsageReader::read(const kt_usage& usage) {
   Used used;
   add_totals(used.counters, usage);
   if (sees_lookups(detail_)) {
-    used.counters.add(Counter::faults, static_cast<int64_t>(usage.faults));
+    used.counters.add(Counter::faults, static_cast<int64_t>(faults_of(usage)));
     add_calls(used, usage);
   }
   if (detail_ == Detail::full) add_time_outside_calls(used, usage);
@@ -82,7 +84,19 @@ void UsageReader::add_call(Used& used, const kt_call_slot& slot) {
   used.counters.add(Counter::errors, count.errors);
 }
 
-void UsageReader::add_time_outside_calls(Used& used, const kt_usage& usage) const {
+// The faults that were not timed are taken to cost what the minor ones that were did: this thread's own, if
+// it has any, or else all so far.
+Nanos UsageReader::fault_time(const kt_usage& usage) {
+  minor_faults_.count += usage.minor.count;
+  minor_faults_.cpu_ns += usage.minor.cpu_ns;
+  const kt_timed_faults& sample = usage.minor.count > 0 ? usage.minor : minor_faults_;
+  const double mean = static_cast<double>(sample.cpu_ns) / static_cast<double>(std::max<__u64>(sample.count, 1));
+  const __u64 others = faults_of(usage) - std::min(faults_of(usage), usage.major.count);
+  const auto brackets = static_cast<__u64>(std::llround(mean * static_cast<double>(others))) + usage.major.cpu_ns;
+  return with_correction(brackets, faults_of(usage), costs().fault_correction);
+}
+
+void UsageReader::add_time_outside_calls(Used& used, const kt_usage& usage) {
   static const Syscall& fault = syscall_named(kFaultRow);
   static const Syscall& exit = syscall_named(kExitRow);
   for (const CauseInfo& cause : kCauses) {
@@ -95,8 +109,12 @@ void UsageReader::add_time_outside_calls(Used& used, const kt_usage& usage) cons
     used.calls.push_back({&row, 0, 0, cpu, Nanos(wait_ns)});
     count_time(used.counters, used.calls.back(), false);
   };
-  if (usage.fault_ns > 0 && calibration_.times_faults)
-    add(fault, with_correction(usage.fault_ns, usage.faults, costs().fault_correction), usage.fault_wait_ns);
+  const __u64 fault_wait_ns = usage.to.fault_wait_ns - usage.from.fault_wait_ns;
+  if (!calibration_.times_faults) {
+    used.counters.add(Counter::wait_ns, static_cast<int64_t>(fault_wait_ns));
+  } else if (faults_of(usage) + fault_wait_ns > 0) {
+    add(fault, fault_time(usage), fault_wait_ns);
+  }
   if (usage.exit_ns > 0) add(exit, Nanos(usage.exit_ns), usage.exit_wait_ns);
 }
 
@@ -111,7 +129,7 @@ void UsageReader::add_samples(Counters& counters, const kt_usage& usage) const {
 
 void UsageReader::add_overhead(Used& used, const kt_usage& usage) {
   double added =
-      static_cast<double>(usage.probe_ns) + static_cast<double>(usage.faults) * costs().fault_added;
+      static_cast<double>(usage.probe_ns) + static_cast<double>(faults_of(usage)) * costs().fault_added;
   for (const CallCount& count : used.calls) added += static_cast<double>(count.calls) * costs().call_added;
   if (costs().sample_period > 0) {
     added += static_cast<double>(usage.to.run_ns - usage.from.run_ns) / costs().sample_period *

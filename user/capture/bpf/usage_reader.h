@@ -30,13 +30,15 @@ class UsageReader {
  private:
   void add_calls(Used& used, const kt_usage& usage);
   void add_call(Used& used, const kt_call_slot& slot);
-  void add_time_outside_calls(Used& used, const kt_usage& usage) const;
+  Nanos fault_time(const kt_usage& usage);
+  void add_time_outside_calls(Used& used, const kt_usage& usage);
   void add_samples(Counters& counters, const kt_usage& usage) const;
   void add_overhead(Used& used, const kt_usage& usage);
 
   Detail detail_;
   Calibration calibration_;
   std::array<const Syscall*, KT_KEY_VARIANT> calls_{};
+  kt_timed_faults minor_faults_{};
   Nanos overhead_{};
   int64_t uncounted_programs_ = 0;
 };

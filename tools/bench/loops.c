@@ -1,0 +1,85 @@
+// The benchmark's small workloads.
+//   loops events        prints the nanoseconds that each kind of event takes, as JSON
+//   loops spawn N TAG   starts N processes, each with 200 bytes of arguments of its own
+//   loops close N       closes every descriptor from 3 to N
+//   loops close-range N does the same in one call
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { ROUNDS = 41, EVENTS = 100, PAGE_BYTES = 4096, ARGUMENT_BYTES = 200 };
+
+static char* self;
+static volatile char* pages;
+
+static double now_ns(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+static void spawn(long number, const char* tag) {
+  char argument[ARGUMENT_BYTES + 1];
+  snprintf(argument, sizeof argument, "%.99s-%0*ld", tag, ARGUMENT_BYTES - 1 - (int)strnlen(tag, 99), number);
+  char* words[] = {self, "nothing", argument, NULL};
+  const pid_t child = vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork): it only execs
+  if (child == 0) {
+    execv(self, words);
+    _exit(1);
+  }
+  int status = 1;
+  if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0) exit(1);
+}
+
+static void call(long index) { syscall(SYS_getppid, index); }
+static void fault(long index) { pages[index * PAGE_BYTES] = 1; }
+static void miss(long index) { syscall(SYS_access, "/usr/include/no-such-header.h", F_OK, index); }
+static void process(long index) { spawn(index, "event"); }
+
+static int by_value(const void* left, const void* right) {
+  return (*(const double*)left > *(const double*)right) - (*(const double*)left < *(const double*)right);
+}
+
+static double median_ns(void (*event)(long), long events) {
+  double rounds[ROUNDS];
+  for (int round = 0; round < ROUNDS; ++round) {
+    madvise((void*)pages, (size_t)EVENTS * PAGE_BYTES, MADV_DONTNEED);
+    const double start = now_ns();
+    for (long index = 0; index < events; ++index) event(index);
+    rounds[round] = (now_ns() - start) / (double)events;
+  }
+  qsort(rounds, ROUNDS, sizeof rounds[0], by_value);
+  return rounds[ROUNDS / 2];
+}
+
+static void events(void) {
+  pages = mmap(NULL, (size_t)EVENTS * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  printf("{\"call\": %.1f, ", median_ns(call, EVENTS));
+  printf("\"fault\": %.1f, ", median_ns(fault, EVENTS));
+  printf("\"miss\": %.1f, ", median_ns(miss, EVENTS));
+  printf("\"process\": %.1f}\n", median_ns(process, 1));
+}
+
+int main(int count, char** words) {
+  self = words[0];
+  const char* verb = count > 1 ? words[1] : "";
+  const long number = count > 2 ? strtol(words[2], NULL, 10) : 0;
+  if (strcmp(verb, "events") == 0) {
+    events();
+  } else if (strcmp(verb, "spawn") == 0 && count > 3) {
+    for (long index = 0; index < number; ++index) spawn(index, words[3]);
+  } else if (strcmp(verb, "close") == 0) {
+    for (int descriptor = 3; descriptor <= number; ++descriptor) close(descriptor);
+  } else if (strcmp(verb, "close-range") == 0) {
+    close_range(3, (unsigned)number, 0);
+  } else if (strcmp(verb, "nothing") != 0) {
+    return 2;
+  }
+  return 0;
+}
