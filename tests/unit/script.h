@@ -46,6 +46,20 @@ class Script {
     play(process, ThreadGone{});
   }
 
+  void look(ProcessKey process, Family family, const std::string& path, Outcome outcome = Outcome::miss) {
+    play(process, LookedUp{path, std::nullopt, family, outcome, 1, Nanos(10), {}});
+  }
+
+  // By "DIR ORIGIN". It ends the script.
+  std::map<std::string, int64_t> misses() {
+    attributor_.publish(true);
+    std::map<std::string, int64_t> sums;
+    for (const Blame& blame : blames_) {
+      if (blame.kind == Blame::Kind::dir && blame.sums.misses > 0) sums[blame.name + " " + blame.origin] += blame.sums.misses;
+    }
+    return sums;
+  }
+
   Tracker& tracker() { return attributor_.tracker(); }
 
   // The process's last image.
@@ -64,11 +78,14 @@ class Script {
     if (auto* job = std::get_if<Job>(&fact)) jobs[job->id] = *job;
     if (auto* compile = std::get_if<Compile>(&fact)) compiles[compile->id] = *compile;
     if (auto* program = std::get_if<Program>(&fact)) programs[program->id] = *program;
+    if (auto* blame = std::get_if<Blame>(&fact)) blames_.push_back(*blame);
   }
 
   Nanos now_{};
+  std::vector<Blame> blames_;
   Attributor attributor_{Nanos(), std::bind_front(&Script::keep, this),
-                         [](const std::string&, Nanos) { return std::nullopt; }};
+                         [](const std::string&, Nanos) { return std::nullopt; },
+ {true, false, [](const std::string&) { return std::pair<std::string, std::string>("/", "ext4"); }}};
 };
 
 }  // namespace ktrace

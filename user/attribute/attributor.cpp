@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/path.h"
+#include "base/text.h"
 
 namespace ktrace {
 namespace {
@@ -15,7 +16,31 @@ std::span<const std::string> own_arguments(const Executed& executed) {
 
 }  // namespace
 
+// What blame holds back needs the process as it was before this event.
+void Attributor::settle_blame(const Event& event) {
+  const bool moves = std::holds_alternative<Moved>(event.what);
+  if (!moves && !std::holds_alternative<Executed>(event.what) && !std::holds_alternative<ThreadGone>(event.what))
+    return;
+  const Process* process = tracker_.find(event.process);
+  if (process == nullptr) return;
+  Seeker& seeker = places_[event.process].seeker;
+  if (moves || (std::holds_alternative<ThreadGone>(event.what) && process->threads > 1)) {
+    blamer_.end_search(seeker, *process);
+  } else {
+    blamer_.end_program(seeker, *process);
+  }
+}
+
+void Attributor::publish(bool last) {
+  tracker_.publish_live();
+  for (auto& [key, place] : places_) {
+    if (const Process* process = last ? tracker_.find(key) : nullptr) blamer_.end_program(place.seeker, *process);
+  }
+  blamer_.flush();
+}
+
 void Attributor::apply(const Event& event) {
+  if (blamer_.enabled()) settle_blame(event);
   Process* process = tracker_.apply(event);
   if (process == nullptr) {
     places_.erase(event.process);
@@ -23,7 +48,9 @@ void Attributor::apply(const Event& event) {
   }
   if (std::holds_alternative<Used>(event.what)) return;
   Place& place = places_[event.process];
-  if (const auto* fork = std::get_if<Forked>(&event.what)) {
+  if (const auto* lookup = std::get_if<LookedUp>(&event.what)) {
+    blamer_.looked_up(place.seeker, *process, *lookup);
+  } else if (const auto* fork = std::get_if<Forked>(&event.what)) {
     forked(*process, place, *fork);
   } else if (const auto* exec = std::get_if<Executed>(&event.what)) {
     executed(*process, place, *exec, event.time);
@@ -44,6 +71,7 @@ void Attributor::forked(Process& child, Place& place, const Forked& forked) {
   if (forked.job && !above.make) become_make(*parent, above, nullptr);
   child.image.compile = parent->image.compile;
   place.unclear_compile = above.unclear_compile;
+  place.seeker = above.seeker.child();
   if (above.make) {
     place.line = above.make->start_line(++last_job_, parent->cwd, forked.job);
     place.line_maker = above.make;
@@ -68,12 +96,23 @@ void Attributor::executed(Process& process, Place& place, const Executed& execut
     place.make.reset();
     process.image.job = place.line ? place.line->job.id : 0;
   }
-  if (process.image.compile == 0) {
-    find_compile(process, place, executed, time);
+  const bool outermost = process.image.compile == 0;
+  std::vector<std::string> responses;
+  if (outermost) {
+    responses = find_compile(process, place, executed, time);
   } else if (place.unclear_compile &&
              learn_from_child(*place.unclear_compile, process.image.tool, own_arguments(executed))) {
     sink_(Compile(*place.unclear_compile));
   }
+  if (!blamer_.enabled()) return;
+  auto arguments = own_arguments(executed);
+  if (!responses.empty()) {
+    responses.insert(responses.begin(), arguments.begin(), arguments.end());
+    arguments = responses;
+  }
+  const bool frontend = !arguments.empty() && arguments[0].starts_with("-cc1");
+  const bool driver = process.image.compile != 0 && (outermost || (is_driver(process.image.tool) && !frontend));
+  blamer_.executed(place.seeker, process, executed, arguments, driver);
 }
 
 void Attributor::become_make(Process& process, Place& place, const Executed* executed) {
@@ -82,16 +121,20 @@ void Attributor::become_make(Process& process, Place& place, const Executed* exe
   place.make = std::make_shared<Make>(process.image.job, process.cwd, executed, sink_);
 }
 
-void Attributor::find_compile(Process& process, Place& place, const Executed& executed, Nanos time) {
+std::vector<std::string> Attributor::find_compile(Process& process, Place& place, const Executed& executed, Nanos time) {
+  std::vector<std::string> responses;
   auto compile = describe_compile(
       process.image.tool, executed.script, own_arguments(executed), [&](const std::string& path) {
-        return executed.other_root ? std::nullopt : read_file_(absolute_path(process.cwd, path), time);
+        auto text = executed.other_root ? std::nullopt : read_file_(absolute_path(process.cwd, path), time);
+        if (text) std::ranges::move(split_shell_line(*text), std::back_inserter(responses));
+        return text;
       });
-  if (!compile) return;
+  if (!compile) return {};
   compile->id = process.image.compile = ++last_compile_;
   compile->job = process.image.job;
   if (compile->kind.empty()) place.unclear_compile = std::make_shared<Compile>(*compile);
   sink_(std::move(*compile));
+  return responses;
 }
 
 }  // namespace ktrace

@@ -1,9 +1,10 @@
-// Events in, facts out: tracks images, and gives each its job and its compiler invocation.
+// Events in, facts out: tracks images, gives each its job and its compiler invocation, and blames its lookups.
 #pragma once
 
 #include <memory>
 #include <unordered_map>
 
+#include "attribute/blame.h"
 #include "attribute/compilers.h"
 #include "attribute/make.h"
 #include "track/tracker.h"
@@ -18,10 +19,13 @@ using FileReader = std::function<std::optional<std::string>(const std::string& p
 
 class Attributor {
  public:
-  Attributor(Nanos origin, const FactSink& sink, FileReader read_file)
-      : tracker_(origin, sink), sink_(sink), read_file_(std::move(read_file)) {}
+  Attributor(Nanos origin, const FactSink& sink, FileReader read_file, BlameOptions blame)
+      : tracker_(origin, sink), blamer_(std::move(blame), sink), sink_(sink), read_file_(std::move(read_file)) {}
 
   void apply(const Event& event);
+
+  // Passes on what is held back. After the `last` time, no event may follow.
+  void publish(bool last);
 
   Tracker& tracker() { return tracker_; }
 
@@ -33,14 +37,18 @@ class Attributor {
     std::weak_ptr<Make> line_maker;
     std::shared_ptr<Compile> unclear_compile;  // One whose children may yet say what it is.
     bool leads_line = false;                   // It is the very child that make started.
+    Seeker seeker;
   };
 
   void forked(Process& child, Place& place, const Forked& forked);
   void executed(Process& process, Place& place, const Executed& executed, Nanos time);
   void become_make(Process& process, Place& place, const Executed* executed);
-  void find_compile(Process& process, Place& place, const Executed& executed, Nanos time);
+  // Gives the words of the @files that it read.
+  std::vector<std::string> find_compile(Process& process, Place& place, const Executed& executed, Nanos time);
+  void settle_blame(const Event& event);
 
   Tracker tracker_;
+  Blamer blamer_;
   FactSink sink_;
   FileReader read_file_;
   std::unordered_map<ProcessKey, Place> places_;

@@ -19,56 +19,12 @@ constexpr auto kSourceSuffixes =
     std::to_array<std::string_view>({"c",   "i", "ii", "cc",  "cp",  "cxx", "cpp", "CPP", "c++", "C",  "cppm",
                                      "ixx", "m", "mm", "M",   "h",   "hh",  "H",   "hxx", "hpp", "s",  "S",
                                      "sx",  "f", "F",  "for", "f90", "F90", "f95", "f03", "f08", "cu", "ll"});
-constexpr auto kOptionsWithValue = std::to_array<std::string_view>({"-A",
-                                                                    "-B",
-                                                                    "-D",
-                                                                    "-F",
-                                                                    "-I",
-                                                                    "-J",
-                                                                    "-L",
-                                                                    "-T",
-                                                                    "-U",
-                                                                    "-e",
-                                                                    "-l",
-                                                                    "-u",
-                                                                    "-z",
-                                                                    "-MF",
-                                                                    "-MJ",
-                                                                    "-MQ",
-                                                                    "-MT",
-                                                                    "-Xassembler",
-                                                                    "-Xclang",
-                                                                    "-Xlinker",
-                                                                    "-Xpreprocessor",
-                                                                    "-arch",
-                                                                    "-aux-info",
-                                                                    "-dumpbase",
-                                                                    "-dumpbase-ext",
-                                                                    "-dumpdir",
-                                                                    "-framework",
-                                                                    "-gcc-toolchain",
-                                                                    "-idirafter",
-                                                                    "-imacros",
-                                                                    "-imultiarch",
-                                                                    "-imultilib",
-                                                                    "-main-file-name",
-                                                                    "-include",
-                                                                    "-include-pch",
-                                                                    "-iprefix",
-                                                                    "-iquote",
-                                                                    "-isysroot",
-                                                                    "-isystem",
-                                                                    "-ivfsoverlay",
-                                                                    "-iwithprefix",
-                                                                    "-iwithprefixbefore",
-                                                                    "-mllvm",
-                                                                    "-rpath",
-                                                                    "-specs",
-                                                                    "-target",
-                                                                    "-wrapper",
-                                                                    "--param",
-                                                                    "--sysroot",
-                                                                    "--serialize-diagnostics"});
+constexpr std::string_view kOptionsWithValue =
+    "-A -B -D -F -I -J -L -T -U -e -l -u -z -MF -MJ -MQ -MT -Xassembler -Xclang -Xlinker -Xpreprocessor -arch "
+    "-aux-info -dumpbase -dumpbase-ext -dumpdir -framework -gcc-toolchain -idirafter -imacros -imultiarch "
+    "-imultilib -main-file-name -include -include-pch -iprefix -iquote -isysroot -isystem -ivfsoverlay "
+    "-iwithprefix -iwithprefixbefore -mllvm -rpath -specs -target -wrapper --param --sysroot "
+    "--serialize-diagnostics";
 constexpr auto kQuestions =
     std::to_array<std::string_view>({"--version", "--help", "-###", "-print-", "--print-", "-dumpversion",
                                      "-dumpfullversion", "-dumpmachine", "-dumpspecs"});
@@ -80,19 +36,6 @@ constexpr int kMostResponseFiles = 16;
 template <size_t kSize>
 bool among(const Words<kSize>& words, std::string_view word) {
   return std::ranges::find(words, word) != words.end();
-}
-
-// x86_64-linux-gnu-gcc-12 is gcc; gcc-ar-12 and clang-format are not.
-bool is_driver(std::string_view name) {
-  for (const std::string_view flavour : {"-posix", "-win32", ".real"}) {
-    if (name.ends_with(flavour)) name.remove_suffix(flavour.size());
-  }
-  const size_t dash = name.rfind('-');
-  if (dash != std::string_view::npos &&
-      name.find_first_not_of("0123456789.", dash + 1) == std::string_view::npos) {
-    name = name.substr(0, dash);
-  }
-  return among(kDrivers, name.substr(name.rfind('-') + 1));
 }
 
 std::vector<std::string> expand_responses(std::span<const std::string> arguments, const ResponseReader& read,
@@ -152,7 +95,7 @@ CommandLine parse(std::span<const std::string> words) {
       if (++index < words.size()) line.output = words[index];
     } else if (word.starts_with("-x")) {
       language_given = value() != "none";
-    } else if (among(kOptionsWithValue, word)) {
+    } else if (has_word(kOptionsWithValue, word)) {
       ++index;
     } else {
       read_option(line, word);
@@ -205,6 +148,24 @@ Compile classify(CommandLine line, std::span<const std::string> arguments) {
 
 }  // namespace
 
+// x86_64-linux-gnu-gcc-12 is gcc; gcc-ar-12 and clang-format are not.
+bool is_driver(std::string_view name) {
+  for (const std::string_view flavour : {"-posix", "-win32", ".real"}) {
+    if (name.ends_with(flavour)) name.remove_suffix(flavour.size());
+  }
+  const size_t dash = name.rfind('-');
+  if (dash != std::string_view::npos &&
+      name.find_first_not_of("0123456789.", dash + 1) == std::string_view::npos) {
+    name = name.substr(0, dash);
+  }
+  return among(kDrivers, name.substr(name.rfind('-') + 1));
+}
+
+bool is_linker(std::string_view program) {
+  const std::string_view name = program.substr(program.rfind('-') + 1);
+  return has_word("collect2 ld lld mold", name) || name.starts_with("ld.");
+}
+
 std::optional<Compile> describe_compile(std::string_view program, bool script,
                                         std::span<const std::string> arguments,
                                         const ResponseReader& read_response) {
@@ -241,7 +202,7 @@ bool learn_from_child(Compile& compile, std::string_view program, std::span<cons
     compile.name = line.sources[0];
     return true;
   }
-  const bool linker = program == "collect2" || program == "ld" || program.starts_with("ld.");
+  const bool linker = is_linker(program);
   if (line.output.empty() || !(linker || (program == "as" && compile.output.empty()))) return false;
   compile.output = line.output;
   if (linker && compile.kind.empty()) {

@@ -11,6 +11,9 @@
 
 namespace ktrace {
 
+bool is_driver(std::string_view name);
+bool is_linker(std::string_view program);
+
 // Gives the text of an @file, if it can still be read.
 using ResponseReader = std::function<std::optional<std::string>(const std::string& path)>;
 

@@ -6,14 +6,6 @@
 namespace ktrace {
 namespace {
 
-std::string target_variable(const Executed& executed) {
-  const std::string start = std::string(kTargetVariable) + "=";
-  for (const std::string& entry : executed.variables) {
-    if (entry.starts_with(start)) return entry.substr(start.size());
-  }
-  return "";
-}
-
 // Where -C will take it. This stands only until make is seen at work, since a path may go through a link.
 // Its directory at exit would not do: by then it has gone back to where it began.
 std::string directory_asked_for(std::string cwd, const std::vector<std::string>& argv) {
@@ -62,7 +54,7 @@ Make::Make(Id own_job, const std::string& cwd, const Executed* executed, FactSin
     : own_{own_job, std::string(kMakeRow),
            executed != nullptr ? directory_asked_for(cwd, executed->argv) : cwd, "program"},
       sink_(std::move(sink)),
-      inherited_target_(executed != nullptr ? target_variable(*executed) : "") {
+      inherited_target_(executed != nullptr ? variable_of(*executed, kTargetVariable) : "") {
   sink_(Job(own_));
 }
 
@@ -93,7 +85,7 @@ void Make::name(Line& line, std::string_view name, std::string_view named_by) {
 void Make::line_executed(Line& line, const Executed& executed) {
   if (!line.job.named_by.empty()) return;
   if (executed.stdout_captured) return name(line, kShellRow, "inferred");
-  const std::string value = target_variable(executed);
+  const std::string_view value = variable_of(executed, kTargetVariable);
   const size_t colon = value.find(':');
   if (colon != std::string::npos && colon + 1 < value.size() && value != inherited_target_) {
     name(line, value.substr(colon + 1), "fragment");

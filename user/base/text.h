@@ -32,6 +32,12 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
 // Whether `word` is one of those that spaces part in `list`.
 bool has_word(std::string_view list, std::string_view word);
 
+// Lets a map with string keys be searched with a view.
+struct TextHash {
+  using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name
+  size_t operator()(std::string_view text) const { return std::hash<std::string_view>()(text); }
+};
+
 // MurmurHash64A with ninja's seed, so that a command's hash can be found in a .ninja_log.
 uint64_t hash_text(std::string_view text);
 

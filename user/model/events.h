@@ -41,6 +41,14 @@ struct Executed {
   bool other_root = false;       // Its paths do not mean what they mean to ktrace.
 };
 
+// Empty if it was not set.
+inline std::string_view variable_of(const Executed& executed, std::string_view name) {
+  for (const std::string_view entry : executed.variables) {
+    if (entry.starts_with(name) && entry.substr(name.size()).starts_with('=')) return entry.substr(name.size() + 1);
+  }
+  return {};
+}
+
 struct Moved {
   std::string cwd;  // Empty if it could not be read.
 };

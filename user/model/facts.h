@@ -67,6 +67,14 @@ struct Compile {
   std::string name, kind, output, compiler;
 };
 
+// Why a directory was searched.
+inline constexpr std::string_view kFromInclude = "-I";
+inline constexpr std::string_view kFromSystemInclude = "-isystem";
+inline constexpr std::string_view kFromLibrary = "-L";
+inline constexpr std::string_view kFromPath = "PATH";
+inline constexpr std::string_view kFromLoader = "loader";
+inline constexpr std::string_view kFromMake = "make";
+
 // Some lookups of one job and tool, charged to one name. Facts with the same key add up.
 struct Blame {
   enum class Kind : uint8_t {

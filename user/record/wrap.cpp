@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
@@ -10,6 +11,7 @@
 
 #include "attribute/attributor.h"
 #include "base/files.h"
+#include "base/mounts.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "capture/bpf/bpf_source.h"
@@ -28,6 +30,7 @@ using namespace std::chrono_literals;
 constexpr auto kDrainEvery = 100ms;
 constexpr auto kCommitEvery = 500ms;
 constexpr auto kTeardownPatience = 500ms;
+constexpr int kReaderNiceness = -15;
 constexpr size_t kLargestResponseFile = 4 << 20;
 
 Run describe_run(const WrapOptions& options) {
@@ -86,10 +89,13 @@ class Session {
       output_.emplace(options_.output);
       writer_.emplace(options_.output, run_);
     }
+    // A build with many jobs would starve the ring's reader. The command has forked, and keeps its own priority.
+    setpriority(PRIO_PROCESS, 0, kReaderNiceness);
     spool_.emplace(*writer_, run_, options_.identity);
     origin_ = monotonic_now();
     attributor_.emplace(origin_, std::bind_front(&Spool::push, &*spool_),
-                        std::bind_front(&Session::read_response_file, this));
+                        std::bind_front(&Session::read_response_file, this),
+ BlameOptions{options_.capture.detail == Detail::full, options_.capture.all_paths, std::bind_front(&Mounts::find, &mounts_)});
     command_.check_alive();
     source_->follow(command_.pid());
     command_.release(fragment_ ? fragment_->variable() : "");
@@ -117,6 +123,8 @@ class Session {
     CaptureOptions capture = options_.capture;
     const bool may_use_fragment = capture.names == Names::automatic || capture.names == Names::fragment;
     if (may_use_fragment) capture.variables.emplace_back(kTargetVariable);
+    if (capture.detail == Detail::full)
+ capture.variables.insert(capture.variables.end(), kSearchVariables.begin(), kSearchVariables.end());
     BpfStart started = start_bpf(capture, likely_makes(options_.command),
                                  [this](Event&& event) { attributor_->apply(event); });
     source_ = std::move(started.source);
@@ -183,7 +191,7 @@ class Session {
 
   void commit(bool last) {
     Tracker& tracker = attributor_->tracker();
-    tracker.publish_live();
+    attributor_->publish(last);
     Health health = source_->health();
     Run run = run_;
     run.wall = monotonic_now() - origin_;
@@ -212,6 +220,7 @@ class Session {
   SignalRelay relay_;
   Run run_;
   Nanos origin_{};
+  Mounts mounts_;
   std::optional<FragmentFile> fragment_;
   std::optional<OutputFile> output_;
   std::optional<Writer> writer_;

@@ -1,9 +1,7 @@
 #include "capture/bpf/calibration.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include <cerrno>
 #include <cmath>
@@ -17,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t kRounds = 15;
+constexpr size_t kRounds = 21;
 constexpr size_t kEvents = 64;  // In a round, which is short so that most meet no interrupt.
 constexpr size_t kPageBytes = 4096;
 constexpr auto kNap = 50us;
@@ -83,6 +81,8 @@ template <typename Loop>
 Reading median_round(const Loop& loop, const Mark* self) {
   std::array<Reading, kRounds> rounds;
   const auto seen = [&] { return self != nullptr ? loop.seen(self->read()) : Seen{}; };
+  // The probes learn of a mark, and hand over their count of faults, at a switch.
+  std::this_thread::sleep_for(kNap);
   for (Reading& round : rounds) {
     loop.prepare();
     const Seen before = seen();
@@ -94,39 +94,8 @@ Reading median_round(const Loop& loop, const Mark* self) {
                     static_cast<double>(std::max<uint64_t>(after.timed - before.timed, 1));
   }
   std::ranges::sort(rounds, {}, &Reading::whole);
-  // The probes learn of a mark, and hand over their count of faults, at a switch.
-  if (self != nullptr) std::this_thread::sleep_for(kNap);
+  std::this_thread::sleep_for(kNap);
   return {rounds[kRounds / 2].whole, rounds[kRounds / 2].bracket, seen().counted};
-}
-
-struct Readings {
-  Reading call, fault;
-};
-
-// In a child, whose mark goes with it. Removing our own would start a grace period in the kernel, and
-// a short command would then wait 0.1 s for that to end.
-Readings read_when_traced(const Probes& probes, const Calls& calls) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw system_error("cannot make a pipe", errno);
-  const Fd from_child(ends[0]);
-  Fd to_parent(ends[1]);
-  const pid_t child = fork();
-  if (child < 0) throw system_error("cannot fork", errno);
-  Readings readings;
-  if (child == 0) {
-    try {
-      const Mark self(probes, getpid());
-      std::this_thread::sleep_for(kNap);
-      readings = {median_round(calls, &self), median_round(Faults(), &self)};
-    } catch (const Error& error) {
-      say(error);
-    }
-    _exit(write(to_parent.get(), &readings, sizeof readings) < 0 ? 1 : 0);
-  }
-  to_parent = Fd();
-  const bool told = read(from_child.get(), &readings, sizeof readings) == sizeof readings;
-  waitpid(child, nullptr, 0);
-  return told ? readings : Readings{};
 }
 
 void require_events(const Reading& reading, const std::string& events) {
@@ -165,17 +134,21 @@ double affordable_period(double sample_ns) {
 
 Costs attach_and_calibrate(Probes& probes, Detail detail) {
   const Calls calls(detail);
+  const Faults faults;
   Costs costs;
   if (detail == Detail::sampled) {
     costs.sample_added = sample_cost(probes);
     costs.sample_period = affordable_period(costs.sample_added);
   }
-  const double bare_fault = median_round(Faults(), nullptr).whole;
+  const double bare_fault = median_round(faults, nullptr).whole;
   costs.bare_call = median_round(calls, nullptr).whole;
   probes.attach(Nanos(std::llround(costs.sample_period)));
   if (!sees_lookups(detail)) return costs;
 
-  const auto [call, fault] = read_when_traced(probes, calls);
+  Mark self(probes, getpid());
+  const Reading call = median_round(calls, &self);
+  const Reading fault = median_round(faults, &self);
+  self.remove();
   require_events(call, "system calls");
   require_events(fault, "page faults");
   costs.call_added = std::max(call.whole - costs.bare_call, 0.0);

@@ -6,7 +6,7 @@
 
 namespace ktrace {
 
-// Attaches the probes on the way. It forks, so call it before any thread is started.
+// Attaches the probes on the way. Call it on the main thread.
 Costs attach_and_calibrate(Probes& probes, Detail detail);
 
 }  // namespace ktrace

@@ -1,6 +1,7 @@
 #include "capture/bpf/make_probes.h"
 
 #include <gelf.h>
+#include <linux/io_uring.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -54,6 +55,22 @@ Fd attach_together(bpf_program* program, const std::string& path, const std::arr
 }
 
 }  // namespace
+
+// Taking a uprobe down waits 0.1 s or more for the kernel's grace periods. An io_uring is torn down in
+// the background, with the files that it holds, so one is given the last reference to each link.
+// Where io_uring is refused, we wait.
+MakeProbes::~MakeProbes() {
+  std::vector<int> descriptors;
+  descriptors.reserve(links_.size() + shared_links_.size());
+  for (const Link& link : links_) descriptors.push_back(bpf_link__fd(link.get()));
+  for (const Fd& link : shared_links_) descriptors.push_back(link.get());
+  if (descriptors.empty()) return;
+  io_uring_params parameters{};
+  const Fd ring(syscall(SYS_io_uring_setup, 1, &parameters));
+  if (ring) syscall(SYS_io_uring_register, ring.get(), IORING_REGISTER_FILES, descriptors.data(), descriptors.size());
+  links_.clear();
+  shared_links_.clear();
+}
 
 void MakeProbes::attach(const std::string& path) {
   const Fd file = open_regular(path);

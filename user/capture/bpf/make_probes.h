@@ -17,6 +17,9 @@ inline constexpr auto kUprobeMulti = static_cast<bpf_attach_type>(48);
 class MakeProbes {
  public:
   explicit MakeProbes(const Probes& probes) : probes_(probes) {}
+  ~MakeProbes();
+  MakeProbes(const MakeProbes&) = delete;
+  MakeProbes& operator=(const MakeProbes&) = delete;
 
   // Does nothing if the file is gone, or is not a make with its symbols. Throws if the kernel refuses.
   void attach(const std::string& path);

@@ -192,4 +192,9 @@ kt_task Mark::read() const {
   return state;
 }
 
+void Mark::remove() {
+  const int key = task_.get();
+  if (bpf_map_delete_elem(map_, &key) != 0) throw system_error("cannot unmark a traced process", errno);
+}
+
 }  // namespace ktrace

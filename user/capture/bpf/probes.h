@@ -46,6 +46,7 @@ class Mark {
   Mark(const Probes& probes, pid_t pid);
 
   [[nodiscard]] kt_task read() const;
+  void remove();
 
  private:
   int map_;

@@ -1,0 +1,193 @@
+#include "attribute/blame.h"
+
+#include "attribute/compilers.h"
+#include "attribute/make.h"
+#include "base/path.h"
+
+namespace ktrace {
+namespace {
+
+using Entry = SearchPaths::Entry;
+using Role = Seeker::Role;
+
+constexpr size_t kLongestSearch = 4096;
+constexpr size_t kMostWatchedPaths = 2048;
+constexpr int64_t kOftenFound = 200;
+constexpr std::string_view kUnknown = "(unknown)";
+constexpr std::string_view kLoaderSubfolders = "tls haswell xeon_phi avx512_1 x86_64 i686 sse2 glibc-hwcaps";
+
+std::string resolve(const Process& process, const LookedUp& lookup, std::string_view path) {
+  const std::string& base = lookup.base ? *lookup.base : process.cwd;
+  return base.empty() && !path.starts_with('/') ? std::string(kUnknown) : absolute_path(base, path.empty() ? "." : path);
+}
+
+Blame::Sums sums_of(const LookedUp& lookup, int weight) {
+  Blame::Sums sums{.sleeps = lookup.slept > Nanos() ? 1 : 0, .slept = lookup.slept};
+  if (lookup.outcome == Outcome::miss) {
+    sums.misses = weight;
+    sums.miss_cpu = lookup.cpu * weight;
+  } else if (lookup.outcome == Outcome::hit) {
+    sums.hits = weight;
+    sums.hit_cpu = lookup.cpu * weight;
+  }
+  return sums;
+}
+
+bool is_shared_library(std::string_view name) { return name.ends_with(".so") || name.find(".so.") != name.npos; }
+
+// The loader tries folders for kinds of CPU below each directory before the directory itself.
+std::string_view without_loader_subfolders(std::string_view dir) {
+  while (has_word(kLoaderSubfolders, base_name(dir)) || base_name(dir).starts_with("x86-64-v")) dir = spelt_parent(dir);
+  return dir;
+}
+
+Entry loader_entry(Seeker& seeker, const LookedUp& lookup) {
+  const std::string_view path = lookup.path;
+  std::string_view tried = spelt_parent(path);
+  if (path.starts_with("/etc/ld.so.")) return {tried, kFromLoader};
+  const bool follow_up = lookup.family == Family::stat && !seeker.loader_dir.empty() && path == seeker.loader_dir;
+  if (!follow_up && (lookup.family != Family::open || !is_shared_library(base_name(path)))) return {};
+  if (follow_up) tried = path;
+  const std::string_view dir = without_loader_subfolders(tried);
+  Entry entry = seeker.loader ? seeker.loader->above(tried) : Entry{};
+  if (entry.dir.size() < dir.size()) entry = {};
+  // A linker opens shared libraries for its own reasons too, and so may a compiler's driver.
+  if (entry.origin.empty() && (seeker.role == Role::linker || (lookup.outcome != Outcome::miss && !follow_up)))
+    return {};
+  if (!follow_up) seeker.loader_dir = tried;
+  return entry.origin.empty() ? Entry{dir, kFromLoader} : entry;
+}
+
+// For a lookup that is not part of a compiler's search for a header.
+Entry entry_of(const Seeker& seeker, const LookedUp& lookup) {
+  const std::string_view parent = spelt_parent(lookup.path);
+  if (seeker.role == Role::linker && seeker.libraries) {
+    if (const Entry entry = seeker.libraries->exactly(parent); !entry.origin.empty()) return entry;
+  }
+  if (seeker.role == Role::compiler && seeker.includes && lookup.family != Family::exec) {
+    if (const Entry entry = seeker.includes->above(lookup.path); !entry.origin.empty()) return entry;
+  }
+  const bool make = seeker.role == Role::make;
+  // make's built-in rules look for sources in these two.
+  if (make && has_word("RCS SCCS", base_name(lookup.path))) return {lookup.path, kFromMake};
+  const bool for_program = lookup.family != Family::open && lookup.family != Family::readlink && !parent.empty();
+  if (for_program) return {parent, make ? kPerhapsPathOrMake : kPerhapsPath};
+  return {parent, make ? kFromMake : ""};
+}
+
+// `path` less `name`, which starts with a slash; empty if it has another ending.
+std::string_view less_name(std::string_view path, std::string_view name) {
+  return path.ends_with(name) ? spelt_parent(path.substr(0, path.size() - name.size() + 1)) : "";
+}
+
+// With its leading slash. Empty if no path of the search lies under an entry.
+std::string_view header_name(const Seeker& seeker) {
+  const std::string_view last = seeker.search.back().path;
+  std::string_view best;
+  ptrdiff_t most = 0;
+  for (size_t slash = last.rfind('/'); slash != std::string_view::npos; slash = last.substr(0, slash).rfind('/')) {
+    const auto count = std::ranges::count_if(seeker.search, [&](const LookedUp& lookup) {
+      return !seeker.includes->exactly(less_name(lookup.path, last.substr(slash))).origin.empty();
+    });
+    if (count > most) best = last.substr(slash);
+    most = std::max(most, count);
+  }
+  return best;
+}
+
+void note_repeat(Seeker& seeker, const Process& process, const LookedUp& lookup) {
+  const size_t key = TextHash()(lookup.path) * 31 + TextHash()(lookup.base ? *lookup.base : process.cwd);
+  if (seeker.repeats.size() >= kMostWatchedPaths && !seeker.repeats.contains(key)) {
+    std::erase_if(seeker.repeats, [](const auto& entry) { return entry.second.path.empty(); });
+    if (seeker.repeats.size() >= kMostWatchedPaths / 2) seeker.repeats.erase(seeker.repeats.begin());
+  }
+  Seeker::Repeat& repeat = seeker.repeats[key];
+  repeat.sums += sums_of(lookup, lookup.stands_for);
+  if (repeat.sums.hits >= kOftenFound && repeat.path.empty()) repeat.path = resolve(process, lookup, lookup.path);
+}
+
+std::shared_ptr<const SearchPaths> with_options(std::shared_ptr<const SearchPaths> inherited,
+                                                std::span<const std::string> arguments, std::string_view origins) {
+  auto paths = inherited ? std::make_shared<SearchPaths>(*inherited) : std::make_shared<SearchPaths>();
+  paths->add_options(arguments, origins);
+  return paths->empty() ? nullptr : paths;
+}
+
+}  // namespace
+
+void Blamer::executed(Seeker& seeker, const Process& process, const Executed& executed,
+                      std::span<const std::string> arguments, bool driver) {
+  const std::string& tool = process.image.tool;
+  const bool compiling = process.image.compile != 0;
+  seeker.other_root = executed.other_root;
+  seeker.role = is_make(tool) ? Role::make : is_linker(tool) ? Role::linker : compiling ? Role::compiler : Role::other;
+  // A driver hands its built-in directories to its children as -isystem and -L. Those are not the user's.
+  if (seeker.role == Role::compiler)
+    seeker.includes = with_options(std::move(seeker.includes), arguments, driver ? "-I -isystem" : "-I");
+  if (driver || (seeker.role == Role::linker && !compiling))
+    seeker.libraries = with_options(std::move(seeker.libraries), arguments, "-L");
+
+  ledger_.learn_path(variable_of(executed, "PATH"), process.cwd);
+  seeker.loader = nullptr;
+  if (const std::string_view list = variable_of(executed, "LD_LIBRARY_PATH"); !list.empty()) {
+    auto loader = std::make_shared<SearchPaths>();
+    loader->add_list(list, kFromLoader);
+    seeker.loader = std::move(loader);
+  }
+  if (options_.all_paths && !executed.path.empty()) {
+    const LookedUp found{executed.path, std::nullopt, Family::exec, Outcome::hit, 1, {}, {}};
+    charge(process, found, entry_of(seeker, found));
+  }
+}
+
+void Blamer::looked_up(Seeker& seeker, const Process& process, const LookedUp& lookup) {
+  if (lookup.slept > Nanos()) note_sleep(seeker, process, lookup);
+  // A compiler asks readlink about each folder above each system header, and that is its way.
+  if (lookup.outcome == Outcome::hit && lookup.family != Family::readlink) note_repeat(seeker, process, lookup);
+  if (lookup.stands_for > 1 && lookup.slept == Nanos()) return;
+
+  if (const Entry entry = loader_entry(seeker, lookup); !entry.origin.empty()) return charge(process, lookup, entry);
+  if (seeker.role != Role::compiler || !seeker.includes || lookup.family != Family::open)
+    return charge(process, lookup, entry_of(seeker, lookup));
+  if (!seeker.search.empty() && base_name(seeker.search.back().path) != base_name(lookup.path))
+    end_search(seeker, process);
+  seeker.search.push_back(lookup);
+  if (lookup.outcome != Outcome::miss || seeker.search.size() >= kLongestSearch) end_search(seeker, process);
+}
+
+void Blamer::end_search(Seeker& seeker, const Process& process) {
+  if (seeker.search.empty()) return;
+  const std::string_view name = header_name(seeker);
+  for (const LookedUp& lookup : seeker.search) {
+    const std::string_view dir = name.empty() ? "" : less_name(lookup.path, name);
+    charge(process, lookup, dir.empty() ? entry_of(seeker, lookup) : seeker.includes->exactly(dir));
+  }
+  seeker.search.clear();
+}
+
+void Blamer::end_program(Seeker& seeker, const Process& process) {
+  end_search(seeker, process);
+  for (const auto& [key, repeat] : seeker.repeats) {
+    if (!repeat.path.empty()) ledger_.charge(Blame::Kind::repeat, process.image, repeat.path, "", repeat.sums);
+  }
+  seeker.repeats.clear();
+}
+
+void Blamer::charge(const Process& process, const LookedUp& lookup, Entry entry) {
+  const bool searched = entry.origin == kFromInclude || entry.origin == kFromSystemInclude;
+  if (!options_.all_paths && lookup.outcome != Outcome::miss && !searched && lookup.slept == Nanos()) return;
+  const Blame::Sums sums = sums_of(lookup, lookup.stands_for == 1 ? 1 : 0);
+  ledger_.charge(Blame::Kind::dir, process.image, resolve(process, lookup, entry.dir), entry.origin, sums);
+  if (options_.all_paths)
+    ledger_.charge(Blame::Kind::path, process.image, resolve(process, lookup, lookup.path), entry.origin, sums);
+}
+
+// A sandbox has mounts of its own, which we do not know, so there the first folder stands for one.
+void Blamer::note_sleep(const Seeker& seeker, const Process& process, const LookedUp& lookup) {
+  const std::string path = resolve(process, lookup, lookup.path);
+  const auto [point, type] =
+      seeker.other_root ? std::pair(path.substr(0, path.find('/', 1)), std::string()) : options_.find_mount(path);
+  ledger_.charge(Blame::Kind::mount, process.image, point, type, {.sleeps = 1, .slept = lookup.slept});
+}
+
+}  // namespace ktrace

@@ -1,0 +1,44 @@
+// The directories that a command was told to search, and which of them a path lies under.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "model/facts.h"
+
+namespace ktrace {
+
+class SearchPaths {
+ public:
+  struct Entry {
+    std::string_view dir;  // As the command spelt it.
+    std::string_view origin;
+  };
+
+  // Takes a compiler's or a linker's options, if their origin is among the words of `origins`.
+  void add_options(std::span<const std::string> arguments, std::string_view origins);
+
+  // Takes a list such as PATH.
+  void add_list(std::string_view list, std::string_view origin);
+
+  [[nodiscard]] bool empty() const { return origins_.empty(); }
+
+  // The origin is empty if `dir` is no entry.
+  [[nodiscard]] Entry exactly(std::string_view dir) const;
+
+  // The deepest entry that `path` is or lies under, by its spelling alone.
+  [[nodiscard]] Entry above(std::string_view path) const;
+
+ private:
+  void add(std::string_view dir, std::string_view origin);
+
+  std::unordered_map<std::string, std::string_view, TextHash, std::equal_to<>> origins_;
+};
+
+// `path` less its last component, as spelt: empty if it has only one.
+std::string_view spelt_parent(std::string_view path);
+
+}  // namespace ktrace
