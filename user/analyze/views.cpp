@@ -24,7 +24,11 @@ Table report(const Recordings& recordings, const Query& query) {
   if (table.size == 0 && !query.recipe.empty()) {
     table.meta.warnings.push_back("no row lies under a recipe that matches " + query.recipe);
   }
-  if (!query.sort.empty()) table.columns[table.column(query.sort)].brief = true;
+  if (!query.sort.empty()) {
+ Column& column = table.columns[table.column(query.sort)];
+ column.brief = true;
+ column.yields_to = {};
+}
   return table;
 }
 

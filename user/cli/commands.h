@@ -32,11 +32,18 @@ struct TableArguments {
 void print_table(const Table& table, const TableArguments& arguments);
 
 struct ReportArguments {
-  std::vector<std::string> files;
+  std::vector<std::string> files = {kDefaultRecording};
   Query query;
   TableArguments table;
 };
 
 int run_report(const ReportArguments& arguments);
+
+struct FindingsArguments {
+  std::vector<std::string> files = {kDefaultRecording};
+  TableArguments table;
+};
+
+int run_findings(const FindingsArguments& arguments);
 
 }  // namespace ktrace

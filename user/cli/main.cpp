@@ -13,6 +13,7 @@ constexpr const char* kAbout =
     "Says where the kernel's share of a build goes, per recipe and per compiler invocation.";
 constexpr const char* kExamples = R"(Examples:
   sudo ktrace -- make -j8               record a build in ktrace.db and summarise it
+  ktrace findings                       what is worth fixing, in seconds
   ktrace report --by compile            one row for each compiler invocation
   ktrace report --by syscall --recipe 'lib*.a' --format json
 
@@ -47,6 +48,10 @@ void add_table_options(CLI::App& app, TableArguments& table) {
   app.add_option("-o,--output", table.output, "Write the table here, not to stdout")->type_name("FILE");
 }
 
+void add_files(CLI::App& app, std::vector<std::string>& files) {
+  app.add_option("FILE", files, "Recordings, or folders of them (default: ktrace.db)");
+}
+
 CLI::App* add_record(CLI::App& app, RecordArguments& arguments) {
   CLI::App& record = *app.add_subcommand("record", "Run the command that follows --, and record it");
   record.add_option("-o,--output", arguments.output, "The recording; an earlier one becomes FILE.old")
@@ -65,7 +70,7 @@ CLI::App* add_record(CLI::App& app, RecordArguments& arguments) {
 
 CLI::App* add_report(CLI::App& app, ReportArguments& arguments) {
   CLI::App& report = *app.add_subcommand("report", "Print one table from recordings");
-  report.add_option("FILE", arguments.files, "Recordings, or folders of them (default: ktrace.db)");
+  add_files(report, arguments.files);
   report.add_option("--by", arguments.query.view, "What a row is")
       ->check(one_of(views(), &View::name))
       ->capture_default_str();
@@ -76,14 +81,23 @@ CLI::App* add_report(CLI::App& app, ReportArguments& arguments) {
   return &report;
 }
 
+CLI::App* add_findings(CLI::App& app, FindingsArguments& arguments) {
+  CLI::App& findings = *app.add_subcommand("findings", "Say what is worth fixing, ranked by seconds");
+  add_files(findings, arguments.files);
+  add_table_options(findings, arguments.table);
+  return &findings;
+}
+
 int run(std::vector<std::string> words) {
   CLI::App app(kAbout, "ktrace");
   app.footer(kExamples)->require_subcommand(1);
   app.set_version_flag("--version", "ktrace " KTRACE_VERSION);
   RecordArguments record_arguments;
   ReportArguments report_arguments;
+  FindingsArguments findings_arguments;
   const CLI::App* record = add_record(app, record_arguments);
-  add_report(app, report_arguments);
+  const CLI::App* report = add_report(app, report_arguments);
+  add_findings(app, findings_arguments);
 
   // CLI11 never sees the wrapped command, so none of its words can be taken for ours.
   const auto is_subcommand = [&](const CLI::App* each) {
@@ -103,7 +117,8 @@ int run(std::vector<std::string> words) {
                                     : "ktrace --help";
   try {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
-    if (!record->parsed()) return run_report(report_arguments);
+    if (report->parsed()) return run_report(report_arguments);
+    if (!record->parsed()) return run_findings(findings_arguments);
     if (record_arguments.command.empty())
       throw Error("there is no command to run", "put one after --, as in: ktrace -- make");
     return run_record(record_arguments);

@@ -34,7 +34,9 @@ enum class Unit : uint8_t { text, id, count, seconds, bytes };
 struct Column {
   std::string_view key;
   Unit unit = Unit::text;
-  bool brief = false;  // Worth its width on a terminal.
+  bool brief = false;            // Worth its width on a terminal.
+  std::string_view yields_to{};  // On a narrow one, not if this other column was measured.
+  bool paragraph = false;        // Sentences, which a terminal shows below the row.
 };
 
 struct Meta {

@@ -14,7 +14,8 @@ constexpr size_t kNarrowestText = 16;
 constexpr size_t kWidestText = 100;
 
 std::string heading(const Table& table, const Column& column) {
-  if (column.key == "name") return table.view;
+  if (column.key == "name") return table.view == "findings" ? "finding" : table.view;
+  if (column.key == "kernel_error_s") return "+/-";
   if (column.key == "processes") return "procs";
   return std::string(column.unit == Unit::seconds ? column.key.substr(0, column.key.size() - 2) : column.key);
 }
@@ -30,14 +31,18 @@ void shorten_directories(const Table& table, std::vector<Row>& rows) {
   }
 }
 
-std::vector<size_t> shown_columns(const Table& table, const std::vector<Row>& rows) {
+std::vector<size_t> shown_columns(const Table& table, const std::vector<Row>& rows, const GridShape& shape) {
+  const auto informative = [&](size_t index) {
+    return std::ranges::any_of(rows, [&](const Row& row) {
+      return row[index] != Value() && !(table.columns[index].key == "dir" && row[index] == Value(std::string(".")));
+    });
+  };
   std::vector<size_t> shown;
   for (size_t index = 0; index < table.columns.size(); ++index) {
     const Column& column = table.columns[index];
-    const bool informative = std::ranges::any_of(rows, [&](const Row& row) {
-      return row[index] != Value() && !(column.key == "dir" && row[index] == Value(std::string(".")));
-    });
-    if (column.brief && (informative || rows.empty())) shown.push_back(index);
+    if (!column.brief || (column.paragraph && !shape.paragraphs)) continue;
+    const bool yields = !column.yields_to.empty() && (rows.empty() || informative(table.column(column.yields_to)));
+    if ((informative(index) || rows.empty()) && (shape.wide || !yields)) shown.push_back(index);
   }
   std::stable_partition(shown.begin(), shown.end(),
                         [&](size_t index) { return table.columns[index].unit != Unit::text; });
@@ -84,11 +89,21 @@ std::string human_value(const Value& value, Unit unit) {
                                : human_count(*whole);
 }
 
-Grid grid_of(const Table& table, size_t top, bool with_total) {
+std::vector<std::string> wrapped(std::string_view text, size_t width) {
+  std::vector<std::string> lines(1);
+  for (const std::string_view word : split(text, ' ')) {
+    if (!lines.back().empty() && display_width(lines.back()) + 1 + display_width(word) > width)
+      lines.emplace_back();
+    lines.back().append(lines.back().empty() ? "" : " ").append(word);
+  }
+  return lines;
+}
+
+Grid grid_of(const Table& table, const GridShape& shape) {
   std::vector<Row> rows;
-  for (size_t index = 0; index < std::min(top, table.size); ++index) rows.push_back(table.row(index));
+  for (size_t index = 0; index < std::min(shape.top, table.size); ++index) rows.push_back(table.row(index));
   shorten_directories(table, rows);
-  const std::vector<size_t> shown = shown_columns(table, rows);
+  const std::vector<size_t> shown = shown_columns(table, rows, shape);
 
   Grid grid;
   for (const size_t index : shown) {
@@ -110,7 +125,7 @@ Grid grid_of(const Table& table, size_t top, bool with_total) {
   if (rows.size() < table.size) {
     add_sum(rows.size(), "(" + human_count(static_cast<int64_t>(table.size - rows.size())) + " more)");
   }
-  if (with_total && table.sum_from && table.size > 1) add_sum(0, "(total)");
+  if (shape.total && table.sum_from && table.size > 1) add_sum(0, "(total)");
   return grid;
 }
 

@@ -15,6 +15,9 @@ std::string paint(const Style& style, Ink ink, const std::string& text);
 
 std::string human_value(const Value& value, Unit unit);
 
+// Breaks printable text into lines, at spaces.
+std::vector<std::string> wrapped(std::string_view text, size_t width);
+
 struct Grid {
   using Cells = std::vector<std::string>;
 
@@ -24,8 +27,15 @@ struct Grid {
   std::vector<Cells> footer;
 };
 
+struct GridShape {
+  size_t top = 0;
+  bool total = false;
+  bool wide = false;
+  bool paragraphs = false;
+};
+
 // The brief columns that were measured. Directories are shown from where the build began.
-Grid grid_of(const Table& table, size_t top, bool with_total);
+Grid grid_of(const Table& table, const GridShape& shape);
 
 void write_grid(std::ostream& out, const Grid& grid, const Style& style, std::string_view indent);
 

@@ -12,7 +12,9 @@
 namespace ktrace {
 namespace {
 
-constexpr size_t kRows = 8;
+constexpr size_t kRows = 6;
+constexpr size_t kFindings = 3;
+constexpr size_t kLabelWidth = 12;
 constexpr size_t kUsualWidth = 100;
 constexpr size_t kCommandWidth = 44;
 
@@ -51,6 +53,39 @@ std::string cpu_line(const Named& total) {
   return fmt::format("{}: {} user, {} system ({})", total.shown("cpu_s"), total.shown("user_s"),
                      total.shown("system_s"),
                      human_share(total.number("system_s").value_or(0), total.number("cpu_s").value_or(0)));
+}
+
+// Empty if no cause was timed.
+std::string kernel_line(const Named& total) {
+  std::vector<std::pair<double, std::string>> causes;
+  for (const CauseInfo& cause : kCauses) {
+    if (const auto seconds = total.number(cause.key); seconds > 0)
+      causes.emplace_back(*seconds, total.shown(cause.key) + " " + std::string(cause.label));
+  }
+  if (causes.empty()) return "";
+  std::ranges::sort(causes, std::greater());
+  std::string line = total.number("kernel_s") ? total.shown("kernel_s") : "partly timed";
+  if (total.number("kernel_error_s")) line += " +/- " + total.shown("kernel_error_s");
+  for (const auto& cause : causes) line += (&cause == &causes.front() ? ": " : ", ") + cause.second;
+  if (const auto rest = total.number("unexplained_s")) {
+    line += *rest < 0 ? fmt::format("; {} more than the ticks show", human_seconds(-*rest))
+                      : fmt::format("; {} unexplained", human_seconds(*rest));
+  }
+  return line;
+}
+
+std::vector<std::string> finding_lines(const Table& findings, bool all_rules) {
+  std::vector<std::string> lines;
+  for (size_t index = 0; index < findings.size && lines.size() < kFindings; ++index) {
+    const Named finding{findings, findings.row(index)};
+    if (finding.shown("worth_fixing") != "yes") continue;
+    const std::string evidence = finding.shown("evidence");
+    lines.push_back(fmt::format("{}, up to {}: {}", finding.shown("name"), finding.shown("saving_max_s"),
+                                evidence.substr(0, evidence.find(". "))));
+  }
+  if (lines.empty())
+    lines.emplace_back(all_rules ? "nothing worth fixing" : "nothing worth fixing, but most rules need --detail full");
+  return lines;
 }
 
 std::string work_line(const Named& total) {
@@ -93,55 +128,46 @@ std::string compiles_line(const Table& compiles) {
                      median(0), median(1), median(2), median(3));
 }
 
-std::vector<std::string> wrapped(std::string_view text, size_t width) {
-  std::vector<std::string> lines(1);
-  for (const std::string_view word : split(text, ' ')) {
-    if (!lines.back().empty() && display_width(lines.back()) + 1 + display_width(word) > width)
-      lines.emplace_back();
-    lines.back().append(lines.back().empty() ? "" : " ").append(word);
-  }
-  return lines;
-}
-
-// A command that runs no make has only "(none)" for a recipe, and its tools say more.
-bool has_recipes(const Table& recipes) {
-  return recipes.size > 1 || (recipes.size == 1 && !Named{recipes, recipes.row(0)}.is("name", kNoRow));
-}
-
 }  // namespace
 
 void write_summary(std::ostream& out, const Summary& summary, const Style& style) {
   const Meta& meta = summary.recipes.meta;
   const Run& run = meta.recordings.at(0);
+  Style narrow = style;
+  if (narrow.width == 0) narrow.width = kUsualWidth;
+  const size_t room = std::max<size_t>(narrow.width, 40) - kLabelWidth;
+  const auto lines = [&](std::string_view label, const std::vector<std::string>& texts, bool alarming = false) {
+    for (const std::string& text : texts) {
+      out << "  " << paint(style, Ink::bold, fmt::format("{:<10}", std::exchange(label, "")))
+          << (alarming ? paint(style, Ink::yellow, text) : text) << '\n';
+    }
+  };
   const auto fact = [&](std::string_view label, const std::string& text) {
-    if (!text.empty()) out << "  " << paint(style, Ink::bold, fmt::format("{:<10}", label)) << text << '\n';
+    if (!text.empty()) lines(label, {text});
   };
   out << '\n' << paint(style, Ink::bold, headline(run)) << "\n\n";
   const Named total{summary.recipes, summary.recipes.sum_from(0)};
   if (total.number("cpu_s")) fact("CPU", cpu_line(total));
+  if (const std::string line = kernel_line(total); !line.empty()) lines("Kernel", wrapped(line, room));
   fact("Work", work_line(total));
   fact("Lookups", lookups_line(total));
   fact("Compiles", compiles_line(summary.compiles));
   out << '\n';
-
-  Style narrow = style;
-  if (narrow.width == 0) narrow.width = kUsualWidth;
-  write_grid(out, grid_of(has_recipes(summary.recipes) ? summary.recipes : summary.tools, kRows, false),
-             narrow, "  ");
+  write_grid(out, grid_of(summary.ranked, {.top = kRows}), narrow, "  ");
   out << '\n';
 
-  for (const std::string& warning : meta.warnings) {
-    std::string_view label = "Warning";
-    for (const std::string& line : wrapped(printable(warning), std::max<size_t>(narrow.width, 40) - 12)) {
-      fact(std::exchange(label, ""), paint(style, Ink::yellow, line));
-    }
-  }
-  fact("Recorded", fmt::format("{} ({}, detail {}): {}", printable(summary.file), run.source, run.detail,
-                               meta.complete ? "nothing lost" : "incomplete"));
+  std::vector<std::string> found = finding_lines(summary.findings, run.detail == "full");
+  const bool to_fix = !found[0].starts_with("nothing");
+  for (std::string& line : found) line = elide(line, room);
+  lines("Findings", found);
+  for (const std::string& warning : meta.warnings) lines("Warning", wrapped(printable(warning), room), true);
+  const std::string cost = meta.overhead_s ? "; the probes cost about " + human_seconds(*meta.overhead_s) : "";
+  fact("Recorded", fmt::format("{} ({}, detail {}): {}{}", printable(summary.file), run.source, run.detail,
+                               meta.complete ? "nothing lost" : "incomplete", cost));
   const std::string file = summary.file.starts_with('-') ? "./" + summary.file : summary.file;
-  fact("Next",
-       fmt::format("ktrace report {}--by {}", summary.default_file ? "" : printable(shell_word(file)) + " ",
-                   summary.compiles.size > 0 ? "compile" : "process"));
+  const std::string argument = summary.default_file ? "" : " " + printable(shell_word(file));
+  fact("Next", to_fix ? "ktrace findings" + argument
+                      : fmt::format("ktrace report{} --by {}", argument, summary.compiles.size > 0 ? "compile" : "process"));
 }
 
 }  // namespace ktrace

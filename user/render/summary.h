@@ -6,7 +6,8 @@
 namespace ktrace {
 
 struct Summary {
-  Table recipes, compiles, tools;
+  Table recipes, compiles, findings;
+  Table ranked;  // The table to show the top of.
   std::string file;
   bool default_file = true;  // `ktrace report` finds it unaided.
 };

@@ -1,4 +1,6 @@
 // The two formats for people.
+#include <sstream>
+
 #include "base/text.h"
 #include "render/grid.h"
 
@@ -6,6 +8,8 @@ namespace ktrace {
 namespace {
 
 constexpr size_t kUsualRows = 20;
+constexpr size_t kWideTerminal = 170;
+constexpr size_t kParagraphWidth = 100;
 
 std::string markdown_text(std::string_view text) {
   std::string escaped;
@@ -25,17 +29,39 @@ void write_markdown_row(std::ostream& out, const Grid::Cells& cells) {
   out << "|\n";
 }
 
+void write_paragraphs(std::ostream& out, const Table& table, const Row& row, const Style& style) {
+  constexpr std::string_view kIndent = "    ";
+  const size_t width = std::clamp<size_t>(style.width > 0 ? style.width : kParagraphWidth, 40, kParagraphWidth);
+  for (size_t at = 0; at < row.size(); ++at) {
+    const Column& column = table.columns[at];
+    if (!column.paragraph || row[at] == Value()) continue;
+    const std::string text = (column.key == "fix" ? "Fix: " : "") + human_value(row[at], column.unit);
+    for (const std::string& line : wrapped(text, width - kIndent.size())) out << kIndent << line << '\n';
+  }
+}
+
 }  // namespace
 
 void write_text(std::ostream& out, const Table& table, const Style& style) {
-  write_grid(out, grid_of(table, style.top.value_or(kUsualRows), true), style, "");
+  const bool wide = style.width == 0 || style.width >= kWideTerminal;
+  const Grid grid = grid_of(table, {style.top.value_or(kUsualRows), true, wide, false});
+  const bool paragraphs = std::ranges::any_of(table.columns, &Column::paragraph);
+  std::ostringstream screen;
+  write_grid(screen, grid, style, "");
+  const std::string lines = std::move(screen).str();
+  size_t index = 0;  // The header is line 0.
+  for (const std::string_view line : split(lines, '\n')) {
+    out << (paragraphs && index > 1 ? "\n" : "") << line << '\n';
+    if (paragraphs && index > 0 && index <= grid.rows.size()) write_paragraphs(out, table, table.row(index - 1), style);
+    ++index;
+  }
   for (const std::string& warning : table.meta.warnings) {
     out << paint(style, Ink::yellow, "warning: " + printable(warning)) << '\n';
   }
 }
 
 void write_markdown(std::ostream& out, const Table& table, const Style& style) {
-  const Grid grid = grid_of(table, style.top.value_or(kUsualRows), true);
+  const Grid grid = grid_of(table, {style.top.value_or(kUsualRows), true, true, true});
   write_markdown_row(out, grid.header);
   for (size_t at = 0; at < grid.header.size(); ++at) out << (at < grid.numbers ? "|---:" : "|---");
   out << "|\n";

@@ -1,0 +1,134 @@
+#include "analyze/findings/survey.h"
+
+#include <unordered_set>
+
+#include "base/path.h"
+#include "base/text.h"
+
+namespace ktrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kLongestHelper = 10ms;
+
+Nanos time_of(const Counters& counters, Counter counter) { return Nanos(counters[counter].value_or(0)); }
+
+class Surveyor {
+ public:
+  void add(Recording& recording) {
+    const Run& run = recording.run();
+    survey_.wall += run.wall;
+    survey_.timed |= run.detail == "full";
+    survey_.bare_call_ns = std::max(survey_.bare_call_ns, run.costs.bare_call);
+    probing_jobs_.clear();
+    shell_calls_.clear();
+    recipe_lookups_.clear();
+    recording.for_each_blame([&](const Blame& blame) { add(blame); });
+    recording.for_each_image(true, [&](const Image& image) { add(image, recording.job(image.job), run.wall); });
+    for (const auto& [job, time] : recipe_lookups_) survey_.recipe_lookups[{job->name, job->dir}] += time;
+    for (const auto& [job, call] : shell_calls_) add(call, recording.job(job).dir, recording);
+  }
+
+  Survey finish() {
+    for (auto& [key, blame] : blames_) survey_.blames.push_back(std::move(blame));
+    for (auto& [key, command] : shell_commands_) survey_.shell_commands.push_back(std::move(command));
+    survey_.make_cost_of_a_job = makes_kernel_time_ / std::max<int64_t>(makes_jobs_, 1);
+    return std::move(survey_);
+  }
+
+ private:
+  struct ShellCall {
+    Id program = 0;
+    Nanos start{}, end{}, cpu{};
+  };
+
+  void add(const Blame& blame) {
+    if (blame.kind == Blame::Kind::path) return;
+    if (blame.origin == kFromMake && base_name(blame.name) == "SCCS") probing_jobs_.insert(blame.job);
+    const auto [known, added] = blames_.try_emplace({blame.kind, blame.tool, blame.name, blame.origin}, blame);
+    if (!added) known->second.sums += blame.sums;
+  }
+
+  void add(const Image& image, const Job& job, Nanos wall) {
+    const Nanos end = image.end.value_or(wall);
+    const Nanos cpu = own_cpu(image.counters);
+    survey_.whole.add(image, image.start, end);
+    recipe_lookups_[&job] += time_of(image.counters, Counter::lookup_ns);
+    ToolUse& tool = survey_.tools[image.tool];
+    tool.totals.add(image, image.start, end);
+    ++tool.images;
+    for (const CallCount& count : image.calls) {
+      CallUse& use = tool.calls[count.call];
+      use.count += count;
+      use.images += count.calls > 0 ? 1 : 0;
+    }
+    if (job.name == kShellRow) {
+      ShellCall& call = shell_calls_.try_emplace(image.job, ShellCall{image.program, image.start, end, {}}).first->second;
+      call.end = std::max(call.end, end);
+      call.cpu += cpu;
+    } else if (job.name == kMakeRow) {
+      add_make(image, job);
+    } else if (image.compile == 0 && cpu < kLongestHelper) {
+      ++tool.helper_runs;
+      tool.helper_cpu += cpu;
+    }
+  }
+
+  void add_make(const Image& image, const Job& job) {
+    const Counters& counters = image.counters;
+    Nanos spawning{};
+    for (const CallCount& count : image.calls) {
+      if (count.call->cause == Cause::spawn) makes_jobs_ += count.calls;
+    }
+    for (const Counter counter : {Counter::spawn_ns, Counter::io_ns, Counter::memory_ns, Counter::other_ns})
+      spawning += time_of(counters, counter);
+    makes_kernel_time_ += spawning;
+    if (!probing_jobs_.contains(image.job)) return;
+    const int64_t files = counters[Counter::stat].value_or(0) - counters[Counter::stat_failed].value_or(0);
+    survey_.probing_makes.push_back({job.dir, files, own_cpu(counters) - time_of(counters, Counter::spawn_ns)});
+  }
+
+  void add(const ShellCall& call, const std::string& dir, Recording& recording) {
+    const auto command = recording.command(call.program);
+    if (!command) return;
+    ShellCommand& known = shell_commands_[{command->hash, dir}];
+    const bool by_shell = command->argv.size() == 3 && command->argv[1] == "-c";
+    if (known.runs++ == 0) known.text = by_shell ? command->argv[2] : shell_line(command->argv);
+    known.cost += std::max(call.cpu, call.end - call.start);
+  }
+
+  Survey survey_;
+  std::map<std::tuple<Blame::Kind, std::string, std::string, std::string>, Blame> blames_;
+  std::map<std::pair<uint64_t, std::string>, ShellCommand> shell_commands_;
+  Nanos makes_kernel_time_{};
+  int64_t makes_jobs_ = 0;
+  // Of the recording in hand.
+  std::unordered_set<Id> probing_jobs_;
+  std::unordered_map<Id, ShellCall> shell_calls_;
+  std::unordered_map<const Job*, Nanos> recipe_lookups_;
+};
+
+}  // namespace
+
+CallUse ToolUse::use_of(std::string_view names) const {
+  CallUse sum;
+  for (const auto& [call, use] : calls) {
+    if (!has_word(names, call->name)) continue;
+    sum.count += use.count;
+    sum.images = std::max(sum.images, use.images);
+  }
+  return sum;
+}
+
+Nanos own_cpu(const Counters& counters) {
+  return std::max(time_of(counters, Counter::run_ns) - time_of(counters, Counter::overhead_ns), Nanos());
+}
+
+Survey survey_of(const Recordings& recordings) {
+  Surveyor surveyor;
+  for (const auto& recording : recordings) surveyor.add(*recording);
+  return surveyor.finish();
+}
+
+}  // namespace ktrace
