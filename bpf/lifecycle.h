@@ -172,7 +172,8 @@ int BPF_PROG(on_exit, struct task_struct* task) {
   collect_notes(state, cpu);
   struct kt_usage* usage = &state->usage;
   // Teardown is timed from the call that asked for it or, after a fatal signal, from here.
-  if (settings.timed && shape_of(usage->open_call)->role != KT_ROLE_EXIT) open_bracket(state, bpf_ktime_get_ns());
+  if (settings.timed && shape_of(usage->open_call)->role != KT_ROLE_EXIT)
+    open_bracket(state, bpf_ktime_get_ns());
   begin_probe(state, bpf_ktime_get_ns());
   const __u64 peak = peak_pages_now(task);
   if (peak) usage->peak_pages = peak;

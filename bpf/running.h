@@ -46,7 +46,9 @@ static __always_inline void collect_entry(struct kt_task* state, volatile struct
   const __u64 entered = settings.timed ? cpu->entered_ns : 0;
   if (entered) {
     // A note older than the last switch was written across it.
-    open_bracket(state, entered == NOT_TIMED ? 0 : entered < state->switched_ns ? state->switched_ns : entered);
+    open_bracket(state, entered == NOT_TIMED           ? 0
+                        : entered < state->switched_ns ? state->switched_ns
+                                                       : entered);
     cpu->entered_ns = 0;
   }
 }

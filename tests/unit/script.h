@@ -55,7 +55,8 @@ class Script {
     attributor_.publish(true);
     std::map<std::string, int64_t> sums;
     for (const Blame& blame : blames_) {
-      if (blame.kind == Blame::Kind::dir && blame.sums.misses > 0) sums[blame.name + " " + blame.origin] += blame.sums.misses;
+      if (blame.kind == Blame::Kind::dir && blame.sums.misses > 0)
+        sums[blame.name + " " + blame.origin] += blame.sums.misses;
     }
     return sums;
   }
@@ -83,9 +84,11 @@ class Script {
 
   Nanos now_{};
   std::vector<Blame> blames_;
-  Attributor attributor_{Nanos(), std::bind_front(&Script::keep, this),
-                         [](const std::string&, Nanos) { return std::nullopt; },
- {true, false, [](const std::string&) { return std::pair<std::string, std::string>("/", "ext4"); }}};
+  Attributor attributor_{
+      Nanos(),
+      std::bind_front(&Script::keep, this),
+      [](const std::string&, Nanos) { return std::nullopt; },
+      {true, false, [](const std::string&) { return std::pair<std::string, std::string>("/", "ext4"); }}};
 };
 
 }  // namespace ktrace

@@ -12,7 +12,8 @@ int main(int count, char** words) {
   pid_t child = 0;
   int status = 0;
   if (count < 2 || probes == nullptr || floor_bpf__attach(probes) != 0 ||
-      posix_spawnp(&child, words[1], nullptr, nullptr, words + 1, environ) != 0 || waitpid(child, &status, 0) < 0) {
+      posix_spawnp(&child, words[1], nullptr, nullptr, words + 1, environ) != 0 ||
+      waitpid(child, &status, 0) < 0) {
     std::fputs("floor: cannot attach the probes and run the command; usage, as root: floor CMD...\n", stderr);
     return 125;
   }

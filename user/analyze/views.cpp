@@ -25,10 +25,10 @@ Table report(const Recordings& recordings, const Query& query) {
     table.meta.warnings.push_back("no row lies under a recipe that matches " + query.recipe);
   }
   if (!query.sort.empty()) {
- Column& column = table.columns[table.column(query.sort)];
- column.brief = true;
- column.yields_to = {};
-}
+    Column& column = table.columns[table.column(query.sort)];
+    column.brief = true;
+    column.yields_to = {};
+  }
   return table;
 }
 

@@ -19,7 +19,8 @@ std::span<const std::string> own_arguments(const Executed& executed) {
 // What blame holds back needs the process as it was before this event.
 void Attributor::settle_blame(const Event& event) {
   const bool moves = std::holds_alternative<Moved>(event.what);
-  if (!moves && !std::holds_alternative<Executed>(event.what) && !std::holds_alternative<ThreadGone>(event.what))
+  if (!moves && !std::holds_alternative<Executed>(event.what) &&
+      !std::holds_alternative<ThreadGone>(event.what))
     return;
   const Process* process = tracker_.find(event.process);
   if (process == nullptr) return;
@@ -34,7 +35,8 @@ void Attributor::settle_blame(const Event& event) {
 void Attributor::publish(bool last) {
   tracker_.publish_live();
   for (auto& [key, place] : places_) {
-    if (const Process* process = last ? tracker_.find(key) : nullptr) blamer_.end_program(place.seeker, *process);
+    if (const Process* process = last ? tracker_.find(key) : nullptr)
+      blamer_.end_program(place.seeker, *process);
   }
   blamer_.flush();
 }
@@ -111,7 +113,8 @@ void Attributor::executed(Process& process, Place& place, const Executed& execut
     arguments = responses;
   }
   const bool frontend = !arguments.empty() && arguments[0].starts_with("-cc1");
-  const bool driver = process.image.compile != 0 && (outermost || (is_driver(process.image.tool) && !frontend));
+  const bool driver =
+      process.image.compile != 0 && (outermost || (is_driver(process.image.tool) && !frontend));
   blamer_.executed(place.seeker, process, executed, arguments, driver);
 }
 
@@ -121,7 +124,8 @@ void Attributor::become_make(Process& process, Place& place, const Executed* exe
   place.make = std::make_shared<Make>(process.image.job, process.cwd, executed, sink_);
 }
 
-std::vector<std::string> Attributor::find_compile(Process& process, Place& place, const Executed& executed, Nanos time) {
+std::vector<std::string> Attributor::find_compile(Process& process, Place& place, const Executed& executed,
+                                                  Nanos time) {
   std::vector<std::string> responses;
   auto compile = describe_compile(
       process.image.tool, executed.script, own_arguments(executed), [&](const std::string& path) {

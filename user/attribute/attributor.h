@@ -1,4 +1,5 @@
-// Events in, facts out: tracks images, gives each its job and its compiler invocation, and blames its lookups.
+// Events in, facts out: tracks images, gives each its job and its compiler invocation, and blames its
+// lookups.
 #pragma once
 
 #include <memory>
@@ -20,7 +21,10 @@ using FileReader = std::function<std::optional<std::string>(const std::string& p
 class Attributor {
  public:
   Attributor(Nanos origin, const FactSink& sink, FileReader read_file, BlameOptions blame)
-      : tracker_(origin, sink), blamer_(std::move(blame), sink), sink_(sink), read_file_(std::move(read_file)) {}
+      : tracker_(origin, sink),
+        blamer_(std::move(blame), sink),
+        sink_(sink),
+        read_file_(std::move(read_file)) {}
 
   void apply(const Event& event);
 

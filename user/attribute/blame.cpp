@@ -18,7 +18,8 @@ constexpr std::string_view kLoaderSubfolders = "tls haswell xeon_phi avx512_1 x8
 
 std::string resolve(const Process& process, const LookedUp& lookup, std::string_view path) {
   const std::string& base = lookup.base ? *lookup.base : process.cwd;
-  return base.empty() && !path.starts_with('/') ? std::string(kUnknown) : absolute_path(base, path.empty() ? "." : path);
+  return base.empty() && !path.starts_with('/') ? std::string(kUnknown)
+                                                : absolute_path(base, path.empty() ? "." : path);
 }
 
 Blame::Sums sums_of(const LookedUp& lookup, int weight) {
@@ -33,11 +34,14 @@ Blame::Sums sums_of(const LookedUp& lookup, int weight) {
   return sums;
 }
 
-bool is_shared_library(std::string_view name) { return name.ends_with(".so") || name.find(".so.") != name.npos; }
+bool is_shared_library(std::string_view name) {
+  return name.ends_with(".so") || name.find(".so.") != name.npos;
+}
 
 // The loader tries folders for kinds of CPU below each directory before the directory itself.
 std::string_view without_loader_subfolders(std::string_view dir) {
-  while (has_word(kLoaderSubfolders, base_name(dir)) || base_name(dir).starts_with("x86-64-v")) dir = spelt_parent(dir);
+  while (has_word(kLoaderSubfolders, base_name(dir)) || base_name(dir).starts_with("x86-64-v"))
+    dir = spelt_parent(dir);
   return dir;
 }
 
@@ -45,14 +49,16 @@ Entry loader_entry(Seeker& seeker, const LookedUp& lookup) {
   const std::string_view path = lookup.path;
   std::string_view tried = spelt_parent(path);
   if (path.starts_with("/etc/ld.so.")) return {tried, kFromLoader};
-  const bool follow_up = lookup.family == Family::stat && !seeker.loader_dir.empty() && path == seeker.loader_dir;
+  const bool follow_up =
+      lookup.family == Family::stat && !seeker.loader_dir.empty() && path == seeker.loader_dir;
   if (!follow_up && (lookup.family != Family::open || !is_shared_library(base_name(path)))) return {};
   if (follow_up) tried = path;
   const std::string_view dir = without_loader_subfolders(tried);
   Entry entry = seeker.loader ? seeker.loader->above(tried) : Entry{};
   if (entry.dir.size() < dir.size()) entry = {};
   // A linker opens shared libraries for its own reasons too, and so may a compiler's driver.
-  if (entry.origin.empty() && (seeker.role == Role::linker || (lookup.outcome != Outcome::miss && !follow_up)))
+  if (entry.origin.empty() &&
+      (seeker.role == Role::linker || (lookup.outcome != Outcome::miss && !follow_up)))
     return {};
   if (!follow_up) seeker.loader_dir = tried;
   return entry.origin.empty() ? Entry{dir, kFromLoader} : entry;
@@ -70,7 +76,8 @@ Entry entry_of(const Seeker& seeker, const LookedUp& lookup) {
   const bool make = seeker.role == Role::make;
   // make's built-in rules look for sources in these two.
   if (make && has_word("RCS SCCS", base_name(lookup.path))) return {lookup.path, kFromMake};
-  const bool for_program = lookup.family != Family::open && lookup.family != Family::readlink && !parent.empty();
+  const bool for_program =
+      lookup.family != Family::open && lookup.family != Family::readlink && !parent.empty();
   if (for_program) return {parent, make ? kPerhapsPathOrMake : kPerhapsPath};
   return {parent, make ? kFromMake : ""};
 }
@@ -85,7 +92,8 @@ std::string_view header_name(const Seeker& seeker) {
   const std::string_view last = seeker.search.back().path;
   std::string_view best;
   ptrdiff_t most = 0;
-  for (size_t slash = last.rfind('/'); slash != std::string_view::npos; slash = last.substr(0, slash).rfind('/')) {
+  for (size_t slash = last.rfind('/'); slash != std::string_view::npos;
+       slash = last.substr(0, slash).rfind('/')) {
     const auto count = std::ranges::count_if(seeker.search, [&](const LookedUp& lookup) {
       return !seeker.includes->exactly(less_name(lookup.path, last.substr(slash))).origin.empty();
     });
@@ -103,11 +111,13 @@ void note_repeat(Seeker& seeker, const Process& process, const LookedUp& lookup)
   }
   Seeker::Repeat& repeat = seeker.repeats[key];
   repeat.sums += sums_of(lookup, lookup.stands_for);
-  if (repeat.sums.hits >= kOftenFound && repeat.path.empty()) repeat.path = resolve(process, lookup, lookup.path);
+  if (repeat.sums.hits >= kOftenFound && repeat.path.empty())
+    repeat.path = resolve(process, lookup, lookup.path);
 }
 
 std::shared_ptr<const SearchPaths> with_options(std::shared_ptr<const SearchPaths> inherited,
-                                                std::span<const std::string> arguments, std::string_view origins) {
+                                                std::span<const std::string> arguments,
+                                                std::string_view origins) {
   auto paths = inherited ? std::make_shared<SearchPaths>(*inherited) : std::make_shared<SearchPaths>();
   paths->add_options(arguments, origins);
   return paths->empty() ? nullptr : paths;
@@ -120,7 +130,10 @@ void Blamer::executed(Seeker& seeker, const Process& process, const Executed& ex
   const std::string& tool = process.image.tool;
   const bool compiling = process.image.compile != 0;
   seeker.other_root = executed.other_root;
-  seeker.role = is_make(tool) ? Role::make : is_linker(tool) ? Role::linker : compiling ? Role::compiler : Role::other;
+  seeker.role = is_make(tool)     ? Role::make
+                : is_linker(tool) ? Role::linker
+                : compiling       ? Role::compiler
+                                  : Role::other;
   // A driver hands its built-in directories to its children as -isystem and -L. Those are not the user's.
   if (seeker.role == Role::compiler)
     seeker.includes = with_options(std::move(seeker.includes), arguments, driver ? "-I -isystem" : "-I");
@@ -143,10 +156,12 @@ void Blamer::executed(Seeker& seeker, const Process& process, const Executed& ex
 void Blamer::looked_up(Seeker& seeker, const Process& process, const LookedUp& lookup) {
   if (lookup.slept > Nanos()) note_sleep(seeker, process, lookup);
   // A compiler asks readlink about each folder above each system header, and that is its way.
-  if (lookup.outcome == Outcome::hit && lookup.family != Family::readlink) note_repeat(seeker, process, lookup);
+  if (lookup.outcome == Outcome::hit && lookup.family != Family::readlink)
+    note_repeat(seeker, process, lookup);
   if (lookup.stands_for > 1 && lookup.slept == Nanos()) return;
 
-  if (const Entry entry = loader_entry(seeker, lookup); !entry.origin.empty()) return charge(process, lookup, entry);
+  if (const Entry entry = loader_entry(seeker, lookup); !entry.origin.empty())
+    return charge(process, lookup, entry);
   if (seeker.role != Role::compiler || !seeker.includes || lookup.family != Family::open)
     return charge(process, lookup, entry_of(seeker, lookup));
   if (!seeker.search.empty() && base_name(seeker.search.back().path) != base_name(lookup.path))
@@ -168,7 +183,8 @@ void Blamer::end_search(Seeker& seeker, const Process& process) {
 void Blamer::end_program(Seeker& seeker, const Process& process) {
   end_search(seeker, process);
   for (const auto& [key, repeat] : seeker.repeats) {
-    if (!repeat.path.empty()) ledger_.charge(Blame::Kind::repeat, process.image, repeat.path, "", repeat.sums);
+    if (!repeat.path.empty())
+      ledger_.charge(Blame::Kind::repeat, process.image, repeat.path, "", repeat.sums);
   }
   seeker.repeats.clear();
 }
@@ -179,14 +195,15 @@ void Blamer::charge(const Process& process, const LookedUp& lookup, Entry entry)
   const Blame::Sums sums = sums_of(lookup, lookup.stands_for == 1 ? 1 : 0);
   ledger_.charge(Blame::Kind::dir, process.image, resolve(process, lookup, entry.dir), entry.origin, sums);
   if (options_.all_paths)
-    ledger_.charge(Blame::Kind::path, process.image, resolve(process, lookup, lookup.path), entry.origin, sums);
+    ledger_.charge(Blame::Kind::path, process.image, resolve(process, lookup, lookup.path), entry.origin,
+                   sums);
 }
 
 // A sandbox has mounts of its own, which we do not know, so there the first folder stands for one.
 void Blamer::note_sleep(const Seeker& seeker, const Process& process, const LookedUp& lookup) {
   const std::string path = resolve(process, lookup, lookup.path);
-  const auto [point, type] =
-      seeker.other_root ? std::pair(path.substr(0, path.find('/', 1)), std::string()) : options_.find_mount(path);
+  const auto [point, type] = seeker.other_root ? std::pair(path.substr(0, path.find('/', 1)), std::string())
+                                               : options_.find_mount(path);
   ledger_.charge(Blame::Kind::mount, process.image, point, type, {.sleeps = 1, .slept = lookup.slept});
 }
 

@@ -20,7 +20,8 @@ constexpr auto kSourceSuffixes =
                                      "ixx", "m", "mm", "M",   "h",   "hh",  "H",   "hxx", "hpp", "s",  "S",
                                      "sx",  "f", "F",  "for", "f90", "F90", "f95", "f03", "f08", "cu", "ll"});
 constexpr std::string_view kOptionsWithValue =
-    "-A -B -D -F -I -J -L -T -U -e -l -u -z -MF -MJ -MQ -MT -Xassembler -Xclang -Xlinker -Xpreprocessor -arch "
+    "-A -B -D -F -I -J -L -T -U -e -l -u -z -MF -MJ -MQ -MT -Xassembler -Xclang -Xlinker -Xpreprocessor "
+    "-arch "
     "-aux-info -dumpbase -dumpbase-ext -dumpdir -framework -gcc-toolchain -idirafter -imacros -imultiarch "
     "-imultilib -main-file-name -include -include-pch -iprefix -iquote -isysroot -isystem -ivfsoverlay "
     "-iwithprefix -iwithprefixbefore -mllvm -rpath -specs -target -wrapper --param --sysroot "

@@ -13,7 +13,8 @@ constexpr size_t kEntryOverheadBytes = 320;
 void Ledger::charge(Blame::Kind kind, const Image& image, std::string_view name, std::string_view origin,
                     const Blame::Sums& sums) {
   key_.assign(1, static_cast<char>(kind)).append(reinterpret_cast<const char*>(&image.job), sizeof image.job);
-  for (const std::string_view part : {std::string_view(image.tool), origin, name}) key_.append(part).push_back('\0');
+  for (const std::string_view part : {std::string_view(image.tool), origin, name})
+    key_.append(part).push_back('\0');
   const auto [entry, added] = entries_.try_emplace(key_);
   if (added) {
     entry->second = {kind, image.job, image.tool, std::string(name), std::string(origin), {}};

@@ -47,7 +47,8 @@ void SearchPaths::add(std::string_view dir, std::string_view origin) {
 void SearchPaths::add_options(std::span<const std::string> arguments, std::string_view origins) {
   for (size_t index = 0; index < arguments.size(); ++index) {
     const std::string_view word = arguments[index];
-    const auto* option = std::ranges::find_if(kOptions, [&](const Option& each) { return word.starts_with(each.start); });
+    const auto* option =
+        std::ranges::find_if(kOptions, [&](const Option& each) { return word.starts_with(each.start); });
     if (option == kOptions.end() || !has_word(origins, option->origin)) continue;
     if (word.size() > option->start.size()) {
       add(word.substr(option->start.size()), option->origin);

@@ -24,6 +24,7 @@ std::string human_count(int64_t count) {
 std::string human_seconds(double seconds) {
   if (seconds < 0) return "-" + human_seconds(-seconds);
   if (seconds == 0) return "0 s";
+  if (seconds < 999.5e-9) return three_digits(seconds * 1e9, "ns");
   if (seconds < 999.5e-6) return three_digits(seconds * 1e6, "us");
   if (seconds < 999.5e-3) return three_digits(seconds * 1e3, "ms");
   if (seconds < 99.95) return three_digits(seconds, "s");

@@ -20,9 +20,13 @@ void summarise(const RecordArguments& arguments) {
   }
   const Table recipes = report(recordings, {"recipe", "", ""});
   // A command that runs no make has only "(none)" for a recipe, and its tools say more.
-  const bool named = recipes.size > 1 || (recipes.size == 1 && recipes.row(0)[0] != Value(std::string(kNoRow)));
-  const Summary summary{recipes, report(recordings, {"compile", "", ""}), findings(recordings),
-                        named ? recipes : report(recordings, {"tool", "", ""}), arguments.output,
+  const bool named =
+      recipes.size > 1 || (recipes.size == 1 && recipes.row(0)[0] != Value(std::string(kNoRow)));
+  const Summary summary{recipes,
+                        report(recordings, {"compile", "", ""}),
+                        findings(recordings),
+                        named ? recipes : report(recordings, {"tool", "", ""}),
+                        arguments.output,
                         arguments.output == kDefaultRecording};
   std::ostringstream screen;
   write_summary(screen, summary, style_for(STDERR_FILENO));

@@ -1,4 +1,5 @@
 // The raw numbers kept for each image. Each is a column of the recording; metrics.h derives the rest.
+// Recordings depend on their order, so a new one goes last.
 #pragma once
 
 #include <algorithm>

@@ -44,7 +44,8 @@ struct Executed {
 // Empty if it was not set.
 inline std::string_view variable_of(const Executed& executed, std::string_view name) {
   for (const std::string_view entry : executed.variables) {
-    if (entry.starts_with(name) && entry.substr(name.size()).starts_with('=')) return entry.substr(name.size() + 1);
+    if (entry.starts_with(name) && entry.substr(name.size()).starts_with('='))
+      return entry.substr(name.size() + 1);
   }
   return {};
 }

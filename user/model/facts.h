@@ -108,9 +108,13 @@ struct Blame {
 struct Costs {
   double bare_call = 0;                    // A call that does nothing, before any probe was attached.
   double call_added = 0, fault_added = 0;  // By the probes.
-  // What to add to a bracket: the kernel's entry and exit, which it misses, less the probes' part in it.
+  // What to add to a bracket: the way into the kernel, which it misses, less the probes' part in it.
   double call_correction = 0, fault_correction = 0;
   double sample_added = 0, sample_period = 0;
+
+  // The kernel returns with interrupts off, so its own ticks count the way out as user time, and so do
+  // we. It is taken to be half of a call that does nothing.
+  [[nodiscard]] double way_out() const { return bare_call / 2; }
 };
 
 inline constexpr auto kCostFields = std::to_array<std::pair<std::string_view, double Costs::*>>({

@@ -89,13 +89,15 @@ class Session {
       output_.emplace(options_.output);
       writer_.emplace(options_.output, run_);
     }
-    // A build with many jobs would starve the ring's reader. The command has forked, and keeps its own priority.
+    // A build with many jobs would starve the ring's reader. The command has forked, and keeps its own
+    // priority.
     setpriority(PRIO_PROCESS, 0, kReaderNiceness);
     spool_.emplace(*writer_, run_, options_.identity);
     origin_ = monotonic_now();
     attributor_.emplace(origin_, std::bind_front(&Spool::push, &*spool_),
                         std::bind_front(&Session::read_response_file, this),
- BlameOptions{options_.capture.detail == Detail::full, options_.capture.all_paths, std::bind_front(&Mounts::find, &mounts_)});
+                        BlameOptions{options_.capture.detail == Detail::full, options_.capture.all_paths,
+                                     std::bind_front(&Mounts::find, &mounts_)});
     command_.check_alive();
     source_->follow(command_.pid());
     command_.release(fragment_ ? fragment_->variable() : "");
@@ -124,7 +126,7 @@ class Session {
     const bool may_use_fragment = capture.names == Names::automatic || capture.names == Names::fragment;
     if (may_use_fragment) capture.variables.emplace_back(kTargetVariable);
     if (capture.detail == Detail::full)
- capture.variables.insert(capture.variables.end(), kSearchVariables.begin(), kSearchVariables.end());
+      capture.variables.insert(capture.variables.end(), kSearchVariables.begin(), kSearchVariables.end());
     BpfStart started = start_bpf(capture, likely_makes(options_.command),
                                  [this](Event&& event) { attributor_->apply(event); });
     source_ = std::move(started.source);

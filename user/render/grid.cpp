@@ -34,14 +34,16 @@ void shorten_directories(const Table& table, std::vector<Row>& rows) {
 std::vector<size_t> shown_columns(const Table& table, const std::vector<Row>& rows, const GridShape& shape) {
   const auto informative = [&](size_t index) {
     return std::ranges::any_of(rows, [&](const Row& row) {
-      return row[index] != Value() && !(table.columns[index].key == "dir" && row[index] == Value(std::string(".")));
+      return row[index] != Value() &&
+             !(table.columns[index].key == "dir" && row[index] == Value(std::string(".")));
     });
   };
   std::vector<size_t> shown;
   for (size_t index = 0; index < table.columns.size(); ++index) {
     const Column& column = table.columns[index];
     if (!column.brief || (column.paragraph && !shape.paragraphs)) continue;
-    const bool yields = !column.yields_to.empty() && (rows.empty() || informative(table.column(column.yields_to)));
+    const bool yields =
+        !column.yields_to.empty() && (rows.empty() || informative(table.column(column.yields_to)));
     if ((informative(index) || rows.empty()) && (shape.wide || !yields)) shown.push_back(index);
   }
   std::stable_partition(shown.begin(), shown.end(),

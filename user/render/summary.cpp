@@ -68,8 +68,7 @@ std::string kernel_line(const Named& total) {
   if (total.number("kernel_error_s")) line += " +/- " + total.shown("kernel_error_s");
   for (const auto& cause : causes) line += (&cause == &causes.front() ? ": " : ", ") + cause.second;
   if (const auto rest = total.number("unexplained_s")) {
-    line += *rest < 0 ? fmt::format("; {} more than the ticks show", human_seconds(-*rest))
-                      : fmt::format("; {} unexplained", human_seconds(*rest));
+    line += "; unexplained: " + human_seconds(*rest);
   }
   return line;
 }
@@ -84,7 +83,8 @@ std::vector<std::string> finding_lines(const Table& findings, bool all_rules) {
                                 evidence.substr(0, evidence.find(". "))));
   }
   if (lines.empty())
-    lines.emplace_back(all_rules ? "nothing worth fixing" : "nothing worth fixing, but most rules need --detail full");
+    lines.emplace_back(all_rules ? "nothing worth fixing"
+                                 : "nothing worth fixing, but most rules need --detail full");
   return lines;
 }
 
@@ -136,7 +136,8 @@ void write_summary(std::ostream& out, const Summary& summary, const Style& style
   Style narrow = style;
   if (narrow.width == 0) narrow.width = kUsualWidth;
   const size_t room = std::max<size_t>(narrow.width, 40) - kLabelWidth;
-  const auto lines = [&](std::string_view label, const std::vector<std::string>& texts, bool alarming = false) {
+  const auto lines = [&](std::string_view label, const std::vector<std::string>& texts,
+                         bool alarming = false) {
     for (const std::string& text : texts) {
       out << "  " << paint(style, Ink::bold, fmt::format("{:<10}", std::exchange(label, "")))
           << (alarming ? paint(style, Ink::yellow, text) : text) << '\n';
@@ -161,13 +162,15 @@ void write_summary(std::ostream& out, const Summary& summary, const Style& style
   for (std::string& line : found) line = elide(line, room);
   lines("Findings", found);
   for (const std::string& warning : meta.warnings) lines("Warning", wrapped(printable(warning), room), true);
-  const std::string cost = meta.overhead_s ? "; the probes cost about " + human_seconds(*meta.overhead_s) : "";
+  const std::string cost =
+      meta.overhead_s ? "; the probes cost about " + human_seconds(*meta.overhead_s) : "";
   fact("Recorded", fmt::format("{} ({}, detail {}): {}{}", printable(summary.file), run.source, run.detail,
                                meta.complete ? "nothing lost" : "incomplete", cost));
   const std::string file = summary.file.starts_with('-') ? "./" + summary.file : summary.file;
   const std::string argument = summary.default_file ? "" : " " + printable(shell_word(file));
   fact("Next", to_fix ? "ktrace findings" + argument
-                      : fmt::format("ktrace report{} --by {}", argument, summary.compiles.size > 0 ? "compile" : "process"));
+                      : fmt::format("ktrace report{} --by {}", argument,
+                                    summary.compiles.size > 0 ? "compile" : "process"));
 }
 
 }  // namespace ktrace

@@ -31,7 +31,8 @@ void write_markdown_row(std::ostream& out, const Grid::Cells& cells) {
 
 void write_paragraphs(std::ostream& out, const Table& table, const Row& row, const Style& style) {
   constexpr std::string_view kIndent = "    ";
-  const size_t width = std::clamp<size_t>(style.width > 0 ? style.width : kParagraphWidth, 40, kParagraphWidth);
+  const size_t width =
+      std::clamp<size_t>(style.width > 0 ? style.width : kParagraphWidth, 40, kParagraphWidth);
   for (size_t at = 0; at < row.size(); ++at) {
     const Column& column = table.columns[at];
     if (!column.paragraph || row[at] == Value()) continue;
@@ -52,7 +53,8 @@ void write_text(std::ostream& out, const Table& table, const Style& style) {
   size_t index = 0;  // The header is line 0.
   for (const std::string_view line : split(lines, '\n')) {
     out << (paragraphs && index > 1 ? "\n" : "") << line << '\n';
-    if (paragraphs && index > 0 && index <= grid.rows.size()) write_paragraphs(out, table, table.row(index - 1), style);
+    if (paragraphs && index > 0 && index <= grid.rows.size())
+      write_paragraphs(out, table, table.row(index - 1), style);
     ++index;
   }
   for (const std::string& warning : table.meta.warnings) {

@@ -41,7 +41,7 @@ Database open_checked(const std::string& path) {
 }
 
 std::string image_query(bool whole) {
-  return "SELECT id, job, compile, tool, start_ns, end_ns, forked, execed, " + counter_columns() +
+  return std::string("SELECT id, job, compile, tool, start_ns, end_ns, forked, execed, counters") +
          (whole ? ", parent, program, pid, ppid, cwd, wait_status, calls" : "") + " FROM image";
 }
 
@@ -145,10 +145,9 @@ void Recording::read_image(Statement& row, bool whole, Image& image) {
   image.end = end ? std::optional(Nanos(*end)) : std::nullopt;
   image.forked = row.integer() != 0;
   image.execed = row.integer() != 0;
-  image.counters = {};
-  for (size_t index = 0; index < kCounterNames.size(); ++index) {
-    if (const auto value = row.maybe_integer()) image.counters.add(static_cast<Counter>(index), *value);
-  }
+  const auto counters = unpack_counters(row.text());
+  if (!counters) throw database_.damaged("a process's counters make no sense");
+  image.counters = *counters;
   if (!whole) return;
   image.parent = row.integer();
   image.program = row.integer();

@@ -8,7 +8,7 @@ namespace {
 
 constexpr size_t kStringCacheBytes = 4 << 20;
 constexpr size_t kStringOverheadBytes = 96;
-constexpr size_t kImageColumns = 15 + kCounterNames.size();
+constexpr size_t kImageColumns = 16 + kCounterNames.size();
 
 std::string upsert(const std::string& table, size_t columns) {
   std::string sql = "INSERT OR REPLACE INTO " + table + " VALUES (?";
@@ -96,14 +96,15 @@ void Writer::put(const Image& image) {
          {name->second, count.calls, count.errors, count.cpu.count(), count.wait.count()})
       pack_number(calls, number);
   }
+  std::string counters;
+  pack_counters(counters, image.counters);
   image_.bind(image.id, or_null(image.job), or_null(image.compile), intern(image.tool), image.start.count(),
-              image.end ? std::optional(image.end->count()) : std::nullopt, image.forked, image.execed);
+              image.end ? std::optional(image.end->count()) : std::nullopt, image.forked, image.execed,
+              Blob{counters}, or_null(image.parent), or_null(image.program), image.pid, image.ppid,
+              intern(image.cwd), image.wait_status, Blob{calls});
   for (size_t index = 0; index < kCounterNames.size(); ++index)
     image_.bind(image.counters[static_cast<Counter>(index)]);
-  image_
-      .bind(or_null(image.parent), or_null(image.program), image.pid, image.ppid, intern(image.cwd),
-            image.wait_status, Blob{calls})
-      .step();
+  image_.step();
 }
 
 void Writer::put(const Job& job) {

@@ -14,7 +14,9 @@ Finding allocator_churn(const Survey& survey) {
   Finding finding{{}, "Memory is mapped and unmapped in a loop"};
   for (const auto& [name, tool] : survey.tools) {
     const CallUse unmaps = tool.use_of("munmap");
-    if (unmaps.count.calls < kMostUnmapsARun * std::max<int64_t>(unmaps.images, 1)) continue;
+    // Each thread and each posix_spawn maps a stack.
+    const int64_t stacks = tool.use_of("clone clone3").count.calls;
+    if (unmaps.count.calls - stacks < kMostUnmapsARun * std::max<int64_t>(unmaps.images, 1)) continue;
     finding.culprits.add(fmt::format("{}: {} munmap calls", brief(name), human_count(unmaps.count.calls)),
                          tool.use_of("mmap mmap2 munmap").count.cpu + tool.totals.time(Counter::fault_ns));
   }
@@ -30,8 +32,8 @@ Finding large_fork(const Survey& survey) {
     const CallCount forks = tool.use_of("fork clone clone3").count;
     const int64_t size = tool.totals.count(Counter::max_rss_bytes);
     if (forks.calls < kLeastForks || forks.cpu < kSlowFork * forks.calls || size < kLargeBytes) continue;
-    finding.culprits.add(fmt::format("{} ({}): {}", brief(name), human_bytes(size), counted(forks.calls, "fork")),
-                         forks.cpu);
+    finding.culprits.add(
+        fmt::format("{} ({}): {}", brief(name), human_bytes(size), counted(forks.calls, "fork")), forks.cpu);
   }
   return finding;
 }
@@ -51,7 +53,8 @@ Finding sync_calls(const Survey& survey) {
   Finding finding{{}, "The build waits for its writes to reach the disk"};
   for (const auto& [name, tool] : survey.tools) {
     const CallCount syncs = tool.use_of("fsync fdatasync sync syncfs sync_file_range msync").count;
-    if (syncs.calls > 0) finding.culprits.add(brief(name) + ": " + counted(syncs.calls, "sync call"), syncs.cpu, syncs.wait);
+    if (syncs.calls > 0)
+      finding.culprits.add(brief(name) + ": " + counted(syncs.calls, "sync call"), syncs.cpu, syncs.wait);
   }
   return finding;
 }
@@ -62,11 +65,13 @@ Finding sandbox_setup(const Survey& survey) {
   Finding finding{{}, "Sandboxes are set up again and again"};
   for (const auto& [name, tool] : survey.tools) {
     const CallUse setup = tool.use_of(
-        "unshare setns mount umount2 pivot_root chroot mount_setattr open_tree move_mount fsopen fsconfig fsmount");
+        "unshare setns mount umount2 pivot_root chroot mount_setattr open_tree move_mount fsopen fsconfig "
+        "fsmount");
     if (setup.images < kLeastSandboxes) continue;
-    finding.culprits.add(brief(name) + ": " + counted(setup.images, "sandbox", "sandboxes"),
-                         setup.count.cpu + tool.totals.time(Counter::spawn_ns) + tool.totals.time(Counter::exit_ns),
-                         setup.count.wait + tool.use_of(kExitRow).count.wait, 1 / static_cast<double>(setup.images));
+    finding.culprits.add(
+        brief(name) + ": " + counted(setup.images, "sandbox", "sandboxes"),
+        setup.count.cpu + tool.totals.time(Counter::spawn_ns) + tool.totals.time(Counter::exit_ns),
+        setup.count.wait + tool.use_of(kExitRow).count.wait, 1 / static_cast<double>(setup.images));
   }
   return finding;
 }
@@ -77,7 +82,9 @@ Finding syscall_floor(const Survey& survey) {
   constexpr double kCheapNs = 100;
   if (survey.bare_call_ns < kDearNs) return {};
   const int64_t calls = survey.whole.count(Counter::syscalls);
-  Finding finding{{}, fmt::format("A call that does nothing takes {} on this host", human_seconds(survey.bare_call_ns / 1e9))};
+  Finding finding{{},
+                  fmt::format("A call that does nothing takes {} on this host",
+                              human_seconds(survey.bare_call_ns / 1e9))};
   if (calls > 0) {
     finding.culprits.add(counted(calls, "call"), Nanos(static_cast<int64_t>(survey.bare_call_ns) * calls), {},
                          kCheapNs / survey.bare_call_ns);

@@ -25,31 +25,40 @@ struct Rule {
 
 constexpr auto kRules = std::to_array<Rule>({
     {"include-search", include_search, true,
-     "Drop the -I and -isystem entries that never hit, and put those that hit most first. ktrace report --by dir "
+     "Drop the -I and -isystem entries that never hit, and put those that hit most first. ktrace report --by "
+     "dir "
      "lists them all."},
     {"path-search", path_search, true,
-     "Put the directories that hold the build's tools first in PATH, and drop those that are unused or on a slow mount."},
+     "Put the directories that hold the build's tools first in PATH, and drop those that are unused or on a "
+     "slow mount."},
     {"loader-search", loader_search, true,
      "Trim LD_LIBRARY_PATH and the tool's RUNPATH, or link the tool statically."},
     {"make-implicit-rules", make_implicit_rules, true,
-     "Put an empty .SUFFIXES: in the makefile, or run make -r. Both break a makefile that relies on a built-in rule, "
+     "Put an empty .SUFFIXES: in the makefile, or run make -r. Both break a makefile that relies on a "
+     "built-in rule, "
      "as Lua's does: write that rule out first."},
     {"make-shell", make_shell, false,
      "Assign it with := and not =, so that it runs once; export the result if sub-makes need it."},
     {"process-storm", process_storm, false,
-     "Cache what the helpers work out (configure -C), or use a lighter wrapper, such as slibtool for libtool."},
+     "Cache what the helpers work out (configure -C), or use a lighter wrapper, such as slibtool for "
+     "libtool."},
     {"repeated-lookups", repeated_lookups, true, "Have the tool remember the answer, or keep the file open."},
     {"page-faults", page_faults, false,
-     "Have the allocator keep its memory (for glibc, MALLOC_TOP_PAD_ and MALLOC_TRIM_THRESHOLD_). Where memory is "
+     "Have the allocator keep its memory (for glibc, MALLOC_TOP_PAD_ and MALLOC_TRIM_THRESHOLD_). Where "
+     "memory is "
      "plentiful, try huge pages: GLIBC_TUNABLES=glibc.malloc.hugetlb=1."},
     {"allocator-churn", allocator_churn, true,
-     "Link the tool with an allocator that keeps freed memory, such as mimalloc or jemalloc; for glibc, raise "
+     "Link the tool with an allocator that keeps freed memory, such as mimalloc or jemalloc; for glibc, "
+     "raise "
      "MALLOC_MMAP_THRESHOLD_."},
-    {"large-fork", large_fork, true, "Start children with posix_spawn or vfork, or from a small helper process."},
-    {"close-all", close_all, true, "Use close_range, or lower the limit on descriptors (ulimit -n) for the build."},
+    {"large-fork", large_fork, true,
+     "Start children with posix_spawn or vfork, or from a small helper process."},
+    {"close-all", close_all, true,
+     "Use close_range, or lower the limit on descriptors (ulimit -n) for the build."},
     {"fsync", sync_calls, true,
      "In a tree that can be thrown away, skip them: run the build under eatmydata, or on tmpfs."},
-    {"sandbox-setup", sandbox_setup, true, "Make one sandbox for each phase of the build, not one for each command."},
+    {"sandbox-setup", sandbox_setup, true,
+     "Make one sandbox for each phase of the build, not one for each command."},
     {"slow-filesystem", slow_filesystem, true,
      "Move the tree to a local disk. If it is on one, its cache may have been cold: record the build again."},
     {"syscall-floor", syscall_floor, true,
@@ -69,14 +78,18 @@ std::string lookups_evidence(const Survey& survey) {
   if (whole.counters[stat]) {
     int64_t all = 0, failed = 0;
     for (const Counter counter : {stat, open, access, readlink}) all += whole.count(counter);
-    for (const Counter counter : {stat_failed, open_failed, access_failed, readlink_failed}) failed += whole.count(counter);
-    text = fmt::format("{} stat, open, access and readlink calls, of which {} failed,", human_count(all), human_count(failed));
+    for (const Counter counter : {stat_failed, open_failed, access_failed, readlink_failed})
+      failed += whole.count(counter);
+    text = fmt::format("{} stat, open, access and readlink calls, of which {} failed,", human_count(all),
+                       human_count(failed));
   }
   if (!whole.counters[lookup_ns]) return text + " were not timed.";
   text += fmt::format(" took {} of the CPU time.",
                       human_share(to_seconds(whole.time(lookup_ns)), to_seconds(own_cpu(whole.counters))));
-  const auto worst = std::ranges::max_element(survey.recipe_lookups, {}, [](const auto& each) { return each.second; });
-  return text + fmt::format(" The worst recipe is {}, with {}.", brief(worst->first.first), human_seconds(to_seconds(worst->second)));
+  const auto worst =
+      std::ranges::max_element(survey.recipe_lookups, {}, [](const auto& each) { return each.second; });
+  return text + fmt::format(" The worst recipe is {}, with {}.", brief(worst->first.first),
+                            human_seconds(to_seconds(worst->second)));
 }
 
 // Every build has this bill, and it has no one fix: the other rules name the parts that can be saved.
@@ -97,11 +110,13 @@ Table findings(const Recordings& recordings) {
     const auto [culprits, lead] = rule.apply(survey);
     if (culprits.empty()) continue;
     rows.push_back({std::string(rule.name), to_seconds(culprits.cost()),
-                    to_seconds(culprits.cpu_saving() + culprits.wait_saving()), is_worth_fixing(survey, culprits),
-                    lead + ". " + culprits.text() + ".", std::string(rule.fix)});
+                    to_seconds(culprits.cpu_saving() + culprits.wait_saving()),
+                    is_worth_fixing(survey, culprits), lead + ". " + culprits.text() + ".",
+                    std::string(rule.fix)});
   }
   if (std::ranges::any_of(table.meta.recordings, [](const Run& run) { return run.detail != "full"; }))
-    table.meta.warnings.emplace_back("most rules need --detail full, and are not applied to a recording without it");
+    table.meta.warnings.emplace_back(
+        "most rules need --detail full, and are not applied to a recording without it");
   table = table_of(std::move(table), std::move(rows), {}, kUsualOrder);
   table.sum_from = nullptr;  // Findings overlap.
   return table;

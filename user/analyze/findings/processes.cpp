@@ -12,9 +12,11 @@ using namespace std::chrono_literals;
 Finding make_implicit_rules(const Survey& survey) {
   constexpr int64_t kLeastFiles = 200;
   constexpr auto kMostForAFile = 20us;
+  constexpr auto kMostForAJob = 500us;
   std::map<std::string, ProbingMake> by_dir;
   for (const ProbingMake& make : survey.probing_makes) {
-    if (make.files < kLeastFiles || make.cpu < kMostForAFile * make.files) continue;
+    if (make.files < kLeastFiles || make.cpu < kMostForAFile * make.files + kMostForAJob * make.jobs)
+      continue;
     by_dir[make.dir].files += make.files;
     by_dir[make.dir].cpu += make.cpu;
   }
@@ -58,11 +60,13 @@ Finding page_faults(const Survey& survey) {
   Finding finding{{}, "Page faults take a third or more of a tool's CPU time"};
   for (const auto& [name, tool] : survey.tools) {
     const Nanos time = tool.totals.time(Counter::fault_ns);
-    const int64_t faults = tool.totals.count(Counter::minor_faults) + tool.totals.count(Counter::major_faults);
+    const int64_t faults =
+        tool.totals.count(Counter::minor_faults) + tool.totals.count(Counter::major_faults);
     const int64_t runs = std::max<int64_t>(tool.totals.execs, 1);
     if (time == Nanos() || time * 3 < own_cpu(tool.totals.counters)) continue;
     if (faults >= kManyFaults * runs || time >= kLongFaults * runs)
-      finding.culprits.add(fmt::format("{}: {} in {}", brief(name), counted(faults, "fault"), counted(runs, "run")), time);
+      finding.culprits.add(
+          fmt::format("{}: {} in {}", brief(name), counted(faults, "fault"), counted(runs, "run")), time);
   }
   return finding;
 }

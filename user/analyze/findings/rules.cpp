@@ -21,7 +21,8 @@ std::string Culprits::text() const {
   std::vector<std::string> parts;
   for (const auto& [cost, description] : std::span(list).first(std::min(kNamed, list.size())))
     parts.push_back(fmt::format("{}, {}", description, human_seconds(to_seconds(cost))));
-  if (list.size() > kNamed) parts.push_back("and " + human_count(static_cast<int64_t>(list.size() - kNamed)) + " more");
+  if (list.size() > kNamed)
+    parts.push_back("and " + human_count(static_cast<int64_t>(list.size() - kNamed)) + " more");
   return join(parts, "; ");
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "analyze/findings/rules.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -16,7 +17,8 @@ using Places = std::map<std::string, Blame::Sums>;
 Places directories(const Survey& survey, std::string_view origins, std::string_view tool = {}) {
   Places places;
   for (const Blame& blame : survey.blames) {
-    if (blame.kind == Blame::Kind::dir && has_word(origins, blame.origin) && (tool.empty() || blame.tool == tool))
+    if (blame.kind == Blame::Kind::dir && has_word(origins, blame.origin) &&
+        (tool.empty() || blame.tool == tool))
       places[blame.name] += blame.sums;
   }
   return places;
@@ -42,11 +44,13 @@ Finding include_search(const Survey& survey) {
   for (const auto& [name, sums] : entries) {
     if (sums.misses == 0) continue;
     useless += sums.hits == 0 ? 1 : 0;
-    finding.culprits.add(fmt::format("{}: {}{}", brief(name), misses_of(sums), sums.hits == 0 ? " and no hit" : ""),
-                         sums.miss_cpu);
+    finding.culprits.add(
+        fmt::format("{}: {}{}", brief(name), misses_of(sums), sums.hits == 0 ? " and no hit" : ""),
+        sums.miss_cpu);
   }
-  finding.lead = fmt::format("{} in {} include directories, of which {} never hit", misses_of(sum_of(entries)),
-                             human_count(std::ssize(entries)), human_count(useless));
+  finding.lead =
+      fmt::format("{} in {} include directories, of which {} never hit", misses_of(sum_of(entries)),
+                  human_count(std::ssize(entries)), human_count(useless));
   return finding;
 }
 
@@ -62,7 +66,8 @@ Finding path_search(const Survey& survey) {
   if (!long_path && !slow) return {};
   Finding finding{{}, fmt::format("{} in PATH for {}", misses_of(all), counted(survey.whole.execs, "exec"))};
   for (const auto& [name, sums] : entries) {
-    if (sums.misses > 0) finding.culprits.add(brief(name) + ": " + misses_of(sums), sums.miss_cpu, sums.slept);
+    if (sums.misses > 0)
+      finding.culprits.add(brief(name) + ": " + misses_of(sums), sums.miss_cpu, sums.slept);
   }
   return finding;
 }
@@ -82,7 +87,8 @@ Finding loader_search(const Survey& survey) {
     const int64_t runs = tool.totals.execs;
     const Nanos startup = tool.totals.time(Counter::startup_ns);
     const bool searches = sums.misses >= std::max(kLeastMisses, kMostMissesARun * runs);
-    const bool slow = runs >= kLeastRuns && startup >= kSlowStart * runs && startup * 2 >= own_cpu(tool.totals.counters);
+    const bool slow =
+        runs >= kLeastRuns && startup >= kSlowStart * runs && startup * 2 >= own_cpu(tool.totals.counters);
     if (!searches && !slow) continue;
     std::string text = fmt::format("{}: {}, {}", brief(name), counted(runs, "run"), misses_of(sums));
     const Places dirs = directories(survey, kFromLoader, name);
@@ -95,14 +101,18 @@ Finding loader_search(const Survey& survey) {
 
 Finding repeated_lookups(const Survey& survey) {
   constexpr int64_t kLeastHits = 1000;
+  constexpr int64_t kChecksARun = 16;
   Finding finding{{}, "One process found the same path again and again"};
   int64_t hits = 0;
   for (const Blame& blame : survey.blames) {
     if (blame.kind != Blame::Kind::repeat) continue;
+    // A shell or a make checks a program a few times whenever it runs it.
+    const auto program = survey.tools.find(std::string(base_name(blame.name)));
+    if (program != survey.tools.end() && blame.sums.hits <= kChecksARun * program->second.images) continue;
     hits += blame.sums.hits;
-    finding.culprits.add(
-        fmt::format("{} found {} about {} times", brief(blame.tool), brief(blame.name), human_count(blame.sums.hits)),
-        blame.sums.hit_cpu);
+    finding.culprits.add(fmt::format("{} found {} about {} times", brief(blame.tool), brief(blame.name),
+                                     human_count(blame.sums.hits)),
+                         blame.sums.hit_cpu);
   }
   return hits >= kLeastHits ? finding : Finding{};
 }

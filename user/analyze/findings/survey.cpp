@@ -21,11 +21,13 @@ class Surveyor {
     survey_.wall += run.wall;
     survey_.timed |= run.detail == "full";
     survey_.bare_call_ns = std::max(survey_.bare_call_ns, run.costs.bare_call);
+    way_out_ = Nanos(static_cast<int64_t>(run.costs.way_out()));
     probing_jobs_.clear();
     shell_calls_.clear();
     recipe_lookups_.clear();
     recording.for_each_blame([&](const Blame& blame) { add(blame); });
-    recording.for_each_image(true, [&](const Image& image) { add(image, recording.job(image.job), run.wall); });
+    recording.for_each_image(true,
+                             [&](const Image& image) { add(image, recording.job(image.job), run.wall); });
     for (const auto& [job, time] : recipe_lookups_) survey_.recipe_lookups[{job->name, job->dir}] += time;
     for (const auto& [job, call] : shell_calls_) add(call, recording.job(job).dir, recording);
   }
@@ -46,7 +48,8 @@ class Surveyor {
   void add(const Blame& blame) {
     if (blame.kind == Blame::Kind::path) return;
     if (blame.origin == kFromMake && base_name(blame.name) == "SCCS") probing_jobs_.insert(blame.job);
-    const auto [known, added] = blames_.try_emplace({blame.kind, blame.tool, blame.name, blame.origin}, blame);
+    const auto [known, added] =
+        blames_.try_emplace({blame.kind, blame.tool, blame.name, blame.origin}, blame);
     if (!added) known->second.sums += blame.sums;
   }
 
@@ -61,10 +64,12 @@ class Surveyor {
     for (const CallCount& count : image.calls) {
       CallUse& use = tool.calls[count.call];
       use.count += count;
+      use.count.cpu += way_out_ * count.calls;
       use.images += count.calls > 0 ? 1 : 0;
     }
     if (job.name == kShellRow) {
-      ShellCall& call = shell_calls_.try_emplace(image.job, ShellCall{image.program, image.start, end, {}}).first->second;
+      ShellCall& call =
+          shell_calls_.try_emplace(image.job, ShellCall{image.program, image.start, end, {}}).first->second;
       call.end = std::max(call.end, end);
       call.cpu += cpu;
     } else if (job.name == kMakeRow) {
@@ -77,16 +82,17 @@ class Surveyor {
 
   void add_make(const Image& image, const Job& job) {
     const Counters& counters = image.counters;
-    Nanos spawning{};
+    int64_t jobs = 0;
     for (const CallCount& count : image.calls) {
-      if (count.call->cause == Cause::spawn) makes_jobs_ += count.calls;
+      if (count.call->cause == Cause::spawn) jobs += count.calls;
     }
+    makes_jobs_ += jobs;
     for (const Counter counter : {Counter::spawn_ns, Counter::io_ns, Counter::memory_ns, Counter::other_ns})
-      spawning += time_of(counters, counter);
-    makes_kernel_time_ += spawning;
+      makes_kernel_time_ += time_of(counters, counter);
     if (!probing_jobs_.contains(image.job)) return;
     const int64_t files = counters[Counter::stat].value_or(0) - counters[Counter::stat_failed].value_or(0);
-    survey_.probing_makes.push_back({job.dir, files, own_cpu(counters) - time_of(counters, Counter::spawn_ns)});
+    survey_.probing_makes.push_back(
+        {job.dir, files, jobs, own_cpu(counters) - time_of(counters, Counter::spawn_ns)});
   }
 
   void add(const ShellCall& call, const std::string& dir, Recording& recording) {
@@ -104,6 +110,7 @@ class Surveyor {
   Nanos makes_kernel_time_{};
   int64_t makes_jobs_ = 0;
   // Of the recording in hand.
+  Nanos way_out_{};
   std::unordered_set<Id> probing_jobs_;
   std::unordered_map<Id, ShellCall> shell_calls_;
   std::unordered_map<const Job*, Nanos> recipe_lookups_;

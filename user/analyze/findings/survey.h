@@ -9,7 +9,7 @@
 namespace ktrace {
 
 struct CallUse {
-  CallCount count;
+  CallCount count;     // Its CPU time takes in the way back to user mode.
   int64_t images = 0;  // Of those that made such a call, for the most widely made one.
 };
 
@@ -35,8 +35,8 @@ struct ShellCommand {
 // One make that had its built-in rules on.
 struct ProbingMake {
   std::string dir;
-  int64_t files = 0;
-  Nanos cpu{};  // Less its starting of jobs.
+  int64_t files = 0, jobs = 0;
+  Nanos cpu{};  // Less its forks.
 };
 
 struct Survey {

@@ -15,8 +15,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t kRounds = 21;
-constexpr size_t kEvents = 64;  // In a round, which is short so that most meet no interrupt.
+constexpr size_t kRounds = 13;
+constexpr size_t kEvents = 56;  // In a round, which is short so that most meet no interrupt.
 constexpr size_t kPageBytes = 4096;
 constexpr auto kNap = 50us;
 
@@ -41,7 +41,8 @@ class Calls {
   }
   [[nodiscard]] Seen seen(const kt_task& task) const {
     for (const kt_call_slot& slot : task.usage.slots) {
-      if (slot.key == (static_cast<__u32>(number_) | KT_KEY_USED)) return {slot.calls, slot.calls, slot.cpu_ns};
+      if (slot.key == (static_cast<__u32>(number_) | KT_KEY_USED))
+        return {slot.calls, slot.calls, slot.cpu_ns};
     }
     return {};
   }
@@ -126,7 +127,8 @@ double sample_cost(const Probes& probes) {
 double affordable_period(double sample_ns) {
   constexpr double kMostShare = 0.003;
   constexpr auto kRates = std::to_array<double>({997, 701, 499, 331, 199, 101});
-  const auto* rate = std::ranges::find_if(kRates, [&](double each) { return each * sample_ns / 1e9 <= kMostShare; });
+  const auto* rate =
+      std::ranges::find_if(kRates, [&](double each) { return each * sample_ns / 1e9 <= kMostShare; });
   return std::round(1e9 / (rate == kRates.end() ? kRates.back() : *rate));
 }
 
@@ -153,8 +155,8 @@ Costs attach_and_calibrate(Probes& probes, Detail detail) {
   require_events(fault, "page faults");
   costs.call_added = std::max(call.whole - costs.bare_call, 0.0);
   costs.fault_added = std::max(fault.whole - bare_fault, 0.0);
-  if (detail == Detail::full) costs.call_correction = costs.bare_call - call.bracket;
-  if (probes.times_faults()) costs.fault_correction = bare_fault - fault.bracket;
+  if (detail == Detail::full) costs.call_correction = costs.bare_call - costs.way_out() - call.bracket;
+  if (probes.times_faults()) costs.fault_correction = bare_fault - costs.way_out() - fault.bracket;
   return costs;
 }
 

@@ -67,7 +67,8 @@ MakeProbes::~MakeProbes() {
   if (descriptors.empty()) return;
   io_uring_params parameters{};
   const Fd ring(syscall(SYS_io_uring_setup, 1, &parameters));
-  if (ring) syscall(SYS_io_uring_register, ring.get(), IORING_REGISTER_FILES, descriptors.data(), descriptors.size());
+  if (ring)
+    syscall(SYS_io_uring_register, ring.get(), IORING_REGISTER_FILES, descriptors.data(), descriptors.size());
   links_.clear();
   shared_links_.clear();
 }

@@ -125,11 +125,13 @@ void Probes::attach(Nanos sample_period) {
   if (detail_ == Detail::lookups) {
     attach_lookup_events(program("on_lookup_enter"), program("on_lookup_exit"), links_);
   } else if (detail_ == Detail::sampled) {
-    keep(attach_on_each_cpu(program("on_sample"),
-                            {PERF_COUNT_SW_CPU_CLOCK, static_cast<uint64_t>(sample_period.count()), Mode::kernel}));
+    keep(attach_on_each_cpu(
+        program("on_sample"),
+        {PERF_COUNT_SW_CPU_CLOCK, static_cast<uint64_t>(sample_period.count()), Mode::kernel}));
   } else if (detail_ == Detail::full) {
     try {
-      keep(attach_on_each_cpu(program("on_minor_fault_end"), {PERF_COUNT_SW_PAGE_FAULTS_MIN, KT_FAULTS_A_SAMPLE, Mode::user}));
+      keep(attach_on_each_cpu(program("on_minor_fault_end"),
+                              {PERF_COUNT_SW_PAGE_FAULTS_MIN, KT_FAULTS_A_SAMPLE, Mode::user}));
       keep(attach_on_each_cpu(program("on_major_fault_end"), {PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1, Mode::user}));
     } catch (const Error& error) {
       untimed_faults_ = std::string(error.what()) + ", so fault_s and kernel_s are null; " + error.fix();

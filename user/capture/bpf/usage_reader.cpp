@@ -90,9 +90,11 @@ Nanos UsageReader::fault_time(const kt_usage& usage) {
   minor_faults_.count += usage.minor.count;
   minor_faults_.cpu_ns += usage.minor.cpu_ns;
   const kt_timed_faults& sample = usage.minor.count > 0 ? usage.minor : minor_faults_;
-  const double mean = static_cast<double>(sample.cpu_ns) / static_cast<double>(std::max<__u64>(sample.count, 1));
+  const double mean =
+      static_cast<double>(sample.cpu_ns) / static_cast<double>(std::max<__u64>(sample.count, 1));
   const __u64 others = faults_of(usage) - std::min(faults_of(usage), usage.major.count);
-  const auto brackets = static_cast<__u64>(std::llround(mean * static_cast<double>(others))) + usage.major.cpu_ns;
+  const auto brackets =
+      static_cast<__u64>(std::llround(mean * static_cast<double>(others))) + usage.major.cpu_ns;
   return with_correction(brackets, faults_of(usage), costs().fault_correction);
 }
 
