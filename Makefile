@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 BUILD = MAKEFLAGS= cmake --build build -j $(JOBS) -- --no-print-directory
 
-.PHONY: all demo test test-programs lint format install clean
+.PHONY: all demo test test-programs lint bench format install clean
 .NOTPARALLEL:
 
 all:
@@ -27,6 +27,10 @@ test: test-programs
 lint: test-programs
 	@tools/install-deps lint
 	@tools/lint
+
+bench: test-programs
+	@tools/install-deps bench
+	@unshare --mount /usr/bin/python3 -B tools/bench/bench.py $(BENCH)
 
 format:
 	@tools/lint --fix

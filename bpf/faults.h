@@ -4,7 +4,8 @@
 
 #include "running.h"
 
-// The first instruction of a program's own code is a fault, and the end of the dynamic loader's work.
+// The first instruction of a program's own code ends the dynamic loader's work. It is a fault, unless the
+// code shares a segment with tables that the loader has read.
 static __always_inline void note_startup(struct running* cpu) {
   struct kt_task* state = traced(bpf_get_current_task_btf());
   if (!state) return;

@@ -207,6 +207,7 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct* previous_task, struct 
   const bool dead = previous_task->__state & TASK_DEAD;
   struct kt_task* previous = cpu->traced || dead ? traced(previous_task) : NULL;
   struct kt_task* next = traced(next_task);
+  if (cpu->traced && !previous) drop_notes(cpu);
   cpu->traced = false;
   if (!previous && !next) return 0;
   const __u64 now = bpf_ktime_get_ns();

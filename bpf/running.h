@@ -58,3 +58,9 @@ static __always_inline void collect_notes(struct kt_task* state, struct running*
   collect_entry(state, cpu);
   if (cpu->faults) state->faults += __sync_lock_test_and_set(&cpu->faults, 0);
 }
+
+// For a task whose mark was removed while it ran.
+static __always_inline void drop_notes(struct running* cpu) {
+  cpu->call = 0;
+  cpu->entered_ns = cpu->faults = 0;
+}

@@ -20,6 +20,9 @@ add_executable(scenes programs/scenes.c)
 target_compile_definitions(scenes PRIVATE _GNU_SOURCE)
 target_link_libraries(scenes PRIVATE Threads::Threads)
 
+add_executable(plants programs/plants.c)
+target_compile_definitions(plants PRIVATE _GNU_SOURCE)
+
 add_custom_command(
   OUTPUT scenes-musl
   DEPENDS programs/scenes.c

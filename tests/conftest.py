@@ -22,9 +22,9 @@ def here(monkeypatch):
 
 
 def pytest_runtest_setup(item):
-    if item.path.parent.name in ("kernel", "builds") and os.geteuid() != 0:
+    if item.path.parent.name in ("kernel", "seconds", "builds") and os.geteuid() != 0:
         pytest.skip(
-            "needs root; `make test` runs the kernel tests in a guest, but real builds are too slow there"
+            "needs root; `make test` runs the kernel tests in a guest, which is too slow for the rest"
         )
 
 

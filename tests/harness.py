@@ -11,12 +11,13 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 KTRACE = os.environ.get("KTRACE", str(ROOT / "build/ktrace"))
-BARE64, BARE32, SCENES, SCENES_MUSL = (
-    str(ROOT / "build/tests" / name) for name in ("bare64", "bare32", "scenes", "scenes-musl")
+BARE64, BARE32, SCENES, SCENES_MUSL, PLANTS = (
+    str(ROOT / "build/tests" / name) for name in ("bare64", "bare32", "scenes", "scenes-musl", "plants")
 )
 NOBODY = 65534
 LOOKUPS = ["stat", "open", "access", "readlink"]
 LOOKUP_KEYS = [*LOOKUPS, *(key + "_failed" for key in LOOKUPS), "fstat"]
+CAUSES = ["lookup_s", "io_s", "memory_s", "fault_s", "spawn_s", "exit_s", "other_s"]
 
 
 def run(*command, **options):
@@ -60,6 +61,12 @@ def by_name(view, *arguments):
 
 def total(key, view="tool", *arguments):
     return sum(row[key] or 0 for row in rows(view, *arguments))
+
+
+def findings(*arguments):
+    done = ktrace("findings", "--format", "json", *arguments)
+    assert done.returncode == 0, done.stderr
+    return {row["name"]: row for row in json.loads(done.stdout)["rows"]}
 
 
 def pick(row, keys):

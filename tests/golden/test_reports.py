@@ -24,7 +24,11 @@ def recording(request, here):
 
 @pytest.mark.parametrize("form", ["text", "markdown"])
 def test_reports_read_as_they_did(recording, form):
-    text = "\n".join(ktrace("report", "--by", view, "--format", form, "--top", "12").stdout for view in VIEWS)
+    text = "\n".join(
+        ktrace("report", "--by", view, "--format", form, "--top", "12").stdout
+        for view in [*VIEWS, "dir", "path"]
+    )
+    text += "\n" + ktrace("findings", "--format", form).stdout
     expected = recording.with_suffix(".md" if form == "markdown" else ".txt")
     if os.environ.get("KTRACE_BLESS"):
         expected.write_text(text)
@@ -75,6 +79,7 @@ def test_traced_text_stays_text():
 )
 def test_sql_views_agree_with_reports(sql_view, view):
     keys = ["syscalls", "stat", "open_failed", "processes", "max_rss_bytes", "cpu_s", "user_s", "system_s"]
+    keys += ["kernel_s", "lookup_s", "wait_s", "overhead_s"]
     stored = sqlite3.connect("ktrace.db").execute(f"SELECT {', '.join(keys)} FROM {sql_view}").fetchall()
     reported = [tuple(row[key] for key in keys) for row in rows(view)]
     for left, right in zip(sorted(stored), sorted(reported), strict=True):

@@ -95,7 +95,7 @@ def test_a_make_first_seen_during_the_build_is_probed_then(here):
     assert recipes["first"]["named_by"] in ("make", "inferred")
 
 
-def test_without_the_right_to_use_uprobes_the_fallback_is_announced(here):
+def test_without_root_uprobes_work_or_the_fallback_is_announced(here):
     write_project(here)
     copy = shutil.copy(KTRACE, here)
     rights = "+bpf,+perfmon,+dac_read_search"
@@ -111,7 +111,11 @@ def test_without_the_right_to_use_uprobes_the_fallback_is_announced(here):
     done = run(*drop, copy, "--", "make", "-j4")
     assert done.returncode == 0, done.stderr
     assert marks_by_recipe(here) == MARKS
-    assert by_name("recipe", "--recipe", "phony")["phony"]["named_by"] == "fragment"
+    named_by = by_name("recipe", "--recipe", "phony")["phony"]["named_by"]
+    if tuple(map(int, os.uname().release.split(".")[:2])) >= (6, 6):
+        assert named_by == "make", "these capabilities are enough for the newer kind of link"
+        return
+    assert named_by == "fragment"
     assert "MAKEFILES" in report("recipe")["meta"]["warnings"][0]
     assert run(*drop, copy, "--names", "uprobe", "--", "make").returncode == 125
 

@@ -1,5 +1,7 @@
 #include "capture/bpf/decoder.h"
 
+#include <sys/syscall.h>
+
 #include <cstddef>
 
 #include "catch.h"
@@ -37,6 +39,34 @@ TEST_CASE("an exec's strings are put together, and only the wanted variables are
   CHECK(executed.argv == std::vector<std::string>{"cc", "", "-c"});
   CHECK(executed.variables == std::vector<std::string>{"WANTED=2"});
   CHECK(executed.path == "/bin/cc");
+}
+
+TEST_CASE("the probes' own time is taken out of brackets, and stated") {
+  Costs costs;
+  costs.call_added = 100;
+  costs.fault_added = 10;
+  costs.call_correction = -30;
+  costs.fault_correction = 5;
+  UsageReader reader(Detail::full, {costs, true});
+  kt_usage usage{};
+  usage.probe_ns = 7;
+  usage.to.faults = 15;
+  usage.minor = {2, 2000};
+  usage.major = {1, 50000};
+  usage.slots_used = 2;
+  usage.slots[0] = {SYS_access | KT_KEY_USED, 10, 0, 1000, 40};
+  usage.slots[1] = {SYS_wait4 | KT_KEY_USED, 1, 0, 20, 900};
+  const Counters counters = reader.read(usage).counters;
+  CHECK(counters[Counter::lookup_ns] == 700);
+  CHECK(counters[Counter::other_ns] == 0);
+  CHECK(counters[Counter::fault_ns] == 14 * 1000 + 50000 + 15 * 5);
+  CHECK(counters[Counter::wait_ns] == 40);
+  CHECK(counters[Counter::child_wait_ns] == 900);
+  CHECK(counters[Counter::overhead_ns] == 7 + 11 * 100 + 15 * 10);
+
+  kt_usage untimed{};
+  untimed.to.faults = 3;
+  CHECK(reader.read(untimed).counters[Counter::fault_ns] == 3 * 1005);
 }
 
 TEST_CASE("a directory arrives leaf first") {

@@ -115,12 +115,11 @@ void note_repeat(Seeker& seeker, const Process& process, const LookedUp& lookup)
     repeat.path = resolve(process, lookup, lookup.path);
 }
 
-std::shared_ptr<const SearchPaths> with_options(std::shared_ptr<const SearchPaths> inherited,
-                                                std::span<const std::string> arguments,
-                                                std::string_view origins) {
-  auto paths = inherited ? std::make_shared<SearchPaths>(*inherited) : std::make_shared<SearchPaths>();
-  paths->add_options(arguments, origins);
-  return paths->empty() ? nullptr : paths;
+// Children share their parent's paths, so each change is made to a copy.
+void extend(std::shared_ptr<const SearchPaths>& shared, const std::function<void(SearchPaths&)>& change) {
+  auto paths = shared ? std::make_shared<SearchPaths>(*shared) : std::make_shared<SearchPaths>();
+  change(*paths);
+  shared = paths->empty() ? nullptr : std::move(paths);
 }
 
 }  // namespace
@@ -135,18 +134,21 @@ void Blamer::executed(Seeker& seeker, const Process& process, const Executed& ex
                 : compiling       ? Role::compiler
                                   : Role::other;
   // A driver hands its built-in directories to its children as -isystem and -L. Those are not the user's.
-  if (seeker.role == Role::compiler)
-    seeker.includes = with_options(std::move(seeker.includes), arguments, driver ? "-I -isystem" : "-I");
+  if (seeker.role == Role::compiler) {
+    extend(seeker.includes, [&](SearchPaths& paths) {
+      paths.add_options(arguments, driver ? "-I -isystem" : "-I", process.cwd);
+      paths.add_list(variable_of(executed, "CPATH"), kFromInclude);
+      for (const char* name : {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"})
+        paths.add_list(variable_of(executed, name), kFromSystemInclude, process.cwd);
+    });
+  }
   if (driver || (seeker.role == Role::linker && !compiling))
-    seeker.libraries = with_options(std::move(seeker.libraries), arguments, "-L");
+    extend(seeker.libraries, [&](SearchPaths& paths) { paths.add_options(arguments, "-L", process.cwd); });
 
   ledger_.learn_path(variable_of(executed, "PATH"), process.cwd);
   seeker.loader = nullptr;
-  if (const std::string_view list = variable_of(executed, "LD_LIBRARY_PATH"); !list.empty()) {
-    auto loader = std::make_shared<SearchPaths>();
-    loader->add_list(list, kFromLoader);
-    seeker.loader = std::move(loader);
-  }
+  extend(seeker.loader,
+         [&](SearchPaths& paths) { paths.add_list(variable_of(executed, "LD_LIBRARY_PATH"), kFromLoader); });
   if (options_.all_paths && !executed.path.empty()) {
     const LookedUp found{executed.path, std::nullopt, Family::exec, Outcome::hit, 1, {}, {}};
     charge(process, found, entry_of(seeker, found));

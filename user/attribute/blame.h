@@ -12,7 +12,8 @@
 
 namespace ktrace {
 
-inline constexpr auto kSearchVariables = std::to_array<std::string_view>({"PATH", "LD_LIBRARY_PATH"});
+inline constexpr auto kSearchVariables = std::to_array<std::string_view>(
+    {"PATH", "LD_LIBRARY_PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"});
 
 // The mount point that holds a path, and the type of its filesystem.
 using MountFinder = std::function<std::pair<std::string, std::string>(const std::string& path)>;

@@ -28,6 +28,7 @@ void Ledger::learn_path(std::string_view list, std::string_view cwd) {
   if (list == last_path_) return;
   last_path_ = list;
   for (const std::string_view dir : split(list, ':')) {
+    if (!dir.starts_with('/')) last_path_.clear();  // It means another place in each directory.
     if (!dir.empty()) program_dirs_.add_list(absolute_path(cwd, dir), kFromPath);
   }
 }

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/path.h"
+
 namespace ktrace {
 namespace {
 
@@ -33,7 +35,9 @@ std::string_view spelt_parent(std::string_view path) {
   return slash == std::string_view::npos ? "" : without_end_slashes(path.substr(0, slash + 1));
 }
 
-void SearchPaths::add(std::string_view dir, std::string_view origin) {
+void SearchPaths::add(std::string_view dir, std::string_view origin, std::string_view cwd) {
+  // gcc also checks each system header by its absolute path.
+  if (origin == kFromSystemInclude && !cwd.empty()) add(absolute_path(cwd, dir), origin, {});
   dir = without_end_slashes(dir);
   if (dir.empty() || origins_.size() >= kMostEntries) return;
   const auto known = origins_.find(dir);
@@ -44,22 +48,27 @@ void SearchPaths::add(std::string_view dir, std::string_view origin) {
   }
 }
 
-void SearchPaths::add_options(std::span<const std::string> arguments, std::string_view origins) {
+void SearchPaths::add_options(std::span<const std::string> arguments, std::string_view origins,
+                              std::string_view cwd) {
   for (size_t index = 0; index < arguments.size(); ++index) {
     const std::string_view word = arguments[index];
+    if (word.starts_with("-Wl,") || word.starts_with("-Wp,")) {
+      const auto passed = split(word.substr(4), ',');
+      add_options(std::vector<std::string>(passed.begin(), passed.end()), origins, cwd);
+    }
     const auto* option =
         std::ranges::find_if(kOptions, [&](const Option& each) { return word.starts_with(each.start); });
     if (option == kOptions.end() || !has_word(origins, option->origin)) continue;
     if (word.size() > option->start.size()) {
-      add(word.substr(option->start.size()), option->origin);
+      add(word.substr(option->start.size()), option->origin, cwd);
     } else if (++index < arguments.size()) {
-      add(arguments[index], option->origin);
+      add(arguments[index], option->origin, cwd);
     }
   }
 }
 
-void SearchPaths::add_list(std::string_view list, std::string_view origin) {
-  for (const std::string_view dir : split(list, ':')) add(dir, origin);
+void SearchPaths::add_list(std::string_view list, std::string_view origin, std::string_view cwd) {
+  for (const std::string_view dir : split(list, ':')) add(dir, origin, cwd);
 }
 
 SearchPaths::Entry SearchPaths::exactly(std::string_view dir) const {

@@ -19,10 +19,10 @@ class SearchPaths {
   };
 
   // Takes a compiler's or a linker's options, if their origin is among the words of `origins`.
-  void add_options(std::span<const std::string> arguments, std::string_view origins);
+  void add_options(std::span<const std::string> arguments, std::string_view origins, std::string_view cwd);
 
   // Takes a list such as PATH.
-  void add_list(std::string_view list, std::string_view origin);
+  void add_list(std::string_view list, std::string_view origin, std::string_view cwd = {});
 
   [[nodiscard]] bool empty() const { return origins_.empty(); }
 
@@ -33,7 +33,7 @@ class SearchPaths {
   [[nodiscard]] Entry above(std::string_view path) const;
 
  private:
-  void add(std::string_view dir, std::string_view origin);
+  void add(std::string_view dir, std::string_view origin, std::string_view cwd);
 
   std::unordered_map<std::string, std::string_view, TextHash, std::equal_to<>> origins_;
 };

@@ -10,15 +10,17 @@ using namespace std::chrono_literals;
 
 // Memory that is given back must be faulted in again, so the tool's faults are part of the cost.
 Finding allocator_churn(const Survey& survey) {
-  constexpr int64_t kMostUnmapsARun = 1000;
+  constexpr int64_t kMostUnmapsARun = 100;
   Finding finding{{}, "Memory is mapped and unmapped in a loop"};
   for (const auto& [name, tool] : survey.tools) {
     const CallUse unmaps = tool.use_of("munmap");
     // Each thread and each posix_spawn maps a stack.
     const int64_t stacks = tool.use_of("clone clone3").count.calls;
     if (unmaps.count.calls - stacks < kMostUnmapsARun * std::max<int64_t>(unmaps.images, 1)) continue;
+    const Nanos mapping = tool.use_of("mmap mmap2 munmap").count.cpu;
+    if (mapping * 20 < own_cpu(tool.totals.counters)) continue;
     finding.culprits.add(fmt::format("{}: {} munmap calls", brief(name), human_count(unmaps.count.calls)),
-                         tool.use_of("mmap mmap2 munmap").count.cpu + tool.totals.time(Counter::fault_ns));
+                         mapping + tool.totals.time(Counter::fault_ns));
   }
   return finding;
 }

@@ -20,55 +20,72 @@ struct Rule {
   std::string_view name;
   Finding (*apply)(const Survey&);
   bool needs_full_detail;
+  double allowance;  // For the program's own work round the calls, as a share of their time.
   std::string_view fix;
 };
 
+// Building a path costs a program about as much as looking it up costs the kernel.
+constexpr double kSearch = 1;
+constexpr double kLoop = 0.3;
+
 constexpr auto kRules = std::to_array<Rule>({
-    {"include-search", include_search, true,
+    {"include-search", include_search, true, kSearch,
      "Drop the -I and -isystem entries that never hit, and put those that hit most first. ktrace report --by "
      "dir "
      "lists them all."},
-    {"path-search", path_search, true,
+    {"path-search", path_search, true, kSearch,
      "Put the directories that hold the build's tools first in PATH, and drop those that are unused or on a "
      "slow mount."},
-    {"loader-search", loader_search, true,
+    {"loader-search", loader_search, true, 0,
      "Trim LD_LIBRARY_PATH and the tool's RUNPATH, or link the tool statically."},
-    {"make-implicit-rules", make_implicit_rules, true,
-     "Put an empty .SUFFIXES: in the makefile, or run make -r. Both break a makefile that relies on a "
-     "built-in rule, "
-     "as Lua's does: write that rule out first."},
-    {"make-shell", make_shell, false,
+    {"make-implicit-rules", make_implicit_rules, true, 0,
+     "Run make -r, or put MAKEFLAGS += -r in the makefile; an empty .SUFFIXES: turns off most of the search. "
+     "Each breaks "
+     "a makefile that relies on a built-in rule, as Lua's does: write that rule out first."},
+    {"make-shell", make_shell, false, 0,
      "Assign it with := and not =, so that it runs once; export the result if sub-makes need it."},
-    {"process-storm", process_storm, false,
+    {"process-storm", process_storm, false, 0,
      "Cache what the helpers work out (configure -C), or use a lighter wrapper, such as slibtool for "
      "libtool."},
-    {"repeated-lookups", repeated_lookups, true, "Have the tool remember the answer, or keep the file open."},
-    {"page-faults", page_faults, false,
+    {"repeated-lookups", repeated_lookups, true, kSearch,
+     "Have the tool remember the answer, or keep the file open."},
+    {"page-faults", page_faults, false, 0,
      "Have the allocator keep its memory (for glibc, MALLOC_TOP_PAD_ and MALLOC_TRIM_THRESHOLD_). Where "
      "memory is "
      "plentiful, try huge pages: GLIBC_TUNABLES=glibc.malloc.hugetlb=1."},
-    {"allocator-churn", allocator_churn, true,
+    {"allocator-churn", allocator_churn, true, kLoop,
      "Link the tool with an allocator that keeps freed memory, such as mimalloc or jemalloc; for glibc, "
      "raise "
      "MALLOC_MMAP_THRESHOLD_."},
-    {"large-fork", large_fork, true,
+    {"large-fork", large_fork, true, 0,
      "Start children with posix_spawn or vfork, or from a small helper process."},
-    {"close-all", close_all, true,
+    {"close-all", close_all, true, kLoop,
      "Use close_range, or lower the limit on descriptors (ulimit -n) for the build."},
-    {"fsync", sync_calls, true,
+    {"fsync", sync_calls, true, 0,
      "In a tree that can be thrown away, skip them: run the build under eatmydata, or on tmpfs."},
-    {"sandbox-setup", sandbox_setup, true,
+    {"sandbox-setup", sandbox_setup, true, 0,
      "Make one sandbox for each phase of the build, not one for each command."},
-    {"slow-filesystem", slow_filesystem, true,
+    {"slow-filesystem", slow_filesystem, true, 0,
      "Move the tree to a local disk. If it is on one, its cache may have been cold: record the build again."},
-    {"syscall-floor", syscall_floor, true,
+    {"syscall-floor", syscall_floor, true, 0,
      "Look for audit rules (auditctl -l), a long seccomp filter, page-table isolation, or another tracer."},
 });
 
-bool is_worth_fixing(const Survey& survey, const Culprits& culprits) {
-  const Nanos saving = culprits.cpu_saving() + culprits.wait_saving();
-  const bool by_cpu = culprits.cpu_saving() >= culprits.wait_saving();
-  return saving * 100 > (by_cpu ? own_cpu(survey.whole.counters) : survey.wall);
+Row row_of(const Rule& rule, const Finding& finding, const Survey& survey) {
+  const Culprits& culprits = finding.culprits;
+  const double measured = to_seconds(culprits.cpu());
+  const double spare = std::max(to_seconds(survey.whole.time(Counter::run_ns)) - measured, 0.0);
+  const double allowed = std::min(measured * rule.allowance, spare);
+  const double cpu_saving = to_seconds(culprits.cpu_saving()) * (measured > 0 ? 1 + allowed / measured : 1);
+  const double wait_saving = to_seconds(culprits.wait_saving());
+  const double cost = measured + allowed + to_seconds(culprits.wait());
+  const double saving = std::min(cpu_saving + wait_saving, cost);
+  const Nanos whole = cpu_saving >= wait_saving ? own_cpu(survey.whole.counters) : survey.wall;
+  std::string evidence = finding.lead + ". " + culprits.text() + ".";
+  if (allowed > 0)
+    evidence += " The cost allows " + human_seconds(allowed) + " for the program's own work on these calls.";
+  return {std::string(rule.name),           cost,     saving,
+          saving * 100 > to_seconds(whole), evidence, std::string(rule.fix)};
 }
 
 std::string lookups_evidence(const Survey& survey) {
@@ -107,12 +124,8 @@ Table findings(const Recordings& recordings) {
   std::vector<Row> rows = {lookups_row(survey)};
   for (const Rule& rule : kRules) {
     if (rule.needs_full_detail && !survey.timed) continue;
-    const auto [culprits, lead] = rule.apply(survey);
-    if (culprits.empty()) continue;
-    rows.push_back({std::string(rule.name), to_seconds(culprits.cost()),
-                    to_seconds(culprits.cpu_saving() + culprits.wait_saving()),
-                    is_worth_fixing(survey, culprits), lead + ". " + culprits.text() + ".",
-                    std::string(rule.fix)});
+    const Finding finding = rule.apply(survey);
+    if (!finding.culprits.empty()) rows.push_back(row_of(rule, finding, survey));
   }
   if (std::ranges::any_of(table.meta.recordings, [](const Run& run) { return run.detail != "full"; }))
     table.meta.warnings.emplace_back(

@@ -9,7 +9,8 @@ namespace ktrace {
 
 void Culprits::add(std::string description, Nanos cpu, Nanos wait, double needed) {
   list_.emplace_back(cpu + wait, std::move(description));
-  cost_ += cpu + wait;
+  cpu_ += cpu;
+  wait_ += wait;
   cpu_saving_ += std::chrono::duration_cast<Nanos>(cpu * (1 - needed));
   wait_saving_ += std::chrono::duration_cast<Nanos>(wait * (1 - needed));
 }

@@ -13,7 +13,8 @@ class Culprits {
   void add(std::string description, Nanos cpu, Nanos wait = {}, double needed = 0);
 
   [[nodiscard]] bool empty() const { return list_.empty(); }
-  [[nodiscard]] Nanos cost() const { return cost_; }
+  [[nodiscard]] Nanos cpu() const { return cpu_; }
+  [[nodiscard]] Nanos wait() const { return wait_; }
   [[nodiscard]] Nanos cpu_saving() const { return cpu_saving_; }
   [[nodiscard]] Nanos wait_saving() const { return wait_saving_; }
 
@@ -22,7 +23,7 @@ class Culprits {
 
  private:
   std::vector<std::pair<Nanos, std::string>> list_;
-  Nanos cost_{}, cpu_saving_{}, wait_saving_{};
+  Nanos cpu_{}, wait_{}, cpu_saving_{}, wait_saving_{};
 };
 
 // A rule that found no culprit has found nothing.

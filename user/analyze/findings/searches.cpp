@@ -34,23 +34,26 @@ std::string misses_of(const Blame::Sums& sums) { return counted(sums.misses, "mi
 
 }  // namespace
 
+// Each system header misses in every entry, so a few entries that are all in use are simply the price.
 Finding include_search(const Survey& survey) {
-  constexpr int64_t kLeastMisses = 500;
-  constexpr int64_t kLeastEntries = 5;
+  constexpr int64_t kLeastMisses = 200;
+  constexpr int64_t kLeastUseless = 5;
+  constexpr int64_t kManyEntries = 20;
   const Places entries = directories(survey, "-I -isystem");
-  if (sum_of(entries).misses < kLeastMisses || std::ssize(entries) < kLeastEntries) return {};
-  Finding finding;
-  int64_t useless = 0;
+  const int64_t useless =
+      std::ranges::count_if(entries, [](const auto& entry) { return entry.second.hits == 0; });
+  const bool many = std::ssize(entries) >= kManyEntries;
+  if (sum_of(entries).misses < kLeastMisses || (useless < kLeastUseless && !many)) return {};
+  Finding finding{
+      {},
+      fmt::format("{} in {} include directories, of which {} never hit", misses_of(sum_of(entries)),
+                  human_count(std::ssize(entries)), human_count(useless))};
   for (const auto& [name, sums] : entries) {
     if (sums.misses == 0) continue;
-    useless += sums.hits == 0 ? 1 : 0;
     finding.culprits.add(
         fmt::format("{}: {}{}", brief(name), misses_of(sums), sums.hits == 0 ? " and no hit" : ""),
-        sums.miss_cpu);
+        sums.miss_cpu, {}, sums.hits == 0 || many ? 0 : 1);
   }
-  finding.lead =
-      fmt::format("{} in {} include directories, of which {} never hit", misses_of(sum_of(entries)),
-                  human_count(std::ssize(entries)), human_count(useless));
   return finding;
 }
 
@@ -74,7 +77,7 @@ Finding path_search(const Survey& survey) {
 
 Finding loader_search(const Survey& survey) {
   constexpr int64_t kLeastMisses = 200;
-  constexpr int64_t kMostMissesARun = 100;  // Each entry of a library path costs about twenty.
+  constexpr int64_t kMostMissesARun = 50;  // An entry of a library path costs up to twenty.
   constexpr int64_t kLeastRuns = 20;
   constexpr auto kSlowStart = 20ms;
   Places by_tool;
@@ -86,7 +89,8 @@ Finding loader_search(const Survey& survey) {
     const Blame::Sums& sums = by_tool[name];
     const int64_t runs = tool.totals.execs;
     const Nanos startup = tool.totals.time(Counter::startup_ns);
-    const bool searches = sums.misses >= std::max(kLeastMisses, kMostMissesARun * runs);
+    const bool searches = sums.misses >= std::max(kLeastMisses, kMostMissesARun * runs) &&
+                          (sums.miss_cpu + sums.slept) * 20 >= own_cpu(tool.totals.counters);
     const bool slow =
         runs >= kLeastRuns && startup >= kSlowStart * runs && startup * 2 >= own_cpu(tool.totals.counters);
     if (!searches && !slow) continue;

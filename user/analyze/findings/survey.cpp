@@ -91,8 +91,9 @@ class Surveyor {
       makes_kernel_time_ += time_of(counters, counter);
     if (!probing_jobs_.contains(image.job)) return;
     const int64_t files = counters[Counter::stat].value_or(0) - counters[Counter::stat_failed].value_or(0);
-    survey_.probing_makes.push_back(
-        {job.dir, files, jobs, own_cpu(counters) - time_of(counters, Counter::spawn_ns)});
+    const Nanos lookups = time_of(counters, Counter::lookup_ns);
+    const Nanos rest = own_cpu(counters) - lookups - time_of(counters, Counter::spawn_ns);
+    survey_.probing_makes.push_back({job.dir, files, jobs, lookups, rest});
   }
 
   void add(const ShellCall& call, const std::string& dir, Recording& recording) {
@@ -101,7 +102,8 @@ class Surveyor {
     ShellCommand& known = shell_commands_[{command->hash, dir}];
     const bool by_shell = command->argv.size() == 3 && command->argv[1] == "-c";
     if (known.runs++ == 0) known.text = by_shell ? command->argv[2] : shell_line(command->argv);
-    known.cost += std::max(call.cpu, call.end - call.start);
+    known.cpu += call.cpu;
+    known.wait += std::max(call.end - call.start - call.cpu, Nanos());
   }
 
   Survey survey_;

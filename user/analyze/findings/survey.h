@@ -29,14 +29,16 @@ struct ToolUse {
 struct ShellCommand {
   std::string text;
   int64_t runs = 0;
-  Nanos cost{};  // For each run, the longer of its CPU time and the time for which make stood still.
+  Nanos cpu{};
+  Nanos wait{};  // The rest of the time for which make stood still.
 };
 
 // One make that had its built-in rules on.
 struct ProbingMake {
   std::string dir;
   int64_t files = 0, jobs = 0;
-  Nanos cpu{};  // Less its forks.
+  Nanos lookups{};
+  Nanos cpu{};  // Less those and its forks.
 };
 
 struct Survey {

@@ -106,7 +106,7 @@ void UsageReader::add_time_outside_calls(Used& used, const kt_usage& usage) {
   }
   used.counters.add(Counter::wait_ns, 0);
   used.counters.add(Counter::child_wait_ns, 0);
-  used.counters.add(Counter::startup_ns, static_cast<int64_t>(usage.startup_ns));
+  if (usage.startup_ns > 0) used.counters.add(Counter::startup_ns, static_cast<int64_t>(usage.startup_ns));
   const auto add = [&](const Syscall& row, Nanos cpu, __u64 wait_ns) {
     used.calls.push_back({&row, 0, 0, cpu, Nanos(wait_ns)});
     count_time(used.counters, used.calls.back(), false);

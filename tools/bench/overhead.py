@@ -1,0 +1,177 @@
+"""What each tracer adds to single events and to real builds; and, from the same runs, ktrace's accuracy."""
+
+import json
+import random
+import statistics
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from rig import KTRACE, LOOPS, Build, Rig, progress, run, shell, totals
+from tables import print_table, with_interval
+from tracers import Tracer, tracers
+
+EVENT_ROUNDS = 3  # For each round of a build, since these take a tenth of a second.
+CAUSES = ["lookup_s", "io_s", "memory_s", "fault_s", "spawn_s", "exit_s", "other_s"]
+
+Costs = dict[str, float]  # Nanoseconds, by kind of event.
+
+
+def interleaved(rig: Rig, repeat: int = 1) -> Iterator[tuple[int, Tracer]]:
+    """Rounds in a seeded order. The slow tracers come last, each in a round with its own untraced run."""
+    shuffle = random.Random(1)
+    everyone = tracers(rig)
+    rounds = [[each for each in everyone if not each.slow]] * rig.rounds * repeat
+    rounds += [[everyone[0], *(each for each in everyone if each.slow)]] * rig.peer_rounds * repeat
+    for number, members in enumerate(rounds):
+        for tracer in shuffle.sample(members, len(members)):
+            yield number, tracer
+
+
+def traced(rig: Rig, tracer: Tracer, script: str) -> None:
+    with tracer.attached():
+        run(*tracer.wrapper, "sh", "-c", f"echo $$ >{rig.cgroup}/cgroup.procs && {script}")
+
+
+def as_bystander(tracer: Tracer) -> Costs:
+    waiter = [*tracer.wrapper, "sh", "-c", "echo; read line"]
+    with (
+        tracer.attached(),
+        subprocess.Popen(waiter, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process,
+    ):
+        assert process.stdout is not None
+        process.stdout.readline()
+        costs: Costs = json.loads(run(LOOPS, "events"))
+        process.communicate(b"\n")
+    return costs
+
+
+def measure_events(rig: Rig) -> dict[str, Costs]:
+    """Gives what each tracer adds: the median of its differences from the untraced run of the same round."""
+    runs: dict[str, dict[int, Costs]] = defaultdict(dict)
+    for number, tracer in interleaved(rig, EVENT_ROUNDS):
+        traced(rig, tracer, f"{LOOPS} events >events.json")
+        beside = {f"bystander's {kind}": cost for kind, cost in as_bystander(tracer).items()}
+        runs[tracer.name][number] = json.loads(Path("events.json").read_text()) | beside
+    kinds = ["call", "fault", "miss", "process", "bystander's call", "bystander's fault"]
+    bare = runs["none"]
+    added = {
+        name: {
+            kind: statistics.median(each[kind] - bare[n][kind] for n, each in runs[name].items())
+            for kind in kinds
+        }
+        for name in (tracer.name for tracer in tracers(rig)[1:])
+    }
+    rows = [["none", *(f"{statistics.median(each[kind] for each in bare.values()):,.0f}" for kind in kinds)]]
+    rows += [[name, *(f"{costs[kind]:+,.0f}" for kind in kinds)] for name, costs in added.items()]
+    print_table("Nanoseconds an event", ["Tracer", *kinds], rows)
+    return added
+
+
+def priced(counts: dict[str, float], costs: Costs, one_spawn: dict[str, float]) -> float:
+    """Events times their cost, in seconds. A process's price takes in some calls and faults."""
+    sent = counts["open"] + sum(counts[f"{family}_failed"] for family in ("stat", "access", "readlink"))
+    calls = counts["syscalls"] - sent - counts["processes"] * one_spawn["syscalls"]
+    faults = counts["faults"] - counts["processes"] * one_spawn["faults"]
+    amounts = {"call": calls, "fault": faults, "miss": sent, "process": counts["processes"]}
+    return sum(amount * costs[kind] for kind, amount in amounts.items()) / 1e9
+
+
+@dataclass(frozen=True)
+class Run:
+    wall: float  # Of the build alone, without the tracer's start and stop.
+    system: float  # As its cgroup counts it.
+    recorded: dict[str, float]
+
+
+def run_build(rig: Rig, build: Build, tracer: Tracer) -> Run:
+    shell(build.reset)
+    before = rig.system_seconds()
+    traced(rig, tracer, f"date +%s.%N >times && ({build.command}) >/dev/null 2>&1 && date +%s.%N >>times")
+    start, end = map(float, Path("times").read_text().split())
+    return Run(end - start, rig.system_seconds() - before, totals() if tracer.detail else {})
+
+
+def print_overhead(rig: Rig, build: Build, runs: dict[str, dict[int, Run]], added: dict[str, Costs]) -> None:
+    run(KTRACE, "--", LOOPS, "spawn", "200", "tag")
+    one_spawn = {key: value / 200 for key, value in totals().items()}
+    counts = runs["ktrace full"][0].recorded
+    cpu = statistics.mean(each.recorded["cpu_s"] for each in runs["ktrace process"].values())
+    rows = []
+    for tracer in tracers(rig)[1:]:
+        own = runs[tracer.name]
+        ratios = [each.wall / runs["none"][n].wall for n, each in own.items()]
+        over = [
+            100 * (each.wall - runs["floor"][n].wall) / runs["none"][n].wall
+            for n, each in own.items()
+            if n in runs["floor"]
+        ]
+        stated = statistics.mean(each.recorded.get("overhead_s", 0) for each in own.values())
+        rows.append(
+            [
+                tracer.name,
+                len(ratios),
+                with_interval(ratios, 3),
+                with_interval(over, 1) if tracer.detail in ("count", "full") else "",
+                f"{1 + priced(counts, added[tracer.name], one_spawn) / cpu:.3f}",
+                f"{1 + stated / cpu:.3f}" if tracer.detail else "",
+            ]
+        )
+    walls = [each.wall for each in runs["none"].values()]
+    print_table(
+        f"{build.name}: {statistics.median(walls):.1f} s untraced ({min(walls):.1f} to {max(walls):.1f}); "
+        f"{counts['processes']:,.0f} processes, {counts['syscalls']:,.0f} calls, "
+        f"{counts['faults']:,.0f} faults",
+        ["Tracer", "Pairs", "Wall time", "Points over the floor", "Events × cost", "By `overhead_s`"],
+        rows,
+    )
+
+
+def accuracy_row(name: str, runs: list[Run]) -> list[str]:
+    def total(key: str) -> float:
+        return sum(each.recorded[key] for each in runs)
+
+    system = sum(each.system for each in runs)
+    errors = [each.recorded["kernel_s"] / (each.system - each.recorded["overhead_s"]) - 1 for each in runs]
+    return [
+        name,
+        *(
+            f"{value:.1f}"
+            for value in (total("cpu_s"), system, total("system_s"), total("overhead_s"), total("kernel_s"))
+        ),
+        f"{total('kernel_s') / (system - total('overhead_s')) - 1:+.1%}",
+        f"{min(errors):+.0%} to {max(errors):+.0%}",
+        " / ".join(f"{100 * total(cause) / total('kernel_s'):.0f}" for cause in CAUSES),
+        f"{total('lost'):.0f}",
+    ]
+
+
+def measure(rig: Rig) -> None:
+    progress("single events")
+    added = measure_events(rig)
+    accuracy = []
+    for build in (rig.configure(), rig.googletest()):
+        runs: dict[str, dict[int, Run]] = defaultdict(dict)
+        for number, tracer in interleaved(rig):
+            runs[tracer.name][number] = run_build(rig, build, tracer)
+            progress(
+                f"{build.name}, round {number + 1}: {tracer.name} {runs[tracer.name][number].wall:.2f} s"
+            )
+        print_overhead(rig, build, runs, added)
+        accuracy += [
+            accuracy_row(f"{build.name}, {detail}", [*runs[f"ktrace {detail}"].values()])
+            for detail in ("full", "sampled")
+        ]
+    header = [
+        "Build",
+        "`cpu_s`",
+        "cgroup's system",
+        "`system_s`",
+        "`overhead_s`",
+        "`kernel_s`",
+        "Error",
+        "In one run",
+    ]
+    print_table("Seconds, summed over the rounds", [*header, "Causes, %", "Lost"], accuracy)

@@ -1,0 +1,95 @@
+"""What every section of the benchmark shares: the programs, a cgroup, the builds, and ktrace's reports."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+KTRACE, FLOOR, LOOPS = (
+    str(ROOT / "build" / name) for name in ("ktrace", "tools/bench/floor", "tools/bench/loops")
+)
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Build:
+    name: str
+    reset: str
+    command: str
+
+
+@dataclass(frozen=True)
+class Rig:
+    folder: Path
+    cgroup: Path
+    rounds: int
+    peer_rounds: int
+    processes: int
+
+    def libiberty(self) -> Path:
+        if not (self.folder / "binutils").exists():
+            run(str(ROOT / "tools/unpack-libiberty"), str(self.folder / "binutils"))
+        return self.folder / "binutils/libiberty"
+
+    def configure(self) -> Build:
+        return Build("configure", "rm -rf c; mkdir c", f"cd c && {self.libiberty()}/configure")
+
+    def googletest(self) -> Build:
+        shell("cmake -S /usr/src/googletest -B g")
+        return Build("googletest", "make -C g clean", "make -C g -j2")
+
+    def system_seconds(self) -> float:
+        return (
+            int(dict(map(str.split, (self.cgroup / "cpu.stat").read_text().splitlines()))["system_usec"])
+            / 1e6
+        )
+
+
+@contextmanager
+def own_cgroup() -> Iterator[Path]:
+    mounts = map(str.split, Path("/proc/self/mounts").read_text().splitlines())
+    root = next((words[1] for words in mounts if words[2] == "cgroup2"), None)
+    if root is None:
+        sys.exit("bench: cgroup v2 is not mounted")
+    own = Path("/proc/self/cgroup").read_text().split("0::/")[1].strip()
+    cgroup = Path(root, own, f"ktrace-bench-{os.getpid()}")
+    cgroup.mkdir()
+    try:
+        yield cgroup
+    finally:
+        cgroup.rmdir()
+
+
+def run(*command: str) -> str:
+    return subprocess.run(
+        command, check=True, capture_output=True, text=True, stdin=subprocess.DEVNULL
+    ).stdout
+
+
+def shell(script: str) -> str:
+    return run("sh", "-c", script)
+
+
+def ktrace_table(*arguments: str) -> Json:
+    table: Json = json.loads(run(KTRACE, *arguments, "--format", "json"))
+    return table
+
+
+def totals() -> dict[str, float]:
+    """The sums of ./ktrace.db, with its losses."""
+    table = ktrace_table("report")
+    keys = [key for key, value in table["rows"][0].items() if isinstance(value, int | float)]
+    return {key: sum(row[key] or 0 for row in table["rows"]) for key in keys} | {
+        "lost": table["meta"]["lost"]
+    }
+
+
+def progress(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
