@@ -1,9 +1,9 @@
 // The benchmark's small workloads.
-//   loops events        prints the nanoseconds that each kind of event takes, as JSON
-//   loops spawn N TAG   starts N processes, each with 200 bytes of arguments of its own
-//   loops close N       closes every descriptor from 3 to N
-//   loops close-range N does the same in one call
+//   loops events        prints, as JSON, the nanoseconds that a yardstick takes, and each kind of event in
+//   yardsticks loops spawn N TAG   starts N processes, each with 200 bytes of arguments of its own loops
+//   close N       closes every descriptor from 3 to N loops close-range N does the same in one call
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,24 +46,47 @@ static int by_value(const void* left, const void* right) {
   return (*(const double*)left > *(const double*)right) - (*(const double*)left < *(const double*)right);
 }
 
-static double median_ns(void (*event)(long), long events) {
-  double rounds[ROUNDS];
-  for (int round = 0; round < ROUNDS; ++round) {
-    madvise((void*)pages, (size_t)EVENTS * PAGE_BYTES, MADV_DONTNEED);
-    const double start = now_ns();
-    for (long index = 0; index < events; ++index) event(index);
-    rounds[round] = (now_ns() - start) / (double)events;
-  }
+static double median(double* rounds) {
   qsort(rounds, ROUNDS, sizeof rounds[0], by_value);
   return rounds[ROUNDS / 2];
 }
 
+// A shared host's speed drifts by more than the probes cost. This drifts with it, and is one call that
+// takes no user fault, so a tracer hardly adds to it.
+static double yardstick_ns(void) {
+  const size_t bytes = (size_t)EVENTS * PAGE_BYTES;
+  madvise((void*)pages, bytes, MADV_DONTNEED);
+  const double start = now_ns();
+  if (madvise((void*)pages, bytes, MADV_POPULATE_WRITE) != 0) exit(1);
+  const double time = now_ns() - start;
+  madvise((void*)pages, bytes, MADV_DONTNEED);
+  return time;
+}
+
+static double in_yardsticks(void (*event)(long), long events) {
+  double rounds[ROUNDS];
+  for (int round = 0; round < ROUNDS; ++round) {
+    const double yardstick = yardstick_ns();
+    const double start = now_ns();
+    for (long index = 0; index < events; ++index) event(index);
+    rounds[round] = (now_ns() - start) / (double)events / yardstick;
+  }
+  return median(rounds);
+}
+
 static void events(void) {
+  cpu_set_t here;
+  CPU_ZERO(&here);
+  CPU_SET((size_t)sched_getcpu(), &here);
+  sched_setaffinity(0, sizeof here, &here);
   pages = mmap(NULL, (size_t)EVENTS * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  printf("{\"call\": %.1f, ", median_ns(call, EVENTS));
-  printf("\"fault\": %.1f, ", median_ns(fault, EVENTS));
-  printf("\"miss\": %.1f, ", median_ns(miss, EVENTS));
-  printf("\"process\": %.1f}\n", median_ns(process, 1));
+  double rounds[ROUNDS];
+  for (int round = 0; round < ROUNDS; ++round) rounds[round] = yardstick_ns();
+  printf("{\"yardstick\": %g, ", median(rounds));
+  printf("\"call\": %g, ", in_yardsticks(call, EVENTS));
+  printf("\"fault\": %g, ", in_yardsticks(fault, EVENTS));
+  printf("\"miss\": %g, ", in_yardsticks(miss, EVENTS));
+  printf("\"process\": %g}\n", in_yardsticks(process, 1));
 }
 
 int main(int count, char** words) {

@@ -57,6 +57,10 @@ def measure_events(rig: Rig) -> dict[str, Costs]:
         runs[tracer.name][number] = json.loads(Path("events.json").read_text()) | beside
     kinds = ["call", "fault", "miss", "process", "bystander's call", "bystander's fault"]
     bare = runs["none"]
+    yardstick = statistics.median(each["yardstick"] for each in bare.values())
+    for rounds in runs.values():
+        for each in rounds.values():
+            each.update({kind: each[kind] * yardstick for kind in kinds})
     added = {
         name: {
             kind: statistics.median(each[kind] - bare[n][kind] for n, each in runs[name].items())

@@ -29,6 +29,10 @@ void write_markdown_row(std::ostream& out, const Grid::Cells& cells) {
   out << "|\n";
 }
 
+std::string overhead_note(double seconds) {
+  return "The probes added about " + human_seconds(seconds) + " to the build.";
+}
+
 void write_paragraphs(std::ostream& out, const Table& table, const Row& row, const Style& style) {
   constexpr std::string_view kIndent = "    ";
   const size_t width =
@@ -57,6 +61,9 @@ void write_text(std::ostream& out, const Table& table, const Style& style) {
       write_paragraphs(out, table, table.row(index - 1), style);
     ++index;
   }
+  if (table.meta.overhead_s)
+    out << (paragraphs ? "\n" : "") << paint(style, Ink::faint, overhead_note(*table.meta.overhead_s))
+        << '\n';
   for (const std::string& warning : table.meta.warnings) {
     out << paint(style, Ink::yellow, "warning: " + printable(warning)) << '\n';
   }
@@ -69,6 +76,7 @@ void write_markdown(std::ostream& out, const Table& table, const Style& style) {
   out << "|\n";
   for (const Grid::Cells& cells : grid.rows) write_markdown_row(out, cells);
   for (const Grid::Cells& cells : grid.footer) write_markdown_row(out, cells);
+  if (table.meta.overhead_s) out << '\n' << overhead_note(*table.meta.overhead_s) << '\n';
   for (const std::string& warning : table.meta.warnings) {
     out << "\n**Warning:** " << markdown_text(printable(warning)) << '\n';
   }

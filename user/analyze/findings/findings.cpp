@@ -111,9 +111,14 @@ std::string lookups_evidence(const Survey& survey) {
 
 // Every build has this bill, and it has no one fix: the other rules name the parts that can be saved.
 Row lookups_row(const Survey& survey) {
-  const bool timed = survey.whole.counters[Counter::lookup_ns].has_value();
-  const Value seconds = timed ? Value(to_seconds(survey.whole.time(Counter::lookup_ns))) : Value();
-  return {std::string("lookups"), seconds, seconds, false, lookups_evidence(survey), Value()};
+  Row row(kColumns.size());
+  row[0] = std::string("lookups");
+  if (survey.whole.counters[Counter::lookup_ns]) {
+    row[1] = row[2] = to_seconds(survey.whole.time(Counter::lookup_ns));
+  }
+  row[3] = false;
+  row[4] = lookups_evidence(survey);
+  return row;
 }
 
 }  // namespace
