@@ -4,6 +4,8 @@
 
 #include "running.h"
 
+bool minor_ends_attached = false;  // The loader takes the event away while it would cost too much.
+
 // The first instruction of a program's own code ends the dynamic loader's work. It is a fault, unless the
 // code shares a segment with tables that the loader has read.
 static __always_inline void note_startup(struct running* cpu) {
@@ -20,8 +22,8 @@ SEC("tp_btf/page_fault_user")
 int BPF_PROG(on_fault, unsigned long address, struct pt_regs* regs) {
   struct running* cpu = running_here();
   if (!cpu) return 0;
-  const bool sampled = settings.timed && cpu->faults_before_sample == 0;
-  if (settings.timed && !sampled) cpu->faults_before_sample--;
+  const bool sampled = settings.timed && minor_ends_attached && cpu->faults_before_sample == 0;
+  if (settings.timed && cpu->faults_before_sample) cpu->faults_before_sample--;
   if (!cpu->traced) return 0;
   cpu->faults++;
   if (!settings.timed) return 0;

@@ -69,6 +69,22 @@ TEST_CASE("the probes' own time is taken out of brackets, and stated") {
   CHECK(reader.read(untimed).counters[Counter::fault_ns] == 3 * 1005);
 }
 
+TEST_CASE("timing faults keeps to its share of CPU time, and goes on coming back") {
+  FaultBudget budget;
+  double spent = 0;
+  int restarts = 0;
+  constexpr int kSteps = 10000;
+  for (int step = 0; step < kSteps; ++step) {
+    const bool timing = budget.allows_timing();
+    budget.book(1e8, timing ? 2e6 : 0);
+    spent += timing ? 2e6 : 0;
+    restarts += !timing && budget.allows_timing() ? 1 : 0;
+  }
+  CHECK(spent / (kSteps * 1e8) > 0.005);
+  CHECK(spent / (kSteps * 1e8) < 0.007);
+  CHECK(restarts > kSteps / 10);
+}
+
 TEST_CASE("a directory arrives leaf first") {
   Rig rig;
   rig.send(KT_RECORD_CWD, "lua\0src\0"s);

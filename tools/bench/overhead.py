@@ -14,6 +14,7 @@ from tables import print_table, with_interval
 from tracers import Tracer, tracers
 
 EVENT_ROUNDS = 3  # For each round of a build, since these take a tenth of a second.
+FAULTS_A_SAMPLE = 7
 CAUSES = ["lookup_s", "io_s", "memory_s", "fault_s", "spawn_s", "exit_s", "other_s"]
 
 Costs = dict[str, float]  # Nanoseconds, by kind of event.
@@ -96,6 +97,12 @@ def run_build(rig: Rig, build: Build, tracer: Tracer) -> Run:
     traced(rig, tracer, f"date +%s.%N >times && ({build.command}) >/dev/null 2>&1 && date +%s.%N >>times")
     start, end = map(float, Path("times").read_text().split())
     return Run(end - start, rig.system_seconds() - before, totals() if tracer.detail else {})
+
+
+def at_share_timed(added: dict[str, Costs], counts: dict[str, float]) -> Costs:
+    """The loops are short, so all their faults pay for timing. In a build, some pay only for counting."""
+    share = min(counts["timed_faults"] * FAULTS_A_SAMPLE / counts["faults"], 1)
+    return {"fault": share * added["ktrace full"]["fault"] + (1 - share) * added["ktrace count"]["fault"]}
 
 
 def print_overhead(rig: Rig, build: Build, runs: dict[str, dict[int, Run]], added: dict[str, Costs]) -> None:

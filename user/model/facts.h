@@ -108,6 +108,7 @@ struct Blame {
 struct Costs {
   double bare_call = 0;                    // A call that does nothing, before any probe was attached.
   double call_added = 0, fault_added = 0;  // By the probes.
+  double fault_timing_added = 0;  // To each fault on top of that, while faults are being timed.
   // What to add to a bracket: the way into the kernel, which it misses, less the probes' part in it.
   double call_correction = 0, fault_correction = 0;
   double sample_added = 0, sample_period = 0;
@@ -121,6 +122,7 @@ inline constexpr auto kCostFields = std::to_array<std::pair<std::string_view, do
     {"bare_call", &Costs::bare_call},
     {"call_added", &Costs::call_added},
     {"fault_added", &Costs::fault_added},
+    {"fault_timing_added", &Costs::fault_timing_added},
     {"call_correction", &Costs::call_correction},
     {"fault_correction", &Costs::fault_correction},
     {"sample_added", &Costs::sample_added},

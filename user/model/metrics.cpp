@@ -72,6 +72,7 @@ constexpr auto kMetrics = std::to_array<Metric>({
     {{"readlink", Unit::count}, count<readlink>},
     {{"readlink_failed", Unit::count}, count<readlink_failed>},
     {{"faults", Unit::count, true, "lookup_s"}, count<faults>},
+    {{"timed_faults", Unit::count}, count<timed_faults>},
     {{"minor_faults", Unit::count}, count<minor_faults>},
     {{"major_faults", Unit::count}, count<major_faults>},
     {{"max_rss_bytes", Unit::bytes}, count<max_rss_bytes>},

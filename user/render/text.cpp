@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "render/grid.h"
 
 namespace ktrace {

@@ -43,6 +43,11 @@ class BpfSource final : public Source {
     budget_bytes_ = KT_RING_BYTES;
     ring_buffer__consume(ring_.get());
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    try {
+      probes_.time_minor_faults(decoder_.fault_budget().allows_timing());
+    } catch (const Error& error) {
+      timing_failure_ = std::string(error.what()) + ", so some faults are priced like much earlier ones";
+    }
   }
 
   // The snapshot comes first, so that a thread that exits meanwhile is in it or in the ring.
@@ -65,7 +70,7 @@ class BpfSource final : public Source {
     Health health = decoder_.health();
     health.lost.merge(probes_.losses());
     health.lost["the processes left running could not be read"] = unread_snapshots_;
-    for (const std::string& warning : {refusal_, probes_.untimed_faults()}) {
+    for (const std::string& warning : {refusal_, timing_failure_, probes_.untimed_faults()}) {
       if (!warning.empty()) health.warnings.push_back(warning);
     }
     return health;
@@ -120,7 +125,7 @@ class BpfSource final : public Source {
   Handle<ring_buffer, ring_buffer__free> ring_;
   bool use_uprobes_;
   std::set<std::pair<__u32, __u64>> seen_makes_;
-  std::string refusal_;
+  std::string refusal_, timing_failure_;
   std::exception_ptr failure_;
   int64_t budget_bytes_ = 0;
   bool finishing_ = false;

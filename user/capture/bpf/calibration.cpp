@@ -18,6 +18,7 @@ using namespace std::chrono_literals;
 constexpr size_t kRounds = 13;
 constexpr size_t kEvents = 56;  // In a round, which is short so that most meet no interrupt.
 constexpr size_t kPageBytes = 4096;
+constexpr double kLeastNs = 20;  // No probe is free, though noise can make one look so.
 constexpr auto kNap = 50us;
 
 // The nanoseconds that one event took, and how many of them its bracket saw.
@@ -150,13 +151,18 @@ Costs attach_and_calibrate(Probes& probes, Detail detail) {
   Mark self(probes, getpid());
   const Reading call = median_round(calls, &self);
   const Reading fault = median_round(faults, &self);
+  probes.time_minor_faults(true);
+  const Reading timed_fault = probes.times_faults() ? median_round(faults, &self) : Reading{};
   self.remove();
   require_events(call, "system calls");
   require_events(fault, "page faults");
-  costs.call_added = std::max(call.whole - costs.bare_call, 0.0);
-  costs.fault_added = std::max(fault.whole - bare_fault, 0.0);
+  costs.call_added = std::max(call.whole - costs.bare_call, kLeastNs);
+  costs.fault_added = std::max(fault.whole - bare_fault, kLeastNs);
   if (detail == Detail::full) costs.call_correction = costs.bare_call - costs.way_out() - call.bracket;
-  if (probes.times_faults()) costs.fault_correction = bare_fault - costs.way_out() - fault.bracket;
+  if (probes.times_faults()) {
+    costs.fault_timing_added = std::max(timed_fault.whole - fault.whole, kLeastNs);
+    costs.fault_correction = bare_fault - costs.way_out() - timed_fault.bracket;
+  }
   return costs;
 }
 

@@ -20,6 +20,7 @@ class Decoder {
   void decode(std::string_view record);
 
   [[nodiscard]] Health health() const;
+  [[nodiscard]] const FaultBudget& fault_budget() const { return usage_.fault_budget(); }
 
  private:
   void emit(const kt_header& header, decltype(Event::what)&& what) const;

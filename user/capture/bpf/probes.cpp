@@ -130,13 +130,21 @@ void Probes::attach(Nanos sample_period) {
         {PERF_COUNT_SW_CPU_CLOCK, static_cast<uint64_t>(sample_period.count()), Mode::kernel}));
   } else if (detail_ == Detail::full) {
     try {
-      keep(attach_on_each_cpu(program("on_minor_fault_end"),
-                              {PERF_COUNT_SW_PAGE_FAULTS_MIN, KT_FAULTS_A_SAMPLE, Mode::user}));
       keep(attach_on_each_cpu(program("on_major_fault_end"), {PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1, Mode::user}));
     } catch (const Error& error) {
       untimed_faults_ = std::string(error.what()) + ", so fault_s and kernel_s are null; " + error.fix();
     }
   }
+}
+
+void Probes::time_minor_faults(bool wanted) {
+  if (!times_faults() || wanted == skeleton_->bss->minor_ends_attached) return;
+  minor_fault_links_.clear();
+  if (wanted) {
+    minor_fault_links_ = attach_on_each_cpu(program("on_minor_fault_end"),
+                                            {PERF_COUNT_SW_PAGE_FAULTS_MIN, KT_FAULTS_A_SAMPLE, Mode::user});
+  }
+  skeleton_->bss->minor_ends_attached = wanted;
 }
 
 void Probes::keep(std::vector<Link> links) { std::ranges::move(links, std::back_inserter(links_)); }

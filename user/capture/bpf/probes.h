@@ -17,6 +17,9 @@ class Probes {
 
   void attach(Nanos sample_period);
 
+  // Starts or pauses the timing of minor faults, which `attach` leaves paused.
+  void time_minor_faults(bool wanted);
+
   [[nodiscard]] bool times_faults() const { return detail_ == Detail::full && untimed_faults_.empty(); }
   // Why not, at the detail that should.
   [[nodiscard]] const std::string& untimed_faults() const { return untimed_faults_; }
@@ -37,7 +40,7 @@ class Probes {
   Detail detail_;
   std::string untimed_faults_;
   std::unique_ptr<ktrace_bpf, void (*)(ktrace_bpf*)> skeleton_;
-  std::vector<Link> links_;
+  std::vector<Link> links_, minor_fault_links_;
 };
 
 // Marks a process for tracing. Nothing of it is reported before its next exec.

@@ -85,8 +85,10 @@ void UsageReader::add_call(Used& used, const kt_call_slot& slot) {
 }
 
 // The faults that were not timed are taken to cost what the minor ones that were did: this thread's own, if
-// it has any, or else all so far.
+// it has any, or else the latest.
 Nanos UsageReader::fault_time(const kt_usage& usage) {
+  constexpr __u64 kRemembered = 8192;
+  if (minor_faults_.count > kRemembered) minor_faults_ = {minor_faults_.count / 2, minor_faults_.cpu_ns / 2};
   minor_faults_.count += usage.minor.count;
   minor_faults_.cpu_ns += usage.minor.cpu_ns;
   const kt_timed_faults& sample = usage.minor.count > 0 ? usage.minor : minor_faults_;
@@ -106,6 +108,7 @@ void UsageReader::add_time_outside_calls(Used& used, const kt_usage& usage) {
   }
   used.counters.add(Counter::wait_ns, 0);
   used.counters.add(Counter::child_wait_ns, 0);
+  used.counters.add(Counter::timed_faults, static_cast<int64_t>(usage.minor.count + usage.major.count));
   if (usage.startup_ns > 0) used.counters.add(Counter::startup_ns, static_cast<int64_t>(usage.startup_ns));
   const auto add = [&](const Syscall& row, Nanos cpu, __u64 wait_ns) {
     used.calls.push_back({&row, 0, 0, cpu, Nanos(wait_ns)});
@@ -133,6 +136,9 @@ void UsageReader::add_overhead(Used& used, const kt_usage& usage) {
   double added =
       static_cast<double>(usage.probe_ns) + static_cast<double>(faults_of(usage)) * costs().fault_added;
   for (const CallCount& count : used.calls) added += static_cast<double>(count.calls) * costs().call_added;
+  const double timing = static_cast<double>(usage.minor.count * KT_FAULTS_A_SAMPLE) * costs().fault_timing_added;
+  fault_budget_.book(static_cast<double>(usage.to.run_ns - usage.from.run_ns), timing);
+  added += timing;
   if (costs().sample_period > 0) {
     added += static_cast<double>(usage.to.run_ns - usage.from.run_ns) / costs().sample_period *
              costs().sample_added;

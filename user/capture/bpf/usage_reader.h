@@ -4,6 +4,7 @@
 #include <array>
 
 #include "abi.h"
+#include "capture/bpf/fault_budget.h"
 #include "model/source.h"
 
 namespace ktrace {
@@ -24,6 +25,7 @@ class UsageReader {
   [[nodiscard]] Nanos corrected(__u64 bracket_ns, __u64 calls) const;
 
   [[nodiscard]] const Costs& costs() const { return calibration_.costs; }
+  [[nodiscard]] const FaultBudget& fault_budget() const { return fault_budget_; }
   [[nodiscard]] Nanos overhead() const { return overhead_; }
   [[nodiscard]] int64_t uncounted_programs() const { return uncounted_programs_; }
 
@@ -39,6 +41,7 @@ class UsageReader {
   Calibration calibration_;
   std::array<const Syscall*, KT_KEY_VARIANT> calls_{};
   kt_timed_faults minor_faults_{};
+  FaultBudget fault_budget_;
   Nanos overhead_{};
   int64_t uncounted_programs_ = 0;
 };
