@@ -75,13 +75,18 @@ def measure_events(rig: Rig) -> dict[str, Costs]:
     return added
 
 
-def priced(counts: dict[str, float], costs: Costs, one_spawn: dict[str, float]) -> float:
+def priced(counts: dict[str, float], added: dict[str, Costs], tracer: str, one_spawn: dict[str, float]) -> float:
     """Events times their cost, in seconds. A process's price takes in some calls and faults."""
+    costs = added[tracer]
     sent = counts["open"] + sum(counts[f"{family}_failed"] for family in ("stat", "access", "readlink"))
     calls = counts["syscalls"] - sent - counts["processes"] * one_spawn["syscalls"]
     faults = counts["faults"] - counts["processes"] * one_spawn["faults"]
     amounts = {"call": calls, "fault": faults, "miss": sent, "process": counts["processes"]}
-    return sum(amount * costs[kind] for kind, amount in amounts.items()) / 1e9
+    price = sum(amount * costs[kind] for kind, amount in amounts.items())
+    if tracer == "ktrace full":  # The loops' faults are all timed. While timing pauses, a fault is only counted.
+        paused = max(counts["faults"] - counts["timed_faults"] * FAULTS_A_SAMPLE, 0)
+        price -= paused * (costs["fault"] - added["ktrace count"]["fault"])
+    return price / 1e9
 
 
 @dataclass(frozen=True)
@@ -99,16 +104,11 @@ def run_build(rig: Rig, build: Build, tracer: Tracer) -> Run:
     return Run(end - start, rig.system_seconds() - before, totals() if tracer.detail else {})
 
 
-def at_share_timed(added: dict[str, Costs], counts: dict[str, float]) -> Costs:
-    """The loops are short, so all their faults pay for timing. In a build, some pay only for counting."""
-    share = min(counts["timed_faults"] * FAULTS_A_SAMPLE / counts["faults"], 1)
-    return {"fault": share * added["ktrace full"]["fault"] + (1 - share) * added["ktrace count"]["fault"]}
-
-
 def print_overhead(rig: Rig, build: Build, runs: dict[str, dict[int, Run]], added: dict[str, Costs]) -> None:
     run(KTRACE, "--", LOOPS, "spawn", "200", "tag")
     one_spawn = {key: value / 200 for key, value in totals().items()}
-    counts = runs["ktrace full"][0].recorded
+    full = [each.recorded for each in runs["ktrace full"].values()]
+    counts = {key: statistics.mean(each[key] for each in full) for key in full[0]}
     cpu = statistics.mean(each.recorded["cpu_s"] for each in runs["ktrace process"].values())
     rows = []
     for tracer in tracers(rig)[1:]:
@@ -126,7 +126,7 @@ def print_overhead(rig: Rig, build: Build, runs: dict[str, dict[int, Run]], adde
                 len(ratios),
                 with_interval(ratios, 3),
                 with_interval(over, 1) if tracer.detail in ("count", "full") else "",
-                f"{1 + priced(counts, added[tracer.name], one_spawn) / cpu:.3f}",
+                f"{1 + priced(counts, added, tracer.name, one_spawn) / cpu:.3f}",
                 f"{1 + stated / cpu:.3f}" if tracer.detail else "",
             ]
         )

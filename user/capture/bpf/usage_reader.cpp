@@ -23,6 +23,10 @@ void add_totals(Counters& counters, const kt_usage& usage) {
 
 __u64 faults_of(const kt_usage& usage) { return usage.to.faults - usage.from.faults; }
 
+double mean_of(const kt_timed_faults& faults) {
+  return static_cast<double>(faults.cpu_ns) / static_cast<double>(std::max<__u64>(faults.count, 1));
+}
+
 Nanos with_correction(__u64 bracket_ns, __u64 events, double correction) {
   const double time = static_cast<double>(bracket_ns) + static_cast<double>(events) * correction;
   return Nanos(std::llround(std::max(time, 0.0)));
@@ -84,20 +88,21 @@ void UsageReader::add_call(Used& used, const kt_call_slot& slot) {
   used.counters.add(Counter::errors, count.errors);
 }
 
-// The faults that were not timed are taken to cost what the minor ones that were did: this thread's own, if
-// it has any, or else the latest.
+// Each minor fault that was timed stands for those round it. Any others, from while the timing was paused,
+// are priced between this thread's own and the latest of all threads', as far as it has samples to go by.
 Nanos UsageReader::fault_time(const kt_usage& usage) {
   constexpr __u64 kRemembered = 8192;
+  constexpr double kTrustedSamples = 100;
   if (minor_faults_.count > kRemembered) minor_faults_ = {minor_faults_.count / 2, minor_faults_.cpu_ns / 2};
   minor_faults_.count += usage.minor.count;
   minor_faults_.cpu_ns += usage.minor.cpu_ns;
-  const kt_timed_faults& sample = usage.minor.count > 0 ? usage.minor : minor_faults_;
-  const double mean =
-      static_cast<double>(sample.cpu_ns) / static_cast<double>(std::max<__u64>(sample.count, 1));
-  const __u64 others = faults_of(usage) - std::min(faults_of(usage), usage.major.count);
-  const auto brackets =
-      static_cast<__u64>(std::llround(mean * static_cast<double>(others))) + usage.major.cpu_ns;
-  return with_correction(brackets, faults_of(usage), costs().fault_correction);
+  const auto samples = static_cast<double>(usage.minor.count);
+  const double own = mean_of(usage.minor);
+  const double blend = (own * samples + mean_of(minor_faults_) * kTrustedSamples) / (samples + kTrustedSamples);
+  const auto minor = static_cast<double>(faults_of(usage) - std::min(faults_of(usage), usage.major.count));
+  const double covered = std::min(minor, samples * int{KT_FAULTS_A_SAMPLE});
+  const auto brackets = static_cast<__u64>(std::llround(own * covered + blend * (minor - covered)));
+  return with_correction(brackets + usage.major.cpu_ns, faults_of(usage), costs().fault_correction);
 }
 
 void UsageReader::add_time_outside_calls(Used& used, const kt_usage& usage) {
