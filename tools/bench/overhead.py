@@ -75,7 +75,9 @@ def measure_events(rig: Rig) -> dict[str, Costs]:
     return added
 
 
-def priced(counts: dict[str, float], added: dict[str, Costs], tracer: str, one_spawn: dict[str, float]) -> float:
+def priced(
+    counts: dict[str, float], added: dict[str, Costs], tracer: str, one_spawn: dict[str, float]
+) -> float:
     """Events times their cost, in seconds. A process's price takes in some calls and faults."""
     costs = added[tracer]
     sent = counts["open"] + sum(counts[f"{family}_failed"] for family in ("stat", "access", "readlink"))
@@ -83,7 +85,9 @@ def priced(counts: dict[str, float], added: dict[str, Costs], tracer: str, one_s
     faults = counts["faults"] - counts["processes"] * one_spawn["faults"]
     amounts = {"call": calls, "fault": faults, "miss": sent, "process": counts["processes"]}
     price = sum(amount * costs[kind] for kind, amount in amounts.items())
-    if tracer == "ktrace full":  # The loops' faults are all timed. While timing pauses, a fault is only counted.
+    if (
+        tracer == "ktrace full"
+    ):  # The loops' faults are all timed. While timing pauses, a fault is only counted.
         paused = max(counts["faults"] - counts["timed_faults"] * FAULTS_A_SAMPLE, 0)
         price -= paused * (costs["fault"] - added["ktrace count"]["fault"])
     return price / 1e9

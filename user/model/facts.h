@@ -108,7 +108,7 @@ struct Blame {
 struct Costs {
   double bare_call = 0;                    // A call that does nothing, before any probe was attached.
   double call_added = 0, fault_added = 0;  // By the probes.
-  double fault_timing_added = 0;  // To each fault on top of that, while faults are being timed.
+  double fault_timing_added = 0;           // To each fault on top of that, while faults are being timed.
   // What to add to a bracket: the way into the kernel, which it misses, less the probes' part in it.
   double call_correction = 0, fault_correction = 0;
   double sample_added = 0, sample_period = 0;

@@ -98,7 +98,8 @@ Nanos UsageReader::fault_time(const kt_usage& usage) {
   minor_faults_.cpu_ns += usage.minor.cpu_ns;
   const auto samples = static_cast<double>(usage.minor.count);
   const double own = mean_of(usage.minor);
-  const double blend = (own * samples + mean_of(minor_faults_) * kTrustedSamples) / (samples + kTrustedSamples);
+  const double blend =
+      (own * samples + mean_of(minor_faults_) * kTrustedSamples) / (samples + kTrustedSamples);
   const auto minor = static_cast<double>(faults_of(usage) - std::min(faults_of(usage), usage.major.count));
   const double covered = std::min(minor, samples * int{KT_FAULTS_A_SAMPLE});
   const auto brackets = static_cast<__u64>(std::llround(own * covered + blend * (minor - covered)));
@@ -141,7 +142,8 @@ void UsageReader::add_overhead(Used& used, const kt_usage& usage) {
   double added =
       static_cast<double>(usage.probe_ns) + static_cast<double>(faults_of(usage)) * costs().fault_added;
   for (const CallCount& count : used.calls) added += static_cast<double>(count.calls) * costs().call_added;
-  const double timing = static_cast<double>(usage.minor.count * KT_FAULTS_A_SAMPLE) * costs().fault_timing_added;
+  const double timing =
+      static_cast<double>(usage.minor.count * KT_FAULTS_A_SAMPLE) * costs().fault_timing_added;
   fault_budget_.book(static_cast<double>(usage.to.run_ns - usage.from.run_ns), timing);
   added += timing;
   if (costs().sample_period > 0) {
