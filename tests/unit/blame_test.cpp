@@ -73,6 +73,14 @@ TEST_CASE("a PATH is recognised though it is first seen after it was searched") 
   CHECK(script.misses() == Misses{{"/opt/bin PATH", 1}, {"/opt/other ", 1}});
 }
 
+TEST_CASE("a secret that is tried as a path is masked") {
+  Script script;
+  script.start("git");
+  script.look(1, Family::stat, "https://me:hunter2@example.org/repo/.git");
+  script.look(1, Family::stat, "/cache/ghp_0123456789abcdefghij/x");
+  CHECK(script.misses() == Misses{{"/src/https:/***@example.org/repo ", 1}, {"/cache/*** ", 1}});
+}
+
 TEST_CASE("every miss is charged exactly once, whatever its spelling") {
   RandomText random(11);
   Script script;

@@ -3,6 +3,7 @@
 #include "attribute/compilers.h"
 #include "attribute/make.h"
 #include "base/path.h"
+#include "track/secrets.h"
 
 namespace ktrace {
 namespace {
@@ -17,6 +18,9 @@ constexpr std::string_view kUnknown = "(unknown)";
 constexpr std::string_view kLoaderSubfolders = "tls haswell xeon_phi avx512_1 x86_64 i686 sse2 glibc-hwcaps";
 
 std::string resolve(const Process& process, const LookedUp& lookup, std::string_view path) {
+  // git tries a URL as a path. Its credentials are known by the "//", which is about to go.
+  std::string masked;
+  if (path.find("://") != std::string_view::npos) path = masked = mask_secret(std::string(path));
   const std::string& base = lookup.base ? *lookup.base : process.cwd;
   return base.empty() && !path.starts_with('/') ? std::string(kUnknown)
                                                 : absolute_path(base, path.empty() ? "." : path);

@@ -100,6 +100,11 @@ void mask_text(std::string& text, bool script) {
 
 }  // namespace
 
+std::string mask_secret(std::string word) {
+  mask_text(word, true);
+  return word;
+}
+
 std::vector<std::string> mask_secrets(std::vector<std::string> argv) {
   for (size_t index = 0; index < argv.size(); ++index) {
     std::string& word = argv[index];

@@ -10,4 +10,7 @@ namespace ktrace {
 // credentials, and tokens with a well-known prefix; also inside a script given to `sh -c`.
 std::vector<std::string> mask_secrets(std::vector<std::string> argv);
 
+// The same for one word, such as an argument that a program has tried as a path.
+std::string mask_secret(std::string word);
+
 }  // namespace ktrace
