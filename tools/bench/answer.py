@@ -6,8 +6,7 @@ import statistics
 from collections.abc import Callable
 from pathlib import Path
 
-from overhead import CAUSES
-from rig import KTRACE, Json, Rig, ktrace_table, progress, run, shell, totals
+from rig import CAUSES, KTRACE, Json, Rig, ktrace_table, progress, run, shell, totals
 from tables import print_table
 
 

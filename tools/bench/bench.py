@@ -5,16 +5,20 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
+import accuracy
 import answer
 import overhead
 import savings
 import scale
 from rig import Rig, own_cgroup
 
-SECTIONS = {
-    "overhead": overhead.measure,
+SECTIONS: dict[str, Callable[[Rig], None]] = {
+    "configure": lambda rig: overhead.measure(rig, rig.configure()),
+    "googletest": lambda rig: overhead.measure(rig, rig.googletest()),
+    "accuracy": accuracy.measure,
     "scale": scale.measure,
     "savings": savings.measure,
     "answer": answer.measure,

@@ -1,5 +1,6 @@
-"""What each tracer adds to single events and to real builds; and, from the same runs, ktrace's accuracy."""
+"""What each tracer adds to single events and to real builds."""
 
+import functools
 import json
 import random
 import statistics
@@ -15,7 +16,6 @@ from tracers import Tracer, tracers
 
 EVENT_ROUNDS = 3  # For each round of a build, since these take a tenth of a second.
 FAULTS_A_SAMPLE = 7
-CAUSES = ["lookup_s", "io_s", "memory_s", "fault_s", "spawn_s", "exit_s", "other_s"]
 
 Costs = dict[str, float]  # Nanoseconds, by kind of event.
 
@@ -49,8 +49,10 @@ def as_bystander(tracer: Tracer) -> Costs:
     return costs
 
 
+@functools.cache
 def measure_events(rig: Rig) -> dict[str, Costs]:
     """Gives what each tracer adds: the median of its differences from the untraced run of the same round."""
+    progress("single events")
     runs: dict[str, dict[int, Costs]] = defaultdict(dict)
     for number, tracer in interleaved(rig, EVENT_ROUNDS):
         traced(rig, tracer, f"{LOOPS} events >events.json")
@@ -144,49 +146,10 @@ def print_overhead(rig: Rig, build: Build, runs: dict[str, dict[int, Run]], adde
     )
 
 
-def accuracy_row(name: str, runs: list[Run]) -> list[str]:
-    def total(key: str) -> float:
-        return sum(each.recorded[key] for each in runs)
-
-    system = sum(each.system for each in runs)
-    errors = [each.recorded["kernel_s"] / (each.system - each.recorded["overhead_s"]) - 1 for each in runs]
-    return [
-        name,
-        *(
-            f"{value:.1f}"
-            for value in (total("cpu_s"), system, total("system_s"), total("overhead_s"), total("kernel_s"))
-        ),
-        f"{total('kernel_s') / (system - total('overhead_s')) - 1:+.1%}",
-        f"{min(errors):+.0%} to {max(errors):+.0%}",
-        " / ".join(f"{100 * total(cause) / total('kernel_s'):.0f}" for cause in CAUSES),
-        f"{total('lost'):.0f}",
-    ]
-
-
-def measure(rig: Rig) -> None:
-    progress("single events")
+def measure(rig: Rig, build: Build) -> None:
     added = measure_events(rig)
-    accuracy = []
-    for build in (rig.configure(), rig.googletest()):
-        runs: dict[str, dict[int, Run]] = defaultdict(dict)
-        for number, tracer in interleaved(rig):
-            runs[tracer.name][number] = run_build(rig, build, tracer)
-            progress(
-                f"{build.name}, round {number + 1}: {tracer.name} {runs[tracer.name][number].wall:.2f} s"
-            )
-        print_overhead(rig, build, runs, added)
-        accuracy += [
-            accuracy_row(f"{build.name}, {detail}", [*runs[f"ktrace {detail}"].values()])
-            for detail in ("full", "sampled")
-        ]
-    header = [
-        "Build",
-        "`cpu_s`",
-        "cgroup's system",
-        "`system_s`",
-        "`overhead_s`",
-        "`kernel_s`",
-        "Error",
-        "In one run",
-    ]
-    print_table("Seconds, summed over the rounds", [*header, "Causes, %", "Lost"], accuracy)
+    runs: dict[str, dict[int, Run]] = defaultdict(dict)
+    for number, tracer in interleaved(rig):
+        runs[tracer.name][number] = run_build(rig, build, tracer)
+        progress(f"{build.name}, round {number + 1}: {tracer.name} {runs[tracer.name][number].wall:.2f} s")
+    print_overhead(rig, build, runs, added)

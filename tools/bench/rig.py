@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 KTRACE, FLOOR, LOOPS = (
     str(ROOT / "build" / name) for name in ("ktrace", "tools/bench/floor", "tools/bench/loops")
 )
+CAUSES = ["lookup_s", "io_s", "memory_s", "fault_s", "spawn_s", "exit_s", "other_s"]
 
 Json = dict[str, Any]
 

@@ -36,10 +36,11 @@ class Tracer:
                 daemon.communicate()
 
 
-def tracers(rig: Rig) -> list[Tracer]:
-    def ktrace(detail: str, slow: bool = False) -> Tracer:
-        return Tracer(f"ktrace {detail}", (KTRACE, "-q", "--detail", detail, "--"), slow=slow, detail=detail)
+def ktrace(detail: str, slow: bool = False) -> Tracer:
+    return Tracer(f"ktrace {detail}", (KTRACE, "-q", "--detail", detail, "--"), slow=slow, detail=detail)
 
+
+def tracers(rig: Rig) -> list[Tracer]:
     def bpftrace(name: str, script: str) -> Tracer:
         script = script.replace("OURS", f"cgroup == {rig.cgroup.stat().st_ino}")
         script += ' interval:ms:200 /!@told/ { @told = 1; printf("ready\\n"); }'
