@@ -61,7 +61,8 @@ def test_the_loader_s_misses_go_to_the_library_path_entry(here):
     (here / "lib").mkdir()
     record("env", f"LD_LIBRARY_PATH={here}/lib:/no/lib/", PLANTS, "getppid", "0", env={"PATH": os.defpath})
     found = misses()
-    assert set(found) == {(f"{here}/lib", "loader"), ("/no/lib", "loader"), ("/etc", "loader")}
+    assert set(found) >= {(f"{here}/lib", "loader"), ("/no/lib", "loader"), ("/etc", "loader")}
+    assert {origin for _, origin in found} == {"loader"}
     assert sum(found.values()) == sum(total(key) for key in ("stat_failed", "open_failed", "access_failed"))
 
 

@@ -7,13 +7,13 @@ PERF_EVENT_OPEN = 298
 
 
 def test_a_sleep_is_waiting_alone():
-    record("sh", "-c", "sleep 1; true")
+    record("/usr/bin/dash", "-c", "sleep 1; true")
     sleep = by_name("syscall")["clock_nanosleep"]
     assert 0.99 <= sleep["wait_s"] <= report("tool")["meta"]["wall_s"]
     assert sleep["kernel_s"] < sleep["wait_s"] / 50
     tools = by_name("tool")
     assert tools["sleep"]["wait_s"] >= 0.99 and tools["sleep"]["child_wait_s"] == 0
-    assert tools["sh"]["child_wait_s"] >= 0.99 > tools["sh"]["wait_s"]
+    assert tools["dash"]["child_wait_s"] >= 0.99 > tools["dash"]["wait_s"]
 
 
 def test_a_call_that_ends_on_another_cpu_is_still_itself():
