@@ -27,6 +27,7 @@ enum kt_limit {
 enum kt_loss {
   KT_LOSS_RING_FULL,
   KT_LOSS_NO_STORAGE,
+  KT_LOSS_SKIPPED,
   KT_LOSS_LOOKUP,
   KT_LOSS_KINDS,
 };

@@ -20,7 +20,7 @@ static __always_inline void note_startup(struct running* cpu) {
 // That count can run ahead, which only costs a few readings of the clock.
 SEC("tp_btf/page_fault_user")
 int BPF_PROG(on_fault, unsigned long address, struct pt_regs* regs) {
-  struct running* cpu = running_here();
+  struct running* cpu = running_here(bpf_get_current_task_btf());
   if (!cpu) return 0;
   const bool sampled = settings.timed && minor_ends_attached && cpu->faults_before_sample == 0;
   if (settings.timed && cpu->faults_before_sample) cpu->faults_before_sample--;
@@ -48,7 +48,7 @@ static __always_inline void end_fault(struct running* cpu, bool major) {
 
 SEC("perf_event")
 int on_minor_fault_end(void* ctx) {
-  struct running* cpu = running_here();
+  struct running* cpu = running_here(bpf_get_current_task_btf());
   if (!cpu) return 0;
   cpu->faults_before_sample = KT_FAULTS_A_SAMPLE - 1;
   end_fault(cpu, false);
@@ -57,7 +57,7 @@ int on_minor_fault_end(void* ctx) {
 
 SEC("perf_event")
 int on_major_fault_end(void* ctx) {
-  struct running* cpu = running_here();
+  struct running* cpu = running_here(bpf_get_current_task_btf());
   if (cpu) end_fault(cpu, true);
   return 0;
 }

@@ -46,7 +46,7 @@ static __always_inline void follow_child(struct kt_task* parent, struct task_str
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct* parent_task, struct task_struct* child_task) {
   struct kt_task* parent = traced(parent_task);
-  struct running* cpu = running_here();
+  struct running* cpu = running_here(parent_task);
   if (!parent || !cpu) return 0;
   collect_notes(parent, cpu);
   begin_probe(parent, bpf_ktime_get_ns());
@@ -117,7 +117,7 @@ int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm
   struct kt_task* state = traced(task);
   if (!state) return 0;
   struct scratch* scratch = scratch_of(SCRATCH_EXEC);
-  struct running* cpu = running_here();
+  struct running* cpu = running_here(task);
   if (!scratch || !cpu) return 0;
   collect_notes(state, cpu);
   struct kt_usage* usage = &state->usage;
@@ -167,7 +167,7 @@ int BPF_PROG(on_exit, struct task_struct* task) {
     if (task->flags & PF_IO_WORKER) send_worker_usage(task);
     return 0;
   }
-  struct running* cpu = running_here();
+  struct running* cpu = running_here(task);
   if (state->flags & KT_TASK_SEED || !cpu) return 0;
   collect_notes(state, cpu);
   struct kt_usage* usage = &state->usage;
@@ -202,13 +202,14 @@ static __always_inline void send_last_usage(struct kt_task* state, const struct 
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempt, struct task_struct* previous_task, struct task_struct* next_task) {
-  struct running* cpu = running_here();
+  struct running* cpu = running_here(previous_task);
   if (!cpu) return 0;
   const bool dead = previous_task->__state & TASK_DEAD;
   struct kt_task* previous = cpu->traced || dead ? traced(previous_task) : NULL;
   struct kt_task* next = traced(next_task);
-  if (cpu->traced && !previous) drop_notes(cpu);
+  if (cpu->traced && !previous) drop_notes(cpu);  // Its mark was removed while it ran.
   cpu->traced = false;
+  cpu->task = (__u64)next_task;
   if (!previous && !next) return 0;
   const __u64 now = bpf_ktime_get_ns();
   if (previous) {
@@ -216,10 +217,6 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct* previous_task, struct 
     if (dead) send_last_usage(previous, previous_task, now);
     if (settings.timed) leave_cpu(previous, now, absence_of(previous_task, preempt));
   }
-  if (next) {
-    next->off_cpu_ns = now - next_task->se.sum_exec_runtime;
-    if (settings.timed) return_to_cpu(next, now);
-    run(cpu, next);
-  }
+  if (next) arrive(cpu, next, next_task, now);
   return 0;
 }

@@ -9,6 +9,7 @@ enum { NOT_TIMED = 1 };
 
 // Each note is one store, and is whole by itself, since a switch may come between any two.
 struct running {
+  __u64 task;        // The address of the task that all the rest is about.
   __u32 call;        // The key of a call that has begun, or 0.
   __u64 entered_ns;  // When a call or a fault began, NOT_TIMED, or 0.
   __u64 faults;
@@ -24,11 +25,6 @@ struct {
   __type(key, __u32);
   __type(value, struct running);
 } runners SEC(".maps");
-
-static __always_inline struct running* running_here(void) {
-  const __u32 only = 0;
-  return bpf_map_lookup_elem(&runners, &only);
-}
 
 static __always_inline void run(struct running* cpu, const struct kt_task* state) {
   cpu->traced = true;
@@ -59,8 +55,33 @@ static __always_inline void collect_notes(struct kt_task* state, struct running*
   if (cpu->faults) state->faults += __sync_lock_test_and_set(&cpu->faults, 0);
 }
 
-// For a task whose mark was removed while it ran.
 static __always_inline void drop_notes(struct running* cpu) {
   cpu->call = 0;
   cpu->entered_ns = cpu->faults = 0;
+}
+
+static __always_inline void arrive(struct running* cpu, struct kt_task* state, const struct task_struct* task,
+                                   __u64 now) {
+  state->off_cpu_ns = now - task->se.sum_exec_runtime;
+  if (settings.timed) return_to_cpu(state, now);
+  run(cpu, state);
+}
+
+static __noinline void catch_up(struct running* cpu) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct kt_task* state = traced(task);
+  if (cpu->traced && (cpu->call || cpu->faults)) count_loss(KT_LOSS_SKIPPED);
+  drop_notes(cpu);
+  cpu->traced = false;
+  if (state) arrive(cpu, state, task, bpf_ktime_get_ns());
+  cpu->task = (__u64)task;
+}
+
+// `current` is the running task. Some kernels now and then switch to a task without calling the probe on
+// sched_switch, and without counting a miss, so every probe checks whose notes these are.
+static __always_inline struct running* running_here(const struct task_struct* current) {
+  const __u32 only = 0;
+  struct running* cpu = bpf_map_lookup_elem(&runners, &only);
+  if (cpu && cpu->task != (__u64)current) catch_up(cpu);
+  return cpu;
 }

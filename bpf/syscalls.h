@@ -43,9 +43,9 @@ static __always_inline void send_naming_clue(struct kt_task* state, struct task_
 }
 
 static __always_inline void enter_call(__u64 number) {
-  volatile struct running* cpu = running_here();
-  if (!cpu || !cpu->traced) return;
   struct task_struct* task = bpf_get_current_task_btf();
+  volatile struct running* cpu = running_here(task);
+  if (!cpu || !cpu->traced) return;
   const __u32 key = call_key(task, number);
   // The last sight of this program's memory.
   struct kt_task* state = shape_of(key)->role >= KT_ROLE_EXEC ? traced(task) : NULL;
@@ -65,10 +65,10 @@ static __always_inline bool looked_up_a_path(__u8 role, bool variant) {
 }
 
 static __always_inline void leave_call(long result) {
-  struct running* cpu = running_here();
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct running* cpu = running_here(task);
   if (!cpu || !cpu->traced) return;
   const __u64 now = settings.timed ? bpf_ktime_get_ns() : 0;
-  struct task_struct* task = bpf_get_current_task_btf();
   struct kt_task* state = traced(task);
   if (!state) return;
   collect_entry(state, cpu);

@@ -39,7 +39,7 @@ static __always_inline void leave_cpu(struct kt_task* state, __u64 now, enum abs
 }
 
 static __always_inline void return_to_cpu(struct kt_task* state, __u64 now) {
-  const __u64 away = state->switched_ns ? now - state->switched_ns : 0;
+  const __u64 away = state->switched_ns && now > state->switched_ns ? now - state->switched_ns : 0;
   state->switched_ns = now;
   state->away_ns += away;
   if (state->absence != PREEMPTED) state->slept_ns += away;

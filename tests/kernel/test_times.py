@@ -18,8 +18,8 @@ def test_a_sleep_is_waiting_alone():
 
 def test_a_call_that_ends_on_another_cpu_is_still_itself():
     for _ in range(4):
-        record(PLANTS, "hop", "64")
-        assert by_name("syscall")["sched_setaffinity"]["syscalls"] == 64
+        record(PLANTS, "hop", "2000")
+        assert by_name("syscall")["sched_setaffinity"]["syscalls"] == 2000
 
 
 def test_each_view_adds_up_to_the_same_seconds():

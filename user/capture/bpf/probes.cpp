@@ -175,7 +175,7 @@ std::map<std::string, int64_t> Probes::losses() const {
   return {{"the ring buffer was full", static_cast<int64_t>(counts[KT_LOSS_RING_FULL])},
           {"the kernel had no memory to track a task", static_cast<int64_t>(counts[KT_LOSS_NO_STORAGE])},
           {std::string(kLostLookups), static_cast<int64_t>(counts[KT_LOSS_LOOKUP])},
-          {"the kernel skipped a probe", skipped}};
+          {"the kernel skipped a probe", skipped + static_cast<int64_t>(counts[KT_LOSS_SKIPPED])}};
 }
 
 std::optional<std::string> Probes::snapshot() const {
