@@ -71,6 +71,13 @@ INFERRED_MARKS = {
 }
 
 
+def without_unnamed(marks, seen):
+    """In parallel, make may check a later line's target first, and inference then leaves a line unnamed."""
+    kept = {key: count for key, count in marks.items() if key in seen}
+    kept[".", "(none)"] += sum(marks.values()) - sum(kept.values())
+    return kept
+
+
 def write_project(folder):
     (folder / "sub").mkdir(parents=True)
     (folder / "Makefile").write_text(MAKEFILE.format(scenes=SCENES_MUSL))

@@ -1,6 +1,7 @@
 #include "capture/bpf/calibration.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <cerrno>
@@ -78,13 +79,24 @@ class Faults {
   void* memory_;
 };
 
+// The probes learn of a mark, and hand over their count of faults, at a switch. On a busy virtual machine a
+// nap can be over before the kernel has got round to one.
+void leave_cpu() {
+  const auto switches = [] {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw + usage.ru_nivcsw;
+  };
+  const long before = switches();
+  for (Nanos nap = kNap; switches() == before && nap < 1s; nap *= 2) std::this_thread::sleep_for(nap);
+}
+
 // `self` is null before the probes are attached.
 template <typename Loop>
 Reading median_round(const Loop& loop, const Mark* self) {
   std::array<Reading, kRounds> rounds;
   const auto seen = [&] { return self != nullptr ? loop.seen(self->read()) : Seen{}; };
-  // The probes learn of a mark, and hand over their count of faults, at a switch.
-  std::this_thread::sleep_for(kNap);
+  leave_cpu();
   for (Reading& round : rounds) {
     loop.prepare();
     const Seen before = seen();
@@ -96,7 +108,7 @@ Reading median_round(const Loop& loop, const Mark* self) {
                     static_cast<double>(std::max<uint64_t>(after.timed - before.timed, 1));
   }
   std::ranges::sort(rounds, {}, &Reading::whole);
-  std::this_thread::sleep_for(kNap);
+  leave_cpu();
   return {rounds[kRounds / 2].whole, rounds[kRounds / 2].bracket, seen().counted};
 }
 
