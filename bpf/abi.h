@@ -212,6 +212,7 @@ struct kt_task {
   __u64 off_cpu_ns;   // While it runs, the clock less this is its CPU time. 0 until it is first switched in.
   __u64 cwd_print;
   __u64 earlier_peak_pages;
+  __u64 earlier_run_ns;  // The CPU time that went to the thread's earlier programs.
   __u64 exec_cpu_ns;
   __u64 code_start, code_bytes;  // The program's own code, until that first runs.
   __u64 faults, fault_wait_ns;

@@ -135,6 +135,7 @@ int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm
   } else {
     send_usage(usage, task, 0, cpu_clock(state));
   }
+  if (!(state->flags & KT_TASK_FORKED)) state->earlier_run_ns = usage->from.run_ns;
   usage->header.flags = in_compat_call(task) ? KT_USAGE_COMPAT : 0;
   state->flags = (state->flags & KT_TASK_UNNAMED) | (is_named_make(task) ? KT_TASK_MAKE : 0);
   state->target = state->target_word = state->next_fork_flags = 0;
@@ -189,7 +190,8 @@ int BPF_PROG(on_exit, struct task_struct* task) {
 }
 
 // The kernel adds a running task's time to its total only at a tick or a switch. A short process
-// may have met neither when it exits, so its CPU time is whole only here.
+// may have met neither when it exits, so its CPU time is whole only here. Without a stable TSC the
+// scheduler's clock stands still while a tick is late, and can miss a short program altogether.
 static __always_inline void send_last_usage(struct kt_task* state, const struct task_struct* task,
                                             __u64 now) {
   if (state->flags & KT_TASK_SEED) return;
@@ -197,7 +199,8 @@ static __always_inline void send_last_usage(struct kt_task* state, const struct 
   state->usage.exit_ns = span.cpu_ns;
   state->usage.exit_wait_ns = span.wait_ns;
   read_own_totals(&state->usage, state);
-  send_usage(&state->usage, task, KT_USAGE_GONE, 0);
+  const bool missed = task->se.sum_exec_runtime <= state->earlier_run_ns;
+  send_usage(&state->usage, task, KT_USAGE_GONE, missed ? cpu_clock(state) : 0);
 }
 
 SEC("tp_btf/sched_switch")

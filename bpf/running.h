@@ -62,7 +62,8 @@ static __always_inline void drop_notes(struct running* cpu) {
 
 static __always_inline void arrive(struct running* cpu, struct kt_task* state, const struct task_struct* task,
                                    __u64 now) {
-  state->off_cpu_ns = now - task->se.sum_exec_runtime;
+  const __u64 total = task->se.sum_exec_runtime;
+  state->off_cpu_ns = now - (total > state->earlier_run_ns ? total : state->earlier_run_ns);
   if (settings.timed) return_to_cpu(state, now);
   run(cpu, state);
 }
