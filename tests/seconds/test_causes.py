@@ -49,4 +49,5 @@ def test_a_fault_that_reads_the_disk_waits(here):
     if row["major_faults"] < 250:
         pytest.skip("the temporary folder is not on a disk")
     assert by_name("syscall")["(fault)"]["wait_s"] > 0
-    assert row["kernel_s"] < row["cpu_s"] * 1.2
+    # Not against cpu_s, which leaves out what a hypervisor steals, as brackets cannot.
+    assert row["kernel_s"] + row["wait_s"] < row["wall_s"] * 1.1

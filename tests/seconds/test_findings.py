@@ -78,7 +78,7 @@ def test_loader_search(here):
 
 @pytest.mark.parametrize("suffix", ["h", "txt"])
 def test_make_implicit_rules(here, suffix):
-    for index in range(2000):
+    for index in range(20000):
         (here / f"f{index}.{suffix}").write_text("")
     (here / "Makefile").write_text("all: $(wildcard f*)\n")
     record("make")
