@@ -71,6 +71,7 @@ struct kt_settings {
   __u8 send_environment;
   __u8 timed;      // Calls, faults and exits are bracketed, and the lookups that blame needs are sent.
   __u8 all_paths;  // Every lookup is sent.
+  __u8 prompt;     // Every record is urgent.
 };
 
 // A call's key is its number and these bits.
@@ -166,6 +167,7 @@ struct kt_totals {
   __u64 system_tick_ns;
   __u64 minor_faults;
   __u64 major_faults;
+  __u64 read_bytes, written_bytes;
   __u64 faults;
   __u64 fault_wait_ns;
   __u32 samples[KT_CAUSES];
@@ -189,7 +191,8 @@ struct kt_usage {
   __u64 probe_ns;    // Spent in the probes that time themselves.
   __u64 peak_pages;  // 0 if unknown.
   __u32 open_call;   // The key of a call that has begun and not returned, or 0.
-  __u32 slots_used;
+  __u16 slots_used;
+  __u16 counts_io;  // The kernel keeps totals of bytes read and written.
   struct kt_call_slot slots[KT_CALL_SLOTS];
 };
 

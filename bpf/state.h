@@ -73,7 +73,7 @@ static __always_inline __u64 unread_bytes(void) { return bpf_ringbuf_query(&ring
 // or as each eighth of the ring fills.
 static __always_inline bool send(void* record, __u64 bytes, bool urgent) {
   const __u64 step = KT_RING_BYTES / 8;
-  urgent = urgent || unread_bytes() % step + bytes + 2 * sizeof(__u64) > step;
+  urgent = urgent || settings.prompt || unread_bytes() % step + bytes + 2 * sizeof(__u64) > step;
   if (bpf_ringbuf_output(&ring, record, bytes, urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0)
     return true;
   count_loss(KT_LOSS_RING_FULL);

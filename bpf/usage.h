@@ -12,6 +12,11 @@ static __always_inline void read_totals(struct kt_usage* usage, const struct tas
   totals->system_tick_ns = task->stime;
   totals->minor_faults = task->min_flt;
   totals->major_faults = task->maj_flt;
+  if (bpf_core_field_exists(task->ioac.rchar)) {  // CONFIG_TASK_XACCT
+    usage->counts_io = 1;
+    totals->read_bytes = task->ioac.rchar;
+    totals->written_bytes = task->ioac.wchar;
+  }
 }
 
 static __always_inline void read_own_totals(struct kt_usage* usage, const struct kt_task* state) {
@@ -69,7 +74,7 @@ static __always_inline struct kt_call_slot* slot_for(struct kt_task* state, cons
     send_usage(usage, task, 0, 0);
     place = 0;
   }
-  usage->slots_used = (__u32)place + 1;
+  usage->slots_used = (__u16)(place + 1);
   state->slot_of[index] = (__u8)place;
   usage->slots[place] = (struct kt_call_slot){.key = key};
   return &usage->slots[place];

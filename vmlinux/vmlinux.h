@@ -126,6 +126,10 @@ struct sched_entity {
   __u64 sum_exec_runtime;
 };
 
+struct task_io_accounting {
+  __u64 rchar, wchar;
+};
+
 struct task_struct {
   struct thread_info thread_info;
   unsigned int __state;
@@ -138,6 +142,7 @@ struct task_struct {
   struct pid* thread_pid;
   __u64 utime, stime;
   unsigned long min_flt, maj_flt;
+  struct task_io_accounting ioac;
   char comm[16];
   struct fs_struct* fs;
   struct files_struct* files;

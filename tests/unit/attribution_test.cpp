@@ -143,7 +143,6 @@ TEST_CASE("in any tree of processes, each count, process and exec is in exactly 
     Totals totals;
     for (const auto& [id, image] : script.images) totals.add(image, image.start, image.end.value());
     REQUIRE(script.tracker().live_processes() == 0);
-    REQUIRE(script.tracker().exiting_threads() == 0);
     REQUIRE((totals.processes == processes && totals.execs == execs));
     REQUIRE(totals.counters[Counter::stat].value_or(0) == stats);
   }

@@ -18,10 +18,13 @@ Table tabulate(const Recordings& recordings, const Query& query, Blame::Kind kin
   std::map<std::pair<std::string, std::string>, Blame::Sums> places;
   const bool hits_known =
       std::ranges::any_of(recordings, [](const auto& recording) { return recording->run().all_paths; });
+  bool timed = false;
   for (const auto& recording : recordings) {
     const Run& run = recording->run();
+    timed |= run.timed();
     if (run.detail != "full") {
-      table.meta.warnings.push_back("--detail " + run.detail + " sees no paths; record with --detail full");
+      table.meta.warnings.push_back("--detail " + run.detail +
+                                    " sees no paths; record with --detail full, on BPF or ptrace");
     } else if (!run.all_paths && (kind == Blame::Kind::path || hits_known)) {
       table.meta.warnings.push_back(recording->path() +
                                     " holds only misses by directory; record with --paths");
@@ -39,7 +42,8 @@ Table tabulate(const Recordings& recordings, const Query& query, Blame::Kind kin
   rows.reserve(places.size());
   for (const auto& [place, sums] : places) {
     rows.push_back({place.first, sums.misses, hits_known ? Value(sums.hits) : Value(),
-                    to_seconds(sums.miss_cpu + sums.hit_cpu), text_or_null(place.second)});
+                    timed ? Value(to_seconds(sums.miss_cpu + sums.hit_cpu)) : Value(),
+                    text_or_null(place.second)});
   }
   return table_of(std::move(table), std::move(rows), query, kUsualOrder);
 }

@@ -117,7 +117,7 @@ class Processes {
     return {image.tool,
             int64_t{image.pid},
             to_value<int64_t>(image.ppid),
-            command ? Value(command->argv) : Value(),
+            command && !command->argv.empty() ? Value(command->argv) : Value(),
             job.name,
             text_or_null(job.dir),
             exit_code_of(image.wait_status),

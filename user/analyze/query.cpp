@@ -88,27 +88,33 @@ Table table_of(Table table, std::vector<Row> rows, const Query& query,
   return table;
 }
 
+void add_run(Meta& meta, const Run& run, const std::string& label) {
+  const auto warn = [&](const std::string& text) { meta.warnings.push_back(label + text); };
+  meta.wall_s += to_seconds(run.wall);
+  meta.recordings.push_back(run);
+  if (run.overhead) meta.overhead_s = meta.overhead_s.value_or(0) + to_seconds(*run.overhead);
+  meta.complete &= run.finished && run.lost.empty();
+  if (!run.finished)
+    warn("the recording was cut short, or is still being written: running processes have no counts");
+  for (const auto& [reason, events] : run.lost) {
+    meta.lost += events;
+    warn(fmt::format(
+        "{} lost, so {} are too low: {}", counted(events, "event was", "events were"),
+        reason == kLostLookups || reason == kHiddenPaths ? "the counts by dir and path" : "counts", reason));
+  }
+  std::ranges::for_each(run.warnings, warn);
+}
+
 Meta meta_of(const Recordings& recordings) {
   Meta meta;
   for (const auto& recording : recordings) {
-    const Run& run = recording->run();
-    const auto warn = [&](const std::string& text) {
-      meta.warnings.push_back(recordings.size() > 1 ? recording->path() + ": " + text : text);
-    };
-    meta.wall_s += to_seconds(run.wall);
-    meta.recordings.push_back(run);
-    if (run.overhead) meta.overhead_s = meta.overhead_s.value_or(0) + to_seconds(*run.overhead);
-    meta.complete &= run.finished && run.lost.empty();
-    if (!run.finished)
-      warn("the recording was cut short, or is still being written: running processes have no counts");
-    for (const auto& [reason, events] : run.lost) {
-      meta.lost += events;
-      warn(fmt::format("{} lost, so {} are too low: {}", counted(events, "event was", "events were"),
-                       reason == kLostLookups ? "the counts by dir and path" : "counts", reason));
-    }
-    std::ranges::for_each(run.warnings, warn);
-    if (run.detail != recordings.front()->run().detail) {
-      warn("its detail differs from the first recording's, so some sums cover only some recordings");
+    const Run &run = recording->run(), &first = recordings.front()->run();
+    const std::string label = recordings.size() > 1 ? recording->path() + ": " : "";
+    add_run(meta, run, label);
+    if (run.detail != first.detail || run.source != first.source) {
+      meta.warnings.push_back(
+          label +
+          "its source or detail differs from the first recording's, so some sums cover only some recordings");
     }
   }
   return meta;

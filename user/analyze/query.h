@@ -32,6 +32,8 @@ class RecipeFilter {
 Table table_of(Table table, std::vector<Row> rows, const Query& query,
                std::span<const std::string_view> usual_keys);
 
+// `label` starts each of its warnings.
+void add_run(Meta& meta, const Run& run, const std::string& label);
 Meta meta_of(const Recordings& recordings);
 
 // Reorders the table by the query's key, or else by the first of `usual_keys` that was measured.

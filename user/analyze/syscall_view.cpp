@@ -35,7 +35,7 @@ Table by_syscall(const Recordings& recordings, const Query& query) {
     if (detail != "count" && detail != "full") {
       table.meta.warnings.push_back(
           "--detail " + detail + (detail == "lookups" ? " counts only lookups" : " counts no system call") +
-          "; record with --detail count or full to see them all");
+          "; record with --detail count or full, on BPF or ptrace, to see them all");
     }
   }
   std::vector<Row> rows;

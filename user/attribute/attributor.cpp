@@ -100,7 +100,7 @@ void Attributor::executed(Process& process, Place& place, const Executed& execut
   }
   const bool outermost = process.image.compile == 0;
   std::vector<std::string> responses;
-  if (outermost) {
+  if (outermost && !executed.argv.empty()) {
     responses = find_compile(process, place, executed, time);
   } else if (place.unclear_compile &&
              learn_from_child(*place.unclear_compile, process.image.tool, own_arguments(executed))) {

@@ -43,13 +43,6 @@ std::string_view makefile_fragment() {
          "MAKEFILE_LIST := $(filter-out $(lastword $(MAKEFILE_LIST)),$(MAKEFILE_LIST))\n";
 }
 
-// bpf/make.h holds the same rule.
-bool is_make(std::string_view program) {
-  const bool versioned =
-      program.starts_with("make-") && program.size() > 5 && program[5] >= '0' && program[5] <= '9';
-  return program == "make" || program == "gmake" || program == "gnumake" || versioned;
-}
-
 Make::Make(Id own_job, const std::string& cwd, const Executed* executed, FactSink sink)
     : own_{own_job, std::string(kMakeRow),
            executed != nullptr ? directory_asked_for(cwd, executed->argv) : cwd, "program"},

@@ -13,6 +13,7 @@
 
 #include "model/events.h"
 #include "model/facts.h"
+#include "model/programs.h"
 
 namespace ktrace {
 
@@ -20,8 +21,6 @@ inline constexpr std::string_view kTargetVariable = "KTRACE_TARGET";
 
 // The makefile that exports kTargetVariable, to be put first in MAKEFILES.
 std::string_view makefile_fragment();
-
-bool is_make(std::string_view program);
 
 struct Line {
   Job job;

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <cstdlib>
 
 #include "base/text.h"
@@ -37,6 +38,17 @@ std::optional<std::string> read_all(const Fd& file, size_t limit) {
     if (got < 0 && errno != EINTR && errno != EAGAIN) break;
   }
   return std::nullopt;
+}
+
+std::optional<std::string> read_file(const std::string& path, size_t limit) {
+  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  return file ? read_all(file, limit) : std::nullopt;
+}
+
+std::string read_link(const std::string& path) {
+  std::array<char, PATH_MAX> target{};
+  const ssize_t length = readlink(path.c_str(), target.data(), target.size());
+  return {target.data(), length > 0 && length < PATH_MAX ? static_cast<size_t>(length) : 0};
 }
 
 bool write_all(int descriptor, std::string_view bytes) {

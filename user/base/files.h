@@ -14,6 +14,12 @@ Fd open_regular(const std::string& path);
 // Reads to the end, or gives nothing if that fails or lies beyond `limit` bytes.
 std::optional<std::string> read_all(const Fd& file, size_t limit);
 
+// The whole of a small file, such as one in /proc.
+std::optional<std::string> read_file(const std::string& path, size_t limit = 1 << 20);
+
+// Empty if it cannot be read, or is longer than PATH_MAX.
+std::string read_link(const std::string& path);
+
 // False with errno set if some of it could not be written.
 bool write_all(int descriptor, std::string_view bytes);
 

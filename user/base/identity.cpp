@@ -8,22 +8,19 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace ktrace {
 namespace {
 
 std::optional<id_t> parse_id(const char* text) {
-  if (text == nullptr) return std::nullopt;
-  const std::string_view digits = text;
-  id_t id = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), id);
+  const auto id = text != nullptr ? parse_number(text) : std::nullopt;
   // To the set*id calls, -1 means "stay as you are".
-  if (error != std::errc() || end != digits.end() || id == static_cast<id_t>(-1)) return std::nullopt;
-  return id;
+  if (!id || *id >= static_cast<id_t>(-1)) return std::nullopt;
+  return static_cast<id_t>(*id);
 }
 
 Identity identity_of(const passwd& account, gid_t gid) {

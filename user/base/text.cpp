@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <fmt/core.h>
+#include <charconv>
 
 #include <algorithm>
 #include <clocale>
@@ -154,6 +155,12 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
     joined += piece;
   }
   return joined;
+}
+
+std::optional<uint64_t> parse_number(std::string_view digits) {
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  return error == std::errc() && end == digits.end() ? std::optional(number) : std::nullopt;
 }
 
 bool has_word(std::string_view list, std::string_view word) {

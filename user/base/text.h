@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28,6 +29,9 @@ std::vector<std::string> split_shell_line(std::string_view line);
 // Splits at each separator. A separator at the very end starts no piece.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> pieces, std::string_view separator);
+
+// Nothing unless all of it is a decimal number.
+std::optional<uint64_t> parse_number(std::string_view digits);
 
 // Whether `word` is one of those that spaces part in `list`.
 bool has_word(std::string_view list, std::string_view word);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analyze/query.h"
-#include "model/source.h"
+#include "record/choose_source.h"
 
 namespace ktrace {
 
@@ -16,7 +16,7 @@ inline constexpr int kExitBadInput = 2;
 struct RecordArguments {
   std::vector<std::string> command;
   std::string output = kDefaultRecording;
-  CaptureOptions capture;
+  SourceWish source;
   std::string user;
   bool quiet = false;
 };
@@ -29,6 +29,10 @@ struct TableArguments {
   std::optional<size_t> top;
 };
 
+// Throws if that is no place for a table, and otherwise writes nothing.
+void check_table_output(const TableArguments& arguments);
+// Calls `write` on the standard output, or on the file of -o.
+void write_output(const TableArguments& arguments, const std::function<void(std::ostream&)>& write);
 void print_table(const Table& table, const TableArguments& arguments);
 
 struct ReportArguments {
@@ -45,5 +49,22 @@ struct FindingsArguments {
 };
 
 int run_findings(const FindingsArguments& arguments);
+
+struct CompareArguments {
+  std::vector<std::string> command;
+  std::vector<int> poll_ms = {1, 10, 100};
+  std::string view = "source";
+  std::string user;
+  TableArguments table;
+};
+
+int run_compare(const CompareArguments& arguments);
+
+struct DoctorArguments {
+  bool kconfig = false;
+  TableArguments table;
+};
+
+int run_doctor(DoctorArguments arguments);
 
 }  // namespace ktrace

@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 
 #include "analyze/views.h"
+#include "capture/helper/sudo.h"
 #include "cli/commands.h"
 #include "record/command.h"
 #include "render/render.h"
@@ -12,10 +13,12 @@ namespace {
 constexpr const char* kAbout =
     "Says where the kernel's share of a build goes, per recipe and per compiler invocation.";
 constexpr const char* kExamples = R"(Examples:
-  sudo ktrace -- make -j8               record a build in ktrace.db and summarise it
+  ktrace --sudo -- make -j8             record a build in ktrace.db and summarise it
+  ktrace -- make -j8                    the same with no privilege: counts, but no seconds by cause
   ktrace findings                       what is worth fixing, in seconds
   ktrace report --by compile            one row for each compiler invocation
   ktrace report --by syscall --recipe 'lib*.a' --format json
+  ktrace doctor                         what works on this host, and how to fix the rest
 
 `ktrace [OPTIONS] -- CMD...` is short for `ktrace record`; see `ktrace record --help`.)";
 
@@ -52,18 +55,33 @@ void add_files(CLI::App& app, std::vector<std::string>& files) {
   app.add_option("FILE", files, "Recordings, or folders of them (default: ktrace.db)");
 }
 
+void add_user(CLI::App& app, std::string& user) {
+  app.add_option("--user", user, "Run the command as this user, not the one who typed sudo");
+}
+
+CLI::Validator poll_period() { return CLI::Range(1, 60000).description(""); }
+
 CLI::App* add_record(CLI::App& app, RecordArguments& arguments) {
   CLI::App& record = *app.add_subcommand("record", "Run the command that follows --, and record it");
   record.add_option("-o,--output", arguments.output, "The recording; an earlier one becomes FILE.old")
       ->type_name("FILE")
       ->capture_default_str();
-  record.add_option("--source", "What watches the build")
-      ->type_name("TEXT")
-      ->check(CLI::IsMember({"auto", "bpf"}));
-  add_choice(record, "--detail", arguments.capture.detail, kDetailNames, "How much to measure");
-  record.add_flag("--paths", arguments.capture.all_paths, "Also record every path that is looked up");
-  add_choice(record, "--names", arguments.capture.names, kNamesNames, "How to learn make's targets");
-  record.add_option("--user", arguments.user, "Run the command as this user, not the one who typed sudo");
+  CaptureOptions& capture = arguments.source.capture;
+  add_choice(record, "--source", arguments.source.kind, kSourceNames, "What watches the build");
+  add_choice(record, "--detail", capture.detail, kDetailNames, "How much to measure");
+  record.add_flag("--paths", capture.all_paths, "Also record every path that is looked up");
+  add_choice(record, "--names", capture.names, kNamesNames, "How to learn make's targets");
+  record.add_option("--poll-ms", capture.poll_ms, "How often --source proc looks")
+      ->check(poll_period())
+      ->capture_default_str();
+  record.add_flag("--seccomp", capture.seccomp,
+                  "Use ptrace, and stop only at lookups; the build then needs ktrace alive");
+  record.add_flag("--sudo", arguments.source.sudo,
+                  "Load the probes with sudo; the command keeps your environment");
+  add_user(record, arguments.user);
+  record.callback([&] {
+    if (capture.seccomp && record.count("--detail") == 0) capture.detail = Detail::lookups;
+  });
   record.add_flag("-q,--quiet", arguments.quiet, "Print no summary");
   return &record;
 }
@@ -88,6 +106,29 @@ CLI::App* add_findings(CLI::App& app, FindingsArguments& arguments) {
   return &findings;
 }
 
+CLI::App* add_compare(CLI::App& app, CompareArguments& arguments) {
+  CLI::App& compare = *app.add_subcommand(
+      "compare", "Watch the command that follows -- with BPF, the proc connector and /proc polling at once");
+  compare.add_option("--poll-ms", arguments.poll_ms, "A poller for each of these periods")
+      ->type_name("N,...")
+      ->delimiter(',')
+      ->check(poll_period())
+      ->capture_default_str();
+  compare.add_option("--by", arguments.view, "What a row is")
+      ->check(CLI::IsMember({"source", "compile"}))
+      ->capture_default_str();
+  add_user(compare, arguments.user);
+  add_table_options(compare, arguments.table);
+  return &compare;
+}
+
+CLI::App* add_doctor(CLI::App& app, DoctorArguments& arguments) {
+  CLI::App& doctor = *app.add_subcommand("doctor", "Say what works on this host, and how to fix the rest");
+  doctor.add_flag("--kconfig", arguments.kconfig, "Print the kernel options that ktrace needs");
+  add_table_options(doctor, arguments.table);
+  return &doctor;
+}
+
 int run(std::vector<std::string> words) {
   CLI::App app(kAbout, "ktrace");
   app.footer(kExamples)->require_subcommand(1);
@@ -95,9 +136,15 @@ int run(std::vector<std::string> words) {
   RecordArguments record_arguments;
   ReportArguments report_arguments;
   FindingsArguments findings_arguments;
+  CompareArguments compare_arguments;
+  DoctorArguments doctor_arguments;
+  std::string loader_socket;
   const CLI::App* record = add_record(app, record_arguments);
   const CLI::App* report = add_report(app, report_arguments);
-  add_findings(app, findings_arguments);
+  const CLI::App* findings = add_findings(app, findings_arguments);
+  const CLI::App* compare = add_compare(app, compare_arguments);
+  const CLI::App* doctor = add_doctor(app, doctor_arguments);
+  app.add_subcommand(kLoaderCommand)->group("")->add_option("SOCKET", loader_socket)->required();
 
   // CLI11 never sees the wrapped command, so none of its words can be taken for ours.
   const auto is_subcommand = [&](const CLI::App* each) {
@@ -105,23 +152,30 @@ int run(std::vector<std::string> words) {
   };
   const bool named = !app.get_subcommands(is_subcommand).empty();
   const auto dashes = std::ranges::find(words, "--");
-  const bool wrapping = named ? words[0] == "record" : dashes != words.end();
+  const bool wrapping = named ? words[0] == "record" || words[0] == "compare" : dashes != words.end();
   if (wrapping && dashes != words.end()) {
-    record_arguments.command.assign(dashes + 1, words.end());
+    compare_arguments.command = record_arguments.command = {dashes + 1, words.end()};
     words.erase(dashes, words.end());
     if (!named) words.insert(words.begin(), "record");
   }
   const int failure = wrapping ? kExitCannotStart : kExitBadInput;
-  const std::string help = wrapping ? "ktrace record --help"
-                           : named  ? "ktrace " + words[0] + " --help"
-                                    : "ktrace --help";
+  const std::string help = named || wrapping ? "ktrace " + words[0] + " --help" : "ktrace --help";
   try {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
     if (report->parsed()) return run_report(report_arguments);
-    if (!record->parsed()) return run_findings(findings_arguments);
-    if (record_arguments.command.empty())
+    if (findings->parsed()) return run_findings(findings_arguments);
+    if (doctor->parsed()) return run_doctor(doctor_arguments);
+    if (wrapping && record_arguments.command.empty())
       throw Error("there is no command to run", "put one after --, as in: ktrace -- make");
-    return run_record(record_arguments);
+    if (record->parsed()) return run_record(record_arguments);
+    if (compare->parsed()) return run_compare(compare_arguments);
+    become_loader(loader_socket);
+    return 0;
+  } catch (const Interrupted& interruption) {
+    end_as(interruption.wait_status);
+  } catch (const CommandError& error) {
+    say(error);
+    return error.exit_code();
   } catch (const CLI::Success& success) {
     return app.exit(success);
   } catch (const CLI::ParseError& error) {

@@ -2,30 +2,55 @@
 #include <fstream>
 #include <iostream>
 
+#include "base/path.h"
 #include "cli/commands.h"
 #include "render/render.h"
 #include "store/output_file.h"
 
 namespace ktrace {
+namespace {
+
+bool to_stdout(const TableArguments& arguments) {
+  return arguments.output.empty() || arguments.output == "-";
+}
+
+Error unwritable(const std::string& path) {
+  return system_error("cannot write " + path, errno, "choose another file with -o");
+}
+
+}  // namespace
+
+void check_table_output(const TableArguments& arguments) {
+  const std::string& path = arguments.output;
+  if (to_stdout(arguments)) return;
+  if (belongs_to_recording(path)) {
+    throw Error(path + " is a recording, so it will not be overwritten",
+                "here -o names the table's file; give a recording to read without -o");
+  }
+  if (access(path.c_str(), W_OK) == 0) return;
+  const std::string folder(path.find('/') == std::string::npos ? "." : dir_name(path));
+  if (errno != ENOENT || access(folder.c_str(), W_OK) != 0) throw unwritable(path);
+}
+
+void write_output(const TableArguments& arguments, const std::function<void(std::ostream&)>& write) {
+  check_table_output(arguments);
+  std::ofstream file;
+  if (!to_stdout(arguments)) {
+    file.open(arguments.output);
+    if (!file) throw unwritable(arguments.output);
+  }
+  std::ostream& out = to_stdout(arguments) ? std::cout : file;
+  write(out);
+  if (!out.flush())
+    throw system_error("cannot write " + (to_stdout(arguments) ? "the standard output" : arguments.output),
+                       errno);
+}
 
 void print_table(const Table& table, const TableArguments& arguments) {
-  const bool to_stdout = arguments.output.empty() || arguments.output == "-";
-  const std::string place = to_stdout ? "the standard output" : arguments.output;
-  std::ofstream file;
-  if (!to_stdout) {
-    if (belongs_to_recording(place)) {
-      throw Error(place + " is a recording, so it will not be overwritten",
-                  "here -o names the table's file; give a recording to read without -o");
-    }
-    file.open(place);
-    if (!file) throw system_error("cannot write " + place, errno, "choose another file with -o");
-  }
-  std::ostream& out = to_stdout ? std::cout : file;
-  Style style = to_stdout ? style_for(STDOUT_FILENO) : Style{};
+  Style style = to_stdout(arguments) ? style_for(STDOUT_FILENO) : Style{};
   style.top = arguments.top;
   const Format& format = *std::ranges::find(formats(), arguments.format, &Format::name);
-  format.write(out, table, style);
-  if (!out.flush()) throw system_error("cannot write " + place, errno);
+  write_output(arguments, [&](std::ostream& out) { format.write(out, table, style); });
   if (!format.holds_warnings) {
     for (const std::string& warning : table.meta.warnings) say("warning: " + warning);
   }

@@ -36,19 +36,10 @@ void summarise(const RecordArguments& arguments) {
 }  // namespace
 
 int run_record(const RecordArguments& arguments) {
-  if (arguments.capture.all_paths && arguments.capture.detail != Detail::full)
-    throw Error("--paths needs --detail full", "leave out one of the two options");
-  WrapOptions options{arguments.command, arguments.output, arguments.capture, std::nullopt};
-  Wrapped wrapped;
-  try {
-    options.identity = build_identity(arguments.user);
-    wrapped = wrap(options);
-  } catch (const Interrupted& interruption) {
-    end_as(interruption.wait_status);
-  } catch (const CommandError& error) {
-    say(error);
-    return error.exit_code();
-  }
+  check_wish(arguments.source);
+  const WrapOptions options{arguments.command, arguments.output, arguments.source,
+                            build_identity(arguments.user)};
+  const Wrapped wrapped = wrap(options);
   try {
     if (options.identity) become(*options.identity);
     if (wrapped.recorded) summarise(arguments);

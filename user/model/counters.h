@@ -19,7 +19,8 @@ namespace ktrace {
   X(access) X(access_failed) X(readlink) X(readlink_failed) \
   X(faults) X(minor_faults) X(major_faults) X(max_rss_bytes) \
   X(lookup_ns) X(io_ns) X(memory_ns) X(fault_ns) X(spawn_ns) X(exit_ns) X(other_ns) \
-  X(wait_ns) X(child_wait_ns) X(startup_ns) X(overhead_ns) X(samples) X(timed_faults)
+  X(wait_ns) X(child_wait_ns) X(startup_ns) X(overhead_ns) X(samples) X(timed_faults) \
+  X(read_bytes) X(written_bytes)
 // clang-format on
 
 #define KTRACE_ENUMERATOR(name) name,
@@ -53,6 +54,12 @@ class Counters {
       if (other.present_[index]) add(static_cast<Counter>(index), other.values_[index]);
     }
     return *this;
+  }
+
+  // Leaves no counter below 0, and none present that was absent.
+  void take_away(const Counters& other) {
+    for (size_t index = 0; index < values_.size(); ++index)
+      values_[index] -= std::min(values_[index], other.values_[index]);
   }
 
   bool operator==(const Counters&) const = default;

@@ -16,6 +16,7 @@ namespace ktrace {
 
 // Names a process for the whole of a recording. Pids do not, since they are reused.
 using ProcessKey = uint64_t;
+inline constexpr ProcessKey kFirstProcess = 1;
 
 // What make itself said of a child that it started.
 struct MakeJob {
@@ -30,6 +31,7 @@ struct Forked {
 
 struct ThreadStarted {};
 
+// A source that came too late to read the program leaves `argv` empty, and perhaps all else.
 struct Executed {
   std::string path;       // As given to exec.
   std::string file_name;  // The base name of the file that runs; for a script, of its interpreter.
@@ -78,6 +80,7 @@ struct Used {
 
 struct ThreadExited {
   int wait_status = 0;
+  std::string name{};  // Of its program, if the source may have missed that.
 };
 
 // Follows ThreadExited once the thread can use nothing more.

@@ -129,8 +129,9 @@ inline constexpr auto kCostFields = std::to_array<std::pair<std::string_view, do
     {"sample_period", &Costs::sample_period},
 });
 
-// The one reason for a loss that leaves counts and seconds whole.
+// The reasons for a loss that leave counts and seconds whole.
 inline constexpr std::string_view kLostLookups = "paths came faster than they could be read";
+inline constexpr std::string_view kHiddenPaths = "a process did not let its paths be read";
 
 // What is true of the whole recording.
 struct Run {
@@ -145,6 +146,9 @@ struct Run {
   bool finished = false;          // Only a clean end sets this.
   std::map<std::string, int64_t> lost;
   std::vector<std::string> warnings;
+
+  // Calls and lookups have their seconds.
+  [[nodiscard]] bool timed() const { return source == "bpf" && detail == "full"; }
 };
 
 using Fact = std::variant<Program, Image, Job, Compile, Blame>;

@@ -76,6 +76,8 @@ constexpr auto kMetrics = std::to_array<Metric>({
     {{"minor_faults", Unit::count}, count<minor_faults>},
     {{"major_faults", Unit::count}, count<major_faults>},
     {{"max_rss_bytes", Unit::bytes}, count<max_rss_bytes>},
+    {{"read_bytes", Unit::bytes}, count<read_bytes>},
+    {{"written_bytes", Unit::bytes}, count<written_bytes>},
     {{"lookup_s", Unit::seconds, true}, seconds<lookup_ns>},
     {{"io_s", Unit::seconds, true, "lookup_s"}, seconds<io_ns>},
     {{"memory_s", Unit::seconds, true, "lookup_s"}, seconds<memory_ns>},

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,10 +16,17 @@
 
 namespace ktrace {
 
+enum class SourceKind : uint8_t { automatic, bpf, ptrace, connector, proc };
+inline constexpr auto kSourceNames =
+    std::to_array<std::string_view>({"auto", "bpf", "ptrace", "connector", "proc"});
+
+constexpr std::string_view name_of(SourceKind kind) { return kSourceNames.at(static_cast<size_t>(kind)); }
+
 enum class Detail : uint8_t { process, sampled, lookups, count, full };
 inline constexpr auto kDetailNames =
     std::to_array<std::string_view>({"process", "sampled", "lookups", "count", "full"});
 
+constexpr std::string_view name_of(Detail detail) { return kDetailNames.at(static_cast<size_t>(detail)); }
 constexpr bool sees_lookups(Detail detail) { return detail >= Detail::lookups; }
 constexpr bool sees_all_calls(Detail detail) { return detail >= Detail::count; }
 
@@ -30,6 +38,18 @@ struct CaptureOptions {
   Names names = Names::automatic;
   std::vector<std::string> variables;  // The only ones that leave the source.
   bool all_paths = false;
+  int poll_ms = 10;      // Of the /proc source.
+  bool seccomp = false;  // The ptrace source stops only where the command's filter tells it to.
+  bool prompt = false;   // BPF wakes its reader for each event.
+};
+
+// Asks a source to trace `command` from its next exec, with all that it starts. That process is
+// kFirstProcess, and no Forked event comes for it.
+struct Watch {
+  SourceKind kind = SourceKind::bpf;
+  CaptureOptions options;
+  pid_t command = 0;
+  std::vector<std::string> makes;  // Those that it is likely to run.
 };
 
 struct Health {
@@ -46,19 +66,23 @@ class Source {
   Source& operator=(const Source&) = delete;
   virtual ~Source() = default;
 
-  // Traces `pid` from its next exec, and all that it starts.
-  virtual void follow(pid_t pid) = 0;
-
   // Becomes readable when `drain` should not wait for its timer.
   [[nodiscard]] virtual int wake_descriptor() const = 0;
 
   // Passes on the events that are waiting. Never blocks.
   virtual void drain() = 0;
 
-  // Passes on what the tasks that are still alive have used so far. No event follows.
+  // Call when the command has ended. Passes on its last events, and what the tasks that are still alive
+  // have used so far. No event follows.
   virtual void finish() = 0;
 
   [[nodiscard]] virtual Health health() const = 0;
+};
+
+// No event comes before the first `drain`.
+struct Started {
+  std::unique_ptr<Source> source;
+  std::string uprobes_refused{};  // The reason, if BPF was to use them only if it could.
 };
 
 }  // namespace ktrace

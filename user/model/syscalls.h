@@ -32,6 +32,7 @@ struct Syscall {
 
 // One object a name, which lives as long as the program, so addresses can be compared.
 const Syscall& syscall_named(std::string_view name);
+inline constexpr int kNoCallNumber = 0xfff;  // Stands for any number out of range.
 const Syscall& syscall_numbered(Abi abi, int number);
 
 bool is_lookup(Family family);

@@ -26,4 +26,10 @@ size_t Table::column(std::string_view key) const {
   return static_cast<size_t>(found - columns.begin());
 }
 
+Table table_in_order(std::string view, Meta meta, std::span<const Column> columns, std::vector<Row> rows) {
+  Table table{std::move(view), std::move(meta), {columns.begin(), columns.end()}, rows.size(), {}, {}};
+  table.row = [rows = std::move(rows)](size_t index) { return rows[index]; };
+  return table;
+}
+
 }  // namespace ktrace

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -37,6 +38,7 @@ struct Column {
   bool brief = false;            // Worth its width on a terminal.
   std::string_view yields_to{};  // On a narrow one, not if this other column was measured.
   bool paragraph = false;        // Sentences, which a terminal shows below the row.
+  std::string_view heading{};    // For people, if the key or the view would not do.
 };
 
 struct Meta {
@@ -61,5 +63,8 @@ struct Table {
   // The place of a column that is known to exist.
   [[nodiscard]] size_t column(std::string_view key) const;
 };
+
+// For rows that keep their order, and do not add up.
+Table table_in_order(std::string view, Meta meta, std::span<const Column> columns, std::vector<Row> rows);
 
 }  // namespace ktrace

@@ -13,11 +13,13 @@
 #include <cstdlib>
 
 #include "base/files.h"
+#include "capture/ptrace/filter.h"
 
 namespace ktrace {
 namespace {
 
 constexpr size_t kLongestVariable = 128 << 10;
+constexpr char kGo = 0;  // Starts the last message, where a Preparation starts the others.
 
 void tell(const Fd& gate, int number) { send(gate.get(), &number, sizeof number, MSG_NOSIGNAL); }
 
@@ -39,6 +41,14 @@ void take_identity(const Identity& identity) {
   setenv("LOGNAME", identity.name.c_str(), 1);
 }
 
+int carry_out(Preparation step) {
+  if (step == Preparation::filter_lookups) return install_lookup_filter();
+  if (step == Preparation::output_to_stderr) return dup2(STDERR_FILENO, STDOUT_FILENO) < 0 ? errno : 0;
+  // The tracer is our sibling, which Yama would refuse; and a change of user has made us undumpable.
+  prctl(PR_SET_PTRACER, getppid());
+  return prctl(PR_SET_DUMPABLE, 1) != 0 ? errno : 0;
+}
+
 // PATH is searched here, so that the build's first exec is the one that succeeds.
 [[noreturn]] void run_child(const Fd& gate, std::vector<std::string>& argv,
                             const std::optional<Identity>& identity) {
@@ -53,12 +63,16 @@ void take_identity(const Identity& identity) {
   pointers.reserve(argv.size() + 1);
   for (std::string& word : argv) pointers.push_back(word.data());
   pointers.push_back(nullptr);
-  std::string variable(kLongestVariable, '\0');
+  std::string order(kLongestVariable, '\0');
   tell(gate, program.error);
 
-  // End of file means that ktrace gave up, or died.
-  if (recv(gate.get(), variable.data(), variable.size() - 1, 0) <= 0) _exit(kExitCannotStart);
-  if (variable[0] != '\0') putenv(variable.data());
+  for (;;) {
+    // End of file means that ktrace gave up, or died.
+    if (recv(gate.get(), order.data(), order.size() - 1, 0) <= 0) _exit(kExitCannotStart);
+    if (order[0] == kGo) break;
+    tell(gate, carry_out(static_cast<Preparation>(order[0])));
+  }
+  if (order[1] != '\0') putenv(&order[1]);
   execvp(program.path.c_str(), pointers.data());
   tell(gate, errno);
   _exit(kExitCannotExecute);
@@ -133,9 +147,16 @@ CommandError Command::exec_error(int number, bool found) const {
   return {Error(name + ": command not found", "check its spelling and PATH"), kExitNotFound};
 }
 
+int Command::prepare(Preparation step) {
+  send(gate_.get(), &step, sizeof step, MSG_NOSIGNAL);
+  const auto number = hear(gate_);
+  if (!number) check_alive();
+  return number.value_or(EIO);
+}
+
 void Command::release(const std::string& variable) {
-  if (variable.size() + 1 >= kLongestVariable ||
-      send(gate_.get(), variable.c_str(), variable.size() + 1, MSG_NOSIGNAL) < 0) {
+  const std::string order = kGo + variable;
+  if (order.size() >= kLongestVariable || send(gate_.get(), order.data(), order.size(), MSG_NOSIGNAL) < 0) {
     check_alive();
     throw Error("the command's process could not be told to start");
   }

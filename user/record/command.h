@@ -33,6 +33,9 @@ struct Interrupted : std::exception {
   int wait_status;
 };
 
+// What the command's process can be asked to do before it execs.
+enum class Preparation : char { allow_tracing = 1, filter_lookups, output_to_stderr };
+
 class Command {
  public:
   // Throws CommandError if the command is not there, or is not executable, for `identity`.
@@ -42,6 +45,10 @@ class Command {
   Command& operator=(const Command&) = delete;
 
   [[nodiscard]] pid_t pid() const { return pid_; }
+  [[nodiscard]] const std::vector<std::string>& argv() const { return argv_; }
+
+  // Gives an errno, or 0.
+  int prepare(Preparation step);
 
   // Lets it exec, with `variable` (NAME=value, or empty) set. Throws CommandError if the exec fails.
   void release(const std::string& variable);

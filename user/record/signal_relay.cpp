@@ -1,6 +1,8 @@
 #include "record/signal_relay.h"
 
+#include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -85,6 +87,7 @@ SignalRelay::SignalRelay(pid_t command) : command_(command) {
 }
 
 SignalRelay::~SignalRelay() {
+  if (witness_ < 0) return;
   kill(witness_, SIGKILL);
   waitpid(witness_, nullptr, 0);
 }
@@ -109,16 +112,33 @@ void SignalRelay::relay(int number) {
   if (number == SIGCONT) stop_asked_ = 0;
 }
 
-std::optional<int> SignalRelay::poll() {
+// Process 1 of a container is the parent of every orphan in it.
+void SignalRelay::reap() {
+  const pid_t whom = getpid() == 1 ? -1 : command_;
+  int status = 0;
+  rusage usage{};
+  for (pid_t pid = 0;
+       !wait_status_ && (pid = wait4(whom, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage)) > 0;) {
+    const bool ended = WIFEXITED(status) || WIFSIGNALED(status);
+    if (pid == witness_ && ended) witness_ = -1;
+    if (pid != command_) continue;
+    command_stopped_ = WIFSTOPPED(status);
+    if (!ended) continue;
+    wait_status_ = status;
+    for (const timeval& time : {usage.ru_utime, usage.ru_stime})
+      command_cpu_ += std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
+  }
+}
+
+std::optional<int> SignalRelay::wait(int descriptor, std::chrono::milliseconds patience) {
+  std::array<pollfd, 2> watched = {{{signals_.get(), POLLIN, 0}, {descriptor, POLLIN, 0}}};
+  poll(watched.data(), watched.size(), static_cast<int>(patience.count()));
+  if (watched[0].revents == 0 && !command_stopped_) return wait_status_;
   signalfd_siginfo info{};
   while (!wait_status_ && read(signals_.get(), &info, sizeof info) == sizeof info) {
     if (info.ssi_signo != SIGCHLD) relay(static_cast<int>(info.ssi_signo));
   }
-  int status = 0;
-  while (!wait_status_ && waitpid(command_, &status, WNOHANG | WUNTRACED | WCONTINUED) > 0) {
-    command_stopped_ = WIFSTOPPED(status);
-    if (WIFEXITED(status) || WIFSIGNALED(status)) wait_status_ = status;
-  }
+  reap();
   // If someone stopped the command alone, they will continue it alone, and nobody would continue us.
   if (command_stopped_ && stop_asked_ != 0 && monotonic_now() - stop_asked_at_ < kStopPatience) {
     stop_self(std::exchange(stop_asked_, 0));

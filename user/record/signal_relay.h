@@ -22,13 +22,16 @@ class SignalRelay {
   SignalRelay(const SignalRelay&) = delete;
   SignalRelay& operator=(const SignalRelay&) = delete;
 
-  [[nodiscard]] int descriptor() const { return signals_.get(); }
+  // Sleeps until a signal comes, `descriptor` is readable or `patience` has passed, and handles the signals
+  // that are waiting. Gives the command's wait status once it has ended.
+  std::optional<int> wait(int descriptor, std::chrono::milliseconds patience);
 
-  // Handles the signals that are waiting. Gives the command's wait status once it has ended.
-  std::optional<int> poll();
+  // Once the command has ended: its CPU time, with that of all the children that were waited for.
+  [[nodiscard]] Nanos command_cpu() const { return command_cpu_; }
 
  private:
   void relay(int number);
+  void reap();
   bool witness_saw(int number);
 
   pid_t command_;
@@ -39,6 +42,7 @@ class SignalRelay {
   Nanos stop_asked_at_{};
   bool command_stopped_ = false;
   std::optional<int> wait_status_;
+  Nanos command_cpu_{};
 };
 
 }  // namespace ktrace

@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "base/identity.h"
-#include "model/source.h"
+#include "record/choose_source.h"
 
 namespace ktrace {
 
 struct WrapOptions {
   std::vector<std::string> command;
   std::string output;
-  CaptureOptions capture;
+  SourceWish source;
   std::optional<Identity> identity;
 };
 

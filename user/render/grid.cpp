@@ -14,7 +14,8 @@ constexpr size_t kNarrowestText = 16;
 constexpr size_t kWidestText = 100;
 
 std::string heading(const Table& table, const Column& column) {
-  if (column.key == "name") return table.view == "findings" ? "finding" : table.view;
+  if (!column.heading.empty()) return std::string(column.heading);
+  if (column.key == "name") return table.view;
   if (column.key == "kernel_error_s") return "+/-";
   if (column.key == "processes") return "procs";
   return std::string(column.unit == Unit::seconds ? column.key.substr(0, column.key.size() - 2) : column.key);

@@ -84,7 +84,7 @@ std::vector<std::string> finding_lines(const Table& findings, bool all_rules) {
   }
   if (lines.empty())
     lines.emplace_back(all_rules ? "nothing worth fixing"
-                                 : "nothing worth fixing, but most rules need --detail full");
+                                 : "nothing worth fixing, but most rules need BPF at --detail full");
   return lines;
 }
 
@@ -157,15 +157,18 @@ void write_summary(std::ostream& out, const Summary& summary, const Style& style
   write_grid(out, grid_of(summary.ranked, {.top = kRows}), narrow, "  ");
   out << '\n';
 
-  std::vector<std::string> found = finding_lines(summary.findings, run.detail == "full");
+  std::vector<std::string> found = finding_lines(summary.findings, run.timed());
   const bool to_fix = !found[0].starts_with("nothing");
   for (std::string& line : found) line = elide(line, room);
   lines("Findings", found);
   for (const std::string& warning : meta.warnings) lines("Warning", wrapped(printable(warning), room), true);
   const std::string cost =
       meta.overhead_s ? "; the probes cost about " + human_seconds(*meta.overhead_s) : "";
-  fact("Recorded", fmt::format("{} ({}, detail {}): {}{}", printable(summary.file), run.source, run.detail,
-                               meta.complete ? "nothing lost" : "incomplete", cost));
+  const char* state = !meta.complete         ? "incomplete"
+                      : run.source == "proc" ? "short processes are missed"
+                                             : "nothing lost";
+  fact("Recorded",
+       fmt::format("{} ({}, detail {}): {}{}", printable(summary.file), run.source, run.detail, state, cost));
   const std::string file = summary.file.starts_with('-') ? "./" + summary.file : summary.file;
   const std::string argument = summary.default_file ? "" : " " + printable(shell_word(file));
   fact("Next", to_fix ? "ktrace findings" + argument

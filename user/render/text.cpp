@@ -34,16 +34,20 @@ std::string overhead_note(double seconds) {
   return "The probes added about " + human_seconds(seconds) + " to the build.";
 }
 
-void write_paragraphs(std::ostream& out, const Table& table, const Row& row, const Style& style) {
+// True if the row had any.
+bool write_paragraphs(std::ostream& out, const Table& table, const Row& row, const Style& style) {
   constexpr std::string_view kIndent = "    ";
   const size_t width =
       std::clamp<size_t>(style.width > 0 ? style.width : kParagraphWidth, 40, kParagraphWidth);
+  bool any = false;
   for (size_t at = 0; at < row.size(); ++at) {
     const Column& column = table.columns[at];
     if (!column.paragraph || row[at] == Value()) continue;
     const std::string text = (column.key == "fix" ? "Fix: " : "") + human_value(row[at], column.unit);
     for (const std::string& line : wrapped(text, width - kIndent.size())) out << kIndent << line << '\n';
+    any = true;
   }
+  return any;
 }
 
 }  // namespace
@@ -56,10 +60,11 @@ void write_text(std::ostream& out, const Table& table, const Style& style) {
   write_grid(screen, grid, style, "");
   const std::string lines = std::move(screen).str();
   size_t index = 0;  // The header is line 0.
+  bool gap = false;
   for (const std::string_view line : split(lines, '\n')) {
-    out << (paragraphs && index > 1 ? "\n" : "") << line << '\n';
-    if (paragraphs && index > 0 && index <= grid.rows.size())
-      write_paragraphs(out, table, table.row(index - 1), style);
+    out << (gap ? "\n" : "") << line << '\n';
+    gap = paragraphs && index > 0 && index <= grid.rows.size() &&
+          write_paragraphs(out, table, table.row(index - 1), style);
     ++index;
   }
   if (table.meta.overhead_s)

@@ -38,7 +38,8 @@ std::string program_name(const Executed& executed) {
   // /proc/self/exe and /dev/fd/3 name no program.
   const bool anonymous =
       executed.path.empty() || executed.path.starts_with("/proc/") || dir_name(executed.path) == "/dev/fd";
-  return anonymous ? executed.file_name : std::string(base_name(executed.path));
+  if (!anonymous) return std::string(base_name(executed.path));
+  return executed.file_name.empty() ? std::string(kUnknownTool) : executed.file_name;
 }
 
 Process* Tracker::find(ProcessKey key) {
@@ -50,7 +51,7 @@ Process& Tracker::start(const Event& event) {
   Process& process = processes_[event.process];
   process.image.id = ++last_image_;
   process.image.pid = event.pid;
-  process.image.tool = "(unknown)";
+  process.image.tool = kUnknownTool;
   process.image.start = event.time - origin_;
   return process;
 }
@@ -72,8 +73,7 @@ Process* Tracker::apply(const Event& event) {
     ++process.threads;
   } else if (const auto* exited = std::get_if<ThreadExited>(&event.what)) {
     process.wait_status = exited->wait_status;
-    ++process.exiting_threads;
-    ++exiting_threads_;
+    if (process.image.tool == kUnknownTool && !exited->name.empty()) process.image.tool = exited->name;
   } else if (std::holds_alternative<ThreadGone>(event.what)) {
     return lose_thread(event, process);
   }
@@ -94,6 +94,7 @@ void Tracker::fork(Process& child, const Forked& forked) {
 void Tracker::exec(Process& process, const Executed& executed, Nanos time) {
   Image& image = process.image;
   if (image.execed) {
+    unread_peaks_ += image.counters[Counter::max_rss_bytes] ? 0 : 1;
     Image old = image;
     old.end = time;
     sink_(std::move(old));
@@ -115,12 +116,7 @@ void Tracker::exec(Process& process, const Executed& executed, Nanos time) {
 }
 
 Process* Tracker::lose_thread(const Event& event, Process& process) {
-  if (process.exiting_threads > 0) {
-    --process.exiting_threads;
-    --exiting_threads_;
-  }
   if (--process.threads > 0) return &process;
-  exiting_threads_ -= process.exiting_threads;
   process.image.end = event.time - origin_;
   process.image.wait_status = process.wait_status;
   sink_(std::move(process.image));

@@ -14,12 +14,12 @@
 namespace ktrace {
 
 inline constexpr size_t kStoredArgvBytes = 64 << 10;
+inline constexpr std::string_view kUnknownTool = "(unknown)";
 
 struct Process {
   Image image;
   std::string cwd;  // As it is now; the image's is where it started.
   int threads = 1;
-  int exiting_threads = 0;
   std::optional<int> wait_status;
   bool changed = true;  // Since its image was last passed on.
 };
@@ -37,8 +37,9 @@ class Tracker {
   void publish_live();
 
   [[nodiscard]] size_t live_processes() const { return processes_.size(); }
-  [[nodiscard]] int64_t exiting_threads() const { return exiting_threads_; }
   [[nodiscard]] int64_t programs() const { return last_program_; }
+  // Programs that an exec replaced before their peak memory had been read.
+  [[nodiscard]] int64_t unread_peaks() const { return unread_peaks_; }
   [[nodiscard]] int64_t cut_commands() const { return cut_commands_; }
 
  private:
@@ -52,8 +53,7 @@ class Tracker {
   std::unordered_map<ProcessKey, Process> processes_;
   Id last_image_ = 0;
   Id last_program_ = 0;
-  int64_t exiting_threads_ = 0;
-  int64_t cut_commands_ = 0;
+  int64_t cut_commands_ = 0, unread_peaks_ = 0;
 };
 
 // The name that a person would give the program: that of the path that was run, as `ps` shows it.

@@ -8,7 +8,7 @@
 namespace ktrace {
 namespace {
 
-constexpr auto kColumns = std::to_array<Column>({{"name", Unit::text, true},
+constexpr auto kColumns = std::to_array<Column>({{.key = "name", .brief = true, .heading = "finding"},
                                                  {"cost_s", Unit::seconds, true},
                                                  {"saving_max_s", Unit::seconds, true},
                                                  {"worth_fixing", Unit::id, true},
@@ -132,9 +132,9 @@ Table findings(const Recordings& recordings) {
     const Finding finding = rule.apply(survey);
     if (!finding.culprits.empty()) rows.push_back(row_of(rule, finding, survey));
   }
-  if (std::ranges::any_of(table.meta.recordings, [](const Run& run) { return run.detail != "full"; }))
+  if (!std::ranges::all_of(table.meta.recordings, &Run::timed))
     table.meta.warnings.emplace_back(
-        "most rules need --detail full, and are not applied to a recording without it");
+        "most rules need BPF at --detail full, and are not applied to a recording without it");
   table = table_of(std::move(table), std::move(rows), {}, kUsualOrder);
   table.sum_from = nullptr;  // Findings overlap.
   return table;

@@ -19,7 +19,7 @@ class Surveyor {
   void add(Recording& recording) {
     const Run& run = recording.run();
     survey_.wall += run.wall;
-    survey_.timed |= run.detail == "full";
+    survey_.timed |= run.timed();
     survey_.bare_call_ns = std::max(survey_.bare_call_ns, run.costs.bare_call);
     way_out_ = Nanos(static_cast<int64_t>(run.costs.way_out()));
     probing_jobs_.clear();
@@ -98,7 +98,7 @@ class Surveyor {
 
   void add(const ShellCall& call, const std::string& dir, Recording& recording) {
     const auto command = recording.command(call.program);
-    if (!command) return;
+    if (!command || command->argv.empty()) return;
     ShellCommand& known = shell_commands_[{command->hash, dir}];
     const bool by_shell = command->argv.size() == 3 && command->argv[1] == "-c";
     if (known.runs++ == 0) known.text = by_shell ? command->argv[2] : shell_line(command->argv);

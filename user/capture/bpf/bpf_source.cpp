@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <thread>
 
 #include "base/error.h"
 #include "capture/bpf/calibration.h"
@@ -12,13 +13,17 @@
 namespace ktrace {
 namespace {
 
+using namespace std::chrono_literals;
+
+constexpr auto kTeardownPatience = 500ms;
+
 class BpfSource final : public Source {
  public:
   BpfSource(const CaptureOptions& options, EventSink sink)
       : probes_(options),
         makes_(probes_),
-        sink_(sink),
-        decoder_(options, calibrate(options.detail), std::move(sink),
+        sink_(std::move(sink)),
+        decoder_(options, calibrate(options.detail), std::bind_front(&BpfSource::pass_on, this),
                  std::bind_front(&BpfSource::probe_running_make, this)),
         ring_(ring_buffer__new(probes_.map("ring"), on_record, this, nullptr)),
         use_uprobes_(options.names == Names::automatic || options.names == Names::uprobe) {
@@ -32,10 +37,7 @@ class BpfSource final : public Source {
     use_uprobes_ = true;
   }
 
-  void follow(pid_t pid) override {
-    const Mark mark(probes_, pid);
-    sink_({KT_FIRST_PROCESS, pid, monotonic_now(), Forked{}});
-  }
+  void follow(pid_t pid) { const Mark mark(probes_, pid); }
 
   [[nodiscard]] int wake_descriptor() const override { return ring_buffer__epoll_fd(ring_.get()); }
 
@@ -50,8 +52,14 @@ class BpfSource final : public Source {
     }
   }
 
-  // The snapshot comes first, so that a thread that exits meanwhile is in it or in the ring.
   void finish() override {
+    drain();
+    // A parent is woken before its child has quite left the CPU.
+    for (const Nanos limit = monotonic_now() + kTeardownPatience;
+         exiting_threads_ > 0 && monotonic_now() < limit; drain()) {
+      std::this_thread::sleep_for(200us);
+    }
+    // The snapshot comes first, so that a thread that exits meanwhile is in it or in the ring.
     const auto snapshot = probes_.snapshot();
     finishing_ = true;
     drain();
@@ -78,6 +86,12 @@ class BpfSource final : public Source {
 
  private:
   using UsageIdentity = std::pair<__u64, __u32>;
+
+  void pass_on(Event&& event) {
+    if (std::holds_alternative<ThreadExited>(event.what)) ++exiting_threads_;
+    if (std::holds_alternative<ThreadGone>(event.what) && exiting_threads_ > 0) --exiting_threads_;
+    sink_(std::move(event));
+  }
 
   Calibration calibrate(Detail detail) {
     const Costs costs = attach_and_calibrate(probes_, detail);
@@ -128,6 +142,7 @@ class BpfSource final : public Source {
   std::string refusal_, timing_failure_;
   std::exception_ptr failure_;
   int64_t budget_bytes_ = 0;
+  int64_t exiting_threads_ = 0;
   bool finishing_ = false;
   std::set<UsageIdentity> sent_meanwhile_;
   int64_t unread_snapshots_ = 0;
@@ -135,15 +150,16 @@ class BpfSource final : public Source {
 
 }  // namespace
 
-BpfStart start_bpf(const CaptureOptions& options, const std::vector<std::string>& makes, EventSink sink) {
-  auto source = std::make_unique<BpfSource>(options, std::move(sink));
+Started start_bpf(const Watch& watch, EventSink sink) {
+  auto source = std::make_unique<BpfSource>(watch.options, std::move(sink));
   std::string refused;
   try {
-    source->probe_makes(makes);
+    source->probe_makes(watch.makes);
   } catch (const Error& error) {
-    if (options.names == Names::uprobe) throw;
+    if (watch.options.names == Names::uprobe) throw;
     refused = error.what();
   }
+  source->follow(watch.command);
   return {std::move(source), refused};
 }
 

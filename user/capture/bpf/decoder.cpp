@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "model/programs.h"
 
 namespace ktrace {
 namespace {
@@ -17,14 +18,6 @@ std::string path_from_leaf(std::string_view components) {
   const auto pieces = split(components, '\0');
   for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece) path.append("/").append(*piece);
   return path.empty() ? "/" : path;
-}
-
-std::vector<std::string> pick_variables(std::string_view environment, std::span<const std::string> names) {
-  std::vector<std::string> picked;
-  for (const std::string_view entry : split(environment, '\0')) {
-    if (std::ranges::find(names, entry.substr(0, entry.find('='))) != names.end()) picked.emplace_back(entry);
-  }
-  return picked;
 }
 
 Family family_of(__u8 role) {

@@ -12,35 +12,15 @@
 #include "capture/bpf/lookup_events.h"
 #include "capture/bpf/make_probes.h"
 #include "capture/bpf/perf_events.h"
+#include "capture/bpf/trials.h"
 #include "ktrace.skel.h"
 
 namespace ktrace {
 namespace {
 
-constexpr const char* kKernelTypes = "/sys/kernel/btf/vmlinux";
-constexpr const char* kPrivilegeFix =
-    "run it as root (sudo ktrace -- CMD still runs CMD as you), or give it CAP_BPF and CAP_PERFMON";
-
 int print_if_asked(libbpf_print_level level, const char* format, va_list arguments) {
   if (level == LIBBPF_DEBUG || std::getenv("KTRACE_DEBUG") == nullptr) return 0;
   return std::vfprintf(stderr, format, arguments);
-}
-
-Error stage_error(const std::string& stage, int number) {
-  if (number == EPERM) return system_error("not allowed to " + stage, number, kPrivilegeFix);
-  if (number == EMFILE || number == ENOMEM)
-    return system_error("cannot " + stage, number, "raise the limit; see ulimit -a");
-  return system_error(
-      "cannot " + stage, number,
-      "ktrace needs Linux 6.1 or later with BPF tracing; KTRACE_DEBUG=1 shows the kernel's reason");
-}
-
-void require_kernel_types() {
-  char first = 0;
-  const Fd types = open_regular(kKernelTypes);
-  if (types && read(types.get(), &first, 1) == 1) return;
-  throw Error(std::string("this kernel shows no BTF at ") + kKernelTypes + ", so BPF probes cannot load",
-              "boot a kernel built with CONFIG_DEBUG_INFO_BTF=y, as distributions' are, and mount /sys");
 }
 
 kt_role role_of(const Syscall& call) {
@@ -81,6 +61,7 @@ void fill_settings(kt_settings& settings, const CaptureOptions& options) {
   settings.send_environment = options.variables.empty() ? 0 : 1;
   settings.timed = options.detail == Detail::full ? 1 : 0;
   settings.all_paths = options.all_paths ? 1 : 0;
+  settings.prompt = options.prompt ? 1 : 0;
 }
 
 std::vector<const char*> tracepoint_programs(Detail detail) {

@@ -7,6 +7,8 @@
 namespace ktrace {
 namespace {
 
+static_assert(KT_KEY_NUMBER == kNoCallNumber && KT_FIRST_PROCESS == kFirstProcess);
+
 void add_totals(Counters& counters, const kt_usage& usage) {
   const auto add = [&](Counter counter, __u64 kt_totals::*member) {
     counters.add(counter, static_cast<int64_t>(usage.to.*member - usage.from.*member));
@@ -16,6 +18,10 @@ void add_totals(Counters& counters, const kt_usage& usage) {
   add(Counter::system_tick_ns, &kt_totals::system_tick_ns);
   add(Counter::minor_faults, &kt_totals::minor_faults);
   add(Counter::major_faults, &kt_totals::major_faults);
+  if (usage.counts_io != 0) {
+    add(Counter::read_bytes, &kt_totals::read_bytes);
+    add(Counter::written_bytes, &kt_totals::written_bytes);
+  }
   static const auto page_bytes = static_cast<__u64>(sysconf(_SC_PAGESIZE));
   if (usage.peak_pages > 0)
     counters.add(Counter::max_rss_bytes, static_cast<int64_t>(usage.peak_pages * page_bytes));
@@ -72,7 +78,7 @@ void UsageReader::add_call(Used& used, const kt_call_slot& slot) {
   if (call == nullptr) {
     const auto number = static_cast<int>(slot.key & KT_KEY_NUMBER);
     const Abi abi = (slot.key & KT_KEY_COMPAT) != 0 ? Abi::compat : Abi::native;
-    call = number == KT_KEY_NUMBER ? &syscall_named("(unknown)") : &syscall_numbered(abi, number);
+    call = &syscall_numbered(abi, number);
   }
   const bool variant = (slot.key & KT_KEY_VARIANT) != 0;
   CallCount count{call, slot.calls, slot.errors};

@@ -1,0 +1,11 @@
+// The proc connector, with taskstats for each thread's totals. Its notices hold only pids, so each program
+// is read from /proc, in a race with its exit.
+#pragma once
+
+#include "model/source.h"
+
+namespace ktrace {
+
+Started start_connector(const Watch& watch, EventSink sink);
+
+}  // namespace ktrace

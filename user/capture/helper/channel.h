@@ -1,0 +1,44 @@
+// Messages between ktrace and a helper process. Both are the same executable, so the form has no version.
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "base/handle.h"
+#include "model/source.h"
+
+namespace ktrace {
+
+// The helper is sent a Watch and answers Ready or Failure. Batches follow, until the one that answers Finish.
+struct Ready {
+  std::string uprobes_refused;
+};
+struct Failure {
+  std::string cause, fix;
+};
+struct Batch {
+  std::vector<Event> events;
+  std::optional<Health> health;
+  bool last = false;
+};
+struct Finish {};
+
+using Message = std::variant<Watch, Ready, Failure, Batch, Finish>;
+
+class Channel {
+ public:
+  explicit Channel(Fd socket) : socket_(std::move(socket)) {}
+
+  [[nodiscard]] int descriptor() const { return socket_.get(); }
+
+  // Blocks while the socket is full. Both throw if the far end has gone.
+  void send(const Message& message);
+  // Nothing if the far end is silent for so long, even in the middle of a message.
+  std::optional<Message> receive(std::chrono::milliseconds patience);
+
+ private:
+  Fd socket_;
+  std::string partial_;
+};
+
+}  // namespace ktrace

@@ -1,0 +1,167 @@
+#include "capture/helper/helper.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+
+#include "base/error.h"
+#include "capture/start.h"
+
+namespace ktrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kPatience = 60s;
+constexpr size_t kBatchEvents = 1024;
+constexpr int kBatchesADrain = 64;
+
+// It may outlive ktrace, and so must hold nothing that the caller waits on.
+Fd keep_only(Fd socket) {
+  constexpr int kKept = STDERR_FILENO + 1;
+  dup2(socket.release(), kKept);
+  const int nothing = open("/dev/null", O_RDWR);
+  for (int number = 0; number < kKept; ++number) dup2(nothing, number);
+  closefrom(kKept + 1);
+  return Fd(kKept);
+}
+
+void relay_events(Channel& channel, Source& source, Batch& batch) {
+  while (!batch.last) {
+    std::array<pollfd, 2> watched = {
+        {{channel.descriptor(), POLLIN, 0}, {source.wake_descriptor(), POLLIN, 0}}};
+    poll(watched.data(), watched.size(), static_cast<int>(kDrainEvery.count()));
+    const bool last = channel.receive(0ms).has_value();
+    last ? source.finish() : source.drain();
+    channel.send(Batch{std::exchange(batch.events, {}), source.health(), batch.last = last});
+  }
+}
+
+class RemoteSource final : public Source {
+ public:
+  RemoteSource(Fd socket, pid_t child, bool lingers, EventSink sink)
+      : channel_(std::move(socket)), child_(lingers ? 0 : child), sink_(std::move(sink)) {}
+
+  // A tracer has let go of the build only when it has ended.
+  ~RemoteSource() override {
+    if (child_ == 0) return;
+    shutdown(channel_.descriptor(), SHUT_WR);
+    try {
+      while (channel_.receive(1s)) {
+      }
+    } catch (const std::exception&) {
+      waitpid(child_, nullptr, 0);
+    }
+  }
+
+  std::string start(const Watch& watch) {
+    channel_.send(watch);
+    return std::get<Ready>(expect()).uprobes_refused;
+  }
+
+  [[nodiscard]] int wake_descriptor() const override { return channel_.descriptor(); }
+
+  void drain() override {
+    for (int batches = 0; batches < kBatchesADrain; ++batches) {
+      auto message = channel_.receive(0ms);
+      if (!message) return;
+      pass_on(unless_failure(std::move(*message)));
+    }
+  }
+
+  void finish() override {
+    channel_.send(Finish{});
+    while (!pass_on(expect())) {
+    }
+  }
+
+  [[nodiscard]] Health health() const override { return health_; }
+
+ private:
+  static Message unless_failure(Message message) {
+    if (const auto* failure = std::get_if<Failure>(&message)) throw Error(failure->cause, failure->fix);
+    return message;
+  }
+
+  Message expect() {
+    auto message = channel_.receive(kPatience);
+    if (!message) throw Error("ktrace's helper process does not answer");
+    return unless_failure(std::move(*message));
+  }
+
+  // True for the last.
+  bool pass_on(Message message) {
+    auto& batch = std::get<Batch>(message);
+    for (Event& event : batch.events) sink_(std::move(event));
+    if (batch.health) health_ = std::move(*batch.health);
+    return batch.last;
+  }
+
+  Channel channel_;
+  pid_t child_;
+  EventSink sink_;
+  Health health_;
+};
+
+}  // namespace
+
+void serve(Fd socket, const std::function<void(const Watch&)>& check) {
+  prctl(PR_SET_NAME, "ktrace-helper");
+  raise_priority();
+  std::optional<Channel> channel(keep_only(std::move(socket)));
+  Started started;
+  Batch batch;
+  const auto fail = [&](const Failure& failure) {
+    try {
+      channel->send(failure);
+    } catch (const Error&) {  // ktrace has gone, which may be the very failure.
+    }
+  };
+  try {
+    const auto watch = std::get<Watch>(channel->receive(kPatience).value_or(Finish{}));
+    check(watch);
+    started = start_source(watch, [&](Event&& event) {
+      batch.events.push_back(std::move(event));
+      if (batch.events.size() >= kBatchEvents)
+        channel->send(Batch{std::exchange(batch.events, {}), {}, false});
+    });
+    channel->send(Ready{started.uprobes_refused});
+    relay_events(*channel, *started.source, batch);
+  } catch (const Error& error) {
+    fail({error.what(), error.fix()});
+  } catch (const std::exception& error) {
+    fail({std::string("internal error in the helper: ") + error.what(), ""});
+  }
+  channel.reset();
+  started.source.reset();
+  _exit(0);
+}
+
+Started start_remote(Fd socket, pid_t child, const Watch& watch, EventSink sink) {
+  auto source =
+      std::make_unique<RemoteSource>(std::move(socket), child, watch.options.seccomp, std::move(sink));
+  std::string refused = source->start(watch);
+  return {std::move(source), std::move(refused)};
+}
+
+Started start_in_child(const Watch& watch, const std::optional<Identity>& identity, EventSink sink) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw system_error("cannot make a socket pair", errno);
+  Fd near_end(ends[0]), far_end(ends[1]);
+  const pid_t child = fork();
+  if (child < 0) throw system_error("cannot fork", errno);
+  if (child == 0) {
+    serve(std::move(far_end), [&](const Watch&) {
+      if (identity) become(*identity);
+    });
+  }
+  far_end = Fd();
+  return start_remote(std::move(near_end), child, watch, std::move(sink));
+}
+
+}  // namespace ktrace

@@ -1,0 +1,21 @@
+// Runs a source in another process: ptrace, which needs one to itself, or a source that needs root while
+// ktrace and the build stay the caller's own.
+#pragma once
+
+#include <functional>
+
+#include "base/identity.h"
+#include "capture/helper/channel.h"
+
+namespace ktrace {
+
+// The helper's side. `check` throws to refuse a watch.
+[[noreturn]] void serve(Fd socket, const std::function<void(const Watch&)>& check);
+
+// Our side. `child` is the helper, if it is ours to reap.
+Started start_remote(Fd socket, pid_t child, const Watch& watch, EventSink sink);
+
+// Forks, so call it before any thread starts. The helper runs as `identity`.
+Started start_in_child(const Watch& watch, const std::optional<Identity>& identity, EventSink sink);
+
+}  // namespace ktrace

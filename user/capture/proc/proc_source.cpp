@@ -1,0 +1,197 @@
+#include "capture/proc/proc_source.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/timerfd.h>
+
+#include <cerrno>
+#include <unordered_map>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "capture/procfs/program.h"
+
+namespace ktrace {
+namespace {
+
+// A kept descriptor stays with its process, and fails once that has gone, whoever has the pid by then.
+std::optional<ProcStat> reread_stat(const Fd& file) {
+  std::array<char, 2048> text{};
+  const ssize_t length = pread(file.get(), text.data(), text.size(), 0);
+  return length > 0 ? parse_stat({text.data(), static_cast<size_t>(length)}) : std::nullopt;
+}
+
+class ProcSource final : public Source {
+ public:
+  ProcSource(const Watch& watch, EventSink sink)
+      : variables_(watch.options.variables),
+        sink_(std::move(sink)),
+        folder_(open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
+        timer_(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)) {
+    require_own_procfs();
+    // The command has forked, and keeps its own limit.
+    if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+      limit.rlim_cur = limit.rlim_max;
+      setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    const timespec period{watch.options.poll_ms / 1000, watch.options.poll_ms % 1000 * 1'000'000L};
+    const itimerspec schedule{period, period};
+    auto first = meet(watch.command);
+    if (!first || timerfd_settime(timer_.get(), 0, &schedule, nullptr) != 0)
+      throw system_error("cannot poll /proc", errno, "check that it is mounted without hidepid");
+    Member& member = members_[watch.command];
+    member = {kFirstProcess, std::move(first->file), first->stat.start_ticks};
+    member.meter.advance(watch.command, first->stat);
+    list();  // None of those that are there now can be the command's.
+  }
+
+  [[nodiscard]] int wake_descriptor() const override { return timer_.get(); }
+
+  void drain() override {
+    uint64_t periods = 0;
+    if (read(timer_.get(), &periods, sizeof periods) > 0) poll();
+  }
+
+  void finish() override { poll(); }
+
+  [[nodiscard]] Health health() const override {
+    return {{{"there were too few descriptors to keep one for each process", unopened_}}, {}, {}, {}};
+  }
+
+ private:
+  struct Member {
+    ProcessKey key = 0;
+    Fd file;
+    uint64_t start_ticks = 0;
+    std::optional<decltype(ProcStat::layout)> layout{};  // Of the program that was last passed on.
+    std::string cwd{};
+    Meter meter{};
+  };
+  struct Newcomer {
+    pid_t pid;
+    Fd file;
+    ProcStat stat;
+  };
+  struct Listed {
+    ino64_t inode = 0;
+    int64_t poll = 0;
+  };
+
+  void emit(pid_t pid, const Member& member, decltype(Event::what)&& what) {
+    sink_({member.key, pid, monotonic_now(), std::move(what)});
+  }
+
+  std::optional<Newcomer> meet(pid_t pid) {
+    Fd file(openat(folder_.get(), (std::to_string(pid) + "/stat").c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file && (errno == EMFILE || errno == ENFILE)) ++unopened_;
+    auto stat = file ? reread_stat(file) : std::nullopt;
+    if (!stat) return std::nullopt;
+    return Newcomer{pid, std::move(file), std::move(*stat)};
+  }
+
+  // Gives the pids that are new. A reused pid has a new inode, so a stranger is read only once.
+  std::vector<pid_t> list() {
+    std::vector<pid_t> fresh;
+    ++polls_;
+    lseek(folder_.get(), 0, SEEK_SET);
+    for (ssize_t length = 0; (length = getdents64(folder_.get(), entries_.data(), entries_.size())) > 0;) {
+      for (ssize_t at = 0; at < length;) {
+        const auto* entry = reinterpret_cast<const dirent64*>(entries_.data() + at);
+        at += entry->d_reclen;
+        const auto pid = static_cast<pid_t>(parse_number(entry->d_name).value_or(0));
+        if (pid == 0) continue;
+        Listed& known = listed_[pid];
+        if (known.inode != entry->d_ino) fresh.push_back(pid);
+        known = {entry->d_ino, polls_};
+      }
+    }
+    std::erase_if(listed_, [&](const auto& each) { return each.second.poll != polls_; });
+    return fresh;
+  }
+
+  // Members are read after the listing, so one that is still there was the parent of any child listed.
+  void poll() {
+    const std::vector<pid_t> fresh = list();
+    for (auto each = members_.begin(); each != members_.end();) {
+      const bool alive = update(each->first, each->second, reread_stat(each->second.file));
+      each = alive ? std::next(each) : members_.erase(each);
+    }
+    std::vector<Newcomer> newcomers;
+    for (const pid_t pid : fresh) {
+      if (members_.contains(pid)) continue;
+      if (auto newcomer = meet(pid); newcomer && !was_buried(*newcomer))
+        newcomers.push_back(std::move(*newcomer));
+    }
+    // Pids wrap round, so a child may be listed before its parent.
+    for (bool progress = true; std::exchange(progress, false);) {
+      for (Newcomer& newcomer : newcomers) progress |= newcomer.file && adopt(newcomer);
+    }
+    std::erase_if(buried_, [&](const auto& each) { return !listed_.contains(each.first); });
+  }
+
+  // A zombie gets a new inode if the kernel drops the old one from its cache.
+  [[nodiscard]] bool was_buried(const Newcomer& newcomer) const {
+    const auto found = buried_.find(newcomer.pid);
+    return found != buried_.end() && found->second == newcomer.stat.start_ticks;
+  }
+
+  bool adopt(Newcomer& newcomer) {
+    const auto parent = members_.find(newcomer.stat.ppid);
+    if (parent == members_.end() || parent->second.start_ticks > newcomer.stat.start_ticks) return false;
+    // make goes to the directory of its -C after it starts.
+    update_directory(parent->first, parent->second);
+    Member member{++last_key_, std::move(newcomer.file), newcomer.stat.start_ticks};
+    member.cwd = parent->second.cwd;
+    emit(newcomer.pid, member, Forked{parent->second.key, std::nullopt});
+    if (update(newcomer.pid, member, newcomer.stat)) members_.emplace(newcomer.pid, std::move(member));
+    return true;
+  }
+
+  void update_directory(pid_t pid, Member& member) {
+    const std::string cwd = read_directory(pid, "cwd");
+    if (!cwd.empty() && cwd != member.cwd) emit(pid, member, Moved{member.cwd = cwd});
+  }
+
+  void update_program(pid_t pid, Member& member, const ProcStat& stat) {
+    const bool readable = stat.environment_end != 0;
+    if (!stat.has_execed || (member.layout && (!readable || member.layout == stat.layout))) return;
+    Executed executed = read_program(pid, stat, variables_);
+    if (executed.argv.empty() && (member.layout || !stat.ended())) return;  // The next poll may do better.
+    member.layout = stat.layout;
+    update_directory(pid, member);
+    emit(pid, member, std::move(executed));
+  }
+
+  // False if it has ended.
+  bool update(pid_t pid, Member& member, const std::optional<ProcStat>& stat) {
+    if (stat) {
+      update_program(pid, member, *stat);
+      emit(pid, member, Used{member.meter.advance(pid, *stat), {}});
+      if (!stat->ended()) return true;
+      if (stat->wait_status) emit(pid, member, ThreadExited{*stat->wait_status});
+      buried_[pid] = member.start_ticks;
+    }
+    emit(pid, member, ThreadGone{});
+    return false;
+  }
+
+  std::vector<std::string> variables_;
+  EventSink sink_;
+  Fd folder_, timer_;
+  alignas(dirent64) std::array<char, 64 << 10> entries_{};
+  std::unordered_map<pid_t, Listed> listed_;
+  std::unordered_map<pid_t, Member> members_;
+  std::unordered_map<pid_t, uint64_t> buried_;  // The start times of members that are zombies.
+  ProcessKey last_key_ = kFirstProcess;
+  int64_t polls_ = 0, unopened_ = 0;
+};
+
+}  // namespace
+
+Started start_polling(const Watch& watch, EventSink sink) {
+  return {std::make_unique<ProcSource>(watch, std::move(sink))};
+}
+
+}  // namespace ktrace

@@ -1,0 +1,11 @@
+// Polls /proc. A process that starts and ends between two polls is never seen, and any other is measured
+// only up to the last poll that saw it.
+#pragma once
+
+#include "model/source.h"
+
+namespace ktrace {
+
+Started start_polling(const Watch& watch, EventSink sink);
+
+}  // namespace ktrace

@@ -1,0 +1,110 @@
+#include "capture/procfs/program.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+#include <climits>
+#include <tuple>
+
+#include "base/files.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "model/programs.h"
+
+namespace ktrace {
+namespace {
+
+constexpr size_t kMostStringBytes = 8 << 20;  // More than the kernel allows an exec.
+constexpr size_t kCommBytes = 15;
+
+using FileId = std::tuple<uint32_t, uint32_t, uint64_t, uint64_t>;  // Device, inode and mount.
+
+std::optional<FileId> file_id(const std::string& path) {
+  struct statx status {};
+  if (statx(AT_FDCWD, path.c_str(), AT_STATX_DONT_SYNC, STATX_INO | STATX_MNT_ID, &status) != 0)
+    return std::nullopt;
+  return FileId(status.stx_dev_major, status.stx_dev_minor, status.stx_ino, status.stx_mnt_id);
+}
+
+std::string without_deleted_mark(std::string target, const std::string& link) {
+  constexpr std::string_view kMark = " (deleted)";
+  struct stat status {};
+  if (target.ends_with(kMark) && stat(link.c_str(), &status) == 0 && status.st_nlink == 0)
+    target.resize(target.size() - kMark.size());
+  return target;
+}
+
+// The kernel leaves the path that was given to exec just after the environment, and its start in comm.
+// Where memory may not be read, that start picks it out of the first arguments.
+std::string executed_path(pid_t pid, const ProcStat& stat, const std::vector<std::string>& argv) {
+  if (auto path = read_string(pid, stat.environment_end, PATH_MAX)) return *path;
+  for (const std::string& word : std::span(argv).first(std::min<size_t>(argv.size(), 3))) {
+    if (base_name(word).substr(0, kCommBytes) == stat.comm) return word;
+  }
+  return "";
+}
+
+// A script's path follows its interpreter and perhaps one option. `cat /bin/cat` only looks like that.
+bool is_script(pid_t pid, const Executed& executed) {
+  const auto first = std::span(executed.argv).first(std::min<size_t>(executed.argv.size(), 3)).subspan(1);
+  if (executed.path.empty() || std::ranges::find(first, executed.path) == first.end()) return false;
+  const auto running = file_id(proc_path(pid, "exe"));
+  return !running ||
+         running != file_id(proc_path(pid, executed.path.starts_with('/') ? "root" : "cwd/") + executed.path);
+}
+
+}  // namespace
+
+std::optional<std::string> read_string(pid_t pid, uint64_t address, size_t limit) {
+  constexpr size_t kStep = 512;  // Aligned, so that no read runs into a page that may not be there.
+  std::string text;
+  while (text.size() < limit) {
+    std::array<char, kStep> block{};
+    const uint64_t from = address + text.size();
+    const iovec here{block.data(), kStep - from % kStep};
+    const iovec there{reinterpret_cast<void*>(from), here.iov_len};  // NOLINT(performance-no-int-to-ptr)
+    if (process_vm_readv(pid, &here, 1, &there, 1, 0) <= 0) break;
+    const std::string_view piece(block.data(), here.iov_len);
+    text += piece.substr(0, piece.find('\0'));
+    if (piece.find('\0') != std::string_view::npos) return text;
+  }
+  return std::nullopt;
+}
+
+std::string read_directory(pid_t pid, std::string_view link) {
+  const std::string name = proc_path(pid, link);
+  std::string path = without_deleted_mark(read_link(name), name);
+  if (!path.starts_with('/')) return "";
+  // After a chroot, the kernel still spells it from our root.
+  const std::string root = read_link(proc_path(pid, "root"));
+  if (root.empty()) return "";
+  return root == "/" ? path : absolute_path("/", path_below(root, path));
+}
+
+// The most wanted comes first, since the process may end at any moment.
+Executed read_program(pid_t pid, const ProcStat& stat, std::span<const std::string> variables) {
+  static const auto own_root = file_id("/");
+  Executed executed;
+  executed.file_name = stat.comm;
+  const std::string arguments = read_file(proc_path(pid, "cmdline"), kMostStringBytes).value_or("");
+  for (const std::string_view word : split(arguments, '\0')) executed.argv.emplace_back(word);
+  if (executed.argv.empty()) return executed;
+  if (!variables.empty()) {
+    executed.variables =
+        pick_variables(read_file(proc_path(pid, "environ"), kMostStringBytes).value_or(""), variables);
+  }
+  executed.path = executed_path(pid, stat, executed.argv);
+  executed.script = is_script(pid, executed);
+  const std::string exe = proc_path(pid, "exe");
+  if (const std::string file = without_deleted_mark(read_link(exe), exe); !file.empty())
+    executed.file_name = base_name(file);
+  if (const std::string output = read_link(proc_path(pid, "fd/1")); output.starts_with("pipe:")) {
+    const std::string parent_s = read_link(proc_path(stat.ppid, "fd/1"));
+    executed.stdout_captured = !parent_s.empty() && output != parent_s;
+  }
+  executed.other_root = file_id(proc_path(pid, "root")) != own_root;
+  return executed;
+}
+
+}  // namespace ktrace

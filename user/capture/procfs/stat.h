@@ -1,0 +1,53 @@
+// The text files of /proc/PID, and a process's CPU clocks.
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "model/counters.h"
+
+namespace ktrace {
+
+// Throws unless /proc is there, and numbers processes as we do.
+void require_own_procfs();
+
+std::string proc_path(pid_t pid, std::string_view file);
+
+struct ProcStat {
+  std::string comm;
+  char state = '?';
+  pid_t ppid = 0;
+  bool has_execed = false;
+  int threads = 0;
+  int64_t minor_faults = 0, major_faults = 0;
+  uint64_t start_ticks = 0;
+  // These are 0 in a zombie, in the middle of an exec, and where we may not look.
+  uint64_t environment_end = 0;
+  std::array<uint64_t, 4> layout{};  // Addresses that an exec changes.
+  std::optional<int> wait_status;    // Of a zombie, if we may look.
+
+  [[nodiscard]] bool ended() const { return (state == 'Z' || state == 'X') && threads <= 1; }
+};
+
+std::optional<ProcStat> parse_stat(std::string_view text);
+std::optional<ProcStat> read_stat(pid_t pid);
+
+// The number after "key:" at the start of a line, as in the files `status` and `io`.
+std::optional<int64_t> keyed_number(std::string_view text, std::string_view key);
+
+// Tells what a process has used since it was last asked: all its threads, and not its children.
+class Meter {
+ public:
+  Meter() = default;
+  explicit Meter(const Counters& so_far) : so_far_(so_far) {}
+
+  Counters advance(pid_t pid, const ProcStat& stat);
+
+ private:
+  Counters so_far_;
+};
+
+}  // namespace ktrace

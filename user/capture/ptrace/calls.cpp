@@ -1,0 +1,138 @@
+#include "capture/ptrace/calls.h"
+
+#include <fcntl.h>
+
+#include <cerrno>
+#include <climits>
+#include <utility>
+
+#include "base/text.h"
+#include "capture/procfs/program.h"
+
+namespace ktrace {
+namespace {
+
+constexpr std::string_view kMovingCalls = "chdir fchdir chroot pivot_root setns unshare";
+
+// The kernel's own codes for "restart this call" reach a tracer, but never the program.
+bool is_error(int64_t result) { return result < 0 && result >= -4095 && (result > -512 || result < -516); }
+
+uint64_t argument(const Tracee& tracee, int8_t index) {
+  return tracee.arguments.at(static_cast<uint8_t>(index));
+}
+
+int directory_of(const Tracee& tracee, const Syscall& call) {
+  return call.arguments.dir < 0 ? AT_FDCWD : static_cast<int>(argument(tracee, call.arguments.dir));
+}
+
+bool was_refused() { return errno == EPERM || errno == ENOSYS; }
+
+bool looked_up_a_path(Family family, bool variant) {
+  if (family == Family::stat) return !variant;
+  return family == Family::exec ? variant : is_lookup(family) && family != Family::fstat;
+}
+
+}  // namespace
+
+bool CallReader::is_by_descriptor(const Tracee& tracee, const Syscall& call) {
+  if (call.arguments.flags < 0 || (argument(tracee, call.arguments.flags) & AT_EMPTY_PATH) == 0) return false;
+  errno = 0;
+  const auto path = read_string(tracee.tid, argument(tracee, call.arguments.path), PATH_MAX);
+  if (path || !was_refused()) return path.value_or("").empty();
+  ++guessed_stats_;
+  return directory_of(tracee, call) != AT_FDCWD;
+}
+
+bool CallReader::is_variant(const Tracee& tracee, const Syscall& call, int64_t result) {
+  if (call.family == Family::stat) return is_by_descriptor(tracee, call);
+  return call.family == Family::readlink ? result == -EINVAL : call.family == Family::exec && result < 0;
+}
+
+void CallReader::enter(Tracee& tracee, Abi abi, uint64_t number, const uint64_t* arguments) {
+  number = std::min<uint64_t>(number, kNoCallNumber);
+  const Syscall*& call = known_.at(static_cast<size_t>(abi)).at(number);
+  if (call == nullptr) call = &syscall_numbered(abi, static_cast<int>(number));
+  tracee.call = call;
+  for (size_t index = 0; index < tracee.arguments.size(); ++index)
+    tracee.arguments.at(index) =
+        abi == Abi::compat ? static_cast<uint32_t>(arguments[index]) : arguments[index];
+}
+
+void CallReader::leave(Tracee& tracee, int64_t result) {
+  if (tracee.call == nullptr) return;
+  const Syscall& call = *std::exchange(tracee.call, nullptr);
+  TracedProcess& process = *tracee.process;
+  if (call.family == Family::none && result == 0 && has_word(kMovingCalls, call.name))
+    process.cwd_stale = true;
+  const bool variant = is_variant(tracee, call, result);
+  if (detail_ == Detail::full && looked_up_a_path(call.family, variant)) offer_lookup(tracee, call, result);
+  if (!variant && (sees_all_calls(detail_) || is_lookup(call.family)))
+    offer_naming_clue(tracee, call, result);
+  count(process, call, is_error(result), variant);
+}
+
+void CallReader::abandon(Tracee& tracee) {
+  if (const Syscall* call = std::exchange(tracee.call, nullptr)) count(*tracee.process, *call, false, false);
+}
+
+void CallReader::count(TracedProcess& process, const Syscall& call, bool failed, bool variant) const {
+  if (!sees_all_calls(detail_) && !is_lookup(call.family)) return;
+  const CallCount one{&call, 1, failed ? 1 : 0};
+  merge_calls(process.used.calls, {&one, 1});
+  count_lookup(process.used.counters, one, variant);
+}
+
+Used CallReader::take_used(TracedProcess& process) const {
+  Used used = std::exchange(process.used, {});
+  if (sees_lookups(detail_)) begin_lookup_counts(used.counters);
+  if (!sees_all_calls(detail_)) return used;
+  CallCount all;
+  for (const CallCount& count : used.calls) all += count;
+  used.counters.add(Counter::syscalls, all.calls);
+  used.counters.add(Counter::errors, all.errors);
+  return used;
+}
+
+// Where not every call stops, a move is not seen, so the directory is read each time.
+void CallReader::update_directory(const Tracee& tracee, bool force) {
+  TracedProcess& process = *tracee.process;
+  if (!std::exchange(process.cwd_stale, false) && !force && !seccomp_ && sees_lookups(detail_)) return;
+  std::string cwd = read_directory(tracee.tid, "cwd");
+  if (cwd != process.cwd) sink_(process.event(Moved{process.cwd = std::move(cwd)}));
+}
+
+std::string CallReader::read_path(const Tracee& tracee, const Syscall& call) {
+  errno = 0;
+  auto path = read_string(tracee.tid, argument(tracee, call.arguments.path), PATH_MAX);
+  if (!path && was_refused()) ++unread_paths_;
+  return std::move(path).value_or("");
+}
+
+void CallReader::offer_lookup(const Tracee& tracee, const Syscall& call, int64_t result) {
+  const bool miss = result == -ENOENT || result == -ENOTDIR;
+  const bool hit = result >= 0 || (call.family == Family::readlink && result == -EINVAL);
+  if (!miss && !(hit && (all_paths_ || call.family == Family::open))) return;
+  LookedUp lookup{read_path(tracee, call), std::nullopt, call.family, miss ? Outcome::miss : Outcome::hit};
+  if (lookup.path.empty()) return;
+  if (const int dir = directory_of(tracee, call); !lookup.path.starts_with('/')) {
+    if (dir == AT_FDCWD) update_directory(tracee);
+    if (dir != AT_FDCWD) lookup.base = read_directory(tracee.tid, "fd/" + std::to_string(dir));
+  }
+  sink_(tracee.process->event(std::move(lookup)));
+}
+
+void CallReader::offer_naming_clue(const Tracee& tracee, const Syscall& call, int64_t result) {
+  const TracedProcess& process = *tracee.process;
+  const bool opens_to_write =
+      call.family == Family::open &&
+      (call.arguments.flags < 0 ? call.name == "creat"
+                                : (argument(tracee, call.arguments.flags) & (O_CREAT | O_TRUNC)) != 0);
+  const bool wrote = result >= 0 && (opens_to_write || call.family == Family::create);
+  if (process.make ? call.family != Family::stat : !process.under_make || !wrote) return;
+  std::string path = read_path(tracee, call);
+  if (path.empty() || (directory_of(tracee, call) != AT_FDCWD && !path.starts_with('/'))) return;
+  update_directory(tracee);
+  sink_(process.event(Touched{!process.make, std::move(path)}));
+}
+
+}  // namespace ktrace

@@ -1,0 +1,48 @@
+// Counts the calls of stopped threads, and reads the paths that blame and inference need. The rules are
+// those of bpf/syscalls.h and bpf/lookups.h, so that both sources give the same numbers.
+#pragma once
+
+#include "capture/ptrace/tracee.h"
+#include "model/source.h"
+
+namespace ktrace {
+
+class CallReader {
+ public:
+  CallReader(const CaptureOptions& options, EventSink sink)
+      : detail_(options.detail),
+        all_paths_(options.all_paths),
+        seccomp_(options.seccomp),
+        sink_(std::move(sink)) {}
+
+  void enter(Tracee& tracee, Abi abi, uint64_t number, const uint64_t* arguments);
+  void leave(Tracee& tracee, int64_t result);
+  // For a call that will not return, or not in time.
+  void abandon(Tracee& tracee);
+
+  void update_directory(const Tracee& tracee, bool force = false);
+
+  // Takes what the process has not yet passed on.
+  Used take_used(TracedProcess& process) const;
+
+  [[nodiscard]] std::map<std::string, int64_t> losses() const {
+    return {{std::string(kHiddenPaths), unread_paths_},
+            {"a process did not let its stat calls be told from fstat", guessed_stats_}};
+  }
+
+ private:
+  bool is_by_descriptor(const Tracee& tracee, const Syscall& call);
+  bool is_variant(const Tracee& tracee, const Syscall& call, int64_t result);
+  void count(TracedProcess& process, const Syscall& call, bool failed, bool variant) const;
+  void offer_lookup(const Tracee& tracee, const Syscall& call, int64_t result);
+  void offer_naming_clue(const Tracee& tracee, const Syscall& call, int64_t result);
+  std::string read_path(const Tracee& tracee, const Syscall& call);
+
+  Detail detail_;
+  bool all_paths_, seccomp_;
+  EventSink sink_;
+  std::array<std::array<const Syscall*, kNoCallNumber + 1>, 2> known_{};
+  int64_t unread_paths_ = 0, guessed_stats_ = 0;
+};
+
+}  // namespace ktrace

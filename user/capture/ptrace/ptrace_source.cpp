@@ -1,0 +1,120 @@
+#include "capture/ptrace/ptrace_source.h"
+
+#include <sys/eventfd.h>
+
+#include <future>
+#include <mutex>
+#include <thread>
+
+#include "base/handle.h"
+#include "capture/ptrace/tracer.h"
+
+namespace ktrace {
+namespace {
+
+constexpr size_t kMostWaitingBytes = 32 << 20;
+constexpr size_t kWakeBytes = 1 << 20;
+
+size_t bytes_of(const Event& event) {
+  size_t bytes = sizeof event;
+  if (const auto* lookup = std::get_if<LookedUp>(&event.what)) bytes += lookup->path.size();
+  if (const auto* executed = std::get_if<Executed>(&event.what)) {
+    for (const std::string& word : executed->argv) bytes += sizeof(std::string) + word.size();
+  }
+  return bytes;
+}
+
+// Between the tracing thread, which never waits for a reader, and the source.
+struct Shared {
+  std::mutex mutex;
+  std::optional<Tracer> tracer;
+  std::vector<Event> waiting;
+  size_t waiting_bytes = 0;
+  int64_t dropped = 0, dropped_lookups = 0;
+  std::exception_ptr failure;
+  Fd wake{eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
+
+  // Half the room is kept for the events that counts and names depend on.
+  void push(Event&& event) {
+    const bool lookup = std::holds_alternative<LookedUp>(event.what);
+    if (waiting_bytes > kMostWaitingBytes / (lookup ? 2 : 1)) {
+      ++(lookup ? dropped_lookups : dropped);
+      return;
+    }
+    const size_t before = std::exchange(waiting_bytes, waiting_bytes + bytes_of(event));
+    waiting.push_back(std::move(event));
+    if (before <= kWakeBytes && waiting_bytes > kWakeBytes) eventfd_write(wake.get(), 1);
+  }
+};
+
+// When this thread ends, for any reason, the kernel lets every traced process go on.
+void trace(const std::shared_ptr<Shared>& shared, const Watch& watch, std::promise<void> seized) {
+  try {
+    shared->tracer.emplace(watch, std::bind_front(&Shared::push, shared.get()));
+  } catch (...) {
+    return seized.set_exception(std::current_exception());
+  }
+  seized.set_value();
+  try {
+    while (const auto news = Tracer::wait()) {
+      const std::lock_guard lock(shared->mutex);
+      shared->tracer->handle(*news);
+    }
+  } catch (...) {
+    const std::lock_guard lock(shared->mutex);
+    shared->failure = std::current_exception();
+  }
+}
+
+class PtraceSource final : public Source {
+ public:
+  PtraceSource(const Watch& watch, EventSink sink) : sink_(std::move(sink)), needed_(watch.options.seccomp) {
+    std::promise<void> seized;
+    std::future<void> answer = seized.get_future();
+    thread_ = std::jthread(trace, shared_, watch, std::move(seized));
+    answer.get();
+  }
+
+  ~PtraceSource() override {
+    if (!needed_) thread_.detach();
+  }
+
+  [[nodiscard]] int wake_descriptor() const override { return shared_->wake.get(); }
+
+  void drain() override { pass_on(false); }
+  void finish() override { pass_on(true); }
+
+  [[nodiscard]] Health health() const override {
+    const std::lock_guard lock(shared_->mutex);
+    Health health{shared_->tracer->losses(), {}, {}, {}};
+    health.lost["events came faster than they could be read"] = shared_->dropped;
+    health.lost[std::string(kLostLookups)] = shared_->dropped_lookups;
+    return health;
+  }
+
+ private:
+  void pass_on(bool last) {
+    std::unique_lock lock(shared_->mutex);
+    if (shared_->failure) std::rethrow_exception(shared_->failure);
+    if (last) shared_->tracer->report_live();
+    eventfd_t ignored = 0;
+    eventfd_read(shared_->wake.get(), &ignored);
+    std::vector<Event> events = std::exchange(shared_->waiting, {});
+    shared_->waiting_bytes = 0;
+    lock.unlock();
+    for (Event& event : events) sink_(std::move(event));
+  }
+
+  EventSink sink_;
+  bool needed_;
+  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
+  std::jthread thread_;
+};
+
+}  // namespace
+
+Started start_ptrace(const Watch& watch, EventSink sink) {
+  return {std::make_unique<PtraceSource>(watch, std::move(sink))};
+}
+
+}  // namespace ktrace

@@ -1,0 +1,35 @@
+// What the ptrace source keeps of each process and thread.
+#pragma once
+
+#include <memory>
+
+#include "capture/procfs/stat.h"
+#include "model/events.h"
+
+namespace ktrace {
+
+struct TracedProcess {
+  ProcessKey key = 0;
+  pid_t pid = 0;
+  bool started = true;  // The command counts only from its exec.
+  bool execed = false;
+  bool make = false, under_make = false;
+  std::string cwd{};
+  bool cwd_stale = false;
+  Used used{};  // Not yet passed on.
+  Meter meter{};
+
+  [[nodiscard]] Event event(decltype(Event::what)&& what) const {
+    return {key, pid, monotonic_now(), std::move(what)};
+  }
+};
+
+struct Tracee {
+  pid_t tid = 0;
+  std::shared_ptr<TracedProcess> process;
+  const Syscall* call = nullptr;  // One that has begun, and not returned.
+  std::array<uint64_t, 6> arguments{};
+  int64_t read_bytes = 0, written_bytes = 0;  // As last passed on.
+};
+
+}  // namespace ktrace

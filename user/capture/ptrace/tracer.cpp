@@ -1,0 +1,244 @@
+#include "capture/ptrace/tracer.h"
+
+#include <fmt/core.h>
+#include <linux/audit.h>
+#include <sys/ptrace.h>
+
+#include <cerrno>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/path.h"
+#include "capture/procfs/program.h"
+#include "model/programs.h"
+
+namespace ktrace {
+namespace {
+
+// News is only looked at. Resuming a thread clears it, so if we die first, no signal of the build's is lost;
+// and a zombie stays until its totals have been read.
+constexpr int kLook = WEXITED | WSTOPPED | WNOWAIT | __WALL;
+constexpr int kCallStop = SIGTRAP | 0x80;
+
+// There is no PTRACE_O_EXITKILL here: if we die, the build goes on.
+constexpr long kOptions = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+                          PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+
+Error refusal(pid_t command, int number) {
+  const auto tracer = keyed_number(read_file(proc_path(command, "status")).value_or(""), "TracerPid");
+  return system_error("cannot ptrace the command", number,
+                      tracer > 0 ? "run ktrace outside the debugger or tracer that is already watching it"
+                                 : "set kernel.yama.ptrace_scope to 0 or 1, and allow ptrace in any seccomp "
+                                   "profile");
+}
+
+pid_t event_pid(pid_t tid) {
+  unsigned long message = 0;
+  return ptrace(PTRACE_GETEVENTMSG, tid, 0, &message) == 0 ? static_cast<pid_t>(message) : 0;
+}
+
+int wait_status_of(const siginfo_t& news) {
+  if (news.si_code == CLD_EXITED) return W_EXITCODE(news.si_status, 0);
+  return news.si_status | (news.si_code == CLD_DUMPED ? WCOREFLAG : 0);
+}
+
+void note_peak(const Tracee& tracee) {
+  if (const auto peak = keyed_number(read_file(proc_path(tracee.tid, "status")).value_or(""), "VmHWM"))
+    tracee.process->used.counters.add(Counter::max_rss_bytes, *peak * 1024);
+}
+
+// The process's own `io` file takes in its children, so each thread's is read.
+void note_io(Tracee& tracee) {
+  const std::string text = read_file(fmt::format("/proc/{0}/task/{0}/io", tracee.tid)).value_or("");
+  const auto reach = [&](Counter counter, std::string_view key, int64_t& so_far) {
+    if (const auto total = keyed_number(text, key))
+      tracee.process->used.counters.add(counter, *total - std::exchange(so_far, *total));
+  };
+  reach(Counter::read_bytes, "rchar", tracee.read_bytes);
+  reach(Counter::written_bytes, "wchar", tracee.written_bytes);
+}
+
+}  // namespace
+
+Tracer::Tracer(const Watch& watch, const EventSink& sink)
+    : options_(watch.options), sink_(sink), calls_(watch.options, sink) {
+  require_own_procfs();
+  if (ptrace(PTRACE_SEIZE, watch.command, 0, kOptions | (options_.seccomp ? PTRACE_O_TRACESECCOMP : 0)) != 0)
+    throw refusal(watch.command, errno);
+  tracees_[watch.command] = {
+      watch.command, std::make_shared<TracedProcess>(TracedProcess{kFirstProcess, watch.command, false})};
+}
+
+std::optional<siginfo_t> Tracer::wait() {
+  siginfo_t news{};
+  while (waitid(P_ALL, 0, &news, kLook) != 0) {
+    if (errno != EINTR) return std::nullopt;
+  }
+  return news;
+}
+
+// The kernel always tells of the newest thread that has news, so one that spins on a call could starve the
+// thread that it waits for. Now and then, each gets a turn.
+void Tracer::handle(const siginfo_t& news) {
+  handle_one(news);
+  if (++stops_since_round_ < 64 * tracees_.size()) return;
+  stops_since_round_ = 0;
+  std::vector<pid_t> everyone;
+  everyone.reserve(tracees_.size());
+  for (const auto& each : tracees_) everyone.push_back(each.first);
+  for (const pid_t tid : everyone) {
+    siginfo_t more{};
+    if (waitid(P_PID, static_cast<id_t>(tid), &more, kLook | WNOHANG) == 0 && more.si_pid != 0)
+      handle_one(more);
+  }
+}
+
+void Tracer::handle_one(const siginfo_t& news) {
+  const pid_t tid = news.si_pid;
+  const auto known = tracees_.find(tid);
+  Tracee& tracee = known != tracees_.end() ? known->second : adopt_early(tid);
+  if (news.si_code == CLD_TRAPPED || news.si_code == CLD_STOPPED) return stopped(tracee, news.si_status);
+  ended(tracee, wait_status_of(news));
+  // Only now does its parent hear of it.
+  siginfo_t reaped{};
+  waitid(P_PID, static_cast<id_t>(tid), &reaped, WEXITED | WNOHANG | __WALL);
+}
+
+void Tracer::stopped(Tracee& tracee, int status) {
+  const int signal = status & 0xff;
+  switch (status >> 8) {
+    case 0:
+      if (signal != kCallStop) return resume(tracee, signal);
+      at_call(tracee);
+      break;
+    case PTRACE_EVENT_SECCOMP:
+      at_call(tracee);
+      break;
+    case PTRACE_EVENT_FORK:
+    case PTRACE_EVENT_VFORK:
+    case PTRACE_EVENT_CLONE:
+      forked(tracee);
+      break;
+    case PTRACE_EVENT_EXEC:
+      return resume(executed(tracee.tid), 0);
+    case PTRACE_EVENT_EXIT:
+      note_peak(tracee);
+      note_io(tracee);
+      break;
+    default:
+      if (signal == SIGTRAP) break;
+      ptrace(PTRACE_LISTEN, tracee.tid, 0, 0);  // Job control has stopped it, and it stays so.
+      return;
+  }
+  resume(tracee, 0);
+}
+
+void Tracer::resume(const Tracee& tracee, int signal) const {
+  const bool stop_at_calls =
+      options_.seccomp ? tracee.call != nullptr : sees_lookups(options_.detail) && tracee.process->started;
+  ptrace(stop_at_calls ? PTRACE_SYSCALL : PTRACE_CONT, tracee.tid, 0, static_cast<long>(signal));
+}
+
+void Tracer::at_call(Tracee& tracee) {
+  __ptrace_syscall_info call{};
+  if (ptrace(PTRACE_GET_SYSCALL_INFO, tracee.tid, sizeof call, &call) <= 0) return;
+  const Abi abi = (call.arch & __AUDIT_ARCH_64BIT) != 0 ? Abi::native : Abi::compat;
+  if (call.op == PTRACE_SYSCALL_INFO_EXIT) {
+    calls_.leave(tracee, abi == Abi::compat ? static_cast<int32_t>(call.exit.rval) : call.exit.rval);
+  } else if (call.op != PTRACE_SYSCALL_INFO_NONE) {
+    calls_.enter(tracee, abi, call.entry.nr, call.entry.args);  // A seccomp stop has the same layout.
+    // The last sight of this program's memory. Before a first exec, that is the parent's.
+    if (tracee.call->family == Family::exec && tracee.process->execed) note_peak(tracee);
+  }
+}
+
+void Tracer::forked(const Tracee& parent) {
+  const pid_t child = event_pid(parent.tid);
+  if (child == 0 || early_.erase(child) > 0) return;
+  adopt(child, &parent, tgkill(parent.process->pid, child, 0) == 0 || errno != ESRCH);
+}
+
+// Waiting for its creator's word could hang the build: a creator that is killed never gives it.
+Tracee& Tracer::adopt_early(pid_t tid) {
+  early_.insert(tid);
+  const std::string status = read_file(proc_path(tid, "status")).value_or("");
+  const bool thread = keyed_number(status, "Tgid").value_or(tid) != tid;
+  const auto creator =
+      tracees_.find(static_cast<pid_t>(keyed_number(status, thread ? "Tgid" : "PPid").value_or(0)));
+  return creator != tracees_.end() ? adopt(tid, &creator->second, thread) : adopt(tid, nullptr, false);
+}
+
+Tracee& Tracer::adopt(pid_t tid, const Tracee* creator, bool thread) {
+  if (thread) {
+    sink_(creator->process->event(ThreadStarted{}));
+    return tracees_[tid] = {tid, creator->process};
+  }
+  const auto child = std::make_shared<TracedProcess>(TracedProcess{++last_key_, tid});
+  if (creator != nullptr) {
+    calls_.update_directory(*creator);
+    child->cwd = creator->process->cwd;
+    child->under_make = creator->process->make || creator->process->under_make;
+  }
+  sink_(child->event(Forked{creator != nullptr ? creator->process->key : 0, std::nullopt}));
+  return tracees_[tid] = {tid, child};
+}
+
+Tracee& Tracer::executed(pid_t pid) {
+  // If its id has changed, the kernel takes no request until this news has been collected.
+  siginfo_t collected{};
+  waitid(P_PID, static_cast<id_t>(pid), &collected, WSTOPPED | WNOHANG | __WALL);
+  Tracee& tracee = tracees_.at(pid);
+  TracedProcess& process = *tracee.process;
+  // A thread that is not the leader takes the leader's id, and the leader's end is never reported.
+  if (const auto former = tracees_.find(event_pid(pid)); former != tracees_.end() && former->first != pid) {
+    calls_.abandon(tracee);
+    sink_(process.event(ThreadGone{}));
+    tracee = former->second;
+    tracee.tid = pid;
+    tracees_.erase(former);
+  }
+  const auto stat = read_stat(pid);
+  if (process.execed || !process.started) note_io(tracee);
+  if (process.execed) pass_on_used(process, stat);
+  if (!std::exchange(process.started, true)) {
+    if (stat) process.meter.advance(pid, *stat);
+    process.used = {};
+    if (sees_all_calls(options_.detail)) tracee.call = &syscall_named("execve");
+  }
+  Executed program = stat ? read_program(pid, *stat, options_.variables) : Executed{};
+  process.execed = true;
+  process.make = is_make(base_name(program.path)) || is_make(program.file_name);
+  calls_.update_directory(tracee, true);
+  sink_(process.event(std::move(program)));
+  return tracee;
+}
+
+void Tracer::pass_on_used(TracedProcess& process, const std::optional<ProcStat>& stat) {
+  if (!process.started) return;
+  Used used = calls_.take_used(process);
+  if (stat) used.counters += process.meter.advance(process.pid, *stat);
+  sink_(process.event(std::move(used)));
+}
+
+// A leader's end is reported last, when the whole process has ended.
+void Tracer::ended(Tracee& tracee, int wait_status) {
+  TracedProcess& process = *tracee.process;
+  calls_.abandon(tracee);
+  if (tracee.tid == process.pid) pass_on_used(process, read_stat(process.pid));
+  sink_(process.event(ThreadExited{wait_status}));
+  sink_(process.event(ThreadGone{}));
+  tracees_.erase(pid_t{tracee.tid});
+}
+
+void Tracer::report_live() {
+  for (auto& [tid, tracee] : tracees_) {
+    calls_.abandon(tracee);
+    note_io(tracee);
+    note_peak(tracee);
+  }
+  for (auto& [tid, tracee] : tracees_) {
+    if (tid == tracee.process->pid) pass_on_used(*tracee.process, read_stat(tid));
+  }
+}
+
+}  // namespace ktrace

@@ -1,0 +1,107 @@
+#include <linux/audit.h>
+#include <linux/netlink.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "doctor/checks.h"
+
+namespace ktrace {
+namespace {
+
+// What follows `start` on the first line of the file that has it.
+std::optional<std::string> line_after(const std::string& path, std::string_view start) {
+  const std::string text = read_file(path, 16 << 20).value_or("");
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with(start)) return std::string(line.substr(start.size()));
+  }
+  return std::nullopt;
+}
+
+// Empty if none is mounted.
+std::string cgroup_root() {
+  const std::string mounts = read_file("/proc/self/mounts", 16 << 20).value_or("");
+  for (const std::string_view line : split(mounts, '\n')) {
+    if (const auto words = split(line, ' '); words.size() > 2 && words[2] == "cgroup2")
+      return std::string(words[1]);
+  }
+  return "";
+}
+
+std::string cgroup_v2() {
+  const std::string root = cgroup_root();
+  if (!root.empty() && line_after(root + "/cpu.stat", "system_usec"))
+    return "cpu.stat can be read under " + root;
+  throw Error("there is no cpu.stat to check kernel time against",
+              "use a kernel with CONFIG_CGROUPS=y, and: mount -t cgroup2 none /sys/fs/cgroup");
+}
+
+std::string memcg() {
+  const std::string root = cgroup_root();
+  if (!root.empty() && has_word(line_after(root + "/cgroup.controllers", "").value_or(""), "memory"))
+    return "the memory controller is in cgroup v2";
+  if (line_after("/proc/cgroups", "memory\t").value_or("").ends_with("\t1"))
+    return "the memory controller is on, but not in this cgroup v2 tree";
+  throw Error("there is no memory controller, so no memory figures by cgroup",
+              "use a kernel with CONFIG_MEMCG=y, booted without cgroup_disable=memory");
+}
+
+std::string psi() {
+  if (line_after("/proc/pressure/cpu", "some ")) return "/proc/pressure can be read";
+  throw Error("there are no pressure figures", "use a kernel with CONFIG_PSI=y, booted with psi=1");
+}
+
+std::string delay_accounting() {
+  const auto setting = line_after("/proc/sys/kernel/task_delayacct", "");
+  if (setting == "1") return "taskstats has each task's delays";
+  if (setting) throw Error("it is off, so taskstats has no I/O delays", "sysctl kernel.task_delayacct=1");
+  throw Error("it is not built in, so the connector's CPU times are whole ticks",
+              "use a kernel with CONFIG_TASK_DELAY_ACCT=y");
+}
+
+std::string pti() {
+  const auto flags = line_after("/proc/cpuinfo", "flags");
+  if (!flags) throw CannotTell("/proc/cpuinfo lists no x86 flags");
+  if (!has_word(*flags, "pti")) return "page-table isolation is off";
+  throw Error("page-table isolation is on, which makes each call and fault dearer",
+              "use a CPU without Meltdown; only if every job is trusted, boot with pti=off");
+}
+
+// The kernel answers with one message for each rule.
+std::string audit() {
+  const Fd line(socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_AUDIT));
+  if (!line && errno == EPROTONOSUPPORT) return "the kernel has no audit";
+  const timeval patience{2, 0};
+  setsockopt(line.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  const nlmsghdr request{sizeof request, AUDIT_LIST_RULES, NLM_F_REQUEST, 1, 0};
+  send(line.get(), &request, sizeof request, 0);
+  int64_t rules = 0;
+  struct {
+    nlmsghdr header;
+    uint32_t list, action;  // How a struct audit_rule_data starts.
+  } answer{};
+  while (recv(line.get(), &answer, sizeof answer, 0) > 0 && answer.header.nlmsg_type == AUDIT_LIST_RULES)
+    rules += (answer.list & ~unsigned{AUDIT_FILTER_PREPEND}) == AUDIT_FILTER_EXIT ? 1 : 0;
+  if (answer.header.nlmsg_type != NLMSG_DONE)
+    throw CannotTell("the kernel will not list its rules",
+                     "run ktrace doctor as root, outside any container");
+  if (rules == 0) return "no rule watches system calls";
+  throw Error(counted(rules, "rule is", "rules are") + " tried on system calls, which makes each dearer",
+              "see auditctl -l, and drop those that a build host does not need");
+}
+
+}  // namespace
+
+std::vector<Check> host_checks() {
+  return {{"cgroup_v2", cgroup_v2},
+          {"memcg", memcg},
+          {"psi", psi},
+          {"delay_accounting", delay_accounting},
+          {"pti", pti},
+          {"audit", audit}};
+}
+
+}  // namespace ktrace

@@ -1,0 +1,24 @@
+#include "model/programs.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace ktrace {
+
+// bpf/make.h holds the same rule.
+bool is_make(std::string_view program) {
+  const bool versioned =
+      program.starts_with("make-") && program.size() > 5 && program[5] >= '0' && program[5] <= '9';
+  return program == "make" || program == "gmake" || program == "gnumake" || versioned;
+}
+
+std::vector<std::string> pick_variables(std::string_view environment, std::span<const std::string> names) {
+  std::vector<std::string> picked;
+  for (const std::string_view entry : split(environment, '\0')) {
+    if (std::ranges::find(names, entry.substr(0, entry.find('='))) != names.end()) picked.emplace_back(entry);
+  }
+  return picked;
+}
+
+}  // namespace ktrace

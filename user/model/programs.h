@@ -1,0 +1,16 @@
+// What is known of a program from its name and its environment, before attribution.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ktrace {
+
+bool is_make(std::string_view program);
+
+// The NAME=value entries that have one of these names. In `environment`, a NUL ends each.
+std::vector<std::string> pick_variables(std::string_view environment, std::span<const std::string> names);
+
+}  // namespace ktrace

@@ -1,0 +1,152 @@
+#include "record/choose_source.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "attribute/blame.h"
+#include "attribute/make.h"
+#include "base/files.h"
+#include "base/path.h"
+#include "capture/helper/helper.h"
+#include "capture/helper/sudo.h"
+#include "capture/start.h"
+
+namespace ktrace {
+namespace {
+
+using enum SourceKind;
+
+constexpr std::array kBestFirst = {bpf, ptrace, connector, proc};
+
+CaptureOptions within_reach(SourceKind kind, CaptureOptions capture) {
+  if (kind == connector || kind == proc || (kind == ptrace && capture.detail == Detail::sampled))
+    capture.detail = Detail::process;
+  capture.all_paths &= capture.detail == Detail::full;
+  if (capture.names == Names::automatic || capture.names == Names::fragment)
+    capture.variables.emplace_back(kTargetVariable);
+  if (capture.detail == Detail::full)
+    capture.variables.insert(capture.variables.end(), kSearchVariables.begin(), kSearchVariables.end());
+  return capture;
+}
+
+// What a source leaves out, and what it costs. Empty for BPF. The figures are those of docs/benchmarks.md.
+std::string price_of(SourceKind kind, const CaptureOptions& capture) {
+  if (kind == connector)
+    return "the proc connector sees no system calls, and can miss a short program's arguments";
+  if (kind == proc) {
+    return fmt::format("polling /proc every {} ms sees no system calls, and misses short processes",
+                       capture.poll_ms);
+  }
+  if (kind != ptrace) return "";
+  const char* slowdown = !sees_lookups(capture.detail) ? "up to a fifth"
+                         : capture.seccomp             ? "up to 2 times"
+                                                       : "1.2 to 3 times";
+  return fmt::format(
+      "ptrace gives no seconds by cause; it slows a build by {}, which inflates CPU times, and breaks setuid "
+      "programs, LeakSanitizer and debuggers{}",
+      slowdown,
+      capture.seccomp ? "; with --seccomp, the build's lookups fail if ktrace-helper is killed" : "");
+}
+
+Started start_tracer(const Watch& watch, Command& command, const std::optional<Identity>& identity,
+                     const EventSink& sink) {
+  command.prepare(Preparation::allow_tracing);
+  Started started = start_in_child(watch, identity, sink);
+  if (const int error = watch.options.seccomp ? command.prepare(Preparation::filter_lookups) : 0)
+    throw system_error("cannot install a seccomp filter", error, "leave out --seccomp");
+  return started;
+}
+
+void explain(Chosen& chosen, const std::string& uprobes_refused) {
+  const CaptureOptions& capture = chosen.capture;
+  if (std::string price = price_of(chosen.kind, capture); !price.empty())
+    chosen.notices.push_back(std::move(price));
+  chosen.needs_fragment = capture.names == Names::fragment || !uprobes_refused.empty() ||
+                          (capture.names == Names::automatic && chosen.kind != bpf);
+  if (chosen.needs_fragment) {
+    chosen.notices.push_back(
+        (uprobes_refused.empty() ? "" : uprobes_refused + ", so ") +
+        "recipes are named by a makefile fragment: the build sees MAKEFILES and KTRACE_TARGET, and each "
+        "make does a few more lookups; --names infer leaves the build alone");
+  } else if (capture.names == Names::infer && !sees_lookups(capture.detail)) {
+    chosen.notices.push_back(fmt::format(
+        "--names infer needs system calls, which --detail {} does not see, so recipes get no names",
+        name_of(capture.detail)));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> likely_makes(const std::vector<std::string>& command) {
+  std::vector<std::string> names = {"make", "gmake", "/usr/bin/make"};
+  if (const char* named = std::getenv("MAKE")) names.emplace_back(named);
+  std::ranges::copy_if(command, std::back_inserter(names),
+                       [](const auto& word) { return is_make(base_name(word)); });
+  std::vector<std::string> paths;
+  for (const std::string& name : names) {
+    if (const Found found = find_program(name); found.error == 0) paths.push_back(found.path);
+  }
+  return paths;
+}
+
+void check_wish(const SourceWish& wish) {
+  const CaptureOptions& capture = wish.capture;
+  const auto refuse_with_source = [&](bool wrong, const std::string& option, const std::string& sources) {
+    if (wrong && wish.kind != automatic)
+      throw Error(option + " needs --source " + sources, "leave out one of the two");
+  };
+  if (capture.all_paths && capture.detail != Detail::full)
+    throw Error("--paths needs --detail full", "leave out one of the two options");
+  if (capture.seccomp && capture.detail != Detail::lookups)
+    throw Error("--seccomp needs --detail lookups", "leave out one of the two options");
+  if (capture.seccomp && (wish.sudo || capture.names == Names::uprobe))
+    throw Error("--seccomp is for ptrace, and --sudo and --names uprobe are not", "leave out one of the two");
+  refuse_with_source(capture.all_paths && wish.kind != bpf && wish.kind != ptrace, "--paths",
+                     "bpf or ptrace");
+  refuse_with_source(capture.seccomp && wish.kind != ptrace, "--seccomp", "ptrace");
+  refuse_with_source(capture.names == Names::uprobe && wish.kind != bpf, "--names uprobe", "bpf");
+  refuse_with_source(wish.sudo && wish.kind != bpf && wish.kind != connector, "--sudo", "bpf or connector");
+}
+
+Chosen choose_source(const SourceWish& wish, Command& command, const std::optional<Identity>& identity,
+                     const EventSink& sink) {
+  const SourceKind only = wish.capture.names == Names::uprobe ? bpf
+                          : wish.capture.seccomp              ? ptrace
+                                                              : wish.kind;
+  std::string refusals, way_to_bpf;
+  for (const SourceKind kind : kBestFirst) {
+    if (only != automatic && kind != only) continue;
+    const Watch watch{kind, within_reach(kind, wish.capture), command.pid(), likely_makes(command.argv())};
+    Started started;
+    bool may_fall_back = only == automatic;
+    try {
+      if (kind == ptrace) {
+        started = start_tracer(watch, command, identity, sink);
+      } else if (wish.sudo && kind != proc && geteuid() != 0) {
+        const bool chosen_so = std::exchange(may_fall_back, false);  // Not from a wrong password.
+        Fd helper = elevate_helper();
+        may_fall_back = chosen_so;
+        started = start_remote(std::move(helper), 0, watch, sink);
+      } else {
+        started = start_source(watch, sink);
+      }
+    } catch (const Error& error) {
+      command.check_alive();
+      if (!may_fall_back) throw;
+      refusals += (refusals.empty() ? "" : "; ") + std::string(error.what());
+      if (kind == bpf) way_to_bpf = error.fix();
+      continue;
+    }
+    Chosen chosen{std::move(started.source), kind, watch.options, false, {}};
+    if (!refusals.empty()) {
+      chosen.notices.push_back(fmt::format("using --source {}, not BPF ({}); to get BPF, {}", name_of(kind),
+                                           refusals, way_to_bpf));
+    }
+    explain(chosen, started.uprobes_refused);
+    return chosen;
+  }
+  throw Error("no source works here: " + refusals, "ktrace doctor gives the fix for each");
+}
+
+}  // namespace ktrace

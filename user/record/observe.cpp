@@ -1,0 +1,156 @@
+#include "record/observe.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <deque>
+#include <thread>
+
+#include "attribute/attributor.h"
+#include "capture/start.h"
+#include "record/choose_source.h"
+#include "record/run.h"
+#include "record/signal_relay.h"
+
+namespace ktrace {
+namespace {
+
+Nanos thread_cpu() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + Nanos(time.tv_nsec);
+}
+
+class Observer {
+ public:
+  Observer(std::string name, const Watch& watch, const std::vector<std::string>& command)
+      : command_(watch.command) {
+    seen_.name = std::move(name);
+    seen_.run = describe_run(command, watch.kind, watch.options);
+    seen_.kernel_stamps = watch.kind != SourceKind::proc;
+    try {
+      source_ = start_source(watch, std::bind_front(&Observer::take, this)).source;
+      seen_.started = true;
+    } catch (const Error& error) {
+      const bool needs_root = error.fix().find("--sudo") != std::string::npos;
+      seen_.run.warnings.push_back(fmt::format("it could not start: {}; {}", error.what(),
+                                               needs_root ? "run sudo ktrace compare" : error.fix()));
+      say(seen_.name + ": " + seen_.run.warnings.back());
+    }
+  }
+
+  ~Observer() { ask_to_stop(); }
+  Observer(const Observer&) = delete;
+  Observer& operator=(const Observer&) = delete;
+
+  [[nodiscard]] bool started() const { return seen_.started; }
+
+  void begin(Nanos origin) {
+    if (!source_) return;
+    seen_.origin = origin;
+    attributor_.emplace(
+        origin, [this](Fact&& fact) { std::visit([this](auto& each) { keep(each); }, fact); },
+        [](const std::string&, Nanos) { return std::nullopt; }, BlameOptions{});
+    attributor_->apply({kFirstProcess, command_, origin, Forked{}});
+    thread_ = std::jthread(&Observer::watch, this);
+  }
+
+  void ask_to_stop() const { eventfd_write(stop_.get(), 1); }
+
+  Observation result(Nanos command_cpu) {
+    if (thread_.joinable()) thread_.join();
+    if (seen_.started && !seen_.kernel_stamps) {
+      Nanos cpu{};
+      for (const auto& [id, image] : seen_.images) cpu += Nanos(image.counters[Counter::run_ns].value_or(0));
+      seen_.run.warnings.push_back(unseen_cpu(cpu, command_cpu));
+    }
+    return std::move(seen_);
+  }
+
+ private:
+  void take(const Event& event) {
+    if (std::holds_alternative<Forked>(event.what))
+      seen_.births.push_back({event.pid, event.time, monotonic_now()});
+    attributor_->apply(event);
+  }
+
+  void keep(const Program& program) {
+    if (!program.argv.empty()) seen_.command_hashes[program.id] = program.command_hash;
+  }
+  void keep(Image& image) {
+    image.calls = {};
+    seen_.images[image.id] = std::move(image);
+  }
+  void keep(const Job& job) { seen_.jobs[job.id] = job; }
+  void keep(const Compile& compile) { seen_.compiles[compile.id] = compile; }
+  void keep(const Blame& /*blame*/) {}
+
+  void watch() {
+    try {
+      std::array<pollfd, 2> watched = {{{stop_.get(), POLLIN, 0}, {source_->wake_descriptor(), POLLIN, 0}}};
+      while (watched[0].revents == 0) {
+        poll(watched.data(), watched.size(), static_cast<int>(kDrainEvery.count()));
+        source_->drain();
+      }
+      source_->finish();
+      attributor_->publish(true);
+      add_health(seen_.run, source_->health());
+      seen_.run.finished = true;
+    } catch (const std::exception& error) {
+      seen_.run.warnings.push_back(std::string("it stopped early: ") + error.what());
+    }
+    seen_.observer_cpu = thread_cpu();
+  }
+
+  pid_t command_;
+  Observation seen_;
+  std::optional<Attributor> attributor_;
+  std::unique_ptr<Source> source_;
+  Fd stop_{eventfd(0, EFD_CLOEXEC)};
+  std::jthread thread_;
+};
+
+}  // namespace
+
+Observed observe(const ObserveOptions& options) {
+  Command command(options.command, options.identity);
+  SignalRelay relay(command.pid());
+  command.prepare(Preparation::output_to_stderr);
+
+  // No source adds a makefile fragment, so the build is as it would be alone.
+  std::deque<Observer> observers;
+  const auto add = [&](std::string name, SourceKind kind, CaptureOptions capture) {
+    observers.emplace_back(std::move(name),
+                           Watch{kind, std::move(capture), command.pid(), likely_makes(options.command)},
+                           options.command);
+  };
+  add("bpf", SourceKind::bpf, {.detail = options.bpf_detail, .variables = {}, .prompt = true});
+  add("connector", SourceKind::connector, {.detail = Detail::process, .variables = {}});
+  for (const int period : options.poll_ms) {
+    add(fmt::format("proc-{}ms", period), SourceKind::proc,
+        {.detail = Detail::process, .variables = {}, .poll_ms = period});
+  }
+  command.check_alive();
+  if (std::ranges::none_of(observers, &Observer::started))
+    throw Error("no source works here", "ktrace doctor gives the fix for each");
+
+  raise_priority();
+  const Nanos origin = monotonic_now();
+  for (Observer& observer : observers) observer.begin(origin);
+  command.release("");
+  std::optional<int> status;
+  while (!status) status = relay.wait(-1, kDrainEvery);
+  const Nanos wall = monotonic_now() - origin;
+  for (const Observer& observer : observers) observer.ask_to_stop();
+
+  Observed observed{*status, {}};
+  for (Observer& observer : observers) {
+    Run& run = observed.observations.emplace_back(observer.result(relay.command_cpu())).run;
+    run.wall = wall;
+    run.wait_status = status;
+  }
+  return observed;
+}
+
+}  // namespace ktrace

@@ -1,0 +1,62 @@
+#include "record/run.h"
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include <filesystem>
+
+#include "attribute/attributor.h"
+#include "base/files.h"
+#include "base/units.h"
+#include "track/secrets.h"
+
+namespace ktrace {
+
+Run describe_run(const std::vector<std::string>& command, SourceKind source, const CaptureOptions& capture) {
+  utsname system{};
+  uname(&system);
+  std::error_code ignored;
+  Run run;
+  run.host = system.nodename;
+  run.kernel = system.release;
+  run.boot_id = read_file("/proc/sys/kernel/random/boot_id").value_or("").substr(0, 36);
+  run.start = utc_text(std::chrono::system_clock::now());
+  run.source = name_of(source);
+  run.detail = name_of(capture.detail);
+  run.cwd = std::filesystem::current_path(ignored);
+  run.command = mask_secrets(command);
+  run.rules_version = kRulesVersion;
+  run.all_paths = capture.all_paths;
+  return run;
+}
+
+void add_health(Run& run, Health health) {
+  run.lost = std::move(health.lost);
+  std::erase_if(run.lost, [](const auto& loss) { return loss.second == 0; });
+  run.costs = health.costs;
+  run.overhead = health.overhead;
+  std::ranges::move(health.warnings, std::back_inserter(run.warnings));
+}
+
+void add_gaps(Run& run, const Tracker& tracker) {
+  if (tracker.cut_commands() > 0) {
+    run.warnings.push_back(
+        fmt::format("{} cut to {}; counts are not affected",
+                    counted(tracker.cut_commands(), "command line was", "command lines were"),
+                    human_bytes(kStoredArgvBytes)));
+  }
+  // BPF misses only a peak below an earlier one of the same process, and polling reads none.
+  if (tracker.unread_peaks() > 0 && run.source != "bpf" && run.source != "proc") {
+    run.warnings.push_back("max_rss_bytes leaves out " + counted(tracker.unread_peaks(), "program") +
+                           " that an exec replaced");
+  }
+}
+
+std::string unseen_cpu(Nanos seen, Nanos charged) {
+  const double all = to_seconds(charged), unseen = std::max(all - to_seconds(seen), 0.0);
+  return fmt::format(
+      "polling did not see {} ({}) of the {} of CPU time that the kernel charged to the command",
+      human_seconds(unseen), human_share(unseen, all), human_seconds(all));
+}
+
+}  // namespace ktrace

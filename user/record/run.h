@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/source.h"
+#include "track/tracker.h"
+
+namespace ktrace {
+
+// What is known of a run as it starts.
+Run describe_run(const std::vector<std::string>& command, SourceKind source, const CaptureOptions& capture);
+
+// Adds what the source knows by now.
+void add_health(Run& run, Health health);
+
+// Warns of what was cut, or read too late.
+void add_gaps(Run& run, const Tracker& tracker);
+
+// The warning of a poller. `charged` is the kernel's total, which leaves out orphans that polling may have
+// seen.
+std::string unseen_cpu(Nanos seen, Nanos charged);
+
+}  // namespace ktrace
