@@ -21,6 +21,15 @@ def here(monkeypatch):
     shutil.rmtree(folder)
 
 
+@pytest.fixture(autouse=True)
+def source(request):
+    import harness
+
+    name = getattr(request, "param", "bpf")
+    harness.SOURCE_FLAGS[:] = ["--source", name]
+    return name
+
+
 def pytest_runtest_setup(item):
     if item.path.parent.name in ("kernel", "seconds", "builds") and os.geteuid() != 0:
         pytest.skip(

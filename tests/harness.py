@@ -19,6 +19,13 @@ LOOKUPS = ["stat", "open", "access", "readlink"]
 LOOKUP_KEYS = [*LOOKUPS, *(key + "_failed" for key in LOOKUPS), "fstat"]
 CAUSES = ["lookup_s", "io_s", "memory_s", "fault_s", "spawn_s", "exit_s", "other_s"]
 
+AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+
+# A test records with BPF, and never falls back, unless one of these marks gives it other sources too.
+every_source = pytest.mark.parametrize("source", ["bpf", "ptrace", "connector", "proc"], indirect=True)
+counting_sources = pytest.mark.parametrize("source", ["bpf", "ptrace"], indirect=True)
+SOURCE_FLAGS = []
+
 
 def run(*command, **options):
     options = {"capture_output": True, "text": True, "errors": "replace", "timeout": 1500} | options
@@ -35,11 +42,15 @@ def ktrace(*arguments, **options):
 
 def record(*command, flags=(), code=0, **options):
     """Records into ./ktrace.db, and insists that nothing was lost."""
-    done = ktrace(*flags, "--", *command, **options)
+    done = ktrace(*([] if "--source" in flags else SOURCE_FLAGS), *flags, "--", *command, **options)
     assert done.returncode == code, done.stdout + done.stderr
     meta = report("tool")["meta"]
     assert (meta["lost"], meta["complete"]) == (0, True), meta
     return done
+
+
+def recorded_source():
+    return report("tool")["meta"]["recordings"][0]["source"]
 
 
 def report(view, *arguments):

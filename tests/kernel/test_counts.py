@@ -8,7 +8,9 @@ from harness import (
     LOOKUP_KEYS,
     SCENES,
     SCENES_MUSL,
+    SOURCE_FLAGS,
     by_name,
+    counting_sources,
     pick,
     record,
     report,
@@ -37,6 +39,7 @@ def only(view):
     return row
 
 
+@counting_sources
 @pytest.mark.parametrize("program", [BARE64, BARE32])
 def test_a_program_with_known_calls_gets_exactly_those(program):
     record(program, code=7)
@@ -49,6 +52,7 @@ def test_a_program_with_known_calls_gets_exactly_those(program):
     assert calls["newfstatat" if program == BARE64 else "fstatat64"] == (29, 20)
 
 
+@counting_sources
 def test_detail_lookups_counts_the_same_lookups_and_claims_nothing_else():
     record(BARE64, flags=["--detail", "lookups"], code=7)
     assert pick(only("process"), [*LOOKUP_KEYS, "syscalls", "errors"]) == BARE_LOOKUPS | {
@@ -57,6 +61,7 @@ def test_detail_lookups_counts_the_same_lookups_and_claims_nothing_else():
     }
 
 
+@counting_sources
 def test_detail_lookups_agrees_with_count_on_a_tree_of_programs():
     script = f"{SCENES} threads 50; {SCENES_MUSL} vfork 9 {BARE64}; {SCENES} exec-from-thread 3 {BARE64}; :"
     seen = []
@@ -76,6 +81,7 @@ def test_detail_lookups_gives_a_32_bit_program_nulls_and_a_warning():
     assert "32-bit" in table["meta"]["warnings"][0]
 
 
+@counting_sources
 def test_detail_process_leaves_what_it_did_not_measure_null():
     record(BARE64, flags=["--detail", "process"], code=7)
     row = only("process")
@@ -85,16 +91,19 @@ def test_detail_process_leaves_what_it_did_not_measure_null():
     assert row["processes"] == 1 and row["minor_faults"] > 0 and row["cpu_s"] > 0
 
 
+@counting_sources
 def test_threads_add_to_their_process_and_are_not_processes():
     record(SCENES_MUSL, "threads", "1000")
     assert pick(only("process"), ["processes", "access"]) == {"processes": 1, "access": 8000}
 
 
+@counting_sources
 def test_a_process_lives_until_its_last_thread_ends():
     record(SCENES_MUSL, "leader-leaves-first", "20000")
     assert pick(only("process"), ["access", "exit_code"]) == {"access": 20000, "exit_code": 0}
 
 
+@counting_sources
 def test_exec_from_a_thread_starts_a_new_program_in_the_same_process():
     record(SCENES_MUSL, "exec-from-thread", "25", BARE64, code=7)
     first, second = by_name("process")["scenes-musl"], by_name("process")["bare64"]
@@ -107,6 +116,7 @@ def test_exec_from_a_thread_starts_a_new_program_in_the_same_process():
     assert first["pid"] == second["pid"]
 
 
+@counting_sources
 def test_what_a_vfork_child_does_before_exec_belongs_to_the_program_it_becomes():
     record(SCENES_MUSL, "vfork", "5", BARE32)
     parent, child = by_name("process")["scenes-musl"], by_name("process")["bare32"]
@@ -114,19 +124,33 @@ def test_what_a_vfork_child_does_before_exec_belongs_to_the_program_it_becomes()
     assert child["ppid"] == parent["pid"]
 
 
+@counting_sources
 def test_exec_by_descriptor_keeps_its_own_call_and_the_program_s_name():
     record(SCENES_MUSL, "by-descriptor", "0", BARE64, code=7)
     assert by_name("syscall")["execveat"]["syscalls"] == 1
     assert set(by_name("tool")) == {"scenes-musl", "bare64"}
 
 
+@counting_sources
 def test_a_reused_pid_is_a_new_process():
-    done = run("unshare", "--pid", "--fork", "--mount-proc", KTRACE, "--", SCENES_MUSL, "reuse-pid", "10")
+    done = run(
+        "unshare",
+        "--pid",
+        "--fork",
+        "--mount-proc",
+        KTRACE,
+        *SOURCE_FLAGS,
+        "--",
+        SCENES_MUSL,
+        "reuse-pid",
+        "10",
+    )
     assert done.returncode == 0, done.stderr
     same_pid = sorted((row["access"], row["exit_code"]) for row in rows("process") if row["pid"] == 500)
     assert same_pid == [(10, 0), (11, 1), (12, 2)]
 
 
+@counting_sources
 def test_a_sandbox_is_followed_and_its_pids_are_given_as_ktrace_sees_them():
     record("bwrap", "--unshare-all", "--clearenv", "--ro-bind", BARE64, "/inside", "/inside", code=7)
     processes = rows("process")
@@ -140,22 +164,26 @@ def test_a_process_outside_the_command_is_not_counted():
     assert pick(only("process"), BARE) == BARE
 
 
+@counting_sources
 def test_more_kinds_of_call_than_slots_lose_nothing():
     record(SCENES_MUSL, "many-kinds", "7")
     odd = [row["syscalls"] for row in rows("syscall") if row["name"].startswith("syscall_")]
     assert odd == [7] * 100
 
 
+@counting_sources
 def test_a_call_that_seccomp_refuses_is_a_call_and_an_error():
     record(SCENES_MUSL, "refused", "13")
     assert pick(by_name("syscall")["getppid"], ["syscalls", "errors"]) == {"syscalls": 13, "errors": 13}
 
 
+@counting_sources
 def test_a_return_from_a_signal_handler_keeps_its_name():
     record(SCENES_MUSL, "handle-signals", "21")
     assert by_name("syscall")["rt_sigreturn"]["syscalls"] == 21
 
 
+@counting_sources
 def test_a_fork_is_one_call_though_it_returns_twice():
     record(SCENES_MUSL, "storm", "300")
     assert by_name("syscall")["fork"]["syscalls"] == 300
@@ -171,6 +199,7 @@ def test_each_touched_page_is_one_fault():
     assert seen[1]["minor_faults"] - seen[0]["minor_faults"] == 5000
 
 
+@counting_sources
 def test_a_vfork_child_does_not_inherit_its_parent_s_peak_memory():
     record(SCENES_MUSL, "touch-pages", "20000", SCENES, "marks", "0")
     tools = by_name("tool")
@@ -178,6 +207,7 @@ def test_a_vfork_child_does_not_inherit_its_parent_s_peak_memory():
     assert 0 < tools["scenes"]["max_rss_bytes"] < 5000 * 4096
 
 
+@counting_sources
 def test_cpu_time_is_a_process_s_own_and_not_its_children_s():
     record(SCENES_MUSL, "storm", "3", SCENES, "burn", "500000")
     tools = by_name("tool")
@@ -185,6 +215,7 @@ def test_cpu_time_is_a_process_s_own_and_not_its_children_s():
     assert tools["scenes-musl"]["cpu_s"] < tools["scenes"]["cpu_s"] / 3
 
 
+@counting_sources
 def test_a_process_too_short_for_a_tick_still_has_cpu_time():
     record(SCENES_MUSL, "storm", "200")
     assert all(row["cpu_s"] > 0 for row in rows("process"))
@@ -195,6 +226,7 @@ def test_each_program_in_an_exec_chain_has_its_own_cpu_time():
     assert all(row["cpu_s"] > 0 for row in rows("process"))
 
 
+@counting_sources
 def test_a_process_left_running_is_counted_so_far_and_not_waited_for(here):
     script = f"mkfifo gate; {SCENES_MUSL} count-signals 15 >gate 2>&1 & read x <gate"
     record("sh", "-c", script)
@@ -202,14 +234,15 @@ def test_a_process_left_running_is_counted_so_far_and_not_waited_for(here):
     (left,) = (row for row in table["rows"] if "count-signals" in row["argv"])
     run("kill", str(left["pid"]))
     assert left["exit_code"] is None and left["syscalls"] > 2
-    assert "not seen to end" in table["meta"]["warnings"][0]
+    assert "not seen to end" in table["meta"]["warnings"][-1]
 
 
+@counting_sources
 def test_long_arguments_are_cut_with_a_warning_and_secrets_are_masked(here):
     record(SCENES, "marks", "0", "--password=hunter2", *["x" * 100000] * 12, env={"API_TOKEN": "swordfish"})
     table = report("process")
     assert table["rows"][0]["argv"][3] == "--password=***"
-    assert "cut" in table["meta"]["warnings"][0]
+    assert "cut" in table["meta"]["warnings"][-1]
     stored = (here / "ktrace.db").read_bytes()
     assert b"hunter2" not in stored and b"swordfish" not in stored
 

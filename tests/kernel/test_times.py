@@ -59,7 +59,7 @@ def test_the_clock_finds_a_loop_of_lookups():
 
 
 def test_without_perf_events_faults_are_counted_but_not_timed():
-    denied = [PLANTS, "deny", str(PERF_EVENT_OPEN), KTRACE, "--names", "infer"]
+    denied = [PLANTS, "deny", str(PERF_EVENT_OPEN), KTRACE, "--source", "bpf", "--names", "infer"]
     assert run(*denied, "--", "true").returncode == 0
     table = report("tool")
     (row,) = table["rows"]

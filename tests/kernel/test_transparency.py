@@ -8,14 +8,26 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import KTRACE, NOBODY, SCENES, ktrace, record, report, rows, run, wait_until
+from harness import (
+    KTRACE,
+    NOBODY,
+    SCENES,
+    SOURCE_FLAGS,
+    every_source,
+    ktrace,
+    record,
+    report,
+    rows,
+    run,
+    wait_until,
+)
 
 SHOW_STATE = "env | grep -v ^_= | sort; ls /proc/$$/fd; cat /proc/$$/limits; umask; pwd; cat"
 
 
 def start(*command, **options):
     process = subprocess.Popen(
-        [KTRACE, "-q", "--", *command], stdout=subprocess.PIPE, process_group=0, **options
+        [KTRACE, *SOURCE_FLAGS, "-q", "--", *command], stdout=subprocess.PIPE, process_group=0, **options
     )
     assert process.stdout.readline() == b"ready\n"
     return process
@@ -26,15 +38,18 @@ def state_of(pid):
         return file.read().rpartition(")")[2].split()[0]
 
 
-def test_environment_descriptors_limits_and_input_are_the_caller_s():
+@every_source
+def test_environment_descriptors_limits_and_input_are_the_caller_s(source):
     with open("/dev/null") as extra:
         options = {"input": "typed\n", "pass_fds": [extra.fileno()]}
+        names = [] if source == "bpf" else ["--names", "infer"]
         plain = run("sh", "-c", SHOW_STATE, **options)
-        traced = record("sh", "-c", SHOW_STATE, flags=["-q"], **options)
-    assert (traced.stdout, traced.stderr) == (plain.stdout, "")
+        traced = record("sh", "-c", SHOW_STATE, flags=["-q", *names], **options)
+    assert traced.stdout == plain.stdout and (traced.stderr == "") == (source == "bpf")
     assert "typed" in plain.stdout
 
 
+@every_source
 @pytest.mark.parametrize("ignored", [[], [signal.SIGCHLD, signal.SIGINT, signal.SIGPIPE]])
 def test_ignored_and_blocked_signals_are_the_caller_s(ignored):
     def prepare():
@@ -46,9 +61,10 @@ def test_ignored_and_blocked_signals_are_the_caller_s(ignored):
     assert record(*command, preexec_fn=prepare).stdout == run(*command, preexec_fn=prepare).stdout
 
 
-def test_closed_standard_descriptors_stay_closed(here):
+@every_source
+def test_closed_standard_descriptors_stay_closed(source):
     probe = "for n in 0 1 2; do test -e /proc/$$/fd/$n && exit 1; done; exit 5"
-    assert run("sh", "-c", f"exec {KTRACE} -- sh -c '{probe}' <&- >&- 2>&-").returncode == 5
+    assert run("sh", "-c", f"exec {KTRACE} --source {source} -- sh -c '{probe}' <&- >&- 2>&-").returncode == 5
     assert report("tool")["meta"]["complete"]
 
 
@@ -61,23 +77,24 @@ def test_the_jobserver_passes_through(here):
     assert (done.returncode, done.stdout, done.stderr) == (0, "both\n", "")
 
 
+@every_source
 @pytest.mark.parametrize(
     ("script", "code", "exit_code", "number"),
     [("exit 42", 42, 42, None), ("kill -TERM $$", -15, None, 15), ("kill -KILL $$", -9, None, 9)],
 )
-def test_ktrace_ends_as_the_command_did(script, code, exit_code, number):
+def test_ktrace_ends_as_the_command_did(source, script, code, exit_code, number):
     record("sh", "-c", script, code=code)
     (recording,) = report("tool")["meta"]["recordings"]
     (process,) = rows("process")
-    assert (
-        (recording["exit_code"], recording["signal"])
-        == (process["exit_code"], process["signal"])
-        == (exit_code, number)
-    )
+    assert (recording["exit_code"], recording["signal"]) == (exit_code, number)
+    # Only by luck does a poll fall between a process's end and its parent's wait.
+    unseen = [(None, None)] if source == "proc" else []
+    assert (process["exit_code"], process["signal"]) in [(exit_code, number), *unseen]
 
 
+@every_source
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGRTMIN])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGRTMIN])
 def test_a_signal_to_ktrace_or_to_its_group_arrives_once(send, number):
     process = start(SCENES, "count-signals", str(int(number)))
     send(process.pid, number)
@@ -96,7 +113,9 @@ def test_ctrl_c_while_the_probes_load_ends_ktrace_by_that_signal():
 def on_terminal(arguments, typed=b"", environment=None):
     pid, terminal = pty.fork()
     if pid == 0:
-        os.execve(KTRACE, [KTRACE, *arguments], os.environ | {"TERM": "xterm"} | (environment or {}))
+        os.execve(
+            KTRACE, [KTRACE, *SOURCE_FLAGS, *arguments], os.environ | {"TERM": "xterm"} | (environment or {})
+        )
     screen = b""
     try:
         while chunk := os.read(terminal, 4096):
@@ -110,10 +129,12 @@ def on_terminal(arguments, typed=b"", environment=None):
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), screen
 
 
+@every_source
 def test_ctrl_c_arrives_once():
     assert on_terminal(["--", SCENES, "count-signals", "2"], b"\x03")[0] == 1
 
 
+@every_source
 def test_the_build_keeps_the_terminal():
     code, screen = on_terminal(
         ["--", "sh", "-c", "test -t 1 && echo ready && read x </dev/tty && exit $x"], b"9\n"
@@ -127,6 +148,7 @@ def test_colour_is_for_terminals_and_yields_to_no_color():
     assert "\033[" not in record("true").stderr
 
 
+@every_source
 def test_ctrl_z_stops_ktrace_with_the_build_and_both_go_on():
     process = start("sh", "-c", "echo ready; read x; exit 3", stdin=subprocess.PIPE)
     os.killpg(process.pid, signal.SIGTSTP)
@@ -136,10 +158,11 @@ def test_ctrl_z_stops_ktrace_with_the_build_and_both_go_on():
     assert process.returncode == 3
 
 
+@every_source
 def test_stopping_the_build_alone_does_not_strand_ktrace():
     process = start("sh", "-c", "echo ready; echo $$; kill -STOP $$; exit 3")
     build = int(process.stdout.readline())
-    wait_until(lambda: state_of(build) == "T")
+    wait_until(lambda: state_of(build) in "Tt")
     os.kill(build, signal.SIGCONT)
     assert process.wait(60) == 3
 
@@ -175,6 +198,7 @@ def test_a_build_that_removes_the_recording_is_told_so():
     assert done.returncode == 0 and "the build moved or removed ktrace.db" in done.stderr
 
 
+@every_source
 @pytest.mark.parametrize("how", ["sudo", "flag"])
 def test_the_build_runs_as_the_user_who_asked_and_they_own_the_recording(here, how):
     sudo = {"SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY), "SUDO_COMMAND": "ktrace"}

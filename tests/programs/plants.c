@@ -177,7 +177,7 @@ static void deny_call(void) {
   struct sock_filter steps[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (unsigned)number, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
   };
   const struct sock_fprog filter = {sizeof steps / sizeof steps[0], steps};
@@ -186,16 +186,51 @@ static void deny_call(void) {
   require(0);
 }
 
+// Touches so many pages, and stays for words[0] milliseconds.
+static void hold(void) {
+  const size_t bytes = (size_t)number * 4096;
+  volatile char* memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  madvise((void*)memory, bytes, MADV_NOHUGEPAGE);
+  for (size_t at = 0; at < bytes; at += 4096) memory[at] = 1;
+  usleep((useconds_t)strtol(words[0], NULL, 10) * 1000);
+}
+
+static void calls_then_command(void) {
+  ask_parent();
+  execvp(words[0], words);
+  require(0);
+}
+
+// The proc connector sends a message for each.
+static void rename_self(void) {
+  for (long round = 0; round < number; ++round) prctl(PR_SET_NAME, "plants");
+}
+
 static const struct {
   const char* name;
   void (*play)(void);
 } kPlants[] = {
-    {"stat", stat_it},        {"stat-at", stat_at},       {"fstat", stat_by_descriptor},
-    {"exec", exec_it},        {"read", read_zeros},       {"map", map_only},
-    {"churn", churn},         {"fault", fault_only},      {"getppid", ask_parent},
-    {"exit", exit_only},      {"fork", fork_large},       {"close", close_all},
-    {"sync", sync_often},     {"major", fault_from_disk}, {"open-slowly", open_slowly},
-    {"filter", filter_calls}, {"deny", deny_call},        {"hop", hop},
+    {"stat", stat_it},
+    {"stat-at", stat_at},
+    {"fstat", stat_by_descriptor},
+    {"exec", exec_it},
+    {"read", read_zeros},
+    {"map", map_only},
+    {"churn", churn},
+    {"fault", fault_only},
+    {"getppid", ask_parent},
+    {"exit", exit_only},
+    {"fork", fork_large},
+    {"close", close_all},
+    {"sync", sync_often},
+    {"major", fault_from_disk},
+    {"open-slowly", open_slowly},
+    {"filter", filter_calls},
+    {"deny", deny_call},
+    {"hop", hop},
+    {"hold", hold},
+    {"calls-then", calls_then_command},
+    {"rename", rename_self},
 };
 
 int main(int count, char** arguments) {

@@ -1,0 +1,94 @@
+"""An ordinary user, with real sudo and without. Each sudoers file is in a mount namespace of its own."""
+
+import os
+import pty
+import shutil
+
+import pytest
+from harness import AS_NOBODY, KTRACE, LOOKUP_KEYS, NOBODY, ROOT, by_name, pick, recorded_source, rows, run
+
+SUDOERS = 'Defaults env_reset, use_pty, !fqdn, secure_path="/usr/sbin:/usr/bin:/sbin:/bin"\n'
+SHOW_STATE = "env | grep -v ^_= | sort; id; ls /proc/$$/fd; grep ^Cap[PEA] /proc/self/status; umask; pwd; cat"
+
+
+@pytest.fixture
+def as_sudoer(here):
+    """Gives the words that go before a command. nobody may run only the copy of ktrace in bin/."""
+    (here / "bin").mkdir()
+    shutil.copy(KTRACE, here / "bin")
+    (here / "sudoers").write_text(f"{SUDOERS}nobody ALL=(root) NOPASSWD: {here}/bin/ktrace\n")
+    (here / "sudoers").chmod(0o440)
+    return [
+        *("unshare", "--mount", "sh", "-c", 'mount --bind sudoers /etc/sudoers && exec "$@"', "sh"),
+        *("setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"),
+        *("env", f"PATH={here}/bin:/opt/cross:/usr/bin", "CC=my-cc", "CFLAGS=-O3"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["auto", "connector"])
+def test_with_sudo_only_the_loader_is_elevated(here, as_sudoer, name):
+    names = ["--names", "infer"] if name == "connector" else []
+    plain = run(*as_sudoer, "sh", "-c", SHOW_STATE, input="typed\n")
+    traced = run(
+        *as_sudoer,
+        "ktrace",
+        "--sudo",
+        "--source",
+        name,
+        *names,
+        "--",
+        "sh",
+        "-c",
+        SHOW_STATE,
+        input="typed\n",
+    )
+    assert traced.returncode == 0 and traced.stdout == plain.stdout, traced.stderr
+    assert all(words in plain.stdout for words in ("CC=my-cc", "/opt/cross", "typed"))
+    assert (
+        recorded_source() == ("bpf" if name == "auto" else name)
+        and by_name("tool")["sort"]["minor_faults"] > 0
+    )
+    assert (here / "ktrace.db").stat().st_uid == NOBODY
+
+
+def test_sudo_in_front_does_lose_the_environment(here, as_sudoer):
+    done = run(*as_sudoer, "sudo", here / "bin/ktrace", "--", "env")
+    assert done.returncode == 0 and "CC=my-cc" not in done.stdout and "ktrace --sudo" in done.stderr
+
+
+def test_with_sudo_make_is_probed_and_keeps_the_terminal(here, as_sudoer):
+    (here / "Makefile").write_text("asks:\n\t@echo ready; read x </dev/tty; test $$x = yes\n")
+    pid, terminal = pty.fork()
+    if pid == 0:
+        os.execvp(as_sudoer[0], [*as_sudoer, "ktrace", "--sudo", "-q", "--", "make"])
+    assert os.read(terminal, 4096).strip() == b"ready"
+    os.write(terminal, b"yes\n")
+    assert os.waitpid(pid, 0)[1] == 0
+    os.close(terminal)
+    assert by_name("recipe")["asks"]["named_by"] == "make" and by_name("recipe")["asks"]["kernel_s"] > 0
+
+
+def test_if_sudo_refuses_nothing_runs(here, as_sudoer):
+    done = run(*as_sudoer, shutil.copy(KTRACE, here), "--sudo", "--", "touch", "ran", start_new_session=True)
+    assert done.returncode == 125 and "sudo did not start" in done.stderr and not os.path.exists("ran")
+
+
+def test_libiberty_gives_an_ordinary_user_the_counts_that_root_gets(here):
+    copy = shutil.copy(KTRACE, here)
+    run(ROOT / "tools/unpack-libiberty", "binutils", check=True)
+    run("chown", "-R", str(NOBODY), "binutils", check=True)
+    user = AS_NOBODY | {"cwd": "binutils/libiberty", "env": {"PATH": os.defpath}}
+    run("./configure", check=True, **user)
+    seen = {}
+    for flags, options in ((["--user", "nobody", "--names", "fragment"], {"user": 0}), ([], {})):
+        run("make", "clean", check=True, **user)
+        done = run(copy, "-o", here / "ktrace.db", *flags, "--", "make", "-j2", **(user | options))
+        assert done.returncode == 0, done.stderr
+        seen[recorded_source()] = (
+            {(row["dir"], row["name"]): pick(row, [*LOOKUP_KEYS, "processes"]) for row in rows("recipe")},
+            {row["name"]: pick(row, LOOKUP_KEYS) for row in rows("compile")},
+            {(row["name"], row["origin"]): row["misses"] for row in rows("dir")},
+        )
+    assert len(seen["bpf"][1]) > 60
+    for by_bpf, by_ptrace in zip(seen["bpf"], seen["ptrace"], strict=True):
+        assert by_bpf == by_ptrace
