@@ -11,7 +11,7 @@ from tables import print_table
 
 
 def column(command: str) -> dict[str, str]:
-    run(KTRACE, "--", "sh", "-c", command)
+    run(KTRACE, "--source", "bpf", "--", "sh", "-c", command)
     compiles = [row for row in ktrace_table("report", "--by", "compile")["rows"] if row["kind"] == "compile"]
     compiled = {row["recipe"] for row in compiles}
     recipes = [row for row in ktrace_table("report")["rows"] if row["name"] in compiled]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import accuracy
 import answer
+import baselines
 import overhead
 import savings
 import scale
@@ -22,6 +23,8 @@ SECTIONS: dict[str, Callable[[Rig], None]] = {
     "scale": scale.measure,
     "savings": savings.measure,
     "answer": answer.measure,
+    "compare": baselines.compare,
+    "ptrace": baselines.ptrace,
 }
 
 

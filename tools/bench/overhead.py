@@ -111,7 +111,7 @@ def run_build(rig: Rig, build: Build, tracer: Tracer) -> Run:
 
 
 def print_overhead(rig: Rig, build: Build, runs: dict[str, dict[int, Run]], added: dict[str, Costs]) -> None:
-    run(KTRACE, "--", LOOPS, "spawn", "200", "tag")
+    run(KTRACE, "--source", "bpf", "--", LOOPS, "spawn", "200", "tag")
     one_spawn = {key: value / 200 for key, value in totals().items()}
     full = [each.recorded for each in runs["ktrace full"].values()]
     counts = {key: statistics.mean(each[key] for each in full) for key in full[0]}

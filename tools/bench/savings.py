@@ -52,7 +52,7 @@ def measure(rig: Rig) -> None:
         ceilings, savings = [], []
         for _ in range(rig.rounds):
             savings.append(1000 * (seconds_of(1, *before)[0] - seconds_of(1, *after)[0]))
-            run(KTRACE, "--", *before)
+            run(KTRACE, "--source", "bpf", "--", *before)
             ceilings += [
                 1000 * row["saving_max_s"] for row in ktrace_table("findings")["rows"] if row["name"] == rule
             ]

@@ -37,7 +37,12 @@ class Tracer:
 
 
 def ktrace(detail: str, slow: bool = False) -> Tracer:
-    return Tracer(f"ktrace {detail}", (KTRACE, "-q", "--detail", detail, "--"), slow=slow, detail=detail)
+    return Tracer(
+        f"ktrace {detail}",
+        (KTRACE, "-q", "--source", "bpf", "--detail", detail, "--"),
+        slow=slow,
+        detail=detail,
+    )
 
 
 def tracers(rig: Rig) -> list[Tracer]:
