@@ -56,7 +56,7 @@ void trace(const std::shared_ptr<Shared>& shared, const Watch& watch, std::promi
   }
   seized.set_value();
   try {
-    while (const auto news = Tracer::wait()) {
+    while (const auto news = shared->tracer->wait()) {
       const std::lock_guard lock(shared->mutex);
       shared->tracer->handle(*news);
     }

@@ -20,6 +20,9 @@ namespace {
 constexpr int kLook = WEXITED | WSTOPPED | WNOWAIT | __WALL;
 constexpr int kCallStop = SIGTRAP | 0x80;
 
+constexpr std::chrono::microseconds kSpin{100};
+constexpr int kMostBackoff = 255;
+
 // There is no PTRACE_O_EXITKILL here: if we die, the build goes on.
 constexpr long kOptions = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                           PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
@@ -69,8 +72,25 @@ Tracer::Tracer(const Watch& watch, const EventSink& sink)
       watch.command, std::make_shared<TracedProcess>(TracedProcess{kFirstProcess, watch.command, false})};
 }
 
+// Waking a sleeping tracer can cost more than all else in a stop, above all in a virtual machine. So it looks
+// for news for a moment before it sleeps. Where that keeps failing, the CPU is needed by the build, or the
+// build is computing, and it tries ever more seldom.
 std::optional<siginfo_t> Tracer::wait() {
   siginfo_t news{};
+  if (waits_before_spin_ > 0) {
+    --waits_before_spin_;
+  } else {
+    const Nanos limit = monotonic_now() + kSpin;
+    bool found_none = false;
+    while (waitid(P_ALL, 0, &news, kLook | WNOHANG) == 0 && news.si_pid == 0 && monotonic_now() < limit)
+      found_none = true;
+    if (news.si_pid != 0) {
+      if (found_none) backoff_ /= 2;
+      return news;
+    }
+    waits_before_spin_ = backoff_;
+    backoff_ = std::min(2 * backoff_ + 1, kMostBackoff);
+  }
   while (waitid(P_ALL, 0, &news, kLook) != 0) {
     if (errno != EINTR) return std::nullopt;
   }

@@ -16,7 +16,7 @@ class Tracer {
   Tracer(const Watch& watch, const EventSink& sink);
 
   // Sleeps until some thread has news. Nothing once none is left.
-  static std::optional<siginfo_t> wait();
+  std::optional<siginfo_t> wait();
 
   // Reads the news, and lets the thread go on.
   void handle(const siginfo_t& news);
@@ -45,6 +45,7 @@ class Tracer {
   std::unordered_set<pid_t> early_;  // Seen before the word of their creator.
   ProcessKey last_key_ = kFirstProcess;
   size_t stops_since_round_ = 0;
+  int waits_before_spin_ = 0, backoff_ = 0;
 };
 
 }  // namespace ktrace
