@@ -1,10 +1,12 @@
 """The build cannot tell that it is traced, and outlives any failure of the tracer."""
 
+import contextlib
 import os
 import pty
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -163,8 +165,16 @@ def test_stopping_the_build_alone_does_not_strand_ktrace():
     process = start("sh", "-c", "echo ready; echo $$; kill -STOP $$; exit 3")
     build = int(process.stdout.readline())
     wait_until(lambda: state_of(build) in "Tt")
-    os.kill(build, signal.SIGCONT)
-    assert process.wait(60) == 3
+
+    # Under ptrace every call is a stop too, so the first SIGCONT may come early.
+    def resumed():
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(build, signal.SIGCONT)
+        return process.poll() is not None
+
+    time.sleep(0.2)
+    wait_until(resumed)
+    assert process.returncode == 3
 
 
 def test_the_build_goes_on_when_ktrace_is_killed():
