@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "analyze/compile_labels.h"
 #include "analyze/query.h"
 #include "base/text.h"
 #include "model/metrics.h"
@@ -20,13 +21,6 @@ constexpr auto kSourceColumns = std::to_array<Column>({{.key = "name", .brief = 
                                                        {"latency_p99_s", Unit::seconds, true},
                                                        {"observer_cpu_s", Unit::seconds, true},
                                                        {"lost", Unit::count, true}});
-constexpr auto kCompileColumns = std::to_array<Column>({{.key = "name", .brief = true, .heading = "compile"},
-                                                        {"source", Unit::text, true},
-                                                        {"kind"},
-                                                        {"output"},
-                                                        {"compiler"},
-                                                        {"recipe"},
-                                                        {"dir"}});
 constexpr std::string_view kBriefMetrics = "processes cpu_s system_s minor_faults stat open kernel_s";
 
 // The same for one process in every source, though pids are reused: its time of birth, and its pid.
@@ -142,14 +136,8 @@ struct Invocation {
 
 Row labels_of(const Observation& seen, const Compile& compile) {
   const auto found = seen.jobs.find(compile.job);
-  const Job job = found != seen.jobs.end() ? found->second : Job{0, std::string(kNoRow), "", ""};
-  return {compile.name,
-          {},
-          text_or_null(compile.kind),
-          text_or_null(compile.output),
-          text_or_null(compile.compiler),
-          job.name,
-          text_or_null(job.dir)};
+  return compile_labels(compile,
+                        found != seen.jobs.end() ? found->second : Job{0, std::string(kNoRow), "", ""});
 }
 
 }  // namespace
@@ -189,7 +177,7 @@ Table compare_compiles(std::span<const Observation> observations) {
   for (const Invocation& invocation : invocations) {
     for (size_t index = 0; index < observations.size(); ++index) {
       Row& row = rows.emplace_back(invocation.labels);
-      row[1] = observations[index].name;
+      row.insert(row.begin() + 1, observations[index].name);
       const auto totals = invocation.sightings.find(&observations[index]);
       for (const Metric& metric : metrics())
         row.push_back(totals != invocation.sightings.end() ? metric.of(totals->second, contexts[index])
@@ -197,6 +185,8 @@ Table compare_compiles(std::span<const Observation> observations) {
     }
   }
   std::vector<Column> columns(kCompileColumns.begin(), kCompileColumns.end());
+  columns[1].brief = false;  // The source takes the place of the kind.
+  columns.insert(columns.begin() + 1, {"source", Unit::text, true});
   for (const Metric& metric : metrics())
     columns.push_back({metric.column.key, metric.column.unit, has_word(kBriefMetrics, metric.column.key)});
   return table_in_order("compare", meta_of(observations), columns, std::move(rows));

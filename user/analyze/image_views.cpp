@@ -1,6 +1,7 @@
 // The views whose rows are sums of images. Each says only which row an image is in, and what a row is called.
 #include <map>
 
+#include "analyze/compile_labels.h"
 #include "analyze/views.h"
 #include "model/metrics.h"
 
@@ -62,12 +63,7 @@ class Tools {
 
 class Compiles {
  public:
-  static constexpr auto kColumns = std::to_array<Column>({{"name", Unit::text, true},
-                                                          {"kind", Unit::text, true},
-                                                          {"output"},
-                                                          {"compiler"},
-                                                          {"recipe"},
-                                                          {"dir"}});
+  static constexpr auto kColumns = kCompileColumns;
 
   size_t group(Recording& recording, const Image& image) {
     if (image.compile == 0) return kNoGroup;
@@ -79,13 +75,7 @@ class Compiles {
   [[nodiscard]] Row labels(size_t group) const {
     const auto [recording, id] = compiles_[group];
     const Compile compile = recording->compile(id);
-    const Job& job = recording->job(compile.job);
-    return {compile.name,
-            text_or_null(compile.kind),
-            text_or_null(compile.output),
-            text_or_null(compile.compiler),
-            job.name,
-            text_or_null(job.dir)};
+    return compile_labels(compile, recording->job(compile.job));
   }
 
  private:
