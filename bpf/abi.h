@@ -10,7 +10,6 @@
 #endif
 
 enum kt_limit {
-  KT_RING_BYTES = 8 << 20,
   KT_PATH_BYTES = 4096,
   KT_NAME_BYTES = 256,
   KT_CHUNK_BYTES = 8192,
@@ -26,6 +25,7 @@ enum kt_limit {
 
 enum kt_loss {
   KT_LOSS_RING_FULL,
+  KT_LOSS_FORK,  // The same, for the record that counts a process.
   KT_LOSS_NO_STORAGE,
   KT_LOSS_SKIPPED,
   KT_LOSS_LOOKUP,
@@ -66,9 +66,14 @@ struct kt_call_shape {
   __u8 padding[3];  // To a power of two.
 };
 
+// After the first, in the order of Scope::Kind, in user/model/source.h.
+enum kt_scope { KT_SCOPE_COMMAND, KT_SCOPE_HOST, KT_SCOPE_CGROUP, KT_SCOPE_TREE, KT_SCOPE_USER };
+
 struct kt_settings {
   struct kt_call_shape shapes[2][KT_CALL_NUMBERS];  // Native, then 32-bit.
-  __u8 send_environment;
+  __u64 scope_id;
+  __u32 ring_bytes;  // A power of two.
+  __u8 scope;
   __u8 timed;      // Calls, faults and exits are bracketed, and the lookups that blame needs are sent.
   __u8 all_paths;  // Every lookup is sent.
   __u8 prompt;     // Every record is urgent.
@@ -100,6 +105,8 @@ enum kt_record_type {
   KT_RECORD_WRITTEN_PATH,
   KT_RECORD_LOOKUP,
   KT_RECORD_USAGE,
+  KT_RECORD_FOUND,   // A process that was already running. It is shaped like a fork.
+  KT_RECORD_CGROUP,  // Of the exec that follows. It is spelt like a working directory.
 };
 
 enum kt_record_flag {
@@ -130,8 +137,6 @@ struct kt_fork {
 
 // The text is the path given to exec, then the name of the file that runs, each ended by a NUL.
 struct kt_exec {
-  __u64 inode;
-  __u32 device;
   __u32 argument_bytes;
   __u32 environment_bytes;
 };

@@ -26,6 +26,7 @@ enum {
   ERESTART_RESTARTBLOCK = 516,
   PF_EXITING = 0x4,
   PF_IO_WORKER = 0x10,
+  PF_KTHREAD = 0x200000,
   SIGNAL_GROUP_EXIT = 0x4,
   TASK_STOPPED_OR_TRACED = 0xc,
   TASK_DEAD = 0x80,
@@ -60,12 +61,22 @@ static __always_inline long entry_number(struct task_struct* task) {
   return (long)((const struct pt_regs*)bpf_task_pt_regs(task))->orig_ax;
 }
 
-// The process's id in the pid namespace `level` steps below the first.
-static __always_inline __u32 pid_at_level(struct task_struct* task, __u32 level) {
+// The process as the pid namespace `level` steps below the first knows it, if it lies so deep.
+static __always_inline const struct upid* pid_entry(struct task_struct* task, __u32 level) {
   const struct pid* pid = BPF_CORE_READ(task, group_leader, thread_pid);
+  if (BPF_CORE_READ(pid, level) < level) return NULL;
   const char* numbers = (const char*)pid + bpf_core_field_offset(struct pid, numbers);
-  const struct upid* upid = (const struct upid*)(numbers + (__u64)level * bpf_core_type_size(struct upid));
-  return (__u32)BPF_CORE_READ(upid, nr);
+  return (const struct upid*)(numbers + (__u64)level * bpf_core_type_size(struct upid));
+}
+
+static __always_inline __u32 pid_at_level(struct task_struct* task, __u32 level) {
+  const struct upid* entry = pid_entry(task, level);
+  return (__u32)BPF_CORE_READ(entry, nr);
+}
+
+static __always_inline __u64 namespace_at_level(struct task_struct* task, __u32 level) {
+  const struct upid* entry = pid_entry(task, level);
+  return (__u64)BPF_CORE_READ(entry, ns);
 }
 
 static __always_inline __s64 resident_pages(const struct mm_struct* mm) {

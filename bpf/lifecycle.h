@@ -5,10 +5,13 @@
 #include "make.h"
 #include "paths.h"
 #include "running.h"
+#include "scope.h"
 #include "usage.h"
 
 static __always_inline void follow_child(struct kt_task* parent, struct task_struct* parent_task,
                                          struct task_struct* child_task) {
+  const bool thread = child_task->tgid == parent_task->tgid;
+  if (settings.scope == KT_SCOPE_CGROUP && !thread && !is_under_cgroup(child_task, settings.scope_id)) return;
   struct scratch* scratch = scratch_of(SCRATCH_FORK);
   struct kt_task* child = bpf_task_storage_get(&tasks, child_task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
   if (!child || !scratch) {
@@ -20,7 +23,7 @@ static __always_inline void follow_child(struct kt_task* parent, struct task_str
   child->usage.thread = new_id();
   // Its half of the fork is a bracket that begins off the CPU.
   if (settings.timed) child->entered_ns = child->switched_ns = bpf_ktime_get_ns();
-  if (child_task->tgid == parent_task->tgid) {
+  if (thread) {
     child->flags = parent->flags | KT_TASK_NEWBORN;
     child->earlier_peak_pages = parent->earlier_peak_pages;
     begin_event(event, KT_RECORD_THREAD, child);
@@ -42,10 +45,26 @@ static __always_inline void follow_child(struct kt_task* parent, struct task_str
   send_event(event, text_bytes);
 }
 
+// The running task's state, which is made now if it has come into the scope. One that has just execed is
+// announced as a fork, since all of its new program will be seen.
+static __always_inline struct kt_task* state_here(struct task_struct* task, enum scratch_owner owner,
+                                                  enum kt_record_type type) {
+  struct kt_task* state = traced(task);
+  if (state || !may_take_up(task)) return state;
+  struct scratch* scratch = scratch_of(owner);
+  struct running* cpu = running_here(task);
+  if (!scratch || !cpu) return NULL;
+  if (task->pid != task->tgid && in_scope(task->group_leader)) take_up(scratch, task->group_leader, type);
+  take_up(scratch, task, type);
+  state = traced(task);
+  if (state) arrive(cpu, state, task, bpf_ktime_get_ns());
+  return state;
+}
+
 // Fires before the child first runs, so none of its events is missed.
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct* parent_task, struct task_struct* child_task) {
-  struct kt_task* parent = traced(parent_task);
+  struct kt_task* parent = state_here(parent_task, SCRATCH_FORK, KT_RECORD_FOUND);
   struct running* cpu = running_here(parent_task);
   if (!parent || !cpu) return 0;
   collect_notes(parent, cpu);
@@ -89,12 +108,10 @@ static __always_inline void send_exec(struct scratch* scratch, const struct kt_t
   begin_event(event, KT_RECORD_STRINGS, state);
   const __u32 argument_bytes = send_strings(scratch, mm->arg_start, mm->arg_end, KT_ARGUMENT_BYTES);
   const __u32 environment_bytes =
-      settings.send_environment ? send_strings(scratch, mm->env_start, mm->env_end, KT_ENVIRONMENT_BYTES) : 0;
+      send_environment ? send_strings(scratch, mm->env_start, mm->env_end, KT_ENVIRONMENT_BYTES) : 0;
 
   const struct file* file = mm->exe_file;
   event->header.type = KT_RECORD_EXEC;
-  event->exec.inode = file->f_inode->i_ino;
-  event->exec.device = file->f_inode->i_sb->s_dev;
   event->exec.argument_bytes = argument_bytes;
   event->exec.environment_bytes = environment_bytes;
   if (argument_bytes != mm->arg_end - mm->arg_start) event->header.flags |= KT_TEXT_CUT;
@@ -114,7 +131,7 @@ static __always_inline void send_exec(struct scratch* scratch, const struct kt_t
 // State belongs to the task, so it stays right when a thread execs and takes over its leader's pid.
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm* binary) {
-  struct kt_task* state = traced(task);
+  struct kt_task* state = state_here(task, SCRATCH_EXEC, KT_RECORD_FORK);
   if (!state) return 0;
   struct scratch* scratch = scratch_of(SCRATCH_EXEC);
   struct running* cpu = running_here(task);
@@ -140,6 +157,7 @@ int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm
   state->flags = (state->flags & KT_TASK_UNNAMED) | (is_named_make(task) ? KT_TASK_MAKE : 0);
   state->target = state->target_word = state->next_fork_flags = 0;
   send_cwd(scratch, state, task);
+  if (send_cgroup) send_cgroup_path(scratch, state, task);
   send_exec(scratch, state, task, binary);
   end_probe(state);
   if (settings.timed) {

@@ -23,7 +23,7 @@ static __noinline void send_lookup(struct kt_task* state, struct task_struct* ta
                                    const struct kt_lookup* lookup) {
   // Half the ring is kept for the records that counts and names depend on.
   struct scratch* scratch = scratch_of(SCRATCH_CALL);
-  if (!scratch || unread_bytes() > KT_RING_BYTES / 2) {
+  if (!scratch || unread_bytes() > settings.ring_bytes / 2) {
     count_loss(KT_LOSS_LOOKUP);
     return;
   }

@@ -9,9 +9,11 @@ const volatile struct kt_settings settings = {};
 
 __u64 losses[KT_LOSS_KINDS] = {};
 __u64 last_id = KT_FIRST_PROCESS;
-// ktrace's own pid namespace and root, learnt from the first traced task, which shares them.
+// ktrace's own pid namespace and root, learnt from itself or from the command, which shares them.
 __u32 pid_level = 0;
 __u64 home_root = 0;
+// What an exec comes with. The loader may change these at any time.
+bool send_environment = false, send_cgroup = false;
 
 struct {
   __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
@@ -22,7 +24,6 @@ struct {
 
 struct {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
-  __uint(max_entries, KT_RING_BYTES);
 } ring SEC(".maps");
 
 // One program can be preempted by another, though never by itself, so each has its own space.
@@ -31,7 +32,8 @@ enum scratch_owner {
   SCRATCH_EXEC,
   SCRATCH_EXIT,
   SCRATCH_CALL,
-  SCRATCH_ITERATOR,
+  SCRATCH_SNAPSHOT,
+  SCRATCH_SEARCH,
   SCRATCH_OWNERS
 };
 
@@ -39,6 +41,7 @@ struct scratch {
   union {
     struct kt_event event;
     struct kt_usage usage;
+    struct kt_task task;
   };
   // Loop state lives here, not on the stack: the verifier does not follow values in a map, so it
   // checks a loop's body once rather than once a round.
@@ -46,6 +49,7 @@ struct scratch {
   __u64 from;
   const struct dentry *dentry, *root_dentry;
   const struct mount *mount, *root_mount;
+  const struct cgroup* cgroup;
 };
 
 struct {
@@ -71,12 +75,12 @@ static __always_inline __u64 unread_bytes(void) { return bpf_ringbuf_query(&ring
 
 // The loader drains on a timer. A wake-up costs an interrupt, so it gets one only if the news is urgent,
 // or as each eighth of the ring fills.
-static __always_inline bool send(void* record, __u64 bytes, bool urgent) {
-  const __u64 step = KT_RING_BYTES / 8;
-  urgent = urgent || settings.prompt || unread_bytes() % step + bytes + 2 * sizeof(__u64) > step;
+static __always_inline bool send(struct kt_header* record, __u64 bytes, bool urgent) {
+  const __u64 step = settings.ring_bytes / 8;
+  urgent = urgent || settings.prompt || (unread_bytes() & (step - 1)) + bytes + 2 * sizeof(__u64) > step;
   if (bpf_ringbuf_output(&ring, record, bytes, urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0)
     return true;
-  count_loss(KT_LOSS_RING_FULL);
+  count_loss(record->type == KT_RECORD_FORK ? KT_LOSS_FORK : KT_LOSS_RING_FULL);
   return false;
 }
 
@@ -96,6 +100,6 @@ static __always_inline void begin_event(struct kt_event* event, enum kt_record_t
 static __always_inline bool send_event(struct kt_event* event, __u64 text_bytes) {
   barrier_var(text_bytes);  // Or clang checks one register and uses another.
   if (text_bytes > KT_CHUNK_BYTES) text_bytes = KT_CHUNK_BYTES;
-  return send(event, __builtin_offsetof(struct kt_event, text) + text_bytes,
+  return send(&event->header, __builtin_offsetof(struct kt_event, text) + text_bytes,
               event->header.flags & KT_EXEC_MAKE);
 }

@@ -38,6 +38,7 @@ static __always_inline void restart_usage(struct kt_usage* usage) {
   usage->exit_ns = usage->exit_wait_ns = usage->startup_ns = usage->probe_ns = 0;
   usage->peak_pages = 0;
   usage->slots_used = 0;
+  barrier();
   usage->sequence++;
 }
 
@@ -49,7 +50,7 @@ static __noinline void send_usage(struct kt_usage* usage, const struct task_stru
   usage->header.type = KT_RECORD_USAGE;
   usage->header.flags |= flags;
   usage->header.time_ns = bpf_ktime_get_ns();
-  send(usage, usage_bytes(usage), false);
+  send(&usage->header, usage_bytes(usage), false);
   usage->header.flags = lasting;
   restart_usage(usage);
 }
@@ -74,9 +75,10 @@ static __always_inline struct kt_call_slot* slot_for(struct kt_task* state, cons
     send_usage(usage, task, 0, 0);
     place = 0;
   }
+  usage->slots[place] = (struct kt_call_slot){.key = key};
+  barrier();  // Or a snapshot could read the slot's last use.
   usage->slots_used = (__u16)(place + 1);
   state->slot_of[index] = (__u8)place;
-  usage->slots[place] = (struct kt_call_slot){.key = key};
   return &usage->slots[place];
 }
 
@@ -95,16 +97,16 @@ int snapshot(struct bpf_iter__task* ctx) {
   struct task_struct* task = ctx->task;
   if (!task) return 0;
   const struct kt_task* state = traced(task);
-  struct scratch* scratch = scratch_of(SCRATCH_ITERATOR);
+  struct scratch* scratch = scratch_of(SCRATCH_SNAPSHOT);
   if (!state || !scratch || state->flags & KT_TASK_SEED || task->__state & TASK_DEAD) return 0;
   struct kt_usage* usage = &scratch->usage;
   bpf_probe_read_kernel(usage, sizeof *usage, &state->usage);
   read_totals(usage, task, 0);
   read_own_totals(usage, state);
-  usage->peak_pages = peak_pages_now(task);
-  usage->header.flags |= KT_USAGE_LAST_WORD;
+  // Until a vfork's child execs, its memory is its parent's.
+  usage->peak_pages = BPF_CORE_READ(task, vfork_done) ? 0 : peak_pages_now(task);
   usage->header.type = KT_RECORD_USAGE;
   usage->header.time_ns = bpf_ktime_get_ns();
-  bpf_seq_write(ctx->meta->seq, usage, sizeof *usage);
+  bpf_seq_write(ctx->meta->seq, usage, (__u32)usage_bytes(usage));
   return 0;
 }

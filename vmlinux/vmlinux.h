@@ -64,14 +64,8 @@ struct fs_struct {
   struct path root, pwd;
 };
 
-struct super_block {
-  __u32 s_dev;
-};
-
 struct inode {
   unsigned short i_mode;
-  unsigned long i_ino;
-  struct super_block* i_sb;
 };
 
 struct file {
@@ -107,8 +101,11 @@ struct mm_struct___before_6_2 {
   } rss_stat;
 };
 
+struct pid_namespace;
+
 struct upid {
   int nr;
+  struct pid_namespace* ns;
 };
 
 struct pid {
@@ -130,6 +127,33 @@ struct task_io_accounting {
   __u64 rchar, wchar;
 };
 
+struct kernfs_node {
+  const char* name;
+  __u64 id;
+};
+
+struct cgroup_subsys_state {
+  struct cgroup* cgroup;
+  struct cgroup_subsys_state* parent;
+};
+
+struct cgroup {
+  struct cgroup_subsys_state self;
+  struct kernfs_node* kn;
+};
+
+struct css_set {
+  struct cgroup* dfl_cgrp;
+};
+
+struct cred {
+  struct {
+    __u32 val;
+  } uid;
+};
+
+struct completion;
+
 struct task_struct {
   struct thread_info thread_info;
   unsigned int __state;
@@ -143,6 +167,9 @@ struct task_struct {
   __u64 utime, stime;
   unsigned long min_flt, maj_flt;
   struct task_io_accounting ioac;
+  struct completion* vfork_done;
+  const struct cred* real_cred;
+  struct css_set* cgroups;
   char comm[16];
   struct fs_struct* fs;
   struct files_struct* files;

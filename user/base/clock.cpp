@@ -1,16 +1,83 @@
 #include "base/clock.h"
 
+#include <algorithm>
 #include <array>
+#include <charconv>
+#include <cmath>
 #include <ctime>
 
 namespace ktrace {
+namespace {
 
-std::string utc_text(std::chrono::system_clock::time_point time) {
-  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
+using std::chrono::seconds;
+
+constexpr double kLongestSeconds = 100 * 365.25 * 86400;
+
+std::time_t whole_seconds(Nanos time) { return std::chrono::floor<seconds>(time).count(); }
+
+Nanos local_midnight(Nanos now, int days_before) {
+  const std::time_t time = whole_seconds(now);
   std::tm parts{};
-  gmtime_r(&seconds, &parts);
+  localtime_r(&time, &parts);
+  parts.tm_mday -= days_before;
+  parts.tm_hour = parts.tm_min = parts.tm_sec = 0;
+  parts.tm_isdst = -1;
+  return seconds(std::mktime(&parts));
+}
+
+std::optional<Nanos> parse_date(const std::string& text) {
+  std::tm parts{};
+  const char* rest = strptime(text.c_str(), "%Y-%m-%d", &parts);
+  if (rest == nullptr || parts.tm_year < 70 || parts.tm_year > 300) return std::nullopt;
+  if (*rest == 'T' || *rest == ' ') rest = strptime(rest + 1, "%H:%M", &parts);
+  if (rest != nullptr && *rest == ':') rest = strptime(rest, ":%S", &parts);
+  if (rest == nullptr) return std::nullopt;
+  double fraction = 0;
+  if (*rest == '.')
+    rest = std::from_chars(rest, text.data() + text.size(), fraction, std::chars_format::fixed).ptr;
+  const bool zoned = *rest != 0;
+  std::tm zone{};
+  if (zoned) rest = strptime(rest, "%z", &zone);
+  if (rest == nullptr || *rest != 0) return std::nullopt;
+  const int day = parts.tm_mday;
+  parts.tm_isdst = -1;
+  const std::time_t time = zoned ? timegm(&parts) - zone.tm_gmtoff : std::mktime(&parts);
+  if (parts.tm_mday != day) return std::nullopt;  // Such as 30 February.
+  return seconds(time) + Nanos(std::llround(fraction * 1e9));
+}
+
+}  // namespace
+
+std::string utc_text(Nanos since_1970) {
+  const std::time_t time = whole_seconds(since_1970);
+  std::tm parts{};
+  gmtime_r(&time, &parts);
   std::array<char, 32> text{};
   return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+}
+
+std::optional<Nanos> parse_duration(std::string_view text) {
+  using Suffix = std::pair<std::string_view, double>;
+  constexpr auto kSuffixes = std::to_array<Suffix>(
+      {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}});
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const auto [rest, error] = std::from_chars(text.data(), end, number, std::chars_format::fixed);
+  const auto* suffix = std::ranges::find(kSuffixes, std::string_view(rest, end), &Suffix::first);
+  if (error != std::errc() || suffix == kSuffixes.end()) return std::nullopt;
+  number *= suffix->second;
+  return number >= 0 && number <= kLongestSeconds ? std::optional(Nanos(std::llround(number * 1e9)))
+                                                  : std::nullopt;
+}
+
+std::optional<Nanos> parse_moment(std::string_view text, Nanos now) {
+  if (text == "now") return now;
+  if (text == "today" || text == "yesterday") return local_midnight(now, text == "today" ? 0 : 1);
+  if (text.starts_with('@')) return parse_duration(text.substr(1));
+  if (const auto date = parse_date(std::string(text))) return date;
+  const bool has_unit = !text.empty() && text.back() >= 'a';
+  const auto ago = has_unit ? parse_duration(text.substr(text.starts_with('-') ? 1 : 0)) : std::nullopt;
+  return ago ? std::optional(now - *ago) : std::nullopt;
 }
 
 }  // namespace ktrace

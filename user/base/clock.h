@@ -1,7 +1,9 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace ktrace {
 
@@ -10,9 +12,19 @@ using Nanos = std::chrono::nanoseconds;
 // CLOCK_MONOTONIC, which also stamps the probes' records.
 inline Nanos monotonic_now() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
+// Since 1970.
+inline Nanos calendar_now() { return std::chrono::system_clock::now().time_since_epoch(); }
+
 inline double to_seconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
 
 // As 2026-01-31T07:00:00Z.
-std::string utc_text(std::chrono::system_clock::time_point time);
+std::string utc_text(Nanos since_1970);
+
+// Seconds, or a number with ms, s, m, h or d. At most 100 years.
+std::optional<Nanos> parse_duration(std::string_view text);
+
+// A date with perhaps a time and a zone, which is otherwise the local one; "today", "yesterday" or "now";
+// @SECONDS since 1970; or a duration with its unit, which means so long before `now`.
+std::optional<Nanos> parse_moment(std::string_view text, Nanos now);
 
 }  // namespace ktrace

@@ -1,6 +1,7 @@
 #include "base/files.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -8,6 +9,7 @@
 #include <climits>
 #include <cstdlib>
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace ktrace {
@@ -58,6 +60,24 @@ bool write_all(int descriptor, std::string_view bytes) {
     if (put > 0) bytes.remove_prefix(static_cast<size_t>(put));
   }
   return true;
+}
+
+void replace_file(const std::string& path, std::string_view text) {
+  std::string spare = path + ".XXXXXX";
+  const Fd file(mkostemp(spare.data(), O_CLOEXEC));
+  if (file && fchmod(file.get(), 0644) == 0 && write_all(file.get(), text) &&
+      std::rename(spare.c_str(), path.c_str()) == 0)
+    return;
+  const int number = errno;
+  if (file) unlink(spare.c_str());
+  throw system_error("cannot write " + path, number, "choose a file in a folder that you can write to");
+}
+
+void raise_descriptor_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 Found find_program(const std::string& name) {

@@ -23,6 +23,12 @@ std::string read_link(const std::string& path);
 // False with errno set if some of it could not be written.
 bool write_all(int descriptor, std::string_view bytes);
 
+// A reader sees the old text or the new, never a part. Throws if it cannot.
+void replace_file(const std::string& path, std::string_view text);
+
+// A child inherits this, so call it after the build has forked.
+void raise_descriptor_limit();
+
 struct Found {
   std::string path;
   int error = 0;  // As execvp would fail.

@@ -38,18 +38,18 @@ Identity identity_of(uid_t uid, std::optional<gid_t> gid) {
   return {uid, gid.value_or(uid), {}, {}, {}};
 }
 
-Identity named_identity(const std::string& user) {
-  if (const passwd* account = getpwnam(user.c_str())) return identity_of(*account, account->pw_gid);
-  if (const auto uid = parse_id(user.c_str())) return identity_of(*uid, std::nullopt);
-  throw Error("there is no user named " + user, "give --user an account's name or number");
-}
-
 // glibc's setgroups would change every thread.
 void set_thread_groups(const std::vector<gid_t>& groups) {
   syscall(SYS_setgroups, groups.size(), groups.data());
 }
 
 }  // namespace
+
+Identity named_identity(const std::string& user) {
+  if (const passwd* account = getpwnam(user.c_str())) return identity_of(*account, account->pw_gid);
+  if (const auto uid = parse_id(user.c_str())) return identity_of(*uid, std::nullopt);
+  throw Error("there is no user named " + user, "give an account's name or number");
+}
 
 std::optional<Identity> build_identity(const std::string& named_user) {
   const bool root = getuid() == 0;

@@ -16,6 +16,9 @@ struct Identity {
   std::string name, home;  // Empty if the user has no account entry.
 };
 
+// By name or number. Throws if there is none.
+Identity named_identity(const std::string& user);
+
 // The user named, or else the one who typed `sudo`. Nothing if that is who we already are.
 std::optional<Identity> build_identity(const std::string& named_user);
 

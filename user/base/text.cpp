@@ -4,9 +4,11 @@
 #include <charconv>
 
 #include <algorithm>
+#include <bit>
 #include <clocale>
 #include <cstring>
 #include <cwchar>
+#include <filesystem>
 #include <utility>
 
 namespace ktrace {
@@ -58,6 +60,19 @@ size_t prefix_within(std::string_view text, size_t width) {
     bytes += next.bytes;
   }
   return bytes;
+}
+
+// iconv would need modules that a static program does not have. What cannot be converted stays as it is.
+std::string from_utf16(std::string bytes, bool little_endian) {
+  std::u16string units(bytes.size() / 2, 0);
+  std::memcpy(units.data(), bytes.data(), 2 * units.size());
+  if (little_endian != (std::endian::native == std::endian::little))
+    std::ranges::transform(units, units.begin(), [](char16_t unit) { return __builtin_bswap16(unit); });
+  try {
+    return std::filesystem::path(units).string();
+  } catch (const std::filesystem::filesystem_error&) {
+    return bytes;
+  }
 }
 
 }  // namespace
@@ -161,6 +176,17 @@ std::optional<uint64_t> parse_number(std::string_view digits) {
   uint64_t number = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
   return error == std::errc() && end == digits.end() ? std::optional(number) : std::nullopt;
+}
+
+std::string as_plain_text(std::string bytes) {
+  const bool little = bytes.starts_with("\xff\xfe");
+  const std::string text =
+      little || bytes.starts_with("\xfe\xff") ? from_utf16(std::move(bytes), little) : std::move(bytes);
+  std::string plain;
+  for (size_t at = text.starts_with("\xef\xbb\xbf") ? 3 : 0; at < text.size(); ++at) {
+    if (text[at] != '\r' || text[at + 1] != '\n') plain += text[at] == '\r' ? '\n' : text[at];
+  }
+  return plain;
 }
 
 bool has_word(std::string_view list, std::string_view word) {

@@ -36,6 +36,9 @@ std::optional<uint64_t> parse_number(std::string_view digits);
 // Whether `word` is one of those that spaces part in `list`.
 bool has_word(std::string_view list, std::string_view word);
 
+// A file as an editor may have saved it, as UTF-8 with plain line ends. UTF-16 needs its byte order mark.
+std::string as_plain_text(std::string bytes);
+
 // Lets a map with string keys be searched with a view.
 struct TextHash {
   using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+#include <cmath>
+
 #include <array>
 #include <cmath>
 
@@ -46,6 +49,20 @@ std::string human_share(double part, double whole) {
   if (whole <= 0) return "-";
   const double percent = 100 * part / whole;
   return fmt::format("{:.{}f}%", percent, std::abs(percent) < 9.95 ? 1 : 0);
+}
+
+std::optional<int64_t> parse_bytes(std::string_view text) {
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const auto [rest, error] = std::from_chars(text.data(), end, number, std::chars_format::fixed);
+  std::string_view unit(rest, end);
+  if (const size_t power = std::string_view("KMGTkmgt").find(unit.substr(0, 1));
+      !unit.empty() && power != std::string_view::npos) {
+    number = std::ldexp(number, 10 * static_cast<int>(power % 4 + 1));
+    unit.remove_prefix(unit.substr(1) == "iB" ? 2 : 1);
+  }
+  const bool valid = error == std::errc() && (unit.empty() || unit == "B") && number >= 0 && number < 0x1p62;
+  return valid ? std::optional(std::llround(number)) : std::nullopt;
 }
 
 std::string counted(int64_t count, std::string_view one, std::string_view many) {

@@ -62,6 +62,19 @@ class Counters {
       values_[index] -= std::min(values_[index], other.values_[index]);
   }
 
+  void erase(Counter counter) {
+    values_[static_cast<size_t>(counter)] = 0;
+    present_[static_cast<size_t>(counter)] = false;
+  }
+
+  // Leaves what `earlier` did not yet hold. A peak is no sum, so it stays.
+  [[nodiscard]] Counters since(Counters earlier) const {
+    earlier.erase(Counter::max_rss_bytes);
+    Counters rest = *this;
+    rest.take_away(earlier);
+    return rest;
+  }
+
   bool operator==(const Counters&) const = default;
 
  private:

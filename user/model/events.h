@@ -25,8 +25,9 @@ struct MakeJob {
 };
 
 struct Forked {
-  ProcessKey parent = 0;  // 0 for the wrapped command.
+  ProcessKey parent = 0;  // 0 if it is not watched.
   std::optional<MakeJob> job;
+  bool earlier = false;  // It was found running. The Executed that follows says what.
 };
 
 struct ThreadStarted {};
@@ -41,6 +42,7 @@ struct Executed {
   bool script = false;
   bool stdout_captured = false;  // Its output is a pipe, and not its parent's output.
   bool other_root = false;       // Its paths do not mean what they mean to ktrace.
+  std::string cgroup{};          // Only if asked for.
 };
 
 // Empty if it was not set.
@@ -84,7 +86,9 @@ struct ThreadExited {
 };
 
 // Follows ThreadExited once the thread can use nothing more.
-struct ThreadGone {};
+struct ThreadGone {
+  bool with_all_others = false;  // The process has gone, and word of that was lost.
+};
 
 struct Event {
   ProcessKey process = 0;

@@ -36,6 +36,7 @@ struct Image {
   Id program = 0;
   Id job = 0;
   Id compile = 0;
+  Id package = 0;
   int pid = 0;
   std::optional<int> ppid;
   std::string tool;
@@ -44,6 +45,9 @@ struct Image {
   std::optional<Nanos> end;
   bool forked = false;  // It is its process's first image.
   bool execed = false;
+  bool partial = false;    // It began before it was watched.
+  bool continued = false;  // It began in an earlier segment, and this holds only what it has done since.
+  bool replaces = false;   // An earlier fact of this segment has its id. This is not stored.
   std::optional<int> wait_status;
   Counters counters;
   std::vector<CallCount> calls;
@@ -67,6 +71,16 @@ struct Compile {
   std::string name, kind, output, compiler;
 };
 
+// One run of one package's build.
+struct Package {
+  Id id = 0;
+  std::string name;
+  std::string named_by;  // The rule.
+  Nanos start{};
+  std::optional<int> wait_status{};
+  bool partial = false;
+};
+
 // Why a directory was searched.
 inline constexpr std::string_view kFromInclude = "-I";
 inline constexpr std::string_view kFromSystemInclude = "-isystem";
@@ -75,7 +89,7 @@ inline constexpr std::string_view kFromPath = "PATH";
 inline constexpr std::string_view kFromLoader = "loader";
 inline constexpr std::string_view kFromMake = "make";
 
-// Some lookups of one job and tool, charged to one name. Facts with the same key add up.
+// Some lookups of one job, package and tool, charged to one name. Facts with the same key add up.
 struct Blame {
   enum class Kind : uint8_t {
     dir,     // The search directory. Its hits are only opens and execs, unless all paths were recorded.
@@ -99,7 +113,7 @@ struct Blame {
   };
 
   Kind kind = Kind::dir;
-  Id job = 0;
+  Id job = 0, package = 0;
   std::string tool, name, origin;
   Sums sums;
 };
@@ -133,9 +147,16 @@ inline constexpr auto kCostFields = std::to_array<std::pair<std::string_view, do
 inline constexpr std::string_view kLostLookups = "paths came faster than they could be read";
 inline constexpr std::string_view kHiddenPaths = "a process did not let its paths be read";
 
-// What is true of the whole recording.
+// Ends the reason for a loss, each of which takes exactly one from the count of processes.
+inline constexpr std::string_view kUncountedProcess = ", and a process went uncounted";
+
+// What is true of the whole of one file. A live recording is a series of them, its segments.
 struct Run {
-  std::string host, boot_id, kernel, start, source, detail, cwd;
+  std::string id;       // Random, and shared by the series.
+  int64_t segment = 0;  // From 1; 0 for a wrapped command.
+  Nanos start{};        // Since 1970.
+  Nanos offset{};       // The same moment, since the recording began.
+  std::string host, boot_id, kernel, source, detail, cwd;
   std::vector<std::string> command;
   int rules_version = 0;
   Nanos wall{};
@@ -151,7 +172,7 @@ struct Run {
   [[nodiscard]] bool timed() const { return source == "bpf" && detail == "full"; }
 };
 
-using Fact = std::variant<Program, Image, Job, Compile, Blame>;
+using Fact = std::variant<Program, Image, Job, Compile, Package, Blame>;
 using FactSink = std::function<void(Fact&&)>;
 
 }  // namespace ktrace

@@ -92,6 +92,9 @@ constexpr auto kMetrics = std::to_array<Metric>({
     {{"overhead_s", Unit::seconds}, seconds<overhead_ns>},
     {{"unexplained_s", Unit::seconds}, unexplained},
     {{"startup_s", Unit::seconds}, seconds<startup_ns>},
+    {{"running", Unit::count}, [](const Totals& t, const Context&) -> Value { return t.running; }},
+    {{.key = "partial", .unit = Unit::id, .brief = true, .usual = "no"},
+     [](const Totals& t, const Context&) -> Value { return t.partial; }},
 });
 
 }  // namespace
@@ -99,12 +102,23 @@ constexpr auto kMetrics = std::to_array<Metric>({
 void Totals::add(const Image& image, Nanos start, Nanos end) {
   processes += image.forked ? 1 : 0;
   execs += image.execed ? 1 : 0;
+  running += image.end ? 0 : 1;
+  partial |= image.partial;
   counters += image.counters;
   start = std::max(start, covered_until);
   if (end > start) {
     wall += end - start;
     covered_until = end;
   }
+}
+
+Totals& Totals::operator+=(const Totals& more) {
+  processes += more.processes;
+  execs += more.execs;
+  running += more.running;
+  partial |= more.partial;
+  counters += more.counters;
+  return *this;
 }
 
 std::optional<Nanos> Totals::kernel_time() const {

@@ -12,12 +12,17 @@ namespace ktrace {
 struct Totals {
   int64_t processes = 0;
   int64_t execs = 0;
+  int64_t running = 0;
+  bool partial = false;
   Counters counters;
   Nanos wall{};
   Nanos covered_until = Nanos::min();
 
   // Images must come in order of starting.
   void add(const Image& image, Nanos start, Nanos end);
+
+  // All but the wall time, since sums overlap.
+  Totals& operator+=(const Totals& more);
 
   // These two read what was not measured as 0.
   [[nodiscard]] int64_t count(Counter counter) const { return counters[counter].value_or(0); }

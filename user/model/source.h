@@ -41,15 +41,27 @@ struct CaptureOptions {
   int poll_ms = 10;      // Of the /proc source.
   bool seccomp = false;  // The ptrace source stops only where the command's filter tells it to.
   bool prompt = false;   // BPF wakes its reader for each event.
+  bool cgroups = false;  // Each exec comes with its cgroup.
+  uint32_t ring_bytes = 8 << 20;
+};
+
+// The part of a host that is watched. All that its processes start is in it too, unless that is born in
+// another cgroup than the one asked for.
+struct Scope {
+  enum class Kind : uint8_t { host, cgroup, tree, user };
+  Kind kind = Kind::host;
+  uint64_t id = 0;       // Of the cgroup, the process or the user.
+  std::string cgroup{};  // As /proc/PID/cgroup spells it.
 };
 
 // Asks a source to trace `command` from its next exec, with all that it starts. That process is
-// kFirstProcess, and no Forked event comes for it.
+// kFirstProcess, and no Forked event comes for it. With a `scope`, there is no command.
 struct Watch {
   SourceKind kind = SourceKind::bpf;
   CaptureOptions options;
   pid_t command = 0;
   std::vector<std::string> makes;  // Those that it is likely to run.
+  std::optional<Scope> scope{};
 };
 
 struct Health {
@@ -71,6 +83,13 @@ class Source {
 
   // Passes on the events that are waiting. Never blocks.
   virtual void drain() = 0;
+
+  // With a scope, call this first and then about once a second. It finds the processes that are already
+  // running, passes on what the live ones have used, and ends those whose end was lost.
+  virtual void survey() {}
+
+  // With a scope, changes the `variables` and `cgroups` that are wanted.
+  virtual void ask_for(const CaptureOptions& /*options*/) {}
 
   // Call when the command has ended. Passes on its last events, and what the tasks that are still alive
   // have used so far. No event follows.

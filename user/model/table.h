@@ -39,12 +39,15 @@ struct Column {
   std::string_view yields_to{};  // On a narrow one, not if this other column was measured.
   bool paragraph = false;        // Sentences, which a terminal shows below the row.
   std::string_view heading{};    // For people, if the key or the view would not do.
+  std::string_view usual{};      // A terminal leaves it out if every cell would read so.
 };
 
 struct Meta {
   double wall_s = 0;
   std::optional<double> overhead_s;
   int64_t lost = 0;
+  std::map<std::string, int64_t> losses;  // The same, by the reason.
+  std::optional<double> named_share;      // Of the CPU time, in the views of recipes and packages.
   bool complete = true;
   std::vector<std::string> warnings;
   std::vector<Run> recordings;

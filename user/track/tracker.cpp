@@ -42,6 +42,11 @@ std::string program_name(const Executed& executed) {
   return executed.file_name.empty() ? std::string(kUnknownTool) : executed.file_name;
 }
 
+bool Process::is_ended_by(const Event& event) const {
+  const auto* gone = std::get_if<ThreadGone>(&event.what);
+  return gone != nullptr && (threads <= 1 || gone->with_all_others);
+}
+
 Process* Tracker::find(ProcessKey key) {
   const auto found = processes_.find(key);
   return found == processes_.end() ? nullptr : &found->second;
@@ -74,19 +79,27 @@ Process* Tracker::apply(const Event& event) {
   } else if (const auto* exited = std::get_if<ThreadExited>(&event.what)) {
     process.wait_status = exited->wait_status;
     if (process.image.tool == kUnknownTool && !exited->name.empty()) process.image.tool = exited->name;
+  } else if (process.is_ended_by(event)) {
+    process.image.end = std::max(event.time - origin_, process.image.start);
+    process.image.wait_status = process.wait_status;
+    pass_on(process, std::exchange(process.image, {}));
+    processes_.erase(event.process);
+    return nullptr;
   } else if (std::holds_alternative<ThreadGone>(event.what)) {
-    return lose_thread(event, process);
+    --process.threads;
   }
   return &process;
 }
 
 void Tracker::fork(Process& child, const Forked& forked) {
   child.image.forked = true;
+  child.image.partial = child.forked_earlier = child.execed_earlier = forked.earlier;
   const Process* parent = find(forked.parent);
   if (parent == nullptr) return;
   child.image.parent = parent->image.id;
   child.image.ppid = parent->image.pid;
   child.image.program = parent->image.program;
+  child.program = parent->program;
   child.image.tool = parent->image.tool;
   child.image.cwd = child.cwd = parent->cwd;
 }
@@ -96,11 +109,11 @@ void Tracker::exec(Process& process, const Executed& executed, Nanos time) {
   if (image.execed) {
     unread_peaks_ += image.counters[Counter::max_rss_bytes] ? 0 : 1;
     Image old = image;
-    old.end = time;
-    sink_(std::move(old));
+    old.end = std::max(time, old.start);
+    pass_on(process, std::move(old));
     image.parent = std::exchange(image.id, ++last_image_);
     image.start = time;
-    image.forked = false;
+    image.forked = image.partial = image.continued = image.replaces = process.execed_earlier = false;
     image.counters = {};
     image.calls.clear();
   }
@@ -112,21 +125,39 @@ void Tracker::exec(Process& process, const Executed& executed, Nanos time) {
   image.cwd = process.cwd;
   process.wait_status.reset();  // That of a thread which the exec killed.
   process.changed = true;
+  process.program = std::make_shared<const Program>(program);
   sink_(std::move(program));
 }
 
-Process* Tracker::lose_thread(const Event& event, Process& process) {
-  if (--process.threads > 0) return &process;
-  process.image.end = event.time - origin_;
-  process.image.wait_status = process.wait_status;
-  sink_(std::move(process.image));
-  processes_.erase(event.process);
-  return nullptr;
+void Tracker::pass_on(const Process& process, Image image) const {
+  image.forked &= !process.forked_earlier;
+  image.execed &= !process.execed_earlier;
+  sink_(std::move(image));
 }
 
 void Tracker::publish_live() {
   for (auto& [key, process] : processes_) {
-    if (std::exchange(process.changed, false)) sink_(Image(process.image));
+    if (!std::exchange(process.changed, false)) continue;
+    pass_on(process, process.image);
+    process.image.replaces = true;
+  }
+}
+
+void Tracker::carry_over(Nanos now) {
+  for (auto& [key, process] : processes_) {
+    Image& image = process.image;
+    image.start = now - origin_;
+    image.counters = image.counters.since(image.counters);
+    image.calls.clear();
+    image.replaces = false;
+    image.continued = process.forked_earlier = process.changed = true;
+    process.execed_earlier = image.execed;
+  }
+}
+
+void Tracker::repeat_programs() const {
+  for (const auto& [key, process] : processes_) {
+    if (process.program) sink_(Program(*process.program));
   }
 }
 

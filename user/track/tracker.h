@@ -5,6 +5,7 @@
 // with no parent, so that its counts are kept.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <unordered_map>
 
@@ -21,7 +22,12 @@ struct Process {
   std::string cwd;  // As it is now; the image's is where it started.
   int threads = 1;
   std::optional<int> wait_status;
+  std::shared_ptr<const Program> program;
   bool changed = true;  // Since its image was last passed on.
+  // These came before the segment in hand, which must not count them.
+  bool forked_earlier = false, execed_earlier = false;
+
+  [[nodiscard]] bool is_ended_by(const Event& event) const;
 };
 
 class Tracker {
@@ -36,6 +42,11 @@ class Tracker {
   // Passes on the live images that have changed. Most images end first, and so are written only once.
   void publish_live();
 
+  // Begins a new segment, in which the live images count from `now`. Publish them first.
+  void carry_over(Nanos now);
+  void repeat_programs() const;
+
+  [[nodiscard]] Nanos origin() const { return origin_; }
   [[nodiscard]] size_t live_processes() const { return processes_.size(); }
   [[nodiscard]] int64_t programs() const { return last_program_; }
   // Programs that an exec replaced before their peak memory had been read.
@@ -46,7 +57,7 @@ class Tracker {
   Process& start(const Event& event);
   void fork(Process& child, const Forked& forked);
   void exec(Process& process, const Executed& executed, Nanos time);
-  Process* lose_thread(const Event& event, Process& process);
+  void pass_on(const Process& process, Image image) const;
 
   Nanos origin_;
   FactSink sink_;

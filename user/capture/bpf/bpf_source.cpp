@@ -1,14 +1,18 @@
 #include "capture/bpf/bpf_source.h"
 
 #include <cerrno>
-#include <cstring>
 #include <thread>
 
 #include "base/error.h"
+#include "base/path.h"
+#include "base/units.h"
 #include "capture/bpf/calibration.h"
 #include "capture/bpf/decoder.h"
 #include "capture/bpf/make_probes.h"
 #include "capture/bpf/probes.h"
+#include "capture/bpf/roll.h"
+#include "capture/procfs/scope.h"
+#include "model/programs.h"
 
 namespace ktrace {
 namespace {
@@ -19,15 +23,16 @@ constexpr auto kTeardownPatience = 500ms;
 
 class BpfSource final : public Source {
  public:
-  BpfSource(const CaptureOptions& options, EventSink sink)
-      : probes_(options),
+  BpfSource(const Watch& watch, EventSink sink)
+      : options_(watch.options),
+        probes_(options_, watch.scope),
         makes_(probes_),
         sink_(std::move(sink)),
-        decoder_(options, calibrate(options.detail), std::bind_front(&BpfSource::pass_on, this),
-                 std::bind_front(&BpfSource::probe_running_make, this)),
+        decoder_(options_, calibrate(options_.detail), std::bind_front(&BpfSource::pass_on, this)),
         ring_(ring_buffer__new(probes_.map("ring"), on_record, this, nullptr)),
-        use_uprobes_(options.names == Names::automatic || options.names == Names::uprobe) {
+        use_uprobes_(options_.names == Names::automatic || options_.names == Names::uprobe) {
     if (!ring_) throw system_error("cannot map the ring buffer", errno);
+    if (watch.scope) roll_.emplace();
   }
 
   void probe_makes(const std::vector<std::string>& paths) {
@@ -42,7 +47,7 @@ class BpfSource final : public Source {
   [[nodiscard]] int wake_descriptor() const override { return ring_buffer__epoll_fd(ring_.get()); }
 
   void drain() override {
-    budget_bytes_ = KT_RING_BYTES;
+    budget_bytes_ = options_.ring_bytes;
     ring_buffer__consume(ring_.get());
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
     try {
@@ -52,32 +57,44 @@ class BpfSource final : public Source {
     }
   }
 
+  void survey() override {
+    if (!roll_) return;
+    probes_.search();
+    const auto alive = read_live_threads(false);
+    if (!alive) return;
+    for (const ProcessKey process : *alive) roll_->mark_present(process);
+    for (Event& end : roll_->end_the_absent()) {
+      ++unseen_ends_;
+      sink_(std::move(end));
+    }
+    makes_.release_idle([&](ProcessKey process) { return roll_->holds(process); });
+  }
+
+  void ask_for(const CaptureOptions& options) override {
+    options_.variables = options.variables;
+    options_.cgroups = options.cgroups;
+    probes_.ask_for(options_);
+    decoder_.ask_for(options_);
+  }
+
   void finish() override {
     drain();
     // A parent is woken before its child has quite left the CPU.
     for (const Nanos limit = monotonic_now() + kTeardownPatience;
-         exiting_threads_ > 0 && monotonic_now() < limit; drain()) {
+         !roll_ && exiting_threads_ > 0 && monotonic_now() < limit; drain()) {
       std::this_thread::sleep_for(200us);
     }
-    // The snapshot comes first, so that a thread that exits meanwhile is in it or in the ring.
-    const auto snapshot = probes_.snapshot();
-    finishing_ = true;
-    drain();
-    if (!snapshot) {
-      unread_snapshots_ = 1;
-      return;
-    }
-    for (std::string_view rest = *snapshot; rest.size() >= sizeof(kt_usage);
-         rest.remove_prefix(sizeof(kt_usage))) {
-      const std::string_view record = rest.substr(0, sizeof(kt_usage));
-      if (!sent_meanwhile_.contains(identity_of(record))) decoder_.decode(record);
-    }
+    if (!read_live_threads(true)) unread_snapshots_ = 1;
   }
 
   [[nodiscard]] Health health() const override {
     Health health = decoder_.health();
     health.lost.merge(probes_.losses());
     health.lost["the processes left running could not be read"] = unread_snapshots_;
+    if (unseen_ends_ > 0) {
+      health.warnings.push_back(counted(unseen_ends_, "process was", "processes were") +
+                                " not seen to end, and may have a few seconds too much wall time");
+    }
     for (const std::string& warning : {refusal_, timing_failure_, probes_.untimed_faults()}) {
       if (!warning.empty()) health.warnings.push_back(warning);
     }
@@ -85,11 +102,26 @@ class BpfSource final : public Source {
   }
 
  private:
-  using UsageIdentity = std::pair<__u64, __u32>;
+  // The snapshot comes first, so that a thread that exits meanwhile is in it or in the ring.
+  std::optional<std::vector<ProcessKey>> read_live_threads(bool last) {
+    const auto snapshot = probes_.snapshot();
+    auto alive = decoder_.decode_snapshot(snapshot.value_or(""), last, [this] { drain(); });
+    return snapshot ? std::optional(std::move(alive)) : std::nullopt;
+  }
 
   void pass_on(Event&& event) {
+    const auto* forked = std::get_if<Forked>(&event.what);
+    if (forked == nullptr || !forked->earlier) return deliver(std::move(event));
+    // If it was taken up just as it execed, its own record has come first.
+    if (!roll_ || roll_->is_described(event.process)) return;
+    introduce(event, options_, std::bind_front(&BpfSource::deliver, this));
+  }
+
+  void deliver(Event&& event) {
     if (std::holds_alternative<ThreadExited>(event.what)) ++exiting_threads_;
     if (std::holds_alternative<ThreadGone>(event.what) && exiting_threads_ > 0) --exiting_threads_;
+    if (const auto* executed = std::get_if<Executed>(&event.what)) probe_if_make(event, *executed);
+    if (roll_) roll_->see(event);
     sink_(std::move(event));
   }
 
@@ -98,20 +130,12 @@ class BpfSource final : public Source {
     return {costs, probes_.times_faults()};
   }
 
-  static UsageIdentity identity_of(std::string_view record) {
-    kt_usage usage{};
-    std::memcpy(&usage, record.data(), std::min(record.size(), sizeof usage));
-    return usage.header.type == KT_RECORD_USAGE ? UsageIdentity(usage.thread, usage.sequence)
-                                                : UsageIdentity();
-  }
-
   // No exception may cross libbpf. A negative result stops the drain, so that a build which writes
   // faster than we read cannot keep us from its signals.
   static int on_record(void* context, void* data, size_t size) {
     auto& self = *static_cast<BpfSource*>(context);
     const std::string_view record(static_cast<const char*>(data), size);
     try {
-      if (self.finishing_) self.sent_meanwhile_.insert(identity_of(record));
       self.decoder_.decode(record);
     } catch (...) {
       self.failure_ = std::current_exception();
@@ -122,36 +146,34 @@ class BpfSource final : public Source {
   }
 
   // It has a head start: the recipes that it begins before this are named by inference.
-  void probe_running_make(const kt_header& header, const kt_exec& file, const Executed& executed) {
-    if (!use_uprobes_ || !seen_makes_.emplace(file.device, file.inode).second) return;
+  void probe_if_make(const Event& event, const Executed& executed) {
+    if (!use_uprobes_ || executed.script || !is_make(base_name(executed.path))) return;
     try {
-      makes_.attach("/proc/" + std::to_string(header.pid) + "/exe");
-      if (!executed.other_root && executed.path.starts_with('/')) makes_.attach(executed.path);
+      makes_.attach_running(event.process, event.pid, executed);
     } catch (const Error& error) {
       refusal_ = std::string(error.what()) + "; its recipes are named by inference";
     }
   }
 
+  CaptureOptions options_;
   Probes probes_;
   MakeProbes makes_;
   EventSink sink_;
   Decoder decoder_;
   Handle<ring_buffer, ring_buffer__free> ring_;
   bool use_uprobes_;
-  std::set<std::pair<__u32, __u64>> seen_makes_;
+  std::optional<Roll> roll_;  // Only of a scope.
   std::string refusal_, timing_failure_;
   std::exception_ptr failure_;
   int64_t budget_bytes_ = 0;
   int64_t exiting_threads_ = 0;
-  bool finishing_ = false;
-  std::set<UsageIdentity> sent_meanwhile_;
-  int64_t unread_snapshots_ = 0;
+  int64_t unread_snapshots_ = 0, unseen_ends_ = 0;
 };
 
 }  // namespace
 
 Started start_bpf(const Watch& watch, EventSink sink) {
-  auto source = std::make_unique<BpfSource>(watch.options, std::move(sink));
+  auto source = std::make_unique<BpfSource>(watch, std::move(sink));
   std::string refused;
   try {
     source->probe_makes(watch.makes);
@@ -159,7 +181,7 @@ Started start_bpf(const Watch& watch, EventSink sink) {
     if (watch.options.names == Names::uprobe) throw;
     refused = error.what();
   }
-  source->follow(watch.command);
+  if (!watch.scope) source->follow(watch.command);
   return {std::move(source), refused};
 }
 

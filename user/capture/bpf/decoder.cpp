@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstring>
 #include <ranges>
+#include <utility>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -28,11 +29,8 @@ Family family_of(__u8 role) {
 
 }  // namespace
 
-Decoder::Decoder(CaptureOptions options, const Calibration& calibration, EventSink sink, MakeSeen saw_make)
-    : options_(std::move(options)),
-      usage_(options_.detail, calibration),
-      sink_(std::move(sink)),
-      saw_make_(std::move(saw_make)) {}
+Decoder::Decoder(CaptureOptions options, const Calibration& calibration, EventSink sink)
+    : options_(std::move(options)), usage_(options_.detail, calibration), sink_(std::move(sink)) {}
 
 void Decoder::emit(const kt_header& header, decltype(Event::what)&& what) const {
   sink_({header.process, static_cast<int>(header.pid), Nanos(header.time_ns), std::move(what)});
@@ -50,10 +48,15 @@ void Decoder::decode(std::string_view record) {
   switch (header.type) {
     case KT_RECORD_FORK:
       return decode_fork(event_, text);
+    case KT_RECORD_FOUND:
+      return emit(header, Forked{event_.fork.parent, std::nullopt, true});
     case KT_RECORD_THREAD:
       return emit(header, ThreadStarted{});
     case KT_RECORD_STRINGS:
-      strings_[header.process] += text;
+      pending_[header.process].strings += text;
+      return;
+    case KT_RECORD_CGROUP:
+      pending_[header.process].cgroup = path_from_leaf(text);
       return;
     case KT_RECORD_EXEC:
       return decode_exec(event_, text);
@@ -82,8 +85,8 @@ void Decoder::decode_fork(const kt_event& event, std::string_view text) {
 }
 
 void Decoder::decode_exec(const kt_event& event, std::string_view text) {
-  const auto pending = strings_.extract(event.header.process);
-  std::string_view strings = pending ? std::string_view(pending.mapped()) : "";
+  const auto pending = pending_.extract(event.header.process);
+  std::string_view strings = pending ? std::string_view(pending.mapped().strings) : "";
   // Anything before these belongs to an exec whose record was lost.
   const size_t sent = size_t{event.exec.argument_bytes} + event.exec.environment_bytes;
   const bool whole = strings.size() >= sent;
@@ -103,7 +106,7 @@ void Decoder::decode_exec(const kt_event& event, std::string_view text) {
   executed.script = has(event.header, KT_EXEC_SCRIPT);
   executed.stdout_captured = has(event.header, KT_EXEC_STDOUT_CAPTURED);
   executed.other_root = has(event.header, KT_EXEC_OTHER_ROOT);
-  if (has(event.header, KT_EXEC_MAKE)) saw_make_(event.header, event.exec, executed);
+  if (pending) executed.cgroup = pending.mapped().cgroup;
   emit(event.header, std::move(executed));
 }
 
@@ -126,18 +129,43 @@ void Decoder::decode_lookup(const kt_event& event, std::string_view text) {
   emit(event.header, std::move(looked));
 }
 
-void Decoder::decode_usage(std::string_view record) {
+std::optional<kt_usage> Decoder::read_usage(std::string_view record) {
   kt_usage usage{};
   std::memcpy(&usage, record.data(), std::min(record.size(), sizeof usage));
-  if (usage.slots_used > KT_CALL_SLOTS ||
-      record.size() < offsetof(kt_usage, slots) + usage.slots_used * sizeof(kt_call_slot)) {
-    ++malformed_;
-    return;
-  }
-  const kt_header& header = usage.header;
-  emit(header, usage_.read(usage));
-  if (has(header, KT_USAGE_EXIT)) emit(header, ThreadExited{usage.wait_status});
+  if (usage.slots_used <= KT_CALL_SLOTS && record.size() >= bytes_used(usage)) return usage;
+  ++malformed_;
+  return std::nullopt;
+}
+
+void Decoder::decode_usage(std::string_view record) {
+  auto usage = read_usage(record);
+  if (!usage) return;
+  instalments_.settle(*usage);
+  const kt_header& header = usage->header;
+  emit(header, usage_.read(*usage));
+  if (has(header, KT_USAGE_EXIT)) emit(header, ThreadExited{usage->wait_status});
   if (has(header, KT_USAGE_GONE)) emit(header, ThreadGone{});
+}
+
+std::vector<ProcessKey> Decoder::decode_snapshot(std::string_view snapshot, bool last,
+                                                 const std::function<void()>& drain) {
+  instalments_.begin_snapshot();
+  drain();
+  std::vector<ProcessKey> alive;
+  while (auto usage = snapshot.empty() ? std::nullopt : read_usage(snapshot)) {
+    snapshot.remove_prefix(bytes_used(*usage));
+    alive.push_back(usage->header.process);
+    // It may have been caught in the middle of sending a record.
+    usage->header.flags =
+        static_cast<__u16>((usage->header.flags & KT_USAGE_COMPAT) | (last ? KT_USAGE_LAST_WORD : 0));
+    if (instalments_.advance(*usage)) emit(usage->header, usage_.read(*usage));
+  }
+  instalments_.end_snapshot();
+  // An exec sends its records together, so what has waited through two snapshots belongs to one that was
+  // lost.
+  for (auto each = pending_.begin(); each != pending_.end();)
+    each = std::exchange(each->second.stale, true) ? pending_.erase(each) : std::next(each);
+  return alive;
 }
 
 Health Decoder::health() const {

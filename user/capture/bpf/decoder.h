@@ -6,34 +6,46 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "capture/bpf/instalments.h"
 #include "capture/bpf/usage_reader.h"
 
 namespace ktrace {
 
 class Decoder {
  public:
-  // `saw_make` gets the record of each exec of a make, before its event is passed on.
-  using MakeSeen = std::function<void(const kt_header&, const kt_exec&, const Executed&)>;
+  Decoder(CaptureOptions options, const Calibration& calibration, EventSink sink);
 
-  Decoder(CaptureOptions options, const Calibration& calibration, EventSink sink, MakeSeen saw_make);
+  void ask_for(const CaptureOptions& options) { options_.variables = options.variables; }
 
   void decode(std::string_view record);
+
+  // Passes on what a snapshot adds, and gives the processes in it. It calls `drain` first, since a thread may
+  // have sent a record since. After the `last`, no call will be seen to return.
+  std::vector<ProcessKey> decode_snapshot(std::string_view snapshot, bool last,
+                                          const std::function<void()>& drain);
 
   [[nodiscard]] Health health() const;
   [[nodiscard]] const FaultBudget& fault_budget() const { return usage_.fault_budget(); }
 
  private:
+  // What comes before an exec's own record.
+  struct PendingExec {
+    std::string strings, cgroup;
+    bool stale = false;
+  };
+
   void emit(const kt_header& header, decltype(Event::what)&& what) const;
   void decode_fork(const kt_event& event, std::string_view text);
   void decode_exec(const kt_event& event, std::string_view text);
   void decode_lookup(const kt_event& event, std::string_view text);
   void decode_usage(std::string_view record);
+  std::optional<kt_usage> read_usage(std::string_view record);
 
   CaptureOptions options_;
   UsageReader usage_;
   EventSink sink_;
-  MakeSeen saw_make_;
-  std::unordered_map<ProcessKey, std::string> strings_;  // Of execs whose own record is still to come.
+  Instalments instalments_;
+  std::unordered_map<ProcessKey, PendingExec> pending_;
   kt_event event_{};
   int64_t malformed_ = 0;
   int64_t cut_paths_ = 0;

@@ -1,14 +1,19 @@
 #include "capture/bpf/make_probes.h"
 
+#include <fcntl.h>
 #include <gelf.h>
 #include <linux/io_uring.h>
+#include <linux/mount.h>
+#include <sched.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <cerrno>
+#include <thread>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "capture/procfs/stat.h"
 
 namespace ktrace {
 namespace {
@@ -54,46 +59,93 @@ Fd attach_together(bpf_program* program, const std::string& path, const std::arr
   return Fd(syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof request));
 }
 
+// A probe also keeps its mount in use, and the build's umount would fail. So it is put on a copy of the
+// mount, which can be made only from within that namespace. This gives nothing without CAP_SYS_ADMIN.
+Fd through_own_mount(const Fd& file, pid_t viewer) {
+  const Fd mounts(open(proc_path(viewer, "ns/mnt").c_str(), O_RDONLY | O_CLOEXEC));
+  Fd copy;
+  std::thread([&] {
+    if (mounts && unshare(CLONE_FS) == 0) setns(mounts.get(), CLONE_NEWNS);
+    copy = Fd(syscall(SYS_open_tree, file.get(), "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH));
+  }).join();
+  return copy;
+}
+
 }  // namespace
 
 // Taking a uprobe down waits 0.1 s or more for the kernel's grace periods. An io_uring is torn down in
 // the background, with the files that it holds, so one is given the last reference to each link.
 // Where io_uring is refused, we wait.
-MakeProbes::~MakeProbes() {
+void MakeProbes::take_down(std::vector<Probed> files) {
   std::vector<int> descriptors;
-  descriptors.reserve(links_.size() + shared_links_.size());
-  for (const Link& link : links_) descriptors.push_back(bpf_link__fd(link.get()));
-  for (const Fd& link : shared_links_) descriptors.push_back(link.get());
+  for (const Probed& file : files) {
+    for (const Link& link : file.links) descriptors.push_back(bpf_link__fd(link.get()));
+    if (file.shared_link) descriptors.push_back(file.shared_link.get());
+  }
   if (descriptors.empty()) return;
   io_uring_params parameters{};
   const Fd ring(syscall(SYS_io_uring_setup, 1, &parameters));
   if (ring)
     syscall(SYS_io_uring_register, ring.get(), IORING_REGISTER_FILES, descriptors.data(), descriptors.size());
-  links_.clear();
-  shared_links_.clear();
+  files.clear();
+}
+
+MakeProbes::~MakeProbes() {
+  std::vector<Probed> all;
+  all.reserve(files_.size());
+  for (auto& [id, file] : files_) all.push_back(std::move(file));
+  take_down(std::move(all));
+}
+
+void MakeProbes::release_idle(const std::function<bool(ProcessKey)>& is_alive) {
+  constexpr std::chrono::seconds kLinger(60);  // A build's next phase need not race the probe again.
+  const Nanos now = monotonic_now();
+  std::vector<Probed> idle;
+  for (auto each = files_.begin(); each != files_.end();) {
+    Probed& file = each->second;
+    if (!file.users.empty()) file.last_used = now;
+    std::erase_if(file.users, std::not_fn(is_alive));
+    const bool keep = file.lasting || now - file.last_used < kLinger;
+    if (!keep) idle.push_back(std::move(file));
+    each = keep ? std::next(each) : files_.erase(each);
+  }
+  take_down(std::move(idle));
 }
 
 void MakeProbes::attach(const std::string& path) {
+  if (Probed* file = probe(path, 0)) file->lasting = true;
+}
+
+void MakeProbes::attach_running(ProcessKey process, pid_t pid, const Executed& executed) {
+  Probed* file = probe(proc_path(pid, "exe"), pid);
+  if (file == nullptr && !executed.other_root && executed.path.starts_with('/'))
+    file = probe(executed.path, getpid());
+  if (file != nullptr) file->users.insert(process);
+}
+
+MakeProbes::Probed* MakeProbes::probe(const std::string& path, pid_t viewer) {
   const Fd file = open_regular(path);
   struct stat status {};
-  if (!file || fstat(file.get(), &status) != 0 || !seen_.emplace(status.st_dev, status.st_ino).second) return;
+  if (!file || fstat(file.get(), &status) != 0) return nullptr;
+  const auto [entry, added] = files_.try_emplace({status.st_dev, status.st_ino});
+  Probed& probed = entry->second;
+  if (!added) return &probed;
 
   elf_version(EV_CURRENT);
   const Handle<Elf, elf_end> elf(elf_begin(file.get(), ELF_C_READ, nullptr));
   // The probes read 64-bit registers and pointers.
-  if (!elf || gelf_getclass(elf.get()) != ELFCLASS64) return;
+  if (!elf || gelf_getclass(elf.get()) != ELFCLASS64) return &probed;
   const auto execute = function_offset(elf.get(), "child_execute_job");
   const auto environment = function_offset(elf.get(), "target_environment");
-  if (!execute || !environment) return;
+  if (!execute || !environment) return &probed;
 
-  const std::string name = descriptor_path(file);
+  const Fd copy = viewer != 0 ? through_own_mount(file, viewer) : Fd();
+  const std::string name = descriptor_path(copy ? copy : file);
   std::array<uint64_t, 2> offsets{};
   offsets[KT_CHILD_EXECUTE_JOB] = *execute;
   offsets[KT_TARGET_ENVIRONMENT] = *environment;
-  if (Fd both = attach_together(probes_.program("on_make_functions"), name, offsets)) {
-    shared_links_.push_back(std::move(both));
-    return;
-  }
+  probed.shared_link = attach_together(probes_.program("on_make_functions"), name, offsets);
+  if (probed.shared_link) return &probed;
   for (const kt_make_function function : kFunctions) {
     bpf_uprobe_opts options{};
     options.sz = sizeof options;
@@ -105,8 +157,9 @@ void MakeProbes::attach(const std::string& path) {
           "cannot put a uprobe on " + path, errno,
           "uprobes need root and CONFIG_UPROBE_EVENTS; otherwise use --names fragment or infer");
     }
-    links_.push_back(std::move(link));
+    probed.links.push_back(std::move(link));
   }
+  return &probed;
 }
 
 }  // namespace ktrace

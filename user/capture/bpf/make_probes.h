@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <set>
 #include <string>
 #include <utility>
@@ -21,14 +22,29 @@ class MakeProbes {
   MakeProbes(const MakeProbes&) = delete;
   MakeProbes& operator=(const MakeProbes&) = delete;
 
-  // Does nothing if the file is gone, or is not a make with its symbols. Throws if the kernel refuses.
+  // These do nothing if the file is gone, or is not a make with its symbols. They throw if the kernel
+  // refuses.
   void attach(const std::string& path);
+  void attach_running(ProcessKey process, pid_t pid, const Executed& executed);
+
+  // A probe keeps its file, and so its filesystem, in use. This frees those of makes that no longer run.
+  void release_idle(const std::function<bool(ProcessKey)>& is_alive);
 
  private:
+  struct Probed {
+    std::vector<Link> links;
+    Fd shared_link;
+    bool lasting = false;
+    std::set<ProcessKey> users;
+    Nanos last_used{};
+  };
+
+  // Null if the file cannot be read. `viewer` is a process in whose mounts it lies, or 0 for a lasting probe.
+  Probed* probe(const std::string& path, pid_t viewer);
+  static void take_down(std::vector<Probed> files);
+
   const Probes& probes_;
-  std::set<std::pair<dev_t, ino_t>> seen_;
-  std::vector<Link> links_;
-  std::vector<Fd> shared_links_;
+  std::map<std::pair<dev_t, ino_t>, Probed> files_;
 };
 
 }  // namespace ktrace

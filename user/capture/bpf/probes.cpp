@@ -48,7 +48,9 @@ static_assert(KT_CAUSES == kCauses.size() && KT_CAUSE_IO == int{static_cast<uint
               KT_CAUSE_FAULT == int{static_cast<uint8_t>(Cause::fault)} &&
               KT_CAUSE_EXIT == int{static_cast<uint8_t>(Cause::exit)});
 
-void fill_settings(kt_settings& settings, const CaptureOptions& options) {
+static_assert(KT_SCOPE_USER == KT_SCOPE_HOST + int{static_cast<uint8_t>(Scope::Kind::user)});
+
+void fill_settings(kt_settings& settings, const CaptureOptions& options, const std::optional<Scope>& scope) {
   for (const Abi abi : {Abi::native, Abi::compat}) {
     for (int number = 0; number < KT_CALL_NUMBERS; ++number) {
       const Syscall& call = syscall_numbered(abi, number);
@@ -58,7 +60,11 @@ void fill_settings(kt_settings& settings, const CaptureOptions& options) {
           static_cast<__u8>(call.cause),          {}};
     }
   }
-  settings.send_environment = options.variables.empty() ? 0 : 1;
+  if (scope) {
+    settings.scope = static_cast<__u8>(KT_SCOPE_HOST + static_cast<int>(scope->kind));
+    settings.scope_id = scope->id;
+  }
+  settings.ring_bytes = options.ring_bytes;
   settings.timed = options.detail == Detail::full ? 1 : 0;
   settings.all_paths = options.all_paths ? 1 : 0;
   settings.prompt = options.prompt ? 1 : 0;
@@ -84,21 +90,29 @@ std::vector<const char*> other_programs(const CaptureOptions& options) {
 
 }  // namespace
 
-Probes::Probes(const CaptureOptions& options)
+Probes::Probes(const CaptureOptions& options, const std::optional<Scope>& scope)
     : detail_(options.detail), skeleton_(nullptr, ktrace_bpf__destroy) {
   libbpf_set_print(print_if_asked);
   require_kernel_types();
   skeleton_.reset(ktrace_bpf__open());
   if (!skeleton_) throw stage_error("open the BPF probes", errno);
-  fill_settings(skeleton_->rodata->settings, options);
+  fill_settings(skeleton_->rodata->settings, options, scope);
+  bpf_map__set_max_entries(skeleton_->maps.ring, options.ring_bytes);
 
   bpf_program* each = nullptr;
   bpf_object__for_each_program(each, skeleton_->obj) bpf_program__set_autoload(each, false);
   for (const auto& names : {tracepoint_programs(options.detail), other_programs(options)}) {
     for (const char* name : names) bpf_program__set_autoload(program(name), true);
   }
+  bpf_program__set_autoload(program("search"), scope.has_value());
   bpf_program__set_expected_attach_type(program("on_make_functions"), kUprobeMulti);
   if (const int error = ktrace_bpf__load(skeleton_.get())) throw stage_error("load BPF probes", -error);
+  ask_for(options);
+}
+
+void Probes::ask_for(const CaptureOptions& options) {
+  skeleton_->bss->send_environment = !options.variables.empty();
+  skeleton_->bss->send_cgroup = options.cgroups;
 }
 
 void Probes::attach(Nanos sample_period) {
@@ -154,15 +168,29 @@ std::map<std::string, int64_t> Probes::losses() const {
   }
   const auto& counts = skeleton_->bss->losses;
   return {{"the ring buffer was full", static_cast<int64_t>(counts[KT_LOSS_RING_FULL])},
+          {"the ring buffer was full" + std::string(kUncountedProcess),
+           static_cast<int64_t>(counts[KT_LOSS_FORK])},
           {"the kernel had no memory to track a task", static_cast<int64_t>(counts[KT_LOSS_NO_STORAGE])},
           {std::string(kLostLookups), static_cast<int64_t>(counts[KT_LOSS_LOOKUP])},
           {"the kernel skipped a probe", skipped + static_cast<int64_t>(counts[KT_LOSS_SKIPPED])}};
 }
 
-std::optional<std::string> Probes::snapshot() const {
-  const Link link(bpf_program__attach_iter(program("snapshot"), nullptr));
+std::optional<std::string> Probes::iterate(const char* name) const {
+  const Link link(bpf_program__attach_iter(program(name), nullptr));
   if (!link) return std::nullopt;
   return read_all(Fd(bpf_iter_create(bpf_link__fd(link.get()))), SIZE_MAX);
+}
+
+void Probes::search() {
+  constexpr int kMostPasses = 16;
+  auto& globals = *skeleton_->bss;
+  for (int pass = 0; pass < kMostPasses; ++pass) {
+    const __u64 before = globals.tasks_found;
+    if (!iterate("search") && !globals.searched) throw stage_error("search for running processes", errno);
+    if (globals.tasks_found == before) break;
+  }
+  // Once more, for what began just before forks and execs were heeded.
+  if (!std::exchange(globals.searched, true)) static_cast<void>(iterate("search"));
 }
 
 Mark::Mark(const Probes& probes, pid_t pid)

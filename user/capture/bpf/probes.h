@@ -13,7 +13,9 @@ namespace ktrace {
 
 class Probes {
  public:
-  explicit Probes(const CaptureOptions& options);
+  Probes(const CaptureOptions& options, const std::optional<Scope>& scope);
+
+  void ask_for(const CaptureOptions& options);
 
   void attach(Nanos sample_period);
 
@@ -30,10 +32,14 @@ class Probes {
   // Events that the probes could not deliver, by the reason.
   [[nodiscard]] std::map<std::string, int64_t> losses() const;
 
-  // A whole kt_usage for each traced thread that is alive.
-  [[nodiscard]] std::optional<std::string> snapshot() const;
+  // A kt_usage, with only its used slots, for each traced thread that is alive.
+  [[nodiscard]] std::optional<std::string> snapshot() const { return iterate("snapshot"); }
+
+  // Takes up the tasks of the scope that are not yet traced.
+  void search();
 
  private:
+  [[nodiscard]] std::optional<std::string> iterate(const char* name) const;
   void attach_tracepoint(const char* name);
   void keep(std::vector<Link> links);
 

@@ -11,6 +11,7 @@
 #include "capture/connector/subscription.h"
 #include "capture/connector/taskstats.h"
 #include "capture/procfs/program.h"
+#include "capture/procfs/scope.h"
 #include "model/programs.h"
 
 namespace ktrace {
@@ -24,15 +25,18 @@ constexpr size_t kMostQueued = 1 << 16;
 class ConnectorSource final : public Source {
  public:
   ConnectorSource(const Watch& watch, EventSink sink)
-      : variables_(watch.options.variables), sink_(std::move(sink)), command_(watch.command) {
+      : options_(watch.options), sink_(std::move(sink)), command_(watch.command) {
     require_own_procfs();
     try {
       taskstats_.emplace();
     } catch (const Error& error) {
       no_totals_ = fmt::format("{}, so CPU time, faults and I/O are null; {}", error.what(), error.fix());
     }
-    members_[command_].key = kFirstProcess;
-    if (const auto stat = read_stat(command_)) members_[command_].before = Meter().advance(command_, *stat);
+    if (watch.scope) {
+      scope_.emplace(*watch.scope);
+    } else {
+      enrol(command_, read_stat(command_));
+    }
   }
 
   [[nodiscard]] int wake_descriptor() const override { return subscription_.descriptor(); }
@@ -49,19 +53,34 @@ class ConnectorSource final : public Source {
     }
   }
 
+  void survey() override {
+    if (!scope_) return;
+    drain();
+    scope_->search([&](pid_t pid) { return members_.contains(pid); },
+                   [&](pid_t pid, const ProcStat& stat) {
+                     receive();
+                     if (!queued_changes_.contains(pid)) take_up(pid, stat, monotonic_now());
+                   });
+    std::vector<pid_t> vanished;
+    for (auto& [pid, member] : members_) {
+      if (!read_progress(pid, member) && ++member.absences > 2) vanished.push_back(pid);
+    }
+    for (const pid_t pid : vanished) write_off(pid);
+  }
+
+  void ask_for(const CaptureOptions& options) override { options_ = options; }
+
   // The kernel tells a parent of an exit before it tells us.
   void finish() override {
     drain();
     for (const Nanos limit = monotonic_now() + kExitPatience;
-         (members_.contains(command_) || !queue_.empty() || any_reaped()) && monotonic_now() < limit;
+         !scope_ && (members_.contains(command_) || !queue_.empty() || any_reaped()) &&
+         monotonic_now() < limit;
          drain()) {
       pollfd news{wake_descriptor(), POLLIN, 0};
       poll(&news, 1, 10);
     }
-    for (auto& [pid, member] : members_) {
-      if (const auto stat = taskstats_ ? read_stat(pid) : std::nullopt)
-        emit(pid, monotonic_now(), Used{Meter(member.passed_on += member.before).advance(pid, *stat), {}});
-    }
+    for (auto& [pid, member] : members_) read_progress(pid, member);
   }
 
   [[nodiscard]] Health health() const override {
@@ -84,10 +103,59 @@ class ConnectorSource final : public Source {
   struct Member {
     ProcessKey key = 0;
     int threads = 1;
-    Counters passed_on;  // For its threads that have exited.
-    Counters before;     // What it had used when we began to watch it.
-    bool make = false;
+    Counters passed_on;  // With what it had used when we began to watch it.
+    Counters exited;     // The totals of its threads that have exited.
+    bool make = false, found_running = false;
+    int absences = 0;
   };
+
+  Member& enrol(pid_t pid, const std::optional<ProcStat>& stat) {
+    Member& member = members_[pid];
+    member.key = ++last_key_;
+    if (stat) member.passed_on = Meter().advance(pid, *stat);
+    return member;
+  }
+
+  [[nodiscard]] ProcessKey key_of(pid_t pid) const {
+    return members_.contains(pid) ? members_.at(pid).key : 0;
+  }
+
+  void take_up(pid_t pid, const ProcStat& stat, Nanos time) {
+    Member& member = enrol(pid, stat);
+    member.threads = stat.threads;
+    member.make = is_make(stat.comm);
+    member.found_running = true;
+    introduce({member.key, pid, time, Forked{key_of(stat.ppid), std::nullopt, true}}, options_, sink_);
+    for (int thread = 1; thread < member.threads; ++thread) emit(pid, time, ThreadStarted{});
+  }
+
+  // Nothing unless it is a stranger that has come into the scope.
+  [[nodiscard]] std::optional<ProcStat> newcomer(pid_t pid) const {
+    auto stat = scope_ && !members_.contains(pid) ? read_stat(pid) : std::nullopt;
+    return stat && scope_->holds(pid, *stat) ? stat : std::nullopt;
+  }
+
+  // False if it is gone.
+  bool read_progress(pid_t pid, Member& member) {
+    Meter meter(member.passed_on);
+    if (meter.is_idle(pid)) return true;
+    // With a fork in the queue, the pid may be another process's by now.
+    receive();
+    const auto stat = queued_changes_.contains(pid) ? std::nullopt : read_stat(pid);
+    if (stat && taskstats_) {
+      const Counters more = meter.advance(pid, *stat);
+      member.passed_on += more;
+      emit(pid, monotonic_now(), Used{more, {}});
+    }
+    return stat || !queue_.empty();
+  }
+
+  // For a member whose exit was lost.
+  void write_off(pid_t pid) {
+    if (!members_.contains(pid)) return;
+    emit(pid, monotonic_now(), ThreadGone{true});
+    members_.erase(pid);
+  }
 
   [[nodiscard]] bool any_reaped() const {
     return std::ranges::any_of(members_, [](const auto& each) { return !read_stat(each.first); });
@@ -125,13 +193,15 @@ class ConnectorSource final : public Source {
       ++member->second.threads;
       return emit(notice.process, notice.time, ThreadStarted{});
     }
-    members_.erase(notice.process);  // One whose exit was lost.
+    write_off(notice.process);
+    if (const auto stat = newcomer(notice.parent); stat && !stat->exiting)
+      take_up(notice.parent, *stat, notice.time);
     const auto parent = members_.find(notice.parent);
-    if (parent == members_.end()) return;
+    if (parent == members_.end() || (scope_ && scope_->is_elsewhere(notice.process))) return;
     const ProcessKey parent_key = parent->second.key;
     // make goes to the directory of its -C after it starts.
     if (parent->second.make) update_directory(notice.parent, notice.time);
-    members_[notice.process].key = ++last_key_;
+    enrol(notice.process, std::nullopt);
     emit(notice.process, notice.time, Forked{parent_key, std::nullopt});
   }
 
@@ -142,10 +212,14 @@ class ConnectorSource final : public Source {
   void executed(const Notice& notice) {
     forget_change(notice);
     const pid_t pid = notice.process;
+    if (const auto stat = newcomer(pid)) {
+      enrol(pid, std::nullopt);
+      emit(pid, notice.time, Forked{key_of(stat->ppid), std::nullopt});
+    }
     const auto member = members_.find(pid);
     if (member == members_.end()) return;
     const auto stat = queued_changes_.contains(pid) ? std::nullopt : read_stat(pid);
-    Executed program = stat ? read_program(pid, *stat, variables_) : Executed{};
+    Executed program = stat ? read_program(pid, *stat, options_) : Executed{};
     if (!program.argv.empty()) update_directory(pid, notice.time);
     receive();
     if (queued_changes_.contains(pid)) program = {};
@@ -161,9 +235,13 @@ class ConnectorSource final : public Source {
     const auto member = members_.find(pid);
     if (member == members_.end()) return;
     if (totals) {
-      if (notice.thread == pid) totals->counters.take_away(member->second.before);
-      member->second.passed_on += totals->counters;
-      emit(pid, notice.time, Used{totals->counters, {}});
+      Counters more = (member->second.exited += totals->counters).since(member->second.passed_on);
+      // Nothing tells how much of these came before we watched.
+      if (member->second.found_running) {
+        for (const Counter bytes : {Counter::read_bytes, Counter::written_bytes}) more.erase(bytes);
+      }
+      member->second.passed_on += more;
+      emit(pid, notice.time, Used{more, {}});
     } else if (taskstats_ && taskstats_->overflowed()) {
       ++missing_totals_;
     }
@@ -172,16 +250,17 @@ class ConnectorSource final : public Source {
     if (--member->second.threads == 0) members_.erase(member);
   }
 
-  std::vector<std::string> variables_;
+  CaptureOptions options_;
   EventSink sink_;
   pid_t command_;
+  std::optional<ScopeReader> scope_;
   Subscription subscription_;
   std::optional<Taskstats> taskstats_;
   std::string no_totals_;
   std::deque<Notice> queue_;
   std::unordered_map<pid_t, int> queued_changes_;
   std::unordered_map<pid_t, Member> members_;
-  ProcessKey last_key_ = kFirstProcess;
+  ProcessKey last_key_ = kFirstProcess - 1;
   int64_t execs_ = 0, unread_ = 0, missing_totals_ = 0;
 };
 

@@ -27,16 +27,19 @@ namespace ktrace {
   }
 
 KTRACE_MEMBERS(MakeJob, shell_function, target)
-KTRACE_MEMBERS(Forked, parent, job)
-KTRACE_MEMBERS(Executed, path, file_name, argv, variables, argv_cut, script, stdout_captured, other_root)
+KTRACE_MEMBERS(Forked, parent, job, earlier)
+KTRACE_MEMBERS(Executed, path, file_name, argv, variables, argv_cut, script, stdout_captured, other_root,
+               cgroup)
 KTRACE_MEMBERS(Moved, cwd)
 KTRACE_MEMBERS(Touched, written, path)
 KTRACE_MEMBERS(LookedUp, path, base, family, outcome, stands_for, cpu, slept)
 KTRACE_MEMBERS(Used, counters, calls)
 KTRACE_MEMBERS(ThreadExited, wait_status, name)
 KTRACE_MEMBERS(Event, process, pid, time, what)
-KTRACE_MEMBERS(CaptureOptions, detail, names, variables, all_paths, poll_ms, seccomp, prompt)
-KTRACE_MEMBERS(Watch, kind, options, command, makes)
+KTRACE_MEMBERS(CaptureOptions, detail, names, variables, all_paths, poll_ms, seccomp, prompt, cgroups,
+               ring_bytes)
+KTRACE_MEMBERS(Scope, kind, id, cgroup)
+KTRACE_MEMBERS(Watch, kind, options, command, makes, scope)
 KTRACE_MEMBERS(Health, lost, warnings, costs, overhead)
 KTRACE_MEMBERS(Ready, uprobes_refused)
 KTRACE_MEMBERS(Failure, cause, fix)

@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/timerfd.h>
 
 #include <cerrno>
@@ -12,6 +11,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "capture/procfs/program.h"
+#include "capture/procfs/scope.h"
 
 namespace ktrace {
 namespace {
@@ -26,25 +26,23 @@ std::optional<ProcStat> reread_stat(const Fd& file) {
 class ProcSource final : public Source {
  public:
   ProcSource(const Watch& watch, EventSink sink)
-      : variables_(watch.options.variables),
+      : options_(watch.options),
         sink_(std::move(sink)),
         folder_(open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
         timer_(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)) {
     require_own_procfs();
-    // The command has forked, and keeps its own limit.
-    if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-      limit.rlim_cur = limit.rlim_max;
-      setrlimit(RLIMIT_NOFILE, &limit);
-    }
+    raise_descriptor_limit();
     const timespec period{watch.options.poll_ms / 1000, watch.options.poll_ms % 1000 * 1'000'000L};
     const itimerspec schedule{period, period};
-    auto first = meet(watch.command);
+    auto first = meet(watch.scope ? getpid() : watch.command);
     if (!first || timerfd_settime(timer_.get(), 0, &schedule, nullptr) != 0)
       throw system_error("cannot poll /proc", errno, "check that it is mounted without hidepid");
-    Member& member = members_[watch.command];
-    member = {kFirstProcess, std::move(first->file), first->stat.start_ticks};
-    member.meter.advance(watch.command, first->stat);
-    list();  // None of those that are there now can be the command's.
+    list();  // None of those that are there now is new.
+    if (watch.scope) {
+      scope_.emplace(*watch.scope);
+    } else {
+      enrol(*first);
+    }
   }
 
   [[nodiscard]] int wake_descriptor() const override { return timer_.get(); }
@@ -53,6 +51,15 @@ class ProcSource final : public Source {
     uint64_t periods = 0;
     if (read(timer_.get(), &periods, sizeof periods) > 0) poll();
   }
+
+  void survey() override {
+    if (!scope_) return;
+    poll();
+    scope_->search([&](pid_t pid) { return members_.contains(pid); },
+                   [&](pid_t pid, const ProcStat& /*stat*/) { take_up(pid); });
+  }
+
+  void ask_for(const CaptureOptions& options) override { options_ = options; }
 
   void finish() override { poll(); }
 
@@ -91,6 +98,34 @@ class ProcSource final : public Source {
     return Newcomer{pid, std::move(file), std::move(*stat)};
   }
 
+  // Counts from now on.
+  Member& enrol(Newcomer& newcomer) {
+    Member& member =
+        members_[newcomer.pid] = {++last_key_, std::move(newcomer.file), newcomer.stat.start_ticks};
+    member.meter.advance(newcomer.pid, newcomer.stat);
+    return member;
+  }
+
+  // For a process that was already running.
+  void take_up(pid_t pid) {
+    auto found = meet(pid);
+    if (!found) return;
+    const auto parent = members_.find(found->stat.ppid);
+    const Forked forked{parent != members_.end() ? parent->second.key : 0, std::nullopt, true};
+    Member& member = enrol(*found);
+    member.layout = found->stat.layout;
+    introduce({member.key, pid, monotonic_now(), forked}, options_, sink_);
+  }
+
+  // For a new process of the scope whose parent is not watched. That may have come into the scope as well.
+  void adopt_stray(Newcomer& newcomer) {
+    const pid_t ppid = newcomer.stat.ppid;
+    if (const auto parent = members_.contains(ppid) ? std::nullopt : read_stat(ppid);
+        parent && !parent->exiting && scope_->holds(ppid, *parent))
+      take_up(ppid);
+    if (!adopt(newcomer)) start(newcomer, 0, "");
+  }
+
   // Gives the pids that are new. A reused pid has a new inode, so a stranger is read only once.
   std::vector<pid_t> list() {
     std::vector<pid_t> fresh;
@@ -115,7 +150,9 @@ class ProcSource final : public Source {
   void poll() {
     const std::vector<pid_t> fresh = list();
     for (auto each = members_.begin(); each != members_.end();) {
-      const bool alive = update(each->first, each->second, reread_stat(each->second.file));
+      // Most of a host's processes sleep.
+      const bool alive = (scope_ && each->second.layout && each->second.meter.is_idle(each->first)) ||
+                         update(each->first, each->second, reread_stat(each->second.file));
       each = alive ? std::next(each) : members_.erase(each);
     }
     std::vector<Newcomer> newcomers;
@@ -127,6 +164,11 @@ class ProcSource final : public Source {
     // Pids wrap round, so a child may be listed before its parent.
     for (bool progress = true; std::exchange(progress, false);) {
       for (Newcomer& newcomer : newcomers) progress |= newcomer.file && adopt(newcomer);
+    }
+    std::ranges::stable_sort(newcomers, {}, [](const Newcomer& each) { return each.stat.start_ticks; });
+    for (Newcomer& newcomer : newcomers) {
+      if (!scope_ || !newcomer.file || members_.contains(newcomer.pid) || adopt(newcomer)) continue;
+      if (scope_->holds(newcomer.pid, newcomer.stat)) adopt_stray(newcomer);
     }
     std::erase_if(buried_, [&](const auto& each) { return !listed_.contains(each.first); });
   }
@@ -140,13 +182,18 @@ class ProcSource final : public Source {
   bool adopt(Newcomer& newcomer) {
     const auto parent = members_.find(newcomer.stat.ppid);
     if (parent == members_.end() || parent->second.start_ticks > newcomer.stat.start_ticks) return false;
+    if (scope_ && scope_->is_elsewhere(newcomer.pid)) return false;
     // make goes to the directory of its -C after it starts.
     update_directory(parent->first, parent->second);
-    Member member{++last_key_, std::move(newcomer.file), newcomer.stat.start_ticks};
-    member.cwd = parent->second.cwd;
-    emit(newcomer.pid, member, Forked{parent->second.key, std::nullopt});
-    if (update(newcomer.pid, member, newcomer.stat)) members_.emplace(newcomer.pid, std::move(member));
+    start(newcomer, parent->second.key, parent->second.cwd);
     return true;
+  }
+
+  void start(Newcomer& newcomer, ProcessKey parent, const std::string& cwd) {
+    Member member{++last_key_, std::move(newcomer.file), newcomer.stat.start_ticks};
+    member.cwd = cwd;
+    emit(newcomer.pid, member, Forked{parent, std::nullopt});
+    if (update(newcomer.pid, member, newcomer.stat)) members_.emplace(newcomer.pid, std::move(member));
   }
 
   void update_directory(pid_t pid, Member& member) {
@@ -157,7 +204,7 @@ class ProcSource final : public Source {
   void update_program(pid_t pid, Member& member, const ProcStat& stat) {
     const bool readable = stat.environment_end != 0;
     if (!stat.has_execed || (member.layout && (!readable || member.layout == stat.layout))) return;
-    Executed executed = read_program(pid, stat, variables_);
+    Executed executed = read_program(pid, stat, options_);
     if (executed.argv.empty() && (member.layout || !stat.ended())) return;  // The next poll may do better.
     member.layout = stat.layout;
     update_directory(pid, member);
@@ -177,14 +224,15 @@ class ProcSource final : public Source {
     return false;
   }
 
-  std::vector<std::string> variables_;
+  CaptureOptions options_;
+  std::optional<ScopeReader> scope_;
   EventSink sink_;
   Fd folder_, timer_;
   alignas(dirent64) std::array<char, 64 << 10> entries_{};
   std::unordered_map<pid_t, Listed> listed_;
   std::unordered_map<pid_t, Member> members_;
   std::unordered_map<pid_t, uint64_t> buried_;  // The start times of members that are zombies.
-  ProcessKey last_key_ = kFirstProcess;
+  ProcessKey last_key_ = kFirstProcess - 1;
   int64_t polls_ = 0, unopened_ = 0;
 };
 

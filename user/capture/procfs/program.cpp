@@ -38,7 +38,7 @@ std::string without_deleted_mark(std::string target, const std::string& link) {
 // The kernel leaves the path that was given to exec just after the environment, and its start in comm.
 // Where memory may not be read, that start picks it out of the first arguments.
 std::string executed_path(pid_t pid, const ProcStat& stat, const std::vector<std::string>& argv) {
-  if (auto path = read_string(pid, stat.environment_end, PATH_MAX)) return *path;
+  if (auto path = read_string(pid, stat.environment_end, PATH_MAX); path && !path->empty()) return *path;
   for (const std::string& word : std::span(argv).first(std::min<size_t>(argv.size(), 3))) {
     if (base_name(word).substr(0, kCommBytes) == stat.comm) return word;
   }
@@ -82,18 +82,27 @@ std::string read_directory(pid_t pid, std::string_view link) {
   return root == "/" ? path : absolute_path("/", path_below(root, path));
 }
 
+std::string read_cgroup(pid_t pid) {
+  const std::string text = read_file(proc_path(pid, "cgroup")).value_or("");
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with("0::")) return std::string(line.substr(3));
+  }
+  return "";
+}
+
 // The most wanted comes first, since the process may end at any moment.
-Executed read_program(pid_t pid, const ProcStat& stat, std::span<const std::string> variables) {
+Executed read_program(pid_t pid, const ProcStat& stat, const CaptureOptions& options) {
   static const auto own_root = file_id("/");
   Executed executed;
   executed.file_name = stat.comm;
   const std::string arguments = read_file(proc_path(pid, "cmdline"), kMostStringBytes).value_or("");
   for (const std::string_view word : split(arguments, '\0')) executed.argv.emplace_back(word);
   if (executed.argv.empty()) return executed;
-  if (!variables.empty()) {
-    executed.variables =
-        pick_variables(read_file(proc_path(pid, "environ"), kMostStringBytes).value_or(""), variables);
+  if (!options.variables.empty()) {
+    executed.variables = pick_variables(read_file(proc_path(pid, "environ"), kMostStringBytes).value_or(""),
+                                        options.variables);
   }
+  if (options.cgroups) executed.cgroup = read_cgroup(pid);
   executed.path = executed_path(pid, stat, executed.argv);
   executed.script = is_script(pid, executed);
   const std::string exe = proc_path(pid, "exe");

@@ -1,10 +1,8 @@
 // What /proc and a process's memory tell of the program that it runs.
 #pragma once
 
-#include <span>
-
 #include "capture/procfs/stat.h"
-#include "model/events.h"
+#include "model/source.h"
 
 namespace ktrace {
 
@@ -14,7 +12,10 @@ std::optional<std::string> read_string(pid_t pid, uint64_t address, size_t limit
 // A link of /proc/PID, such as "cwd" or "fd/3", as the process itself would spell it. Empty if unknown.
 std::string read_directory(pid_t pid, std::string_view link);
 
+// In the version 2 hierarchy. Empty if unknown.
+std::string read_cgroup(pid_t pid);
+
 // With no argv if the process has ended, or is in the middle of another exec.
-Executed read_program(pid_t pid, const ProcStat& stat, std::span<const std::string> variables);
+Executed read_program(pid_t pid, const ProcStat& stat, const CaptureOptions& options);
 
 }  // namespace ktrace

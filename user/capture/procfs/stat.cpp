@@ -11,7 +11,7 @@
 namespace ktrace {
 namespace {
 
-constexpr uint64_t kForkedWithoutExec = 0x40;  // PF_FORKNOEXEC
+constexpr uint64_t kExiting = 0x4, kForkedWithoutExec = 0x40, kKernelThread = 0x200000;  // The PF_ flags.
 
 // The first two are sums of raw ticks. The times in `stat` are scaled, which hides short system times.
 enum class CpuClock : uint8_t { all_ticks, user_ticks, run };
@@ -48,6 +48,8 @@ std::optional<ProcStat> parse_stat(std::string_view text) {
                   .state = fields[0][0],
                   .ppid = static_cast<pid_t>(field(4)),
                   .has_execed = (field(9) & kForkedWithoutExec) == 0,
+                  .exiting = (field(9) & kExiting) != 0,
+                  .kernel_thread = (field(9) & kKernelThread) != 0,
                   .threads = static_cast<int>(field(20)),
                   .minor_faults = static_cast<int64_t>(field(10)),
                   .major_faults = static_cast<int64_t>(field(12)),
@@ -65,10 +67,15 @@ std::optional<int64_t> keyed_number(std::string_view text, std::string_view key)
   for (std::string_view line : split(text, '\n')) {
     if (!line.starts_with(key) || !line.substr(key.size()).starts_with(':')) continue;
     line.remove_prefix(std::min(line.find_first_not_of(" \t", key.size() + 1), line.size()));
-    if (const auto number = parse_number(line.substr(0, line.find(' '))))
+    if (const auto number = parse_number(line.substr(0, line.find_first_of(" \t"))))
       return static_cast<int64_t>(*number);
   }
   return std::nullopt;
+}
+
+bool Meter::is_idle(pid_t pid) const {
+  const auto run = read_clock(pid, CpuClock::run);
+  return run && run == so_far_[Counter::run_ns];
 }
 
 Counters Meter::advance(pid_t pid, const ProcStat& stat) {

@@ -20,7 +20,7 @@ struct ProcStat {
   std::string comm;
   char state = '?';
   pid_t ppid = 0;
-  bool has_execed = false;
+  bool has_execed = false, exiting = false, kernel_thread = false;
   int threads = 0;
   int64_t minor_faults = 0, major_faults = 0;
   uint64_t start_ticks = 0;
@@ -45,6 +45,9 @@ class Meter {
   explicit Meter(const Counters& so_far) : so_far_(so_far) {}
 
   Counters advance(pid_t pid, const ProcStat& stat);
+
+  // It is there, and has not run since. This is far cheaper to learn than its `stat`.
+  [[nodiscard]] bool is_idle(pid_t pid) const;
 
  private:
   Counters so_far_;

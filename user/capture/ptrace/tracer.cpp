@@ -225,7 +225,7 @@ Tracee& Tracer::executed(pid_t pid) {
     process.used = {};
     if (sees_all_calls(options_.detail)) tracee.call = &syscall_named("execve");
   }
-  Executed program = stat ? read_program(pid, *stat, options_.variables) : Executed{};
+  Executed program = stat ? read_program(pid, *stat, options_) : Executed{};
   process.execed = true;
   process.make = is_make(base_name(program.path)) || is_make(program.file_name);
   calls_.update_directory(tracee, true);

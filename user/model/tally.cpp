@@ -1,0 +1,55 @@
+#include "model/tally.h"
+
+namespace ktrace {
+namespace {
+
+constexpr std::chrono::minutes kLongIdle(10);  // Many scrapes, so that its last values have been seen.
+
+bool is_package(std::string_view name) { return name != kNoRow && name != kOtherPackages; }
+
+}  // namespace
+
+bool Tally::has_room(Nanos now) {
+  size_t packages = 0;
+  auto idlest = lines_.end();
+  for (auto line = lines_.begin(); line != lines_.end(); ++line) {
+    if (!is_package(line->first)) continue;
+    ++packages;
+    if (idlest == lines_.end() || line->second.last_added < idlest->second.last_added) idlest = line;
+  }
+  if (packages < most_packages_) return true;
+  if (idlest == lines_.end() || now - idlest->second.last_added < kLongIdle) return false;
+  lines_.erase(idlest);
+  return true;
+}
+
+void Tally::add(const std::string& package, const Totals& more, Nanos now) {
+  const bool own = lines_.contains(package) || !is_package(package) || has_room(now);
+  Line& line = lines_[own ? package : std::string(kOtherPackages)];
+  line.totals += more;
+  line.last_added = now;
+}
+
+void Tally::see(const Fact& fact, Nanos now) {
+  if (const auto* package = std::get_if<Package>(&fact)) names_[package->id] = package->name;
+  const auto* image = std::get_if<Image>(&fact);
+  if (image == nullptr) return;
+  Totals so_far;
+  so_far.add(*image, {}, {});
+  Totals more = so_far;
+  if (const auto before = live_images_.extract(image->id)) {
+    more.processes -= before.mapped().processes;
+    more.execs -= before.mapped().execs;
+    more.counters = more.counters.since(before.mapped().counters);
+  }
+  if (!image->end) live_images_[image->id] = so_far;
+  const auto name = names_.find(image->package);
+  add(name != names_.end() ? name->second : std::string(kNoRow), more, now);
+}
+
+void Tally::begin_segment() {
+  names_.clear();
+  live_images_.clear();
+}
+
+}  // namespace ktrace
