@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -96,9 +97,12 @@ def test_filters_sorting_and_top():
     assert "no row" in report("tool", "--recipe", "nothing")["meta"]["warnings"][0]
 
 
-def test_a_folder_adds_its_recordings_up(here):
+def test_a_folder_adds_its_recordings_up_and_counts_a_copy_once(here):
     once = total("syscalls")
     shutil.copy("ktrace.db", "second.db")
+    assert total("syscalls", "recipe", here, "second.db") == once
+    with closing(sqlite3.connect("second.db")) as other, other:
+        other.execute("UPDATE run SET series = 'another'")
     assert total("syscalls", "recipe", here, "second.db") == 2 * once
     assert len(report("recipe", here)["meta"]["recordings"]) == 2
 

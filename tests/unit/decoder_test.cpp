@@ -14,10 +14,9 @@ using namespace std::string_literals;
 
 struct Rig {
   std::vector<Event> events;
-  Decoder decoder{{Detail::count, Names::automatic, {"WANTED"}},
-                  {},
-                  [this](Event&& event) { events.push_back(std::move(event)); },
-                  [](const kt_header&, const kt_exec&, const Executed&) {}};
+  Decoder decoder{{Detail::count, Names::automatic, {"WANTED"}}, {}, [this](Event&& event) {
+                    events.push_back(std::move(event));
+                  }};
 
   void send(kt_record_type type, const std::string& text, kt_exec exec = {}) {
     kt_event event{};
@@ -34,7 +33,7 @@ TEST_CASE("an exec's strings are put together, and only the wanted variables are
   rig.send(KT_RECORD_STRINGS, "left over from a lost exec");
   rig.send(KT_RECORD_STRINGS, "cc\0\0-"s);
   rig.send(KT_RECORD_STRINGS, "c\0SECRET=1\0WANTED=2\0"s);
-  rig.send(KT_RECORD_EXEC, "/bin/cc\0gcc-12\0"s, {0, 0, 7, 18});
+  rig.send(KT_RECORD_EXEC, "/bin/cc\0gcc-12\0"s, {7, 18});
   const auto& executed = std::get<Executed>(rig.events.at(0).what);
   CHECK(executed.argv == std::vector<std::string>{"cc", "", "-c"});
   CHECK(executed.variables == std::vector<std::string>{"WANTED=2"});

@@ -10,10 +10,13 @@ namespace ktrace {
 
 class Script {
  public:
+  explicit Script(const std::string& rules = "") : rules_(parse_package_rules(rules, "rules.toml")) {}
+
   std::map<Id, Image> images;
   std::map<Id, Job> jobs;
   std::map<Id, Compile> compiles;
   std::map<Id, Program> programs;
+  std::map<Id, Package> packages;
 
   void play(ProcessKey process, decltype(Event::what) what) {
     attributor_.apply({process, static_cast<int>(process), ++now_, std::move(what)});
@@ -79,16 +82,19 @@ class Script {
     if (auto* job = std::get_if<Job>(&fact)) jobs[job->id] = *job;
     if (auto* compile = std::get_if<Compile>(&fact)) compiles[compile->id] = *compile;
     if (auto* program = std::get_if<Program>(&fact)) programs[program->id] = *program;
+    if (auto* package = std::get_if<Package>(&fact)) packages[package->id] = *package;
     if (auto* blame = std::get_if<Blame>(&fact)) blames_.push_back(*blame);
   }
 
+  PackageRules rules_;
   Nanos now_{};
   std::vector<Blame> blames_;
   Attributor attributor_{
       Nanos(),
       std::bind_front(&Script::keep, this),
       [](const std::string&, Nanos) { return std::nullopt; },
-      {true, false, [](const std::string&) { return std::pair<std::string, std::string>("/", "ext4"); }}};
+      {true, false, [](const std::string&) { return std::pair<std::string, std::string>("/", "ext4"); }},
+      rules_};
 };
 
 }  // namespace ktrace

@@ -29,9 +29,12 @@ Table tabulate(const Recordings& recordings, const Query& query, Blame::Kind kin
       table.meta.warnings.push_back(recording->path() +
                                     " holds only misses by directory; record with --paths");
     }
-    RecipeFilter filter(query, *recording);
+    if (recording->is_cut())
+      table.meta.warnings.push_back(
+          "this view has no times, so it takes in the whole of each file that the period touches");
+    Filter filter(query, *recording);
     recording->for_each_blame([&](const Blame& blame) {
-      if (blame.kind != kind || !filter.passes(blame.job)) return;
+      if (blame.kind != kind || !filter.passes(blame)) return;
       Blame::Sums sums = blame.sums;
       // Without all paths, the hits that findings use are only some of them.
       if (!run.all_paths) sums = {.misses = sums.misses, .miss_cpu = sums.miss_cpu};

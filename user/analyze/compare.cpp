@@ -122,7 +122,7 @@ Row source_row(const Observation& seen, const Reference& reference) {
 Meta meta_of(std::span<const Observation> observations) {
   Meta meta;
   for (const Observation& seen : observations) {
-    if (seen.started) add_run(meta, seen.run, seen.name + ": ");
+    if (seen.started) add_run(meta, seen.run, {&seen.run, 1}, seen.name + ": ");
     if (!seen.started) meta.warnings.push_back(seen.name + ": " + seen.run.warnings.at(0));
     meta.wall_s = to_seconds(seen.run.wall);
   }

@@ -50,19 +50,33 @@ void add_to(Value& sum, const Value& more) {
   if (number != nullptr) sum = *number + (so_far != nullptr ? *so_far : 0);
 }
 
+bool matches(const std::string& pattern, const std::string& text) {
+  return text == pattern || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
 }  // namespace
 
-bool RecipeFilter::passes(Id job_id) {
-  if (pattern_.empty()) return true;
+bool Filter::job_passes(Id job_id) {
+  const std::string& pattern = query_.recipe;
+  if (pattern.empty()) return true;
   const Job& job = recording_.job(job_id);
-  const auto [answer, added] = answers_.try_emplace(job.id);
+  const auto [answer, added] = jobs_.try_emplace(job.id);
   if (added) {
-    const auto matches = [&](const std::string& text) {
-      return text == pattern_ || fnmatch(pattern_.c_str(), text.c_str(), 0) == 0;
-    };
     answer->second =
-        matches(job.name) || (pattern_.starts_with('/') && matches(absolute_path(job.dir, job.name)));
+        query_.dir ? job.name == pattern && job.dir == *query_.dir
+                   : matches(pattern, job.name) ||
+                         (pattern.starts_with('/') && matches(pattern, absolute_path(job.dir, job.name)));
   }
+  return answer->second;
+}
+
+bool Filter::package_passes(Id package) {
+  const std::string& pattern = query_.package;
+  if (pattern.empty()) return true;
+  const auto [answer, added] = packages_.try_emplace(package);
+  if (added)
+    answer->second =
+        matches(pattern, recording_.package(package).name) || pattern == recording_.package_run(package);
   return answer->second;
 }
 
@@ -88,16 +102,21 @@ Table table_of(Table table, std::vector<Row> rows, const Query& query,
   return table;
 }
 
-void add_run(Meta& meta, const Run& run, const std::string& label) {
+void add_run(Meta& meta, const Run& run, std::span<const Run> files, const std::string& label) {
   const auto warn = [&](const std::string& text) { meta.warnings.push_back(label + text); };
-  meta.wall_s += to_seconds(run.wall);
-  meta.recordings.push_back(run);
+  for (const Run& file : files) {
+    meta.wall_s += to_seconds(file.wall);
+    meta.recordings.push_back(file);
+  }
   if (run.overhead) meta.overhead_s = meta.overhead_s.value_or(0) + to_seconds(*run.overhead);
   meta.complete &= run.finished && run.lost.empty();
   if (!run.finished)
-    warn("the recording was cut short, or is still being written: running processes have no counts");
+    warn(run.segment > 0
+             ? "a segment is still being written, was cut short or is missing"
+             : "the recording was cut short, or is still being written: running processes have no counts");
   for (const auto& [reason, events] : run.lost) {
     meta.lost += events;
+    meta.losses[reason] += events;
     warn(fmt::format(
         "{} lost, so {} are too low: {}", counted(events, "event was", "events were"),
         reason == kLostLookups || reason == kHiddenPaths ? "the counts by dir and path" : "counts", reason));
@@ -110,7 +129,7 @@ Meta meta_of(const Recordings& recordings) {
   for (const auto& recording : recordings) {
     const Run &run = recording->run(), &first = recordings.front()->run();
     const std::string label = recordings.size() > 1 ? recording->path() + ": " : "";
-    add_run(meta, run, label);
+    add_run(meta, run, recording->runs(), label);
     if (run.detail != first.detail || run.source != first.source) {
       meta.warnings.push_back(
           label +

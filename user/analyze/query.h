@@ -10,30 +10,36 @@ namespace ktrace {
 
 struct Query {
   std::string view = "recipe";
-  std::string recipe;  // A glob; empty for all.
-  std::string sort;    // A column's key; empty for the view's own choice.
+  std::string recipe{};   // A glob; empty for all.
+  std::string package{};  // A glob, or a `package_run`; empty for all.
+  std::optional<std::string>
+      dir{};           // If given, `recipe` is no glob, but the name of one row in this directory.
+  std::string sort{};  // A column's key; empty for the view's own choice.
 };
 
-// Answers whether a job passes --recipe. A pattern may also spell the target with its directory.
-class RecipeFilter {
+// Answers whether work passes --recipe and --package. A pattern may also spell a target with its directory.
+class Filter {
  public:
-  RecipeFilter(const Query& query, const Recording& recording)
-      : pattern_(query.recipe), recording_(recording) {}
+  Filter(const Query& query, const Recording& recording) : query_(query), recording_(recording) {}
 
-  bool passes(Id job_id);
+  // For an image or a blame.
+  bool passes(const auto& work) { return job_passes(work.job) && package_passes(work.package); }
 
  private:
-  std::string pattern_;
+  bool job_passes(Id job_id);
+  bool package_passes(Id package);
+
+  const Query& query_;
   const Recording& recording_;
-  std::unordered_map<Id, bool> answers_;
+  std::unordered_map<Id, bool> jobs_, packages_;
 };
 
 // Keeps rows that are few enough to be made at once. Counts and seconds add up.
 Table table_of(Table table, std::vector<Row> rows, const Query& query,
                std::span<const std::string_view> usual_keys);
 
-// `label` starts each of its warnings.
-void add_run(Meta& meta, const Run& run, const std::string& label);
+// `run` stands for all the `files`. `label` starts each of its warnings.
+void add_run(Meta& meta, const Run& run, std::span<const Run> files, const std::string& label);
 Meta meta_of(const Recordings& recordings);
 
 // Reorders the table by the query's key, or else by the first of `usual_keys` that was measured.

@@ -25,9 +25,9 @@ Table by_syscall(const Recordings& recordings, const Query& query) {
   Table table{query.view, meta_of(recordings), {kColumns.begin(), kColumns.end()}, 0, {}, {}};
   bool timed = false;
   for (const auto& recording : recordings) {
-    RecipeFilter filter(query, *recording);
+    Filter filter(query, *recording);
     recording->for_each_image(true, [&](const Image& image) {
-      if (!filter.passes(image.job)) return;
+      if (!filter.passes(image)) return;
       timed |= image.counters[Counter::wait_ns].has_value();
       for (const CallCount& count : image.calls) sums[count.call] += count;
     });

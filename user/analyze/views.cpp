@@ -5,6 +5,7 @@ namespace {
 
 constexpr auto kViews = std::to_array<View>({
     {"recipe", by_recipe},
+    {"package", by_package},
     {"compile", by_compile},
     {"tool", by_tool},
     {"process", by_process},
@@ -21,13 +22,16 @@ Table report(const Recordings& recordings, const Query& query) {
   const auto* view = std::ranges::find(kViews, query.view, &View::name);
   if (view == kViews.end()) throw Error("there is no view named " + query.view, "see ktrace report --help");
   Table table = view->tabulate(recordings, query);
-  if (table.size == 0 && !query.recipe.empty()) {
-    table.meta.warnings.push_back("no row lies under a recipe that matches " + query.recipe);
-  }
+  const auto warn = [&](const std::string& text) { table.meta.warnings.push_back(text); };
+  if (recordings.empty()) warn("nothing was recorded in that period");
+  if (table.size == 0 && !query.recipe.empty())
+    warn("no row lies under a recipe that matches " + query.recipe);
+  if (table.size == 0 && !query.package.empty())
+    warn("no row lies in a package that matches " + query.package);
   if (!query.sort.empty()) {
     Column& column = table.columns[table.column(query.sort)];
     column.brief = true;
-    column.yields_to = {};
+    column.yields_to = column.usual = {};
   }
   return table;
 }

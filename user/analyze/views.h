@@ -15,6 +15,7 @@ std::span<const View> views();
 Table report(const Recordings& recordings, const Query& query);
 
 Table by_recipe(const Recordings& recordings, const Query& query);
+Table by_package(const Recordings& recordings, const Query& query);
 Table by_compile(const Recordings& recordings, const Query& query);
 Table by_tool(const Recordings& recordings, const Query& query);
 Table by_process(const Recordings& recordings, const Query& query);

@@ -16,19 +16,31 @@ std::span<const std::string> own_arguments(const Executed& executed) {
 
 }  // namespace
 
-// What blame holds back needs the process as it was before this event.
-void Attributor::settle_blame(const Event& event) {
-  const bool moves = std::holds_alternative<Moved>(event.what);
-  if (!moves && !std::holds_alternative<Executed>(event.what) &&
+// Does what needs the process as it was before this event.
+void Attributor::settle(const Event& event) {
+  if (!std::holds_alternative<Moved>(event.what) && !std::holds_alternative<Executed>(event.what) &&
       !std::holds_alternative<ThreadGone>(event.what))
     return;
   const Process* process = tracker_.find(event.process);
   if (process == nullptr) return;
-  Seeker& seeker = places_[event.process].seeker;
-  if (moves || (std::holds_alternative<ThreadGone>(event.what) && process->threads > 1)) {
-    blamer_.end_search(seeker, *process);
+  Place& place = places_[event.process];
+  const bool ends = process->is_ended_by(event);
+  if (ends) packager_.leave(place.membership, process->wait_status, event.time - tracker_.origin());
+  if (!blamer_.enabled()) return;
+  if (ends || std::holds_alternative<Executed>(event.what)) {
+    blamer_.end_program(place.seeker, *process);
   } else {
-    blamer_.end_program(seeker, *process);
+    blamer_.end_search(place.seeker, *process);
+  }
+}
+
+void Attributor::repeat() {
+  tracker_.repeat_programs();
+  for (const auto& [key, place] : places_) {
+    if (place.make) sink_(Job(place.make->own_job()));
+    if (place.line) sink_(Job(place.line->job));
+    if (place.compile) sink_(Compile(*place.compile));
+    if (place.membership.run) sink_(Package(place.membership.run->package));
   }
 }
 
@@ -42,7 +54,7 @@ void Attributor::publish(bool last) {
 }
 
 void Attributor::apply(const Event& event) {
-  if (blamer_.enabled()) settle_blame(event);
+  settle(event);
   Process* process = tracker_.apply(event);
   if (process == nullptr) {
     places_.erase(event.process);
@@ -72,7 +84,10 @@ void Attributor::forked(Process& child, Place& place, const Forked& forked) {
   Place& above = places_[forked.parent];
   if (forked.job && !above.make) become_make(*parent, above, nullptr);
   child.image.compile = parent->image.compile;
-  place.unclear_compile = above.unclear_compile;
+  child.image.package = parent->image.package;
+  place.compile = above.compile;
+  place.compile_unclear = above.compile_unclear;
+  place.membership = {above.membership.run, false};
   place.seeker = above.seeker.child();
   if (above.make) {
     place.line = above.make->start_line(++last_job_, parent->cwd, forked.job);
@@ -87,6 +102,10 @@ void Attributor::forked(Process& child, Place& place, const Forked& forked) {
 }
 
 void Attributor::executed(Process& process, Place& place, const Executed& executed, Nanos time) {
+  packager_.executed(place.membership, process.image,
+                     {process.image.tool, own_arguments(executed), process.cwd, executed},
+                     time - tracker_.origin());
+  process.image.package = place.membership.run ? place.membership.run->package.id : 0;
   // Only a process's first exec keeps the image that was forked.
   if (const auto maker = place.line_maker.lock(); maker && process.image.forked && place.leads_line) {
     maker->line_executed(*place.line, executed);
@@ -102,9 +121,9 @@ void Attributor::executed(Process& process, Place& place, const Executed& execut
   std::vector<std::string> responses;
   if (outermost && !executed.argv.empty()) {
     responses = find_compile(process, place, executed, time);
-  } else if (place.unclear_compile &&
-             learn_from_child(*place.unclear_compile, process.image.tool, own_arguments(executed))) {
-    sink_(Compile(*place.unclear_compile));
+  } else if (place.compile_unclear &&
+             learn_from_child(*place.compile, process.image.tool, own_arguments(executed))) {
+    sink_(Compile(*place.compile));
   }
   if (!blamer_.enabled()) return;
   auto arguments = own_arguments(executed);
@@ -136,7 +155,8 @@ std::vector<std::string> Attributor::find_compile(Process& process, Place& place
   if (!compile) return {};
   compile->id = process.image.compile = ++last_compile_;
   compile->job = process.image.job;
-  if (compile->kind.empty()) place.unclear_compile = std::make_shared<Compile>(*compile);
+  place.compile = std::make_shared<Compile>(*compile);
+  place.compile_unclear = compile->kind.empty();
   sink_(std::move(*compile));
   return responses;
 }

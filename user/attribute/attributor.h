@@ -1,5 +1,5 @@
-// Events in, facts out: tracks images, gives each its job and its compiler invocation, and blames its
-// lookups.
+// Events in, facts out: tracks images, gives each its job, its compiler invocation and its package, and
+// blames its lookups.
 #pragma once
 
 #include <memory>
@@ -8,6 +8,7 @@
 #include "attribute/blame.h"
 #include "attribute/compilers.h"
 #include "attribute/make.h"
+#include "attribute/packager.h"
 #include "track/tracker.h"
 
 namespace ktrace {
@@ -20,9 +21,10 @@ using FileReader = std::function<std::optional<std::string>(const std::string& p
 
 class Attributor {
  public:
-  Attributor(Nanos origin, const FactSink& sink, FileReader read_file, BlameOptions blame)
+  Attributor(Nanos origin, const FactSink& sink, FileReader read_file, BlameOptions blame, PackageRules rules)
       : tracker_(origin, sink),
         blamer_(std::move(blame), sink),
+        packager_(std::move(rules), sink),
         sink_(sink),
         read_file_(std::move(read_file)) {}
 
@@ -31,17 +33,24 @@ class Attributor {
   // Passes on what is held back. After the `last` time, no event may follow.
   void publish(bool last);
 
+  // Passes on again all that the live images refer to, for a new segment or after a loss.
+  void repeat();
+
+  void set_rules(PackageRules rules) { packager_.set_rules(std::move(rules)); }
+
   Tracker& tracker() { return tracker_; }
 
  private:
-  // Where a process stands among makes.
+  // Where a process stands among makes, compilers and packages.
   struct Place {
     std::shared_ptr<Make> make;  // If it is one.
     std::shared_ptr<Line> line;  // The innermost line that it runs under.
     std::weak_ptr<Make> line_maker;
-    std::shared_ptr<Compile> unclear_compile;  // One whose children may yet say what it is.
-    bool leads_line = false;                   // It is the very child that make started.
+    std::shared_ptr<Compile> compile;
+    bool compile_unclear = false;  // Its children may yet say what it is.
+    bool leads_line = false;       // It is the very child that make started.
     Seeker seeker;
+    Membership membership;
   };
 
   void forked(Process& child, Place& place, const Forked& forked);
@@ -49,10 +58,11 @@ class Attributor {
   void become_make(Process& process, Place& place, const Executed* executed);
   // Gives the words of the @files that it read.
   std::vector<std::string> find_compile(Process& process, Place& place, const Executed& executed, Nanos time);
-  void settle_blame(const Event& event);
+  void settle(const Event& event);
 
   Tracker tracker_;
   Blamer blamer_;
+  Packager packager_;
   FactSink sink_;
   FileReader read_file_;
   std::unordered_map<ProcessKey, Place> places_;

@@ -8,17 +8,19 @@ namespace {
 
 constexpr size_t kMostBytes = 2 << 20;
 constexpr size_t kEntryOverheadBytes = 320;
+constexpr size_t kMostProgramDirs = 10'000;
 
 }  // namespace
 
 void Ledger::charge(Blame::Kind kind, const Image& image, std::string_view name, std::string_view origin,
                     const Blame::Sums& sums) {
-  key_.assign(1, static_cast<char>(kind)).append(reinterpret_cast<const char*>(&image.job), sizeof image.job);
+  key_.assign(1, static_cast<char>(kind));
+  for (const Id id : {image.job, image.package}) key_.append(reinterpret_cast<const char*>(&id), sizeof id);
   for (const std::string_view part : {std::string_view(image.tool), origin, name})
     key_.append(part).push_back('\0');
   const auto [entry, added] = entries_.try_emplace(key_);
   if (added) {
-    entry->second = {kind, image.job, image.tool, std::string(name), std::string(origin), {}};
+    entry->second = {kind, image.job, image.package, image.tool, std::string(name), std::string(origin), {}};
     bytes_ += 2 * key_.size() + kEntryOverheadBytes;
   }
   entry->second.sums += sums;
@@ -27,6 +29,11 @@ void Ledger::charge(Blame::Kind kind, const Image& image, std::string_view name,
 
 void Ledger::learn_path(std::string_view list, std::string_view cwd) {
   if (list == last_path_) return;
+  // A farm's builds can each have a PATH of their own.
+  if (program_dirs_.size() > kMostProgramDirs) {
+    flush();
+    program_dirs_ = {};
+  }
   last_path_ = list;
   for (const std::string_view dir : split(list, ':')) {
     if (!dir.starts_with('/')) last_path_.clear();  // It means another place in each directory.

@@ -93,16 +93,22 @@ void Make::line_wrote(const std::shared_ptr<Line>& line, const std::string& cwd,
 void Make::checked(const std::string& cwd, const std::string& path) {
   settle_in(cwd);
   const uint64_t file = hash_text(absolute_path(cwd, path));
-  checked_.insert(file);
+  const Id first_checked = checked_.try_emplace(file, last_line_).first->second;
   const auto writer = last_writer_.find(file);
   if (writer == last_writer_.end() || !writer->second->ended_after) return;
   Line& line = *writer->second;
-  // If a later line's target was checked first, this file was only a side effect, as config.h is of a stamp.
-  if (line.job.named_by.empty() && *line.ended_after >= last_inferred_) {
+  if (line.job.named_by.empty() && !may_precede_inferred(line)) {
     name(line, path, "inferred");
-    last_inferred_ = std::max(last_inferred_, line.job.id);
+    inferred_[line.job.id] = first_checked;
   }
   last_writer_.erase(writer);
+}
+
+// If a later line of the same recipe wrote the target, this one's file was only a side effect, as config.h is
+// of a stamp. make checks a target before it starts any line of its recipe, which rules most later lines out.
+bool Make::may_precede_inferred(const Line& line) const {
+  return std::any_of(inferred_.upper_bound(line.ended_after.value_or(0)), inferred_.end(),
+                     [&](const auto& later) { return later.second < line.job.id; });
 }
 
 }  // namespace ktrace

@@ -6,10 +6,10 @@
 // write no target stay unnamed, since a wrong name is worse than none.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "model/events.h"
 #include "model/facts.h"
@@ -38,16 +38,20 @@ class Make {
   void line_wrote(const std::shared_ptr<Line>& line, const std::string& cwd, const std::string& path);
   void checked(const std::string& cwd, const std::string& path);
 
+  [[nodiscard]] const Job& own_job() const { return own_; }
+
  private:
   void name(Line& line, std::string_view name, std::string_view named_by);
   void settle_in(const std::string& cwd);
+  [[nodiscard]] bool may_precede_inferred(const Line& line) const;
 
   Job own_;
   FactSink sink_;
   std::string inherited_target_;
   Id last_line_ = 0;
-  Id last_inferred_ = 0;
-  std::unordered_set<uint64_t> checked_;
+  // These give the last line that had started when a file, or a line's target, was first checked.
+  std::unordered_map<uint64_t, Id> checked_;
+  std::map<Id, Id> inferred_;
   std::unordered_map<uint64_t, std::shared_ptr<Line>> last_writer_;
 };
 

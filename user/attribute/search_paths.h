@@ -25,6 +25,7 @@ class SearchPaths {
   void add_list(std::string_view list, std::string_view origin, std::string_view cwd = {});
 
   [[nodiscard]] bool empty() const { return origins_.empty(); }
+  [[nodiscard]] size_t size() const { return origins_.size(); }
 
   // The origin is empty if `dir` is no entry.
   [[nodiscard]] Entry exactly(std::string_view dir) const;

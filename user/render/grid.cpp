@@ -23,7 +23,9 @@ std::string heading(const Table& table, const Column& column) {
 
 void shorten_directories(const Table& table, std::vector<Row>& rows) {
   const auto column = std::ranges::find(table.columns, "dir", &Column::key);
-  if (column == table.columns.end() || table.meta.recordings.size() != 1) return;
+  if (column == table.columns.end() || table.meta.recordings.size() != 1 ||
+      table.meta.recordings[0].segment > 0)
+    return;
   for (Row& row : rows) {
     Value& value = row[static_cast<size_t>(column - table.columns.begin())];
     if (const auto* dir = std::get_if<std::string>(&value)) {
@@ -35,8 +37,9 @@ void shorten_directories(const Table& table, std::vector<Row>& rows) {
 std::vector<size_t> shown_columns(const Table& table, const std::vector<Row>& rows, const GridShape& shape) {
   const auto informative = [&](size_t index) {
     return std::ranges::any_of(rows, [&](const Row& row) {
+      const Column& column = table.columns[index];
       return row[index] != Value() &&
-             !(table.columns[index].key == "dir" && row[index] == Value(std::string(".")));
+             (column.usual.empty() || human_value(row[index], column.unit) != column.usual);
     });
   };
   std::vector<size_t> shown;
@@ -120,7 +123,9 @@ Grid grid_of(const Table& table, const GridShape& shape) {
   };
   const auto add_sum = [&](size_t first, const std::string& label) {
     Grid::Cells cells = cells_of(table.sum_from ? table.sum_from(first) : Row(table.columns.size()));
-    std::ranges::replace(cells, std::string("-"), std::string());
+    for (size_t at = 0; at < shown.size(); ++at) {
+      if (cells[at] == "-" || table.columns[shown[at]].unit == Unit::id) cells[at].clear();
+    }
     cells.at(grid.numbers) = label;
     grid.footer.push_back(std::move(cells));
   };

@@ -31,7 +31,7 @@ Json json_of(const Meta& meta) {
     for (const auto& [name, field] : kCostFields)
       costs[std::string(name) + "_s"] = run.costs.*field != 0 ? Json(run.costs.*field / 1e9) : Json();
     recordings.push_back({{"host", run.host},
-                          {"start", run.start},
+                          {"start", utc_text(run.start)},
                           {"kernel", run.kernel},
                           {"source", run.source},
                           {"detail", run.detail},
@@ -39,11 +39,21 @@ Json json_of(const Meta& meta) {
                           {"exit_code", json_of(exit_code_of(run.wait_status))},
                           {"signal", json_of(signal_of(run.wait_status))},
                           {"paths", run.all_paths},
-                          {"costs", costs}});
+                          {"costs", costs},
+                          {"id", run.id},
+                          {"segment", run.segment > 0 ? Json(run.segment) : Json()}});
   }
   return {{"wall_s", meta.wall_s},     {"overhead_s", json_of(to_value(meta.overhead_s))},
           {"lost", meta.lost},         {"complete", meta.complete},
+          {"losses", meta.losses},     {"named_share", json_of(to_value(meta.named_share))},
           {"warnings", meta.warnings}, {"recordings", recordings}};
+}
+
+std::string line_of(const Table& table, size_t index) {
+  const Row row = table.row(index);
+  Json object = Json::object();
+  for (size_t at = 0; at < row.size(); ++at) object[std::string(table.columns[at].key)] = json_of(row[at]);
+  return dump(object);
 }
 
 }  // namespace
@@ -52,13 +62,13 @@ void write_json(std::ostream& out, const Table& table, const Style& style) {
   out << R"({"schema_version":)" << kSchemaVersion << R"(,"view":)" << dump(table.view) << ",\n"
       << R"("meta":)" << dump(json_of(table.meta)) << ",\n"
       << R"("rows":[)";
-  for (size_t index = 0; index < std::min(table.size, style.top.value_or(SIZE_MAX)); ++index) {
-    const Row row = table.row(index);
-    Json object = Json::object();
-    for (size_t at = 0; at < row.size(); ++at) object[std::string(table.columns[at].key)] = json_of(row[at]);
-    out << (index == 0 ? "\n" : ",\n") << dump(object);
-  }
+  for (size_t index = 0; index < std::min(table.size, style.top.value_or(SIZE_MAX)); ++index)
+    out << (index == 0 ? "\n" : ",\n") << line_of(table, index);
   out << "]}\n";
+}
+
+void write_json_lines(std::ostream& out, const Table& table) {
+  for (size_t index = 0; index < table.size; ++index) out << line_of(table, index) << '\n';
 }
 
 }  // namespace ktrace

@@ -30,8 +30,15 @@ void write_markdown_row(std::ostream& out, const Grid::Cells& cells) {
   out << "|\n";
 }
 
-std::string overhead_note(double seconds) {
-  return "The probes added about " + human_seconds(seconds) + " to the build.";
+// Empty if there is nothing to say.
+std::string footnote(const Table& table) {
+  std::string note;
+  if (const auto share = table.meta.named_share; share && *share < 1)
+    note = human_share(*share, 1) + " of the CPU time has a " + table.view + "'s name.";
+  if (const auto seconds = table.meta.overhead_s)
+    note +=
+        (note.empty() ? "" : " ") + ("The probes added about " + human_seconds(*seconds) + " to the build.");
+  return note;
 }
 
 // True if the row had any.
@@ -67,9 +74,8 @@ void write_text(std::ostream& out, const Table& table, const Style& style) {
           write_paragraphs(out, table, table.row(index - 1), style);
     ++index;
   }
-  if (table.meta.overhead_s)
-    out << (paragraphs ? "\n" : "") << paint(style, Ink::faint, overhead_note(*table.meta.overhead_s))
-        << '\n';
+  if (const std::string note = footnote(table); !note.empty())
+    out << (paragraphs ? "\n" : "") << paint(style, Ink::faint, note) << '\n';
   for (const std::string& warning : table.meta.warnings) {
     out << paint(style, Ink::yellow, "warning: " + printable(warning)) << '\n';
   }
@@ -82,7 +88,7 @@ void write_markdown(std::ostream& out, const Table& table, const Style& style) {
   out << "|\n";
   for (const Grid::Cells& cells : grid.rows) write_markdown_row(out, cells);
   for (const Grid::Cells& cells : grid.footer) write_markdown_row(out, cells);
-  if (table.meta.overhead_s) out << '\n' << overhead_note(*table.meta.overhead_s) << '\n';
+  if (const std::string note = footnote(table); !note.empty()) out << '\n' << note << '\n';
   for (const std::string& warning : table.meta.warnings) {
     out << "\n**Warning:** " << markdown_text(printable(warning)) << '\n';
   }

@@ -53,12 +53,12 @@ bool move_recording(const std::string& from, const std::string& to) {
   return true;
 }
 
+}  // namespace
+
 void remove_recording(const std::string& path) {
   unlink(path.c_str());
   for (const char* suffix : kCompanions) unlink((path + suffix).c_str());
 }
-
-}  // namespace
 
 bool looks_like_recording(const Fd& file) {
   constexpr std::string_view kMagic("SQLite format 3\0", 16);

@@ -2,236 +2,161 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <filesystem>
-#include <map>
-#include <set>
-
-#include "base/files.h"
-#include "base/text.h"
-#include "store/output_file.h"
-#include "store/schema.h"
+#include "base/units.h"
 
 namespace ktrace {
 namespace {
 
-constexpr const char* kRecordFix = "name a file that `ktrace -- CMD` wrote";
-
-// Past this size, only the pages that a report reads are checked.
-constexpr int64_t kWhollyCheckedBytes = 32 << 20;
-
-Database open_checked(const std::string& path) {
-  if (access(path.c_str(), R_OK) != 0) throw system_error("cannot read " + path, errno, kRecordFix);
-  if (!looks_like_recording(open_regular(path))) throw Error(path + " is not a ktrace recording", kRecordFix);
-  Database database(path, false);
-  // One transaction, so that a recording that is growing reads as it was at one moment.
-  database.execute("BEGIN");
-  const int64_t version = database.integer("PRAGMA user_version");
-  if (version > kFormatVersion) {
-    throw Error(fmt::format("{} has format version {}, and this ktrace reads up to {}", path, version,
-                            kFormatVersion),
-                "upgrade ktrace");
-  }
-  if (version < 1) throw database.damaged("it has no format version");
-  if (database.integer("PRAGMA page_count") * database.integer("PRAGMA page_size") <= kWhollyCheckedBytes) {
-    Statement check(database, "PRAGMA quick_check(1)");
-    if (!check.step() || check.text() != "ok") throw database.damaged("its pages do not fit together");
-  }
-  return database;
-}
-
-std::string image_query(bool whole) {
-  return std::string("SELECT id, job, compile, tool, start_ns, end_ns, forked, execed, counters") +
-         (whole ? ", parent, program, pid, ppid, cwd, wait_status, calls" : "") + " FROM image";
-}
-
-std::optional<int> narrow(std::optional<int64_t> value) {
-  return value ? std::optional(static_cast<int>(*value)) : std::nullopt;
-}
-
-std::vector<std::string> files_in(const std::string& folder) {
-  std::vector<std::string> files;
-  std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    if (entry.path().extension() == ".db") files.push_back(entry.path());
-  }
-  if (error) throw system_error("cannot read " + folder, error.value());
-  if (files.empty()) throw Error(folder + " holds no *.db recording", kRecordFix);
-  std::ranges::sort(files);
-  return files;
+// The later piece knows best what the image is.
+void join(Image& image, const Image& later) {
+  Image whole = later;
+  whole.start = image.start;
+  whole.forked |= image.forked;
+  whole.execed |= image.execed;
+  whole.counters += image.counters;
+  merge_calls(whole.calls, image.calls);
+  image = std::move(whole);
 }
 
 }  // namespace
 
-Recording::Recording(const std::string& path)
-    : database_(open_checked(path)),
-      string_(database_, "SELECT value FROM string WHERE id = ?"),
-      image_(database_, image_query(true) + " WHERE id = ?"),
-      compile_(database_, "SELECT job, name, kind, output, compiler FROM compile WHERE id = ?"),
-      program_(database_, "SELECT command_hash, command FROM program WHERE id = ?") {
-  read_run();
-  read_jobs();
+Recording::Recording(std::vector<std::unique_ptr<Segment>> segments, const Period& period)
+    : segments_(std::move(segments)), period_(period) {
+  join_runs();
+  read_names();
 }
 
-void Recording::read_run() {
-  Statement row(database_,
-                "SELECT host, boot_id, kernel, start, source, detail, cwd, command, rules_version, wall_ns, "
-                "wait_status, finished, all_paths, overhead_ns FROM run");
-  if (!row.step()) throw database_.damaged("it does not say what was run");
-  for (std::string* field :
-       {&run_.host, &run_.boot_id, &run_.kernel, &run_.start, &run_.source, &run_.detail, &run_.cwd}) {
-    *field = row.text();
-  }
-  run_.command = split_shell_line(row.text());
-  run_.rules_version = static_cast<int>(row.integer());
-  run_.wall = Nanos(row.integer());
-  run_.wait_status = narrow(row.maybe_integer());
-  run_.finished = row.integer() != 0;
-  run_.all_paths = row.integer() != 0;
-  if (const auto overhead = row.maybe_integer()) run_.overhead = Nanos(*overhead);
-  for (Statement cost(database_, "SELECT name, ns FROM cost"); cost.step();) {
-    const std::string_view name = cost.text();
-    for (const auto& [known, field] : kCostFields) {
-      if (known == name) run_.costs.*field = cost.real();
-    }
-  }
-  for (Statement loss(database_, "SELECT reason, events FROM loss"); loss.step();) {
-    const std::string reason(loss.text());
-    run_.lost[reason] = loss.integer();
-  }
-  for (Statement warning(database_, "SELECT message FROM warning"); warning.step();) {
-    run_.warnings.emplace_back(warning.text());
+void Recording::join_runs() {
+  const Run& first = segments_.front()->run();
+  // Warnings last for as long as the recorder does, so the last segment has them all.
+  run_ = segments_.back()->run();
+  const int64_t missing = run_.segment - first.segment + 1 - static_cast<int64_t>(segments_.size());
+  if (missing > 0)
+    run_.warnings.push_back(counted(missing, "segment is", "segments are") + " missing from its middle");
+  run_.wall = run_.offset - first.offset + std::min(run_.start + run_.wall, period_.until) - run_.start;
+  run_.start = first.start;
+  run_.offset = first.offset;
+  run_.overhead.reset();
+  run_.lost.clear();
+  run_.finished = missing <= 0;
+  for (const auto& segment : segments_) {
+    Run& run = runs_.emplace_back(segment->run());
+    run.wall = std::min(run.start + run.wall, period_.until) - std::max(run.start, period_.since);
+    cut_ |= run.wall < segment->run().wall;
+    run_.finished &= run.finished;
+    if (run.overhead) run_.overhead = run_.overhead.value_or(Nanos()) + *run.overhead;
+    for (const auto& [reason, events] : run.lost) run_.lost[reason] += events;
   }
 }
 
-void Recording::read_jobs() {
-  // Ids are dense, but for those that a full disk lost, each of which was counted.
-  const int64_t most = database_.integer("SELECT count(*) FROM job") + (1 << 24);
+void Recording::read_names() {
   distinct_jobs_.push_back({0, std::string(kNoRow), "", ""});
-  std::map<std::array<Id, 3>, uint32_t> places;
-  for (Statement row(database_, "SELECT id, name, dir, named_by FROM job ORDER BY id"); row.step();) {
-    const Id id = row.integer();
-    if (id < 1 || id > most) throw database_.damaged("a job has an impossible id");
-    const std::array<Id, 3> key = {row.integer(), row.integer(), row.integer()};
-    const auto [place, added] = places.try_emplace(key, static_cast<uint32_t>(distinct_jobs_.size()));
-    if (added) distinct_jobs_.push_back({place->second, string(key[0]), string(key[1]), string(key[2])});
-    job_places_.resize(static_cast<size_t>(id) + 1);
-    job_places_.back() = place->second;
+  std::unordered_map<std::string, uint32_t> places;
+  std::string key;
+  // The latest first, so that the sort leaves its version of each job in front.
+  for (auto segment = segments_.rbegin(); segment != segments_.rend(); ++segment) {
+    (*segment)->check();
+    (*segment)->for_each_package([&](Package&& package) {
+      package.start -= run_.offset;
+      packages_.try_emplace(package.id, package);
+    });
+    (*segment)->for_each_job([&](const Job& job) {
+      key.assign(job.name).append(1, '\0').append(job.dir).append(1, '\0').append(job.named_by);
+      const auto [place, added] = places.try_emplace(key, static_cast<uint32_t>(distinct_jobs_.size()));
+      if (added) distinct_jobs_.push_back({place->second, job.name, job.dir, job.named_by});
+      job_places_.emplace_back(job.id, place->second);
+    });
   }
+  std::ranges::stable_sort(job_places_, {}, &std::pair<Id, uint32_t>::first);
 }
 
 const Job& Recording::job(Id id) const {
-  const auto index = static_cast<size_t>(id);
-  return distinct_jobs_[index < job_places_.size() ? job_places_[index] : 0];
+  const auto found = std::ranges::lower_bound(job_places_, id, {}, &std::pair<Id, uint32_t>::first);
+  return distinct_jobs_[found != job_places_.end() && found->first == id ? found->second : 0];
 }
 
-const std::string& Recording::string(Id id) {
-  const auto [entry, added] = strings_.try_emplace(id);
-  if (added && id != 0) {
-    if (!string_.bind(id).step()) throw database_.damaged("a name is missing");
-    entry->second = string_.text();
-    string_.reset();
-  }
-  return entry->second;
+const Package& Recording::package(Id id) const {
+  static const Package none{0, std::string(kNoRow), ""};
+  const auto found = packages_.find(id);
+  return found != packages_.end() ? found->second : none;
 }
 
-void Recording::read_image(Statement& row, bool whole, Image& image) {
-  image.id = row.integer();
-  image.job = row.integer();
-  image.compile = row.integer();
-  image.tool = string(row.integer());
-  image.start = Nanos(row.integer());
-  const auto end = row.maybe_integer();
-  image.end = end ? std::optional(Nanos(*end)) : std::nullopt;
-  image.forked = row.integer() != 0;
-  image.execed = row.integer() != 0;
-  const auto counters = unpack_counters(row.text());
-  if (!counters) throw database_.damaged("a process's counters make no sense");
-  image.counters = *counters;
-  if (!whole) return;
-  image.parent = row.integer();
-  image.program = row.integer();
-  image.pid = static_cast<int>(row.integer());
-  image.ppid = narrow(row.maybe_integer());
-  image.cwd = string(row.integer());
-  image.wait_status = narrow(row.maybe_integer());
-  image.calls.clear();
-  for (std::string_view packed = row.text(); !packed.empty();) {
-    const auto next = [&] {
-      const auto number = unpack_number(packed);
-      if (!number) throw database_.damaged("a process's counts are cut short");
-      return *number;
-    };
-    const Id name = next();
-    const Syscall*& call = calls_[name];
-    if (call == nullptr) call = &syscall_named(string(name));
-    image.calls.push_back({call, next(), next(), Nanos(next()), Nanos(next())});
-  }
+std::string Recording::package_run(Id id) const {
+  return packages_.contains(id) ? fmt::format("{}-{}", run_.id, id) : "";
+}
+
+bool Recording::in_period(const Image& piece, const Run& run) const {
+  const auto moment = [&](Nanos time) {
+    return run.start + std::clamp(time - run.offset, Nanos(), std::max(run.wall, Nanos()));
+  };
+  const Nanos start = moment(piece.start), end = piece.end ? moment(*piece.end) : run.start + run.wall;
+  return (period_.overlapping ? end : start) >= period_.since && start < period_.until;
 }
 
 void Recording::for_each_image(bool whole, const std::function<void(const Image&)>& visit) {
-  Image image;
-  for (Statement row(database_, image_query(whole) + " ORDER BY id"); row.step();) {
-    read_image(row, whole, image);
-    visit(image);
+  const auto wanted = [&](Image& piece, const std::unique_ptr<Segment>& segment) {
+    const Run& run = segment->run();
+    if (!in_period(piece, run)) return false;
+    if (!piece.end && segment != segments_.back()) piece.end = run.offset + run.wall;
+    piece.start -= run_.offset;
+    if (piece.end) *piece.end -= run_.offset;
+    return true;
+  };
+  std::unordered_map<Id, Image> continuations;
+  for (const auto& segment : segments_) {
+    segment->for_each_image(whole, [&](Image& piece) {
+      if (piece.continued && wanted(piece, segment)) {
+        const auto [known, added] = continuations.try_emplace(piece.id, piece);
+        if (!added) join(known->second, piece);
+      }
+      return piece.continued;
+    });
+  }
+  for (const auto& segment : segments_) {
+    segment->for_each_image(whole, [&](Image& piece) {
+      if (!wanted(piece, segment)) return true;
+      const auto rest = continuations.extract(piece.id);
+      if (!piece.continued) {
+        if (rest) join(piece, rest.mapped());
+        visit(piece);
+      } else if (rest) {
+        rest.mapped().partial = true;  // Its beginning is not among what is read.
+        visit(rest.mapped());
+      }
+      return true;
+    });
   }
 }
 
 void Recording::for_each_blame(const std::function<void(const Blame&)>& visit) {
-  Blame blame;
-  for (Statement row(database_,
-                     "SELECT kind, job, tool, name, origin, misses, hits, sleeps, miss_ns, hit_ns, slept_ns "
-                     "FROM blame");
-       row.step();) {
-    blame.kind = static_cast<Blame::Kind>(row.integer());
-    blame.job = row.integer();
-    for (std::string* field : {&blame.tool, &blame.name, &blame.origin}) *field = string(row.integer());
-    blame.sums = {row.integer(),        row.integer(),        row.integer(),
-                  Nanos(row.integer()), Nanos(row.integer()), Nanos(row.integer())};
-    visit(blame);
-  }
+  for (const auto& segment : segments_) segment->for_each_blame(visit);
 }
 
-Image Recording::image(Id id) {
-  Image image;
-  if (image_.bind(id).step()) read_image(image_, true, image);
-  image_.reset();
-  return image;
+// Ids rise through a series, and each segment repeats what is still alive.
+template <typename Thing>
+std::optional<Thing> Recording::latest(const std::string& table, Id id,
+                                       std::optional<Thing> (Segment::*read)(Id)) {
+  std::vector<Id>& last_ids = last_ids_[table];
+  for (size_t at = last_ids.size(); at < segments_.size(); ++at)
+    last_ids.push_back(std::max(segments_[at]->last_id(table), at > 0 ? last_ids.back() : 0));
+  std::optional<Thing> found;
+  for (auto at = static_cast<size_t>(std::ranges::lower_bound(last_ids, id) - last_ids.begin());
+       at < segments_.size(); ++at) {
+    auto version = (*segments_[at].*read)(id);
+    if (!version) break;
+    found = std::move(version);
+  }
+  return found;
 }
+
+Image Recording::image(Id id) { return latest("image", id, &Segment::image).value_or(Image{}); }
 
 Compile Recording::compile(Id id) {
-  Compile compile{id, 0, "(unknown)", "", "", ""};
-  if (compile_.bind(id).step()) {
-    compile.job = compile_.integer();
-    for (std::string* field : {&compile.name, &compile.kind, &compile.output, &compile.compiler}) {
-      *field = compile_.text();
-    }
-  }
-  compile_.reset();
-  return compile;
+  return latest("compile", id, &Segment::compile).value_or(Compile{id, 0, "(unknown)", "", "", ""});
 }
 
-std::optional<Recording::Command> Recording::command(Id program) {
-  std::optional<Command> command;
-  if (program_.bind(program).step())
-    command = {static_cast<uint64_t>(program_.integer()), split_shell_line(program_.text())};
-  program_.reset();
-  return command;
-}
-
-Recordings open_recordings(const std::vector<std::string>& paths) {
-  Recordings recordings;
-  std::set<std::filesystem::path> seen;
-  for (const std::string& path : paths) {
-    std::error_code ignored;
-    for (const std::string& file :
-         std::filesystem::is_directory(path, ignored) ? files_in(path) : std::vector{path}) {
-      // A file that is named twice is still one build.
-      const auto real = std::filesystem::canonical(file, ignored);
-      if (real.empty() || seen.insert(real).second) recordings.push_back(std::make_shared<Recording>(file));
-    }
-  }
-  return recordings;
+std::optional<StoredCommand> Recording::command(Id program) {
+  return latest("program", program, &Segment::command);
 }
 
 }  // namespace ktrace

@@ -1,57 +1,67 @@
-// Reads a recording, also one that is still being written or whose writer died.
+// One recording as a report sees it: a wrapped command's file, or the segments of one live recorder joined
+// together. An image that spans segments is one image here, and a later name replaces an earlier one.
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <unordered_map>
-
-#include "model/facts.h"
-#include "store/sqlite.h"
+#include "store/segment.h"
 
 namespace ktrace {
 
+// Since 1970. What a process did in one segment is in the period in which that began, so periods add up.
+struct Period {
+  Nanos since = Nanos::min(), until = Nanos::max();
+  bool overlapping = false;  // It is enough that it had not ended by `since`.
+};
+
 class Recording {
  public:
-  explicit Recording(const std::string& path);
+  // The segments are of one series, in order.
+  Recording(std::vector<std::unique_ptr<Segment>> segments, const Period& period);
 
-  [[nodiscard]] const std::string& path() const { return database_.path(); }
+  [[nodiscard]] const std::string& path() const { return segments_.front()->path(); }
+  // Of them all. Its wall time reaches from the first one's start to the last one's end, and times count from
+  // there.
   [[nodiscard]] const Run& run() const { return run_; }
+  // Of each, with the wall time that lies in the period.
+  [[nodiscard]] const std::vector<Run>& runs() const { return runs_; }
+  // The period begins or ends inside a file. Blame has no times, so it covers the whole of that file.
+  [[nodiscard]] bool is_cut() const { return cut_; }
 
-  // In order of starting. Without `whole`, an image has only its tool, job, compile, times and counters.
+  // In order of starting. Without `whole`, an image has only its tool, job, compile, package, times and
+  // counters.
   void for_each_image(bool whole, const std::function<void(const Image&)>& visit);
-  Image image(Id id);
-
-  // Jobs that are named alike share one object, whose id is its place among such objects.
-  // A job that is missing reads as "(none)".
-  const Job& job(Id id) const;
-  Compile compile(Id id);
-
-  struct Command {
-    uint64_t hash = 0;
-    std::vector<std::string> argv;
-  };
-  std::optional<Command> command(Id program);
-
   void for_each_blame(const std::function<void(const Blame&)>& visit);
 
- private:
-  void read_run();
-  void read_jobs();
-  void read_image(Statement& row, bool whole, Image& image);
-  const std::string& string(Id id);
+  // Jobs that are named alike share one object, whose id is its place among such objects.
+  // A job or a package that is missing reads as "(none)", with the id 0.
+  [[nodiscard]] const Job& job(Id id) const;
+  [[nodiscard]] const Package& package(Id id) const;
+  [[nodiscard]] const std::map<Id, Package>& packages() const { return packages_; }
+  // Names one run of a package among those of all hosts. Empty for "(none)".
+  [[nodiscard]] std::string package_run(Id id) const;
 
-  Database database_;
+  // For its names: its counts and times are only those of its last segment.
+  Image image(Id id);
+  Compile compile(Id id);
+  std::optional<StoredCommand> command(Id program);
+
+ private:
+  void join_runs();
+  void read_names();
+  [[nodiscard]] bool in_period(const Image& piece, const Run& run) const;
+  template <typename Thing>
+  std::optional<Thing> latest(const std::string& table, Id id, std::optional<Thing> (Segment::*read)(Id));
+
+  std::vector<std::unique_ptr<Segment>> segments_;
+  Period period_;
   Run run_;
-  Statement string_, image_, compile_, program_;
-  std::unordered_map<Id, std::string> strings_;
-  std::unordered_map<Id, const Syscall*> calls_;
+  std::vector<Run> runs_;
+  bool cut_ = false;
   std::vector<Job> distinct_jobs_;
-  std::vector<uint32_t> job_places_;
+  std::vector<std::pair<Id, uint32_t>> job_places_;  // In order.
+  std::map<Id, Package> packages_;
+  std::map<std::string, std::vector<Id>> last_ids_;  // By table, the highest up to each segment.
 };
 
 using Recordings = std::vector<std::shared_ptr<Recording>>;
-
-// Each path is a recording, or a folder whose *.db files are.
-Recordings open_recordings(const std::vector<std::string>& paths);
 
 }  // namespace ktrace

@@ -1,5 +1,7 @@
 #include "store/writer.h"
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 #include "store/schema.h"
 
@@ -8,7 +10,7 @@ namespace {
 
 constexpr size_t kStringCacheBytes = 4 << 20;
 constexpr size_t kStringOverheadBytes = 96;
-constexpr size_t kImageColumns = 16 + kCounterNames.size();
+constexpr size_t kImageColumns = 19 + kCounterNames.size();
 
 std::string upsert(const std::string& table, size_t columns) {
   std::string sql = "INSERT OR REPLACE INTO " + table + " VALUES (?";
@@ -24,8 +26,8 @@ std::optional<Id> or_null(Id id) { return id == 0 ? std::nullopt : std::optional
 // nothing without it.
 Database Writer::create(const std::string& path) {
   Database database(path, true);
-  database.execute("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; BEGIN;" + schema_sql() +
-                   "COMMIT");
+  database.execute("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY");
+  if (database.integer("PRAGMA user_version") == 0) database.execute("BEGIN;" + schema_sql() + "COMMIT");
   return database;
 }
 
@@ -36,7 +38,8 @@ Writer::Writer(const std::string& path, const Run& run)
       image_(database_, upsert("image", kImageColumns)),
       job_(database_, upsert("job", 4)),
       compile_(database_, upsert("compile", 6)),
-      blame_(database_, upsert("blame", 11)) {
+      package_(database_, upsert("package", 6)),
+      blame_(database_, upsert("blame", 12)) {
   write({}, run);
   // Only now, so that the file opens even if it is parted from its log.
   database_.execute("PRAGMA journal_mode = WAL");
@@ -50,7 +53,8 @@ void Writer::write(std::span<const Fact> facts, const Run& run) {
     database_.execute("COMMIT");
   } catch (const Error&) {
     sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
-    for (Statement* statement : {&string_, &program_, &image_, &job_, &compile_, &blame_}) statement->reset();
+    for (Statement* statement : {&string_, &program_, &image_, &job_, &compile_, &package_, &blame_})
+      statement->reset();
     forget_strings();
     throw;
   }
@@ -59,6 +63,28 @@ void Writer::write(std::span<const Fact> facts, const Run& run) {
 // If this fails, for a full disk or a reader in the way, the log stays beside the file and is still read.
 void Writer::close() {
   sqlite3_exec(database_.get(), "PRAGMA journal_mode = MEMORY", nullptr, nullptr, nullptr);
+}
+
+bool fold_log(const std::string& path) {
+  const auto has_log = [&] { return access((path + "-wal").c_str(), F_OK) == 0; };
+  if (!has_log() || access(path.c_str(), F_OK) != 0) return true;
+  try {
+    const Database database(path, true);
+    sqlite3_busy_timeout(database.get(), 0);
+    database.execute("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY");
+  } catch (const Error&) {
+    return false;
+  }
+  return !has_log();
+}
+
+int64_t Writer::bytes() const {
+  return database_.integer("PRAGMA page_count") * database_.integer("PRAGMA page_size");
+}
+
+void Writer::limit_log(int64_t bytes) {
+  database_.execute(fmt::format("PRAGMA wal_autocheckpoint = {}; PRAGMA journal_size_limit = {}",
+                                std::max<int64_t>(bytes / database_.integer("PRAGMA page_size"), 1), bytes));
 }
 
 void Writer::forget_strings() {
@@ -98,10 +124,11 @@ void Writer::put(const Image& image) {
   }
   std::string counters;
   pack_counters(counters, image.counters);
-  image_.bind(image.id, or_null(image.job), or_null(image.compile), intern(image.tool), image.start.count(),
+  image_.bind(image.id, or_null(image.job), or_null(image.compile), or_null(image.package),
+              intern(image.tool), image.start.count(),
               image.end ? std::optional(image.end->count()) : std::nullopt, image.forked, image.execed,
-              Blob{counters}, or_null(image.parent), or_null(image.program), image.pid, image.ppid,
-              intern(image.cwd), image.wait_status, Blob{calls});
+              image.partial, image.continued, Blob{counters}, or_null(image.parent), or_null(image.program),
+              image.pid, image.ppid, intern(image.cwd), image.wait_status, Blob{calls});
   for (size_t index = 0; index < kCounterNames.size(); ++index)
     image_.bind(image.counters[static_cast<Counter>(index)]);
   image_.step();
@@ -117,21 +144,29 @@ void Writer::put(const Compile& compile) {
       .step();
 }
 
+void Writer::put(const Package& package) {
+  package_
+      .bind(package.id, package.name, package.named_by, package.start.count(), package.wait_status,
+            package.partial)
+      .step();
+}
+
 void Writer::put(const Blame& blame) {
   const Blame::Sums& sums = blame.sums;
   blame_
-      .bind(static_cast<int64_t>(blame.kind), or_null(blame.job), intern(blame.tool), intern(blame.name),
-            intern(blame.origin), sums.misses, sums.hits, sums.sleeps, sums.miss_cpu.count(),
-            sums.hit_cpu.count(), sums.slept.count())
+      .bind(static_cast<int64_t>(blame.kind), or_null(blame.job), or_null(blame.package), intern(blame.tool),
+            intern(blame.name), intern(blame.origin), sums.misses, sums.hits, sums.sleeps,
+            sums.miss_cpu.count(), sums.hit_cpu.count(), sums.slept.count())
       .step();
 }
 
 void Writer::put(const Run& run) {
-  const std::string command = shell_line(run.command);
-  Statement(database_, upsert("run", 15))
-      .bind(1, run.host, run.boot_id, run.kernel, run.start, run.source, run.detail, run.cwd, command,
+  const std::string command = shell_line(run.command), start = utc_text(run.start);
+  Statement(database_, upsert("run", 19))
+      .bind(1, run.host, run.boot_id, run.kernel, start, run.source, run.detail, run.cwd, command,
             run.rules_version, run.wall.count(), run.wait_status, run.finished, run.all_paths,
-            run.overhead ? std::optional(run.overhead->count()) : std::nullopt)
+            run.overhead ? std::optional(run.overhead->count()) : std::nullopt, run.id, run.segment,
+            run.start.count(), run.offset.count())
       .step();
   for (const auto& [name, field] : kCostFields) {
     if (run.costs.*field != 0)

@@ -105,6 +105,7 @@ std::string lookups_evidence(const Survey& survey) {
                       human_share(to_seconds(whole.time(lookup_ns)), to_seconds(own_cpu(whole.counters))));
   const auto worst =
       std::ranges::max_element(survey.recipe_lookups, {}, [](const auto& each) { return each.second; });
+  if (worst == survey.recipe_lookups.end()) return text;
   return text + fmt::format(" The worst recipe is {}, with {}.", brief(worst->first.first),
                             human_seconds(to_seconds(worst->second)));
 }

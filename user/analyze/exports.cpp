@@ -1,0 +1,84 @@
+#include "analyze/exports.h"
+
+#include <fmt/core.h>
+
+#include "analyze/views.h"
+
+namespace ktrace {
+namespace {
+
+constexpr auto kFileColumns = std::to_array<Column>({{"recording"},
+                                                     {"revision"},
+                                                     {"row"},
+                                                     {"host"},
+                                                     {"recording_start"},
+                                                     {"time"},
+                                                     {"source"},
+                                                     {"detail"},
+                                                     {"lost"},
+                                                     {"complete"}});
+constexpr auto kPackageColumns =
+    std::to_array<Column>({{"package_time"}, {"package_exit_code"}, {"package_signal"}, {"package_partial"}});
+
+int64_t unix_time(Nanos since_1970) { return std::chrono::floor<std::chrono::seconds>(since_1970).count(); }
+
+}  // namespace
+
+Table flat_view(const Recordings& one_file, const Query& query) {
+  const Recording& recording = *one_file.front();
+  const Run& run = recording.run();
+  Table table = report(one_file, query);
+  // A file that is still growing has a higher revision each time.
+  const Row file = {fmt::format("{}-{}", run.id, run.segment),
+                    run.wall.count(),
+                    Value(),
+                    run.host,
+                    utc_text(run.start),
+                    unix_time(run.start),
+                    run.source,
+                    run.detail,
+                    table.meta.lost,
+                    table.meta.complete};
+  const auto run_column = static_cast<size_t>(std::ranges::find(table.columns, "package_run", &Column::key) -
+                                              table.columns.begin());
+  std::map<Value, Row> packages;
+  if (run_column < table.columns.size()) {
+    packages[Value()] = Row(kPackageColumns.size());
+    for (const auto& [id, package] : recording.packages()) {
+      packages[recording.package_run(id)] = {unix_time(run.start + package.start),
+                                             exit_code_of(package.wait_status),
+                                             signal_of(package.wait_status), package.partial};
+    }
+    table.columns.insert(table.columns.end(), kPackageColumns.begin(), kPackageColumns.end());
+  }
+  const size_t number_column = table.columns.size() + 2;
+  table.columns.insert(table.columns.end(), kFileColumns.begin(), kFileColumns.end());
+  table.row = [=, plain = table.row](size_t index) {
+    Row row = plain(index);
+    if (!packages.empty()) std::ranges::copy(packages.at(row[run_column]), std::back_inserter(row));
+    row.insert(row.end(), file.begin(), file.end());
+    row[number_column] = static_cast<int64_t>(index);
+    return row;
+  };
+  table.sum_from = nullptr;
+  return table;
+}
+
+Tally tally_of(const Recordings& recordings, const Query& query, size_t most_packages) {
+  std::map<std::string, Totals> sums;
+  for (const auto& recording : recordings) {
+    Filter filter(query, *recording);
+    recording->for_each_image(false, [&](const Image& image) {
+      if (filter.passes(image)) sums[recording->package(image.package).name].add(image, {}, {});
+    });
+  }
+  std::vector<std::pair<std::string, Totals>> ranked(sums.begin(), sums.end());
+  std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) {
+    return each.second.kernel_time().value_or(each.second.time(Counter::run_ns));
+  });
+  Tally tally(most_packages);
+  for (const auto& [name, totals] : ranked) tally.add(name, totals, {});
+  return tally;
+}
+
+}  // namespace ktrace

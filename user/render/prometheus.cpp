@@ -1,0 +1,120 @@
+#include "render/prometheus.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/text.h"
+
+namespace ktrace {
+namespace {
+
+using enum Counter;
+
+struct Series {
+  std::string_view labels;  // Beside the package.
+  Counter counter;
+};
+
+struct MetricFamily {
+  std::string_view name, help;
+  std::vector<Series> series;
+};
+
+const std::vector<MetricFamily>& families() {
+  static const std::vector<MetricFamily> all = {
+      {"cpu_seconds", "CPU time, in user and system mode.", {{"", run_ns}}},
+      {"kernel_seconds",
+       "On-CPU kernel time by cause, without the probes' own.",
+       {{R"(,cause="lookup")", lookup_ns},
+        {R"(,cause="io")", io_ns},
+        {R"(,cause="memory")", memory_ns},
+        {R"(,cause="fault")", fault_ns},
+        {R"(,cause="spawn")", spawn_ns},
+        {R"(,cause="exit")", exit_ns},
+        {R"(,cause="other")", other_ns}}},
+      {"syscalls", "System calls.", {{"", syscalls}}},
+      {"lookups",
+       "Path lookups by family.",
+       {{R"(,family="stat")", stat},
+        {R"(,family="open")", open},
+        {R"(,family="access")", access},
+        {R"(,family="readlink")", readlink}}},
+      {"failed_lookups",
+       "Path lookups that failed, by family.",
+       {{R"(,family="stat")", stat_failed},
+        {R"(,family="open")", open_failed},
+        {R"(,family="access")", access_failed},
+        {R"(,family="readlink")", readlink_failed}}},
+      {"page_faults",
+       "Page faults, by the kernel's counters.",
+       {{R"(,kind="minor")", minor_faults}, {R"(,kind="major")", major_faults}}},
+  };
+  return all;
+}
+
+// One byte that is not UTF-8 would fail the whole file, and two names must not become one series.
+std::string label(std::string_view text) {
+  std::string doubled;
+  for (const char c : text) doubled.append(c == '\\' ? 2 : 1, c);
+  std::string quoted = "\"";
+  for (const char c : printable(doubled)) quoted.append(c == '\\' || c == '"' ? "\\" : "").push_back(c);
+  return quoted + '"';
+}
+
+void write_family(std::ostream& out, std::string_view name, std::string_view help,
+                  const std::vector<std::string>& samples) {
+  if (samples.empty()) return;
+  const char* type = name.ends_with("_total") ? "counter" : "gauge";
+  out << fmt::format("# HELP ktrace_{0} {1}\n# TYPE ktrace_{0} {2}\n", name, help, type);
+  for (const std::string& sample : samples) out << "ktrace_" << name << sample << '\n';
+}
+
+void write_value(std::ostream& out, std::string_view name, std::string_view help, auto value) {
+  write_family(out, name, help, {fmt::format(" {}", value)});
+}
+
+void write_packages(std::ostream& out, const Tally& tally) {
+  std::vector<std::string> samples;
+  for (const auto& [package, line] : tally.lines())
+    samples.push_back(fmt::format("{{package={}}} {}", label(package), line.totals.processes));
+  write_family(out, "processes_total", "Processes started.", samples);
+  for (const MetricFamily& family : families()) {
+    samples.clear();
+    for (const auto& [package, line] : tally.lines()) {
+      for (const Series& series : family.series) {
+        const auto value = line.totals.counters[series.counter];
+        if (!value) continue;
+        const std::string number = family.name.ends_with("_seconds")
+                                       ? fmt::format("{}", to_seconds(Nanos(*value)))
+                                       : std::to_string(*value);
+        samples.push_back(fmt::format("{{package={}{}}} {}", label(package), series.labels, number));
+      }
+    }
+    write_family(out, std::string(family.name) + "_total", family.help, samples);
+  }
+}
+
+}  // namespace
+
+void write_prometheus(std::ostream& out, const Tally& tally, const Meta& meta,
+                      const std::optional<Vitals>& vitals) {
+  std::set<std::string> kinds;
+  for (const Run& run : meta.recordings)
+    kinds.insert(fmt::format("{{source={},detail={}}} 1", label(run.source), label(run.detail)));
+  write_family(out, "info", "How the work was watched.", {kinds.begin(), kinds.end()});
+  write_packages(out, tally);
+  write_value(out, "lost_events_total", "Events that are known to be lost.", meta.lost);
+  if (meta.overhead_s)
+    write_value(out, "overhead_seconds_total",
+                "The time that the probes added to what they watched, estimated.", *meta.overhead_s);
+  if (!vitals) return;
+  write_value(out, "recorder_cpu_seconds_total", "CPU time of the recorder itself.", to_seconds(vitals->cpu));
+  write_value(out, "recorder_peak_memory_bytes", "The recorder's peak resident memory.", vitals->peak_bytes);
+  write_value(out, "segments_total", "Segments begun.", vitals->segments);
+  write_value(out, "unshipped_segments_total", "Segments that --on-rotate failed on, or never got.",
+              vitals->unshipped);
+  write_value(out, "writable", "0 while the recording cannot be written.", vitals->can_write ? 1 : 0);
+}
+
+}  // namespace ktrace

@@ -1,0 +1,21 @@
+// The text that Prometheus scrapes, and that node-exporter reads from a *.prom file.
+#pragma once
+
+#include <ostream>
+
+#include "model/tally.h"
+
+namespace ktrace {
+
+// What a running recorder knows of itself.
+struct Vitals {
+  Nanos cpu{};
+  int64_t peak_bytes = 0;
+  int64_t segments = 0, unshipped = 0;
+  bool can_write = true;
+};
+
+void write_prometheus(std::ostream& out, const Tally& tally, const Meta& meta,
+                      const std::optional<Vitals>& vitals);
+
+}  // namespace ktrace
