@@ -3,13 +3,16 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 BUILD = MAKEFLAGS= cmake --build build -j $(JOBS) -- --no-print-directory
 
-.PHONY: all demo test test-programs lint bench format install clean
+.PHONY: all static demo test test-programs lint bench format install clean
 .NOTPARALLEL:
 
 all:
 	@tools/install-deps --check build
 	@test -f build/Makefile || cmake -S . -B build --log-level=WARNING
 	@$(BUILD) ktrace
+
+static: all
+	@$(BUILD) ktrace-static
 
 demo:
 	@tools/install-deps build demo
@@ -19,7 +22,7 @@ demo:
 test-programs:
 	@tools/install-deps build test
 	@cmake -S . -B build --log-level=WARNING -DKTRACE_TESTS=ON
-	@$(BUILD) all
+	@$(BUILD) all ktrace-static
 
 test: test-programs
 	@tools/run-tests

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "live")
 
 
 @pytest.fixture(autouse=True)
@@ -30,8 +30,28 @@ def source(request):
     return name
 
 
+@pytest.fixture
+def cgroup():
+    """A new cgroup beneath our own. What is left in it is killed."""
+    from live import Cgroup
+
+    group = Cgroup()
+    yield group
+    group.remove()
+
+
+@pytest.fixture(scope="session")
+def libiberty(tmp_path_factory):
+    """The path of its configure script."""
+    from harness import ROOT, run
+
+    folder = tmp_path_factory.mktemp("binutils")
+    run(ROOT / "tools/unpack-libiberty", folder, check=True)
+    return folder / "libiberty/configure"
+
+
 def pytest_runtest_setup(item):
-    if item.path.parent.name in ("kernel", "seconds", "builds") and os.geteuid() != 0:
+    if item.path.parent.name in ("kernel", "seconds", "builds", "farm") and os.geteuid() != 0:
         pytest.skip(
             "needs root; `make test` runs the kernel tests in a guest, which is too slow for the rest"
         )

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analyze/query.h"
-#include "record/choose_source.h"
+#include "record/live.h"
 
 namespace ktrace {
 
@@ -17,7 +17,7 @@ struct RecordArguments {
   std::vector<std::string> command;
   std::string output = kDefaultRecording;
   SourceWish source;
-  std::string user;
+  std::string user, config;
   bool quiet = false;
 };
 
@@ -35,8 +35,13 @@ void check_table_output(const TableArguments& arguments);
 void write_output(const TableArguments& arguments, const std::function<void(std::ostream&)>& write);
 void print_table(const Table& table, const TableArguments& arguments);
 
-struct ReportArguments {
+struct Input {
   std::vector<std::string> files = {kDefaultRecording};
+  Period period;
+};
+
+struct ReportArguments {
+  Input input;
   Query query;
   TableArguments table;
 };
@@ -44,11 +49,25 @@ struct ReportArguments {
 int run_report(const ReportArguments& arguments);
 
 struct FindingsArguments {
-  std::vector<std::string> files = {kDefaultRecording};
+  Input input;
   TableArguments table;
 };
 
 int run_findings(const FindingsArguments& arguments);
+
+int run_live(const LiveOptions& options);
+
+// With no folder, it shows the service's, or else records by itself.
+int run_top(const LiveOptions& options);
+
+struct ExportArguments {
+  Input input;
+  Query query;
+  TableArguments table{.format = "", .output = "", .top = std::nullopt};
+  size_t most_labels = LiveOptions().most_labels;
+};
+
+int run_export(const ExportArguments& arguments);
 
 struct CompareArguments {
   std::vector<std::string> command;

@@ -1,11 +1,12 @@
 #include "analyze/findings/findings.h"
 
 #include "cli/commands.h"
+#include "store/catalog.h"
 
 namespace ktrace {
 
 int run_findings(const FindingsArguments& arguments) {
-  print_table(findings(open_recordings(arguments.files)), arguments.table);
+  print_table(findings(open_recordings(arguments.input.files, arguments.input.period)), arguments.table);
   return 0;
 }
 

@@ -1,7 +1,9 @@
 // The command line. This is the only file that includes CLI11.
 #include <CLI/CLI.hpp>
+#include <bit>
 
 #include "analyze/views.h"
+#include "base/units.h"
 #include "capture/helper/sudo.h"
 #include "cli/commands.h"
 #include "record/command.h"
@@ -18,6 +20,8 @@ constexpr const char* kExamples = R"(Examples:
   ktrace findings                       what is worth fixing, in seconds
   ktrace report --by compile            one row for each compiler invocation
   ktrace report --by syscall --recipe 'lib*.a' --format json
+  ktrace live -o /var/lib/ktrace        record every build on this host, as root
+  ktrace report /var/lib/ktrace --by package --since 12h
   ktrace doctor                         what works on this host, and how to fix the rest
 
 `ktrace [OPTIONS] -- CMD...` is short for `ktrace record`; see `ktrace record --help`.)";
@@ -51,8 +55,68 @@ void add_table_options(CLI::App& app, TableArguments& table) {
   app.add_option("-o,--output", table.output, "Write the table here, not to stdout")->type_name("FILE");
 }
 
-void add_files(CLI::App& app, std::vector<std::string>& files) {
-  app.add_option("FILE", files, "Recordings, or folders of them (default: ktrace.db)");
+// An option whose text `parse` turns into a value, or into nothing if it is not `what`.
+template <typename Target, typename Parse>
+CLI::Option* add_parsed(CLI::App& app, const std::string& flag, Target& target, Parse parse,
+                        const std::string& what, const std::string& help) {
+  const auto assign = [=, &target](const std::string& text) {
+    const auto value = parse(text);
+    if (!value) throw CLI::ValidationError(flag, text + " is not " + what);
+    target = *value;
+  };
+  return app.add_option_function<std::string>(flag, assign, help);
+}
+
+template <typename Target>
+CLI::Option* add_duration(CLI::App& app, const std::string& flag, Target& target, const std::string& help) {
+  const auto parse = [](const std::string& text) {
+    const auto time = parse_duration(text);
+    return time >= std::chrono::milliseconds(100) ? time : std::nullopt;
+  };
+  return add_parsed(app, flag, target, parse, "a time of 0.1 s or more, such as 90, 10m or 2h", help)
+      ->type_name("SECONDS");
+}
+
+CLI::Option* add_size(CLI::App& app, const std::string& flag, int64_t& target, int64_t least,
+                      const std::string& help) {
+  const auto parse = [=](const std::string& text) {
+    const auto bytes = parse_bytes(text);
+    return bytes >= least ? bytes : std::nullopt;
+  };
+  return add_parsed(app, flag, target, parse,
+                    "a size of " + human_bytes(least) + " or more, such as 64M or 4G", help)
+      ->type_name("SIZE")
+      ->default_str(human_bytes(target));
+}
+
+void add_input(CLI::App& app, Input& input) {
+  app.add_option("FILE", input.files, "Recordings, or folders of them (default: ktrace.db)");
+  const auto parse = [now = calendar_now()](const std::string& text) { return parse_moment(text, now); };
+  const std::string what =
+      "a time, such as 2026-01-31, '2026-01-31 07:00', 2026-01-31T07:00:00Z, yesterday or 12h";
+  add_parsed(app, "--since", input.period.since, parse, what, "Count only what began then or later")
+      ->type_name("TIME");
+  add_parsed(app, "--until", input.period.until, parse, what, "Count only what began before then")
+      ->type_name("TIME");
+  app.callback([&input] {
+    if (input.period.since >= input.period.until)
+      throw CLI::ValidationError("--since must be earlier than --until");
+  });
+}
+
+void add_query(CLI::App& app, Query& query) {
+  app.add_option("--by", query.view, "What a row is")
+      ->check(one_of(views(), &View::name))
+      ->capture_default_str();
+  app.add_option("--recipe", query.recipe, "Count only the recipes that match")->type_name("GLOB");
+  app.add_option("--package", query.package, "Count only the packages that match, or one package_run")
+      ->type_name("GLOB");
+}
+
+void add_most_labels(CLI::App& app, size_t& most) {
+  app.add_option("--max-labels", most, "So many packages get Prometheus series of their own")
+      ->check(CLI::Range(0, 10000).description(""))
+      ->capture_default_str();
 }
 
 void add_user(CLI::App& app, std::string& user) {
@@ -61,19 +125,91 @@ void add_user(CLI::App& app, std::string& user) {
 
 CLI::Validator poll_period() { return CLI::Range(1, 60000).description(""); }
 
+void add_capture(CLI::App& app, SourceWish& source, std::string& config) {
+  CaptureOptions& capture = source.capture;
+  add_choice(app, "--source", source.kind, kSourceNames, "What watches the build");
+  add_choice(app, "--detail", capture.detail, kDetailNames, "How much to measure");
+  app.add_flag("--paths", capture.all_paths, "Also record every path that is looked up");
+  add_choice(app, "--names", capture.names, kNamesNames, "How to learn make's targets");
+  app.add_option("--config", config, "Rules that name packages, in TOML")->type_name("FILE");
+  app.add_option("--poll-ms", capture.poll_ms, "How often --source proc looks")
+      ->check(poll_period())
+      ->capture_default_str();
+  const auto parse = [](const std::string& text) {
+    const auto bytes = static_cast<uint64_t>(parse_bytes(text).value_or(0));
+    const bool valid = std::has_single_bit(bytes) && bytes >= 16 << 10 && bytes <= 1 << 30;
+    return valid ? std::optional(static_cast<uint32_t>(bytes)) : std::nullopt;
+  };
+  add_parsed(app, "--ring-size", capture.ring_bytes, parse, "a power of two from 16K to 1G",
+             "Of BPF's ring buffer")
+      ->type_name("SIZE")
+      ->default_str(human_bytes(capture.ring_bytes));
+}
+
+void add_scope(CLI::App& app, ScopeOptions& scope) {
+  CLI::Option* cgroup =
+      app.add_option("--cgroup", scope.cgroup, "Only this cgroup, and those below it")->type_name("PATH");
+  CLI::Option* pid =
+      app.add_option("--pid", scope.pid, "Only this process, and its descendants")->type_name("PID");
+  app.add_option("--uid", scope.user, "Only this user's processes, and their descendants")
+      ->type_name("UID")
+      ->excludes(cgroup, pid);
+  pid->excludes(cgroup);
+}
+
+CLI::App* add_live(CLI::App& app, LiveOptions& options) {
+  CLI::App& live = *app.add_subcommand("live", "Record this host, or a part of it, until told to stop");
+  live.add_option("-o,--output", options.folder.path, "The folder for its segments")
+      ->type_name("DIR")
+      ->required();
+  add_capture(live, options.source, options.config);
+  add_scope(live, options.scope);
+  add_duration(live, "--duration", options.duration, "Stop after so long");
+  add_duration(live, "--rotate-every", options.segment_time, "Begin a new segment after so long")
+      ->default_str("10m");
+  add_size(live, "--rotate-size", options.folder.segment_bytes, 128 << 10,
+           "Begin a new segment at this size");
+  add_size(live, "--max-total", options.folder.total_bytes, 8 << 20,
+           "Delete the oldest segments to stay within this");
+  live.add_option("--on-rotate", options.folder.on_rotate,
+                  "A shell command for each closed segment, which is $1")
+      ->type_name("CMD");
+  live.add_option("--prometheus", options.prometheus, "Keep metrics in this node-exporter textfile")
+      ->type_name("FILE");
+  add_most_labels(live, options.most_labels);
+  return &live;
+}
+
+CLI::App* add_top(CLI::App& app, LiveOptions& options) {
+  CLI::App& top = *app.add_subcommand("top", "Show packages and recipes as they run");
+  add_capture(top, options.source, options.config);
+  add_scope(top, options.scope);
+  const auto own = top.get_options([&](const CLI::Option* each) { return each != top.get_help_ptr(); });
+  CLI::Option* folder = top.add_option("DIR", options.folder.path,
+                                       "The folder of a ktrace live; without it, top records by itself");
+  for (CLI::Option* each : own) each->excludes(folder);
+  return &top;
+}
+
+CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("export", "Write recordings as data for other tools");
+  add_input(command, arguments.input);
+  command.add_option("--format", arguments.table.format, "For which tool")
+      ->check(CLI::IsMember({"jsonl", "prometheus"}))
+      ->required();
+  add_query(command, arguments.query);
+  add_most_labels(command, arguments.most_labels);
+  command.add_option("-o,--output", arguments.table.output, "Write here, not to stdout")->type_name("FILE");
+  return &command;
+}
+
 CLI::App* add_record(CLI::App& app, RecordArguments& arguments) {
   CLI::App& record = *app.add_subcommand("record", "Run the command that follows --, and record it");
   record.add_option("-o,--output", arguments.output, "The recording; an earlier one becomes FILE.old")
       ->type_name("FILE")
       ->capture_default_str();
   CaptureOptions& capture = arguments.source.capture;
-  add_choice(record, "--source", arguments.source.kind, kSourceNames, "What watches the build");
-  add_choice(record, "--detail", capture.detail, kDetailNames, "How much to measure");
-  record.add_flag("--paths", capture.all_paths, "Also record every path that is looked up");
-  add_choice(record, "--names", capture.names, kNamesNames, "How to learn make's targets");
-  record.add_option("--poll-ms", capture.poll_ms, "How often --source proc looks")
-      ->check(poll_period())
-      ->capture_default_str();
+  add_capture(record, arguments.source, arguments.config);
   record.add_flag("--seccomp", capture.seccomp,
                   "Use ptrace, and stop only at lookups; the build then needs ktrace alive");
   record.add_flag("--sudo", arguments.source.sudo,
@@ -88,12 +224,8 @@ CLI::App* add_record(CLI::App& app, RecordArguments& arguments) {
 
 CLI::App* add_report(CLI::App& app, ReportArguments& arguments) {
   CLI::App& report = *app.add_subcommand("report", "Print one table from recordings");
-  add_files(report, arguments.files);
-  report.add_option("--by", arguments.query.view, "What a row is")
-      ->check(one_of(views(), &View::name))
-      ->capture_default_str();
-  report.add_option("--recipe", arguments.query.recipe, "Count only the recipes that match")
-      ->type_name("GLOB");
+  add_input(report, arguments.input);
+  add_query(report, arguments.query);
   report.add_option("--sort", arguments.query.sort, "Order by this key of the JSON rows")->type_name("KEY");
   add_table_options(report, arguments.table);
   return &report;
@@ -101,7 +233,7 @@ CLI::App* add_report(CLI::App& app, ReportArguments& arguments) {
 
 CLI::App* add_findings(CLI::App& app, FindingsArguments& arguments) {
   CLI::App& findings = *app.add_subcommand("findings", "Say what is worth fixing, ranked by seconds");
-  add_files(findings, arguments.files);
+  add_input(findings, arguments.input);
   add_table_options(findings, arguments.table);
   return &findings;
 }
@@ -136,12 +268,17 @@ int run(std::vector<std::string> words) {
   RecordArguments record_arguments;
   ReportArguments report_arguments;
   FindingsArguments findings_arguments;
+  LiveOptions live_options, top_options;
+  ExportArguments export_arguments;
   CompareArguments compare_arguments;
   DoctorArguments doctor_arguments;
   std::string loader_socket;
   const CLI::App* record = add_record(app, record_arguments);
   const CLI::App* report = add_report(app, report_arguments);
   const CLI::App* findings = add_findings(app, findings_arguments);
+  const CLI::App* live = add_live(app, live_options);
+  const CLI::App* top = add_top(app, top_options);
+  const CLI::App* exporting = add_export(app, export_arguments);
   const CLI::App* compare = add_compare(app, compare_arguments);
   const CLI::App* doctor = add_doctor(app, doctor_arguments);
   app.add_subcommand(kLoaderCommand)->group("")->add_option("SOCKET", loader_socket)->required();
@@ -164,6 +301,9 @@ int run(std::vector<std::string> words) {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
     if (report->parsed()) return run_report(report_arguments);
     if (findings->parsed()) return run_findings(findings_arguments);
+    if (live->parsed()) return run_live(live_options);
+    if (top->parsed()) return run_top(top_options);
+    if (exporting->parsed()) return run_export(export_arguments);
     if (doctor->parsed()) return run_doctor(doctor_arguments);
     if (wrapping && record_arguments.command.empty())
       throw Error("there is no command to run", "put one after --, as in: ktrace -- make");

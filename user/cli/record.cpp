@@ -7,6 +7,7 @@
 #include "record/command.h"
 #include "record/wrap.h"
 #include "render/summary.h"
+#include "store/catalog.h"
 
 namespace ktrace {
 namespace {
@@ -18,14 +19,14 @@ void summarise(const RecordArguments& arguments) {
     if (!meta_of(recordings).complete) say(arguments.output + " is incomplete; ktrace report says why");
     return;
   }
-  const Table recipes = report(recordings, {"recipe", "", ""});
+  const Table recipes = report(recordings, {"recipe"});
   // A command that runs no make has only "(none)" for a recipe, and its tools say more.
   const bool named =
       recipes.size > 1 || (recipes.size == 1 && recipes.row(0)[0] != Value(std::string(kNoRow)));
   const Summary summary{recipes,
-                        report(recordings, {"compile", "", ""}),
+                        report(recordings, {"compile"}),
                         findings(recordings),
-                        named ? recipes : report(recordings, {"tool", "", ""}),
+                        named ? recipes : report(recordings, {"tool"}),
                         arguments.output,
                         arguments.output == kDefaultRecording};
   std::ostringstream screen;
@@ -38,7 +39,7 @@ void summarise(const RecordArguments& arguments) {
 int run_record(const RecordArguments& arguments) {
   check_wish(arguments.source);
   const WrapOptions options{arguments.command, arguments.output, arguments.source,
-                            build_identity(arguments.user)};
+                            build_identity(arguments.user), load_package_rules(arguments.config)};
   const Wrapped wrapped = wrap(options);
   try {
     if (options.identity) become(*options.identity);

@@ -18,17 +18,7 @@ namespace {
 using enum SourceKind;
 
 constexpr std::array kBestFirst = {bpf, ptrace, connector, proc};
-
-CaptureOptions within_reach(SourceKind kind, CaptureOptions capture) {
-  if (kind == connector || kind == proc || (kind == ptrace && capture.detail == Detail::sampled))
-    capture.detail = Detail::process;
-  capture.all_paths &= capture.detail == Detail::full;
-  if (capture.names == Names::automatic || capture.names == Names::fragment)
-    capture.variables.emplace_back(kTargetVariable);
-  if (capture.detail == Detail::full)
-    capture.variables.insert(capture.variables.end(), kSearchVariables.begin(), kSearchVariables.end());
-  return capture;
-}
+constexpr std::array kBestLiveFirst = {bpf, connector, proc};
 
 // What a source leaves out, and what it costs. Empty for BPF. The figures are those of docs/benchmarks.md.
 std::string price_of(SourceKind kind, const CaptureOptions& capture) {
@@ -43,9 +33,8 @@ std::string price_of(SourceKind kind, const CaptureOptions& capture) {
                          : capture.seccomp             ? "1.3 to 2.2 times"
                                                        : "1.5 to 4 times";
   return fmt::format(
-      "ptrace gives no seconds by cause; it slows a build by about {}, which inflates CPU times, and breaks "
-      "setuid "
-      "programs, LeakSanitizer and debuggers{}",
+      "ptrace gives no seconds by cause; it slows a build by about {}, which inflates CPU times, "
+      "and breaks setuid programs, LeakSanitizer and debuggers{}",
       slowdown,
       capture.seccomp ? "; with --seccomp, the build's lookups fail if ktrace-helper is killed" : "");
 }
@@ -61,8 +50,6 @@ Started start_tracer(const Watch& watch, Command& command, const std::optional<I
 
 void explain(Chosen& chosen, const std::string& uprobes_refused) {
   const CaptureOptions& capture = chosen.capture;
-  if (std::string price = price_of(chosen.kind, capture); !price.empty())
-    chosen.notices.push_back(std::move(price));
   chosen.needs_fragment = capture.names == Names::fragment || !uprobes_refused.empty() ||
                           (capture.names == Names::automatic && chosen.kind != bpf);
   if (chosen.needs_fragment) {
@@ -77,7 +64,73 @@ void explain(Chosen& chosen, const std::string& uprobes_refused) {
   }
 }
 
+void explain_live(Chosen& chosen, const std::string& uprobes_refused) {
+  if (chosen.kind != bpf) {
+    chosen.notices.emplace_back(
+        "WITHOUT BPF THERE ARE NO SYSTEM CALLS AND NO MAKE TARGETS: only packages, programs, CPU time and "
+        "faults. "
+        "For the rest, build a kernel with the options of ktrace doctor --kconfig, or wrap the builder: "
+        "ktrace "
+        "--source ptrace -- CMD");
+  } else if (!uprobes_refused.empty() || chosen.capture.names == Names::infer) {
+    chosen.notices.push_back((uprobes_refused.empty() ? "" : uprobes_refused + ", so ") +
+                             (sees_lookups(chosen.capture.detail)
+                                  ? "recipes are named only by inference"
+                                  : "recipes get no names: inference needs --detail lookups or more"));
+  }
+}
+
+// The sources that may be tried, and why the better ones would not start.
+class Candidates {
+ public:
+  explicit Candidates(const SourceWish& wish)
+      : only_(wish.capture.names == Names::uprobe ? bpf
+              : wish.capture.seccomp              ? ptrace
+                                                  : wish.kind) {}
+
+  [[nodiscard]] std::span<const SourceKind> among(std::span<const SourceKind> all) const {
+    return only_ == automatic ? all : std::span(&only_, 1);
+  }
+
+  // False if there is to be no other.
+  bool pass_over(SourceKind kind, const Error& error) {
+    refusals_ += (refusals_.empty() ? "" : "; ") + std::string(error.what());
+    if (kind == bpf) way_to_bpf_ = error.fix();
+    return only_ == automatic;
+  }
+
+  [[nodiscard]] Chosen settle_on(const Watch& watch, std::unique_ptr<Source> source) const {
+    Chosen chosen{std::move(source), watch.kind, watch.options, false, {}};
+    if (!refusals_.empty()) {
+      chosen.notices.push_back(fmt::format("using --source {}, not BPF ({}); to get BPF, {}",
+                                           name_of(watch.kind), refusals_, way_to_bpf_));
+    }
+    if (std::string price = price_of(watch.kind, watch.options); !price.empty())
+      chosen.notices.push_back(std::move(price));
+    return chosen;
+  }
+
+  [[nodiscard]] Error none_works() const {
+    return Error("no source works here: " + refusals_, "ktrace doctor gives the fix for each");
+  }
+
+ private:
+  SourceKind only_;
+  std::string refusals_, way_to_bpf_;
+};
+
 }  // namespace
+
+CaptureOptions within_reach(SourceKind kind, CaptureOptions capture) {
+  if (kind == connector || kind == proc || (kind == ptrace && capture.detail == Detail::sampled))
+    capture.detail = Detail::process;
+  capture.all_paths &= capture.detail == Detail::full;
+  if (capture.names == Names::automatic || capture.names == Names::fragment)
+    capture.variables.emplace_back(kTargetVariable);
+  if (capture.detail == Detail::full)
+    capture.variables.insert(capture.variables.end(), kSearchVariables.begin(), kSearchVariables.end());
+  return capture;
+}
 
 std::vector<std::string> likely_makes(const std::vector<std::string>& command) {
   std::vector<std::string> names = {"make", "gmake", "/usr/bin/make"};
@@ -112,42 +165,57 @@ void check_wish(const SourceWish& wish) {
 
 Chosen choose_source(const SourceWish& wish, Command& command, const std::optional<Identity>& identity,
                      const EventSink& sink) {
-  const SourceKind only = wish.capture.names == Names::uprobe ? bpf
-                          : wish.capture.seccomp              ? ptrace
-                                                              : wish.kind;
-  std::string refusals, way_to_bpf;
-  for (const SourceKind kind : kBestFirst) {
-    if (only != automatic && kind != only) continue;
+  Candidates candidates(wish);
+  for (const SourceKind kind : candidates.among(kBestFirst)) {
     const Watch watch{kind, within_reach(kind, wish.capture), command.pid(), likely_makes(command.argv())};
     Started started;
-    bool may_fall_back = only == automatic;
+    bool may_fall_back = true;
     try {
       if (kind == ptrace) {
         started = start_tracer(watch, command, identity, sink);
       } else if (wish.sudo && kind != proc && geteuid() != 0) {
-        const bool chosen_so = std::exchange(may_fall_back, false);  // Not from a wrong password.
+        may_fall_back = false;  // Not from a wrong password.
         Fd helper = elevate_helper();
-        may_fall_back = chosen_so;
+        may_fall_back = true;
         started = start_remote(std::move(helper), 0, watch, sink);
       } else {
         started = start_source(watch, sink);
       }
     } catch (const Error& error) {
       command.check_alive();
-      if (!may_fall_back) throw;
-      refusals += (refusals.empty() ? "" : "; ") + std::string(error.what());
-      if (kind == bpf) way_to_bpf = error.fix();
+      if (!may_fall_back || !candidates.pass_over(kind, error)) throw;
       continue;
     }
-    Chosen chosen{std::move(started.source), kind, watch.options, false, {}};
-    if (!refusals.empty()) {
-      chosen.notices.push_back(fmt::format("using --source {}, not BPF ({}); to get BPF, {}", name_of(kind),
-                                           refusals, way_to_bpf));
-    }
+    Chosen chosen = candidates.settle_on(watch, std::move(started.source));
     explain(chosen, started.uprobes_refused);
     return chosen;
   }
-  throw Error("no source works here: " + refusals, "ktrace doctor gives the fix for each");
+  throw candidates.none_works();
+}
+
+Chosen choose_source(const SourceWish& wish, const Scope& scope, const EventSink& sink) {
+  if (wish.kind == ptrace)
+    throw Error("ptrace can watch only a command that it starts",
+                "wrap the builder: ktrace --source ptrace -- CMD");
+  if (wish.capture.names == Names::fragment)
+    throw Error("--names fragment changes a build's environment, which ktrace live cannot", "leave it out");
+  Candidates candidates(wish);
+  for (const SourceKind kind : candidates.among(kBestLiveFirst)) {
+    const Watch watch{kind, within_reach(kind, wish.capture), 0, likely_makes({}), scope};
+    Started started;
+    try {
+      started = start_source(watch, sink);
+    } catch (const Error& error) {
+      const bool needs_root = error.fix().find("--sudo") != std::string::npos;
+      const Error refusal(error.what(), needs_root ? "run ktrace live as root" : error.fix());
+      if (!candidates.pass_over(kind, refusal)) throw Error(refusal);
+      continue;
+    }
+    Chosen chosen = candidates.settle_on(watch, std::move(started.source));
+    explain_live(chosen, started.uprobes_refused);
+    return chosen;
+  }
+  throw candidates.none_works();
 }
 
 }  // namespace ktrace

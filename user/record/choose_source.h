@@ -1,4 +1,5 @@
-// Picks a source, starts it on the command, and words what the user must know before the build begins.
+// Picks a source, starts it on a command or a scope, and words what the user must know before the build
+// begins.
 #pragma once
 
 #include "model/source.h"
@@ -23,9 +24,15 @@ struct Chosen {
 // Throws if the options contradict each other.
 void check_wish(const SourceWish& wish);
 
+// As far as a source can follow them, and with the variables that naming and blame need.
+CaptureOptions within_reach(SourceKind kind, CaptureOptions capture);
+
 // May fork, so call it before any thread starts. A source that was asked for by name never falls back.
 Chosen choose_source(const SourceWish& wish, Command& command, const std::optional<Identity>& identity,
                      const EventSink& sink);
+
+// For `ktrace live`, which can change no build's environment.
+Chosen choose_source(const SourceWish& wish, const Scope& scope, const EventSink& sink);
 
 // The makes that a command is likely to run, to be probed before any of them starts.
 std::vector<std::string> likely_makes(const std::vector<std::string>& command);

@@ -51,7 +51,7 @@ class Observer {
     seen_.origin = origin;
     attributor_.emplace(
         origin, [this](Fact&& fact) { std::visit([this](auto& each) { keep(each); }, fact); },
-        [](const std::string&, Nanos) { return std::nullopt; }, BlameOptions{});
+        [](const std::string&, Nanos) { return std::nullopt; }, BlameOptions{}, PackageRules());
     attributor_->apply({kFirstProcess, command_, origin, Forked{}});
     thread_ = std::jthread(&Observer::watch, this);
   }
@@ -84,6 +84,7 @@ class Observer {
   }
   void keep(const Job& job) { seen_.jobs[job.id] = job; }
   void keep(const Compile& compile) { seen_.compiles[compile.id] = compile; }
+  void keep(const Package& /*package*/) {}
   void keep(const Blame& /*blame*/) {}
 
   void watch() {

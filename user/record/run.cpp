@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include <filesystem>
+#include <random>
 
 #include "attribute/attributor.h"
 #include "base/files.h"
@@ -20,7 +21,9 @@ Run describe_run(const std::vector<std::string>& command, SourceKind source, con
   run.host = system.nodename;
   run.kernel = system.release;
   run.boot_id = read_file("/proc/sys/kernel/random/boot_id").value_or("").substr(0, 36);
-  run.start = utc_text(std::chrono::system_clock::now());
+  std::random_device random;
+  run.id = fmt::format("{:08x}{:08x}", random(), random());
+  run.start = calendar_now();
   run.source = name_of(source);
   run.detail = name_of(capture.detail);
   run.cwd = std::filesystem::current_path(ignored);

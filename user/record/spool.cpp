@@ -1,10 +1,15 @@
 #include "record/spool.h"
 
+#include <utility>
+
+#include "base/units.h"
+
 namespace ktrace {
 namespace {
 
 constexpr size_t kBatchBytes = 1 << 20;
 constexpr size_t kMostWaitingBytes = 12 << 20;
+constexpr const char* kUnwritable = "the recording could not be written";
 
 size_t bytes_of(const Fact& fact) {
   size_t bytes = sizeof fact + 64;
@@ -16,31 +21,69 @@ size_t bytes_of(const Fact& fact) {
   return bytes;
 }
 
+void count_loss(std::map<std::string, int64_t>& losses, std::string reason, const Fact& fact) {
+  const auto* image = std::get_if<Image>(&fact);
+  if (image != nullptr && image->forked && !image->replaces) reason += kUncountedProcess;
+  ++losses[reason];
+}
+
 }  // namespace
 
-Spool::Spool(Writer& writer, Run run, std::optional<Identity> owner)
-    : writer_(writer),
+Spool::Spool(Destination destination, Run run, std::optional<Identity> owner)
+    : destination_(std::move(destination)),
       owner_(std::move(owner)),
-      run_(std::move(run)),
+      filling_{{}, 0, std::move(run)},
       thread_(&Spool::write_until_stopped, this) {}
 
 void Spool::push(Fact&& fact) {
   const size_t bytes = bytes_of(fact);
+  // An image that is in the recording gets its ending, or it would be both counted and lost.
+  const auto* image = std::get_if<Image>(&fact);
+  const bool owed = image != nullptr && image->replaces;
   const std::lock_guard lock(mutex_);
-  if (waiting_bytes_ > kMostWaitingBytes) {
-    ++dropped_;
+  if (waiting_bytes_ > kMostWaitingBytes && !refreshing_ && !owed) {
+    count_loss(losses_, trouble_ ? kUnwritable : "the disk was too slow", fact);
+    if (trouble_ && !cause_of_loss_) cause_of_loss_ = trouble_;
+    refused_ = true;
     return;
   }
-  waiting_.push_back(std::move(fact));
+  filling_.facts.push_back(std::move(fact));
+  filling_.bytes += bytes;
   waiting_bytes_ += bytes;
-  if (waiting_bytes_ > kBatchBytes && !std::exchange(due_, true)) wake_.notify_one();
+  if (filling_.bytes < kBatchBytes) return;
+  seal();
+  if (!trouble_ && !std::exchange(due_, true)) wake_.notify_one();
+}
+
+void Spool::seal() { sealed_.push_back(std::exchange(filling_, {{}, 0, filling_.run})); }
+
+bool Spool::refresh(bool last, const std::function<void(bool)>& push_live) {
+  std::unique_lock lock(mutex_);
+  if (waiting_bytes_ > kMostWaitingBytes && !last) return false;
+  lock.unlock();
+  refreshing_ = true;
+  push_live(std::exchange(refused_, false));
+  refreshing_ = false;
+  return true;
 }
 
 void Spool::commit(Run run) {
   const std::lock_guard lock(mutex_);
-  run_ = std::move(run);
+  filling_.run = std::move(run);
+  committed_ = !filling_.run.finished;
+  if (filling_.run.finished) seal();
   due_ = true;
   wake_.notify_one();
+}
+
+std::map<std::string, int64_t> Spool::losses() const {
+  const std::lock_guard lock(mutex_);
+  return losses_;
+}
+
+std::optional<Error> Spool::trouble() const {
+  const std::lock_guard lock(mutex_);
+  return trouble_;
 }
 
 std::optional<Error> Spool::stop() {
@@ -52,39 +95,66 @@ std::optional<Error> Spool::stop() {
     }
     thread_.join();
   }
-  return failure_;
+  return cause_of_loss_;
+}
+
+// A deque's elements stay where they are as it grows.
+bool Spool::write_sealed(std::unique_lock<std::mutex>& lock) {
+  while (!sealed_.empty()) {
+    Batch& batch = sealed_.front();
+    std::optional<Error> failure;
+    lock.unlock();
+    try {
+      destination_.write(batch.facts, batch.run);
+      batch.facts.clear();
+    } catch (const Error& error) {
+      failure = error;
+    }
+    lock.lock();
+    trouble_ = failure;
+    if (failure) return false;
+    waiting_bytes_ -= batch.bytes;
+    sealed_.pop_front();
+  }
+  return true;
+}
+
+// The facts did not fit, but word of their loss may.
+void Spool::give_up() {
+  seal();
+  Run run = filling_.run;
+  int64_t facts = 0;
+  for (const Batch& batch : sealed_) {
+    for (const Fact& fact : batch.facts) count_loss(run.lost, kUnwritable, fact);
+    facts += static_cast<int64_t>(batch.facts.size());
+  }
+  if (trouble_)
+    cause_of_loss_ =
+        Error(trouble_->what() + ("; the last " + counted(facts, "event is", "events are") + " lost"),
+              trouble_->fix());
+  try {
+    destination_.write({}, run);
+  } catch (const Error&) {
+    return;  // The recording stays marked as unfinished.
+  }
 }
 
 void Spool::write_until_stopped() {
   const ActingAs acting(owner_);
-  std::vector<Fact> batch;
-  int64_t unwritten = 0;
-  // A batch that does not fit is lost, but word of the loss may still fit.
-  const auto write = [&](Run& run) {
-    for (int attempt = 0; attempt < 2; ++attempt) {
-      run.lost["the recording could not be written"] = unwritten;
-      try {
-        return writer_.write(batch, run);
-      } catch (const Error& error) {
-        failure_ = error;
-        unwritten += static_cast<int64_t>(batch.size());
-        batch.clear();
-      }
-    }
-  };
-  for (bool last = false; !last; batch.clear()) {
-    std::unique_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
+  for (bool last = false; !last;) {
     wake_.wait(lock, [&] { return due_ || stopping_; });
     last = stopping_;
     due_ = false;
-    batch.swap(waiting_);
-    waiting_bytes_ = 0;
-    Run run = run_;
-    run.lost["the disk was too slow"] = dropped_;
-    lock.unlock();
-    write(run);
+    bool written = write_sealed(lock);
+    if (written && (std::exchange(committed_, false) || (last && !filling_.facts.empty()))) {
+      seal();
+      written = write_sealed(lock);
+    }
+    if (last && !written) give_up();
   }
-  writer_.close();
+  lock.unlock();
+  destination_.close();
 }
 
 }  // namespace ktrace

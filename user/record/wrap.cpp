@@ -15,6 +15,7 @@
 #include "record/signal_relay.h"
 #include "record/spool.h"
 #include "store/output_file.h"
+#include "store/writer.h"
 
 namespace ktrace {
 namespace {
@@ -50,12 +51,16 @@ class Session {
       writer_.emplace(options_.output, run_);
     }
     raise_priority();
-    spool_.emplace(*writer_, run_, options_.identity);
+    run_.start = calendar_now();
     origin_ = monotonic_now();
+    spool_.emplace(
+        Spool::Destination{std::bind_front(&Writer::write, &*writer_), [this] { writer_->close(); }}, run_,
+        options_.identity);
     attributor_.emplace(origin_, std::bind_front(&Spool::push, &*spool_),
                         std::bind_front(&Session::read_response_file, this),
                         BlameOptions{capture_.detail == Detail::full, capture_.all_paths,
-                                     std::bind_front(&Mounts::find, &mounts_)});
+                                     std::bind_front(&Mounts::find, &mounts_)},
+                        options_.rules);
     command_.check_alive();
     attributor_->apply({kFirstProcess, command_.pid(), origin_, Forked{}});
     command_.release(fragment_ ? fragment_->variable() : "");
@@ -80,8 +85,9 @@ class Session {
 
  private:
   void start_source() {
-    Chosen chosen =
-        choose_source(options_.source, command_, options_.identity, std::bind_front(&Session::take, this));
+    SourceWish wish = options_.source;
+    wish.capture = options_.rules.with_needs(wish.capture);
+    Chosen chosen = choose_source(wish, command_, options_.identity, std::bind_front(&Session::take, this));
     source_ = std::move(chosen.source);
     capture_ = std::move(chosen.capture);
     polled_ = chosen.kind == SourceKind::proc;
@@ -120,7 +126,7 @@ class Session {
     struct stat status {};
     if (!text || fstat(file.get(), &status) != 0) return std::nullopt;
     const Nanos changed = std::chrono::seconds(status.st_ctim.tv_sec) + Nanos(status.st_ctim.tv_nsec);
-    const Nanos age = std::chrono::system_clock::now().time_since_epoch() - changed;
+    const Nanos age = calendar_now() - changed;
     return age >= monotonic_now() - executed ? text : std::nullopt;
   }
 
@@ -138,11 +144,15 @@ class Session {
 
   void commit(bool last) {
     Tracker& tracker = attributor_->tracker();
-    attributor_->publish(last);
+    spool_->refresh(last, [&](bool after_loss) {
+      if (after_loss) attributor_->repeat();
+      attributor_->publish(last);
+    });
     Run run = run_;
     run.wall = monotonic_now() - origin_;
     run.finished = last;
     add_health(run, source_->health());
+    run.lost.merge(spool_->losses());
     add_gaps(run, tracker);
     if (last && polled_) run.warnings.push_back(unseen_cpu(seen_cpu_, relay_.command_cpu()));
     if (last && !polled_ && tracker.programs() == 0) run.lost["the source never saw the command start"] = 1;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "attribute/package_rules.h"
 #include "base/identity.h"
 #include "record/choose_source.h"
 
@@ -15,6 +16,7 @@ struct WrapOptions {
   std::string output;
   SourceWish source;
   std::optional<Identity> identity;
+  PackageRules rules;
 };
 
 struct Wrapped {

@@ -1,0 +1,195 @@
+"""A recorder's folder stays bounded and readable, whatever happens to the recorder or its disk."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from harness import KTRACE, SCENES, SCENES_MUSL, by_name, ktrace, report, rows, run, total, wait_until
+from live import assert_whole, build, recording, segments, uncounted_processes
+
+LONG_WORD = "x" * 20000
+
+
+def long_commands(count):
+    return ["sh", "-c", f'for n in $(seq {count}); do /bin/true "$n" "$0"; done', LONG_WORD]
+
+
+def test_each_closed_segment_is_shipped_whole_and_a_failure_is_said(cgroup):
+    Path("shipped").mkdir()
+    with recording(*cgroup.flags, "--rotate-every", "0.3", "--on-rotate", "cp -t shipped"):
+        build(cgroup, "zlib", "sh", "-c", f"sleep 1; {SCENES_MUSL} marks 5")
+    assert [path.name for path in segments("shipped")] == sorted(os.listdir("rec"))
+    assert rows("recipe", "shipped") == rows("recipe", "rec") == rows("recipe", "shipped", "rec")
+    assert {path.stat().st_mode & 0o077 for path in [Path("rec"), *segments()]} == {0}
+    with recording(*cgroup.flags, "--on-rotate", 'test -f "$1" && exit 7', folder="it's $(x)") as recorder:
+        pass
+    assert "did not ship" in recorder.said() and "exited 7" in recorder.said()
+
+
+def test_a_segment_is_not_shipped_while_a_reader_keeps_its_log(cgroup):
+    Path("shipped").mkdir()
+    with recording(*cgroup.flags, "--rotate-every", "3", "--on-rotate", "cp -t shipped"):
+        cgroup.run(SCENES, "storm", "300")
+        wait_until(lambda: total("processes", "tool", "rec") == 301)
+        command = [KTRACE, "report", "rec", "--by", "process"]
+        with subprocess.Popen([*command, "--format", "json"], stdout=subprocess.PIPE) as stuck:
+            stuck.stdout.read(1)
+            cgroup.run(SCENES, "storm", "10")
+            wait_until(lambda: len(segments()) > 1)
+            stuck.communicate()
+    assert total("processes", "tool", "shipped") == 312
+    assert_whole("shipped")
+
+
+def test_the_cap_deletes_the_oldest_and_only_its_own(cgroup):
+    Path("rec").mkdir()
+    Path("rec/notes.txt").write_text("mine")
+    sizes = []
+    with recording(*cgroup.flags, "--max-total", "8M", "--rotate-size", "200K"):
+        first = segments()[0]
+        while first.exists():
+            cgroup.run(*long_commands(10))
+            time.sleep(0.3)
+            sizes.append(int(run("du", "-sb", "rec").stdout.split()[0]))
+    assert max(sizes) <= 8 << 20
+    assert Path("rec/notes.txt").exists() and len(segments()) > 2
+    assert_whole()
+
+
+def test_periods_add_up_and_a_missing_segment_is_noticed(cgroup):
+    with recording(*cgroup.flags, "--rotate-every", "0.3"):
+        build(cgroup, "before", SCENES_MUSL, "marks", "3")
+        with cgroup.start("sh", "-c", "sleep 2; true"):
+            time.sleep(1)
+            middle = f"@{time.time()}"
+            build(cgroup, "after", SCENES_MUSL, "marks", "4")
+    early, late = ("rec", "--until", middle), ("rec", "--since", middle)
+    assert set(by_name("package", *early)) == {"before", "(none)"}
+    assert set(by_name("package", *late)) == {"after", "(none)"}
+    assert by_name("tool", *late)["sleep"]["partial"] and not by_name("tool", "rec")["sleep"]["partial"]
+    for key in ("processes", "syscalls", "faults"):
+        assert total(key, "tool", *early) + total(key, "tool", *late) == total(key, "tool", "rec")
+    empty = report("recipe", "rec", "--until", "yesterday")
+    assert (empty["rows"], empty["meta"]["warnings"]) == ([], ["nothing was recorded in that period"])
+    assert ktrace("findings", "rec", "--until", "yesterday").returncode == 0
+    segments()[2].unlink()
+    meta = report("tool", "rec")["meta"]
+    assert not meta["complete"] and "1 segment is missing" in " ".join(meta["warnings"])
+
+
+def test_a_name_that_is_learnt_in_a_later_segment_reaches_the_earlier_one(cgroup):
+    Path("Makefile").write_text(f"all: out\nout:\n\t@{SCENES_MUSL} marks 6; sleep 1; touch $@\n")
+    with recording(*cgroup.flags, "--rotate-every", "0.2", "--names", "infer"):
+        cgroup.run("make")
+    assert by_name("tool", "rec", "--recipe", "out")["scenes-musl"]["access"] == 6
+
+
+def test_after_a_kill_every_segment_opens_and_the_next_recorder_ships_what_was_left(cgroup):
+    ticker = f"while :; do {SCENES_MUSL} marks 1 $(date +%s.%N); sleep 0.05; done"
+    with (
+        recording(*cgroup.flags, "--rotate-every", "3") as recorder,
+        cgroup.start("sh", "-c", ticker) as loop,
+    ):
+        time.sleep(5.9)
+        recorder.signal(signal.SIGKILL)
+        killed = time.time()
+        loop.kill()
+    for path in segments():
+        assert rows("tool", path)
+    ticks = [float(row["argv"][3]) for row in rows("process", "rec") if row["name"] == "scenes-musl"]
+    assert killed - max(ticks) <= 2
+    assert report("tool", "rec")["meta"]["complete"] is False
+    last, before = segments()[-1], rows("tool", segments()[-1])
+    Path("shipped").mkdir()
+    with recording(*cgroup.flags, "--on-rotate", "cp -t shipped"):
+        pass
+    assert rows("tool", Path("shipped", last.name)) == before
+
+
+@pytest.mark.parametrize("commands", [20, 1000])
+def test_a_full_disk_loses_nothing_at_first_and_then_an_exact_count(cgroup, commands):
+    Path("small").mkdir()
+    mounted = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs -o size=40m none small && exec "$@"', "sh"]
+    Path("rec").mkdir()
+    flags = [*cgroup.flags, "--on-rotate", "cp -t rec", "--rotate-every", "2"]
+    with recording(*flags, folder="small", under=mounted) as recorder:
+        filler = f"/proc/{recorder.process.pid}/cwd/small/filler"
+        run("dd", "if=/dev/zero", f"of={filler}", "bs=4k")
+        cgroup.run(SCENES, "storm", "500")
+        recorder.wait_to_say("recording will resume")
+        with cgroup.start(
+            *["sh", "-c", f"read line; {SCENES_MUSL} marks 9; true"], stdin=subprocess.PIPE
+        ) as waiter:
+            cgroup.run(*long_commands(commands))
+            time.sleep(0.5)
+            os.unlink(filler)
+            recorder.wait_to_say("recording has resumed")
+            waiter.communicate(b"go\n")
+    assert (uncounted_processes() > 0) == (commands == 1000)
+    assert total("processes", "tool", "rec") + uncounted_processes() == 501 + 2 + 2 + commands
+    assert by_name("tool", "rec")["scenes-musl"]["access"] == 9
+
+
+def test_a_ring_that_is_too_small_loses_an_exact_count(cgroup):
+    with recording(*cgroup.flags, "--ring-size", "16K"):
+        cgroup.run(*long_commands(50))
+        cgroup.run("sh", "-c", f"for n in 1 2 3 4; do {SCENES} storm 500 & done; wait")
+        time.sleep(0.5)
+        cgroup.run(SCENES_MUSL, "marks", "9")
+    assert report("tool", "rec")["meta"]["lost"] >= 50
+    assert total("processes", "tool", "rec") + uncounted_processes() == 52 + 1 + 4 * 501 + 1
+    assert by_name("tool", "rec")["scenes-musl"]["access"] == 9
+
+
+def test_a_hangup_reloads_the_rules_and_a_mistake_keeps_the_old_ones(cgroup):
+    rules = Path("rules.toml")
+    rules.write_text("")
+    with recording(*cgroup.flags, "--config", rules, "--detail", "process", "--names", "uprobe") as recorder:
+        cgroup.run("env", "PKG=first", "true")
+        rules.write_text("[[package]]\nvariable = 'PKG'\n")
+        recorder.signal(signal.SIGHUP)
+        recorder.wait_to_say("reloaded")
+        cgroup.run("env", "PKG=second", "true")
+        rules.write_text("[[package]]\nvariabel = 'PKG'\n")
+        recorder.signal(signal.SIGHUP)
+        recorder.wait_to_say("rules.toml, line 2: unknown key variabel")
+        cgroup.run("env", "PKG=third", "true")
+    assert set(by_name("package", "rec")) == {"(none)", "second", "third"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--cgroup", "/no/such"], "no version 2 cgroup"),
+        (["--cgroup", ""], "no version 2 cgroup"),
+        (["--pid", "4194305"], "no program is running"),
+        (["--uid", "no-such-user"], "no user named"),
+        (["--uid", "54321", "--pid", "1"], "excludes"),
+        (["--uid", "54321", "--source", "ptrace"], "wrap the builder"),
+        (["--uid", "54321", "--names", "fragment"], "changes a build's environment"),
+        (["--uid", "54321", "--config", "absent.toml"], "cannot read absent.toml"),
+        (["--uid", "54321", "--max-total", "lots"], "is not a size"),
+        (["--uid", "54321", "--ring-size", "100K"], "power of two"),
+        (["--uid", "54321", "--rotate-every", "-1"], "is not a time"),
+        (["--uid", "54321", "--prometheus", "no/such/k.prom"], "cannot write no/such/k.prom"),
+    ],
+)
+def test_a_bad_option_is_refused_before_anything_is_recorded(flags, words):
+    done = ktrace("live", "-o", "rec", "--duration", "1", *flags)
+    assert (done.returncode, segments()) == (2, [])
+    assert words in done.stderr
+
+
+def test_a_second_recorder_is_kept_out_and_a_removed_segment_is_replaced(cgroup):
+    with recording(*cgroup.flags):
+        second = ktrace("live", "-o", "rec", *cgroup.flags)
+        assert (second.returncode, "another ktrace" in second.stderr) == (2, True)
+        shutil.rmtree("rec", ignore_errors=True)
+        Path("rec").mkdir(exist_ok=True)
+        wait_until(segments)
+        cgroup.run(SCENES_MUSL, "marks", "9")
+    assert by_name("tool", "rec")["scenes-musl"]["access"] == 9

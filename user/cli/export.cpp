@@ -1,0 +1,28 @@
+#include "analyze/exports.h"
+#include "cli/commands.h"
+#include "render/prometheus.h"
+#include "render/render.h"
+#include "store/catalog.h"
+
+namespace ktrace {
+
+int run_export(const ExportArguments& arguments) {
+  const Input& input = arguments.input;
+  if (arguments.table.format == "prometheus") {
+    const Recordings recordings = open_recordings(input.files, input.period);
+    const Tally tally = tally_of(recordings, arguments.query, arguments.most_labels);
+    write_output(arguments.table,
+                 [&](std::ostream& out) { write_prometheus(out, tally, meta_of(recordings), std::nullopt); });
+    return 0;
+  }
+  // Once without output, so that a bad file is refused before half of the rest has been loaded somewhere.
+  for_each_segment(input.files, input.period, [](const Recordings& /*file*/) {});
+  write_output(arguments.table, [&](std::ostream& out) {
+    for_each_segment(input.files, input.period, [&](const Recordings& file) {
+      write_json_lines(out, flat_view(file, arguments.query));
+    });
+  });
+  return 0;
+}
+
+}  // namespace ktrace

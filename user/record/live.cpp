@@ -1,0 +1,216 @@
+#include "record/live.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+
+#include <csignal>
+
+#include "attribute/attributor.h"
+#include "base/mounts.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "capture/start.h"
+#include "record/run.h"
+#include "record/spool.h"
+#include "record/textfile.h"
+
+namespace ktrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A kill loses what has come since the last of these.
+constexpr auto kCommitEvery = 1s;
+
+// A log that nobody reads must not end the recording, nor a limit on the size of files.
+Fd catch_signals() {
+  sigset_t signals{};
+  sigemptyset(&signals);
+  for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGPIPE, SIGXFSZ}) sigaddset(&signals, number);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::signal(SIGCHLD, SIG_DFL);  // Or no failure of --on-rotate would be seen.
+  return Fd(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
+}
+
+// Losses and overhead count from the recorder's start, but a segment holds only its own.
+Run less(Run run, const Run& earlier) {
+  for (const auto& [reason, events] : earlier.lost) run.lost[reason] -= events;
+  if (run.overhead) *run.overhead -= earlier.overhead.value_or(Nanos());
+  return run;
+}
+
+class Recorder {
+ public:
+  explicit Recorder(const LiveOptions& options)
+      : options_(options), signals_(catch_signals()), scope_(find_scope(options.scope)) {
+    PackageRules rules = load_package_rules(options.config);
+    folder_.emplace(options.folder);
+    start_source(rules);
+    if (!options.prometheus.empty())
+      textfile_.emplace(options.prometheus, options.most_labels).update(run_, {}, false);
+    origin_ = monotonic_now();
+    run_.start = calendar_now();
+    run_.segment = 1;
+    folder_->write({}, run_);
+    raise_priority();
+    spool_.emplace(
+        Spool::Destination{std::bind_front(&SegmentFolder::write, &*folder_), [this] { folder_->close(); }},
+        run_, std::nullopt);
+    // It reads no @file: any user could have it open what they cannot, or wait for ever.
+    attributor_.emplace(
+        origin_, std::bind_front(&Recorder::keep, this),
+        [](const std::string&, Nanos) { return std::nullopt; },
+        BlameOptions{capture_.detail == Detail::full, capture_.all_paths,
+                     std::bind_front(&Mounts::find, &mounts_)},
+        std::move(rules));
+    source_->survey();
+  }
+
+  [[nodiscard]] std::string description() const {
+    const std::string part = join(words_for(scope_), " ");
+    return fmt::format("recording {} in {} ({}, detail {})", part.empty() ? "this host" : part.substr(2),
+                       options_.folder.path, run_.source, run_.detail);
+  }
+
+  void record() {
+    const Nanos end = options_.duration ? monotonic_now() + *options_.duration : Nanos::max();
+    const Nanos period = std::min<Nanos>(kCommitEvery, options_.segment_time);
+    for (Nanos next_commit{}; wait(std::min(next_commit, end)) && monotonic_now() < end;) {
+      source_->drain();
+      if (monotonic_now() < next_commit) continue;
+      next_commit = monotonic_now() + period;
+      source_->survey();
+      commit(false);
+    }
+    source_->finish();
+    commit(true);
+    source_.reset();
+    if (const auto failure = spool_->stop()) say(*failure);
+  }
+
+ private:
+  void start_source(const PackageRules& rules) {
+    SourceWish wish = options_.source;
+    wish.capture = rules.with_needs(wish.capture);
+    Chosen chosen = choose_source(wish, scope_, [this](Event&& event) { attributor_->apply(event); });
+    source_ = std::move(chosen.source);
+    kind_ = chosen.kind;
+    capture_ = std::move(chosen.capture);
+    std::vector<std::string> command = {"ktrace", "live"};
+    std::ranges::move(words_for(scope_), std::back_inserter(command));
+    run_ = describe_run(command, kind_, capture_);
+    run_.warnings = std::move(chosen.notices);
+    for (const std::string& notice : run_.warnings) say(notice);
+  }
+
+  void keep(Fact&& fact) {
+    if (textfile_) textfile_->tally().see(fact, monotonic_now());
+    spool_->push(std::move(fact));
+  }
+
+  // False if it has been told to stop.
+  bool wait(Nanos until) {
+    std::array<pollfd, 2> watched = {{{signals_.get(), POLLIN, 0}, {source_->wake_descriptor(), POLLIN, 0}}};
+    const Nanos patience = std::clamp<Nanos>(until - monotonic_now(), {}, kDrainEvery);
+    poll(watched.data(), watched.size(),
+         static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(patience).count()));
+    for (signalfd_siginfo news{}; watched[0].revents != 0 && read(signals_.get(), &news, sizeof news) > 0;) {
+      if (news.ssi_signo == SIGHUP) reload();
+      if (news.ssi_signo == SIGTERM || news.ssi_signo == SIGINT) return false;
+    }
+    return true;
+  }
+
+  void reload() {
+    if (options_.config.empty()) return say("there is no --config to reload");
+    try {
+      PackageRules rules = load_package_rules(options_.config);
+      source_->drain();
+      source_->ask_for(within_reach(kind_, rules.with_needs(options_.source.capture)));
+      attributor_->set_rules(std::move(rules));
+      say("reloaded " + options_.config);
+    } catch (const Error& error) {
+      say(Error(std::string("the rules stay as they were: ") + error.what(), error.fix()));
+    }
+  }
+
+  void commit(bool last) {
+    const bool has_room = spool_->refresh(last, [&](bool after_loss) {
+      if (after_loss) attributor_->repeat();
+      attributor_->publish(last);
+    });
+    const Nanos now = monotonic_now();
+    Run whole = run_;
+    whole.wall = now - origin_ - run_.offset;
+    add_health(whole, source_->health());
+    whole.lost.merge(spool_->losses());
+    add_gaps(whole, attributor_->tracker());
+    const bool rotate =
+        !last && has_room && (whole.wall >= options_.segment_time || folder_->is_full(run_.segment));
+    whole.finished = last || rotate;
+    spool_->commit(less(whole, at_last_rotation_));
+    if (rotate) begin_segment(now, whole);
+    tell_of(whole, last);
+  }
+
+  void begin_segment(Nanos now, const Run& whole) {
+    at_last_rotation_ = whole;
+    ++run_.segment;
+    run_.offset = now - origin_;
+    run_.start = calendar_now() - (monotonic_now() - now);
+    run_.costs = whole.costs;
+    mounts_ = {};
+    spool_->commit(run_);
+    if (textfile_) textfile_->tally().begin_segment();
+    spool_->refresh(true, [&](bool /*after_loss*/) {
+      attributor_->tracker().carry_over(now);
+      attributor_->repeat();
+      attributor_->publish(false);
+    });
+    spool_->commit(run_);
+  }
+
+  // Says what an operator must know, without flooding the log.
+  void tell_of(const Run& whole, bool last) {
+    const auto trouble = spool_->trouble();
+    if (trouble && !in_trouble_) say(Error(trouble->what(), "free some space, and recording will resume"));
+    if (!trouble && in_trouble_) say("recording has resumed");
+    in_trouble_ = trouble.has_value();
+    if (textfile_) textfile_->update(whole, {{}, 0, run_.segment, folder_->unshipped(), !in_trouble_}, last);
+    if (!last && monotonic_now() < next_word_of_loss_) return;
+    for (const auto& [reason, events] : whole.lost) {
+      const int64_t more = events - std::exchange(told_losses_[reason], events);
+      if (more == 0) continue;
+      say(counted(more, "event was", "events were") + " lost: " + reason);
+      next_word_of_loss_ = monotonic_now() + 1min;
+    }
+  }
+
+  const LiveOptions& options_;
+  Fd signals_;
+  Scope scope_;
+  SourceKind kind_ = SourceKind::bpf;
+  CaptureOptions capture_;
+  Run run_, at_last_rotation_;
+  Nanos origin_{}, next_word_of_loss_{};
+  std::map<std::string, int64_t> told_losses_;
+  bool in_trouble_ = false;
+  Mounts mounts_;
+  std::optional<SegmentFolder> folder_;
+  std::optional<Textfile> textfile_;
+  std::optional<Spool> spool_;
+  std::optional<Attributor> attributor_;
+  std::unique_ptr<Source> source_;
+};
+
+}  // namespace
+
+void record_live(const LiveOptions& options, const std::function<void(const std::string&)>& ready) {
+  check_wish(options.source);
+  Recorder recorder(options);
+  ready(recorder.description());
+  recorder.record();
+}
+
+}  // namespace ktrace

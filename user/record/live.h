@@ -1,0 +1,27 @@
+// Records a host, or a part of it, until it is told to stop.
+#pragma once
+
+#include "record/choose_source.h"
+#include "record/scope_options.h"
+#include "record/segment_folder.h"
+
+namespace ktrace {
+
+inline constexpr int kLivePollMs = 100;
+
+struct LiveOptions {
+  FolderOptions folder;
+  SourceWish source{.capture = {.variables = {}, .poll_ms = kLivePollMs}};
+  ScopeOptions scope{};
+  std::string config{};
+  Nanos segment_time = std::chrono::minutes(10);
+  std::optional<Nanos> duration{};
+  std::string prometheus{};
+  size_t most_labels = 50;
+};
+
+// Calls `ready` with a description once it is attached. SIGTERM and SIGINT stop it, and SIGHUP reloads the
+// rules. It blocks those signals, so call it before any thread starts.
+void record_live(const LiveOptions& options, const std::function<void(const std::string&)>& ready);
+
+}  // namespace ktrace

@@ -1,0 +1,73 @@
+#include "record/scope_options.h"
+
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/identity.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "capture/procfs/stat.h"
+
+namespace ktrace {
+namespace {
+
+using enum Scope::Kind;
+
+// The version 2 hierarchy may be mounted more than once, and from below its root.
+std::optional<Scope> cgroup_under(const std::string& point, const std::string& root,
+                                  const std::string& given) {
+  std::error_code error;
+  const std::string spelt = std::filesystem::weakly_canonical(given, error);
+  const std::string_view below = path_below(point, spelt);
+  const std::string inside =
+      below != spelt && (given.starts_with('/') || std::filesystem::exists(spelt, error))
+          ? std::string(below)
+          : "./" + std::string(path_below(root, given));
+  const std::string folder = absolute_path(point, inside);
+  struct stat status {};
+  struct statfs filesystem {};
+  if (stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) ||
+      statfs(folder.c_str(), &filesystem) != 0 || filesystem.f_type != CGROUP2_SUPER_MAGIC)
+    return std::nullopt;
+  return Scope{cgroup, status.st_ino, absolute_path(root, inside)};
+}
+
+Scope find_cgroup(const std::string& given) {
+  const std::string table = given.empty() ? "" : read_file("/proc/self/mountinfo", SIZE_MAX).value_or("");
+  for (const std::string_view line : split(table, '\n')) {
+    const auto fields = split(line, ' ');
+    if (line.find(" - cgroup2 ") == std::string_view::npos || fields.size() < 5) continue;
+    if (auto scope = cgroup_under(std::string(fields[4]), std::string(fields[3]), given)) return *scope;
+  }
+  throw Error("there is no version 2 cgroup at " + shell_word(given),
+              "give its folder, or its path as the 0:: line of /proc/PID/cgroup spells it");
+}
+
+Scope find_tree(pid_t pid) {
+  const auto process = keyed_number(read_file(proc_path(pid, "status")).value_or(""), "Tgid");
+  const auto stat = read_stat(pid);
+  if (!process || !stat || stat->ended() || stat->kernel_thread)
+    throw Error("no program is running with the pid " + std::to_string(pid), "give --pid that of a builder");
+  return {tree, static_cast<uint64_t>(*process)};
+}
+
+}  // namespace
+
+Scope find_scope(const ScopeOptions& options) {
+  if (options.cgroup) return find_cgroup(*options.cgroup);
+  if (options.pid) return find_tree(*options.pid);
+  return options.user ? Scope{user, named_identity(*options.user).uid} : Scope{};
+}
+
+std::vector<std::string> words_for(const Scope& scope) {
+  if (scope.kind == host) return {};
+  if (scope.kind == cgroup) return {"--cgroup", scope.cgroup};
+  return {scope.kind == tree ? "--pid" : "--uid", std::to_string(scope.id)};
+}
+
+}  // namespace ktrace

@@ -1,0 +1,161 @@
+#include "record/segment_folder.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <fnmatch.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <filesystem>
+
+#include "store/output_file.h"
+
+namespace ktrace {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr const char* kFix = "give -o a folder that you can write to";
+constexpr int64_t kLargestLog = 4 << 20;
+constexpr int64_t kBurstBytes = 3 << 20;  // What one write can add, to the file and to its log.
+
+Fd open_folder(const std::string& path) { return Fd(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)); }
+
+std::string name_prefix(std::string host) {
+  std::ranges::replace_if(
+      host, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
+  return host + "-";
+}
+
+// Names sort by age.
+std::string name_of(const Run& run) {
+  std::string time = utc_text(run.start);
+  std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
+  return fmt::format("{}{}-{}-{:06}.db", name_prefix(run.host), time, run.id.substr(0, 8), run.segment);
+}
+
+int64_t bytes_of(const std::string& path) {
+  int64_t bytes = 0;
+  for (const char* suffix : {"", "-wal", "-shm"}) {
+    struct stat status {};
+    bytes += stat((path + suffix).c_str(), &status) == 0 ? status.st_size : 0;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+bool is_being_recorded(const std::string& folder) {
+  const Fd lock = open_folder(folder);
+  return lock && flock(lock.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+SegmentFolder::SegmentFolder(const FolderOptions& options)
+    : path_(fs::absolute(options.path.empty() ? "." : options.path)),
+      segment_bytes_(std::min(options.segment_bytes, options.total_bytes / 8)),
+      log_bytes_(std::min(kLargestLog, segment_bytes_ / 2)),
+      closed_bytes_(options.total_bytes - segment_bytes_ - log_bytes_ - kBurstBytes) {
+  std::error_code ignored;
+  fs::create_directories((fs::path(path_) / "").parent_path().parent_path(), ignored);
+  if (mkdir(path_.c_str(), 0700) != 0 && errno != EEXIST)
+    throw system_error("cannot create " + options.path, errno, kFix);
+  lock_ = open_folder(path_);
+  if (!lock_) throw system_error("cannot record in " + options.path, errno, kFix);
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw Error("another ktrace is recording in " + options.path, "stop that one, or give -o another folder");
+  if (!options.on_rotate.empty()) shipper_.emplace(options.on_rotate);
+}
+
+std::vector<std::string> SegmentFolder::own_segments() const {
+  const std::string pattern = prefix_ +
+                              "2???????T??????Z-????????"
+                              "-[0-9]*.db";
+  std::vector<std::string> paths;
+  std::error_code error;
+  for (fs::directory_iterator entry(path_, error), end; !error && entry != end; entry.increment(error)) {
+    if (fnmatch(pattern.c_str(), entry->path().filename().c_str(), 0) == 0) paths.push_back(entry->path());
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+void SegmentFolder::write(std::span<const Fact> facts, const Run& run) {
+  if (run.segment != number_) close_segment();
+  hand_over();
+  if (!writer_) open_segment(run);
+  if (is_full(number_)) make_room();  // It grows on until the next one begins.
+  writer_->write(facts, run);
+  // One that has been removed would take all that follows with it.
+  if (writer_->bytes() >= segment_bytes_ || access(current_.c_str(), F_OK) != 0) full_segment_ = number_;
+}
+
+// It gets its name only when it is a recording, so that a reader never meets an empty file.
+void SegmentFolder::open_segment(const Run& run) {
+  if (prefix_.empty()) {
+    prefix_ = name_prefix(run.host);
+    // What a killed recorder left.
+    std::ranges::copy_if(own_segments(), std::back_inserter(closing_),
+                         [](const std::string& path) { return access((path + "-wal").c_str(), F_OK) == 0; });
+  }
+  make_room();
+  const std::string unnamed = path_ + "/." + prefix_ + "next";
+  remove_recording(unnamed);
+  if (!Fd(open(unnamed.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
+    throw system_error("cannot write in " + path_, errno, kFix);
+  Run unfinished = run;
+  unfinished.finished = false;
+  current_ = fs::path(path_) / name_of(run);
+  try {
+    Writer(unnamed, unfinished).close();
+    if (std::rename(unnamed.c_str(), current_.c_str()) != 0)
+      throw system_error("cannot create " + current_, errno, kFix);
+    writer_.emplace(current_, unfinished);
+  } catch (const Error&) {
+    for (const std::string& path : {unnamed, current_}) remove_recording(path);
+    throw;
+  }
+  writer_->limit_log(log_bytes_);
+  number_ = run.segment;
+}
+
+void SegmentFolder::close_segment() {
+  if (!writer_) return;
+  writer_->close();
+  writer_.reset();
+  closing_.push_back(current_);
+}
+
+// A report that has a segment open keeps its log from being folded in, and without that it must not be
+// shipped.
+void SegmentFolder::hand_over() {
+  std::erase_if(closing_, [&](const std::string& path) {
+    if (!fold_log(path)) return false;
+    if (shipper_) shipper_->ship(path);
+    return true;
+  });
+}
+
+void SegmentFolder::make_room() {
+  const std::vector<std::string> paths = own_segments();
+  int64_t kept = 0;
+  for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
+    kept += bytes_of(*path);
+    if (kept <= closed_bytes_ || path == paths.rbegin()) continue;
+    if (shipper_) shipper_->withdraw(*path);
+    remove_recording(*path);
+  }
+}
+
+void SegmentFolder::close() {
+  close_segment();
+  const Nanos limit = monotonic_now() + 2s;
+  for (hand_over(); !closing_.empty() && monotonic_now() < limit; hand_over())
+    std::this_thread::sleep_for(20ms);
+  make_room();
+  for (const std::string& path : closing_)
+    say(path + " still needs the -wal file beside it; the next ktrace live here folds that in, and ships it");
+}
+
+}  // namespace ktrace

@@ -1,0 +1,53 @@
+// The folder of a live recorder. It writes each segment to a file of its own, has the closed ones shipped,
+// and deletes the oldest. It touches only files that are named as this host's segments are.
+#pragma once
+
+#include <atomic>
+
+#include "record/shipper.h"
+#include "store/writer.h"
+
+namespace ktrace {
+
+struct FolderOptions {
+  std::string path;
+  int64_t segment_bytes = 64 << 20;
+  int64_t total_bytes = int64_t{4} << 30;
+  std::string on_rotate{};
+};
+
+class SegmentFolder {
+ public:
+  // Makes the folder. Throws if another recorder has it.
+  explicit SegmentFolder(const FolderOptions& options);
+
+  // As a Spool's destination. A run with a new number closes one file and opens the next.
+  void write(std::span<const Fact> facts, const Run& run);
+  void close();
+
+  // These two may be called from any thread.
+  [[nodiscard]] bool is_full(int64_t segment) const { return full_segment_ == segment; }
+  [[nodiscard]] int64_t unshipped() const { return shipper_ ? shipper_->failures() : 0; }
+
+ private:
+  void open_segment(const Run& run);
+  void close_segment();
+  void hand_over();
+  void make_room();
+  [[nodiscard]] std::vector<std::string> own_segments() const;
+
+  std::string path_, prefix_;
+  int64_t segment_bytes_, log_bytes_, closed_bytes_;
+  Fd lock_;
+  std::optional<Writer> writer_;
+  std::string current_;
+  int64_t number_ = 0;
+  std::vector<std::string> closing_;  // These may still have a log beside them.
+  std::atomic<int64_t> full_segment_ = 0;
+  std::optional<Shipper> shipper_;
+};
+
+// True if a recorder is writing there now.
+bool is_being_recorded(const std::string& folder);
+
+}  // namespace ktrace

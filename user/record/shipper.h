@@ -1,0 +1,46 @@
+// Runs the command of --on-rotate on each closed segment, one at a time, on a thread of its own.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "base/clock.h"
+
+namespace ktrace {
+
+class Shipper {
+ public:
+  // The command gets the priority that the caller has now.
+  explicit Shipper(std::string command);
+  // Waits a while for what is still to be shipped. A command that is still running is left to run.
+  ~Shipper();
+  Shipper(const Shipper&) = delete;
+  Shipper& operator=(const Shipper&) = delete;
+
+  void ship(std::string path);
+  // For a segment that is about to be deleted.
+  void withdraw(const std::string& path);
+
+  [[nodiscard]] int64_t failures() const { return failures_; }
+
+ private:
+  void work();
+  // Empty if it succeeded.
+  std::string run_on(const std::string& path);
+  void fail(const std::string& path, const std::string& reason);
+  [[nodiscard]] bool out_of_time() const { return monotonic_now() > deadline_.load(); }
+
+  std::string command_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<std::string> waiting_;
+  std::atomic<Nanos> deadline_ = Nanos::max();
+  std::atomic<int64_t> failures_ = 0;
+  std::thread thread_;
+};
+
+}  // namespace ktrace

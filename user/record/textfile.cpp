@@ -1,0 +1,45 @@
+#include "record/textfile.h"
+
+#include <sys/resource.h>
+
+#include <sstream>
+#include <utility>
+
+#include "base/error.h"
+#include "base/files.h"
+
+namespace ktrace {
+namespace {
+
+void add_own_use(Vitals& vitals) {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  for (const timeval& time : {usage.ru_utime, usage.ru_stime})
+    vitals.cpu += std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
+  vitals.peak_bytes = usage.ru_maxrss * 1024;
+}
+
+}  // namespace
+
+void Textfile::update(const Run& run, Vitals vitals, bool last) {
+  if (writing_.valid() && !last && writing_.wait_for(Nanos()) != std::future_status::ready) return;
+  if (writing_.valid()) writing_.get();
+  Meta meta;
+  meta.recordings = {run};
+  for (const auto& [reason, events] : run.lost) meta.lost += events;
+  if (run.overhead) meta.overhead_s = to_seconds(*run.overhead);
+  add_own_use(vitals);
+  std::ostringstream text;
+  write_prometheus(text, tally_, meta, vitals);
+  if (!std::exchange(begun_, true)) return replace_file(path_, text.str());
+  writing_ = std::async(std::launch::async, [this, text = text.str()] {
+    try {
+      replace_file(path_, text);
+      failing_ = false;
+    } catch (const Error& error) {
+      if (!std::exchange(failing_, true)) say(error);
+    }
+  });
+}
+
+}  // namespace ktrace

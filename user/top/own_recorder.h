@@ -1,0 +1,23 @@
+// A recorder for `ktrace top` alone, in a child process. Its folder is temporary, and goes when it does.
+#pragma once
+
+#include "record/live.h"
+
+namespace ktrace {
+
+class OwnRecorder {
+ public:
+  // Waits until it is attached. Throws if it cannot start.
+  explicit OwnRecorder(LiveOptions options);
+  ~OwnRecorder();
+  OwnRecorder(const OwnRecorder&) = delete;
+  OwnRecorder& operator=(const OwnRecorder&) = delete;
+
+  [[nodiscard]] const std::string& folder() const { return folder_; }
+
+ private:
+  std::string folder_;
+  pid_t child_ = 0;
+};
+
+}  // namespace ktrace
