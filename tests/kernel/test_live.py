@@ -1,8 +1,12 @@
 """`ktrace live` sees what lies in its scope, also what was already running, and counts it once."""
 
+import os
+import re
+import shutil
 import signal
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -58,7 +62,8 @@ def test_a_user_is_told_from_others():
 
 
 def test_the_host_is_all_of_the_pid_namespace_but_ktrace():
-    script = f"""{KTRACE} live -o rec --source bpf 2>log & until grep -q ready log; do /usr/bin/sleep 0.1; done
+    script = f"""{KTRACE} live -o rec --source bpf 2>log &
+        until grep -q ready log; do /usr/bin/sleep 0.1; done
         {SCENES_MUSL} marks 77; echo up; read line; kill $!; wait $!"""
     with subprocess.Popen(
         ["unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", script], **PIPES
@@ -200,6 +205,39 @@ def test_a_probe_on_a_make_does_not_keep_its_mount_busy(cgroup):
     assert by_name("recipe", "rec", "--recipe", "second")["second"]["named_by"] == "make"
 
 
+def test_a_make_that_is_overwritten_loses_its_probes_first_and_its_successor_gets_its_own(cgroup):
+    Path("Makefile").write_text("first:\n\t@/usr/bin/sleep 2\nsecond third: first\n\t@/usr/bin/sleep 0\n")
+    shutil.copy("/usr/bin/make", "make")
+    with recording(*cgroup.flags):
+        cgroup.run("./make", "second")
+        # busybox has code where make had its functions, and a breakpoint would need a private copy of a page.
+        shutil.copy(shutil.which("busybox"), "make")
+        maps = run("busybox", "cat", "/proc/self/smaps", executable="./make").stdout
+        assert re.search(r"r-xp[^\n]*/make\n.*?Anonymous: +(\d+)", maps, re.DOTALL)[1] == "0"
+        shutil.copy("/usr/bin/make", "make")
+        cgroup.run("./make", "third")
+    names = by_name("recipe", "rec", "--recipe", "[st]*")
+    assert [names[target]["named_by"] for target in ("second", "third")] == ["make", "make"]
+
+
+def test_a_sandbox_s_own_filesystem_is_let_go_of_soon(cgroup):
+    def holds_the_copy():
+        usual = os.stat("/usr/bin/make")
+        for path in Path(f"/proc/{recorder.process.pid}/fd").iterdir():
+            with suppress(FileNotFoundError):
+                if (held := path.stat()).st_size == usual.st_size and held.st_dev != usual.st_dev:
+                    return True
+        return False
+
+    Path("Makefile").write_text("all:\n\t@read line\n")
+    script = "mkdir m && mount -t tmpfs none m && cp /usr/bin/make m && m/make"
+    with recording(*cgroup.flags) as recorder:
+        with cgroup.start("unshare", "--mount", "sh", "-c", script, stdin=subprocess.PIPE) as sandbox:
+            wait_until(holds_the_copy)
+            sandbox.communicate(b"\n")
+        wait_until(lambda: not holds_the_copy(), 40)
+
+
 @pytest.mark.parametrize("fallback", ["connector", "proc"])
 def test_without_bpf_it_says_loudly_what_is_missing(cgroup, fallback):
     hide = ["unshare", "--mount", *(["--net"] if fallback == "proc" else [])]
@@ -222,5 +260,5 @@ def test_without_bpf_it_says_loudly_what_is_missing(cgroup, fallback):
 
 def test_it_stops_by_itself_after_its_duration(cgroup):
     done = ktrace("live", "-o", "rec", *cgroup.flags, "--duration", "0.5")
-    assert (done.returncode, done.stderr[:5]) == (0, "ready")
+    assert (done.returncode, done.stderr.splitlines()[-1][:5]) == (0, "ready")
     assert_whole()

@@ -47,6 +47,7 @@ class BpfSource final : public Source {
   [[nodiscard]] int wake_descriptor() const override { return ring_buffer__epoll_fd(ring_.get()); }
 
   void drain() override {
+    makes_.release_rewritten();
     budget_bytes_ = options_.ring_bytes;
     ring_buffer__consume(ring_.get());
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));

@@ -7,12 +7,15 @@
 #include <sched.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 
 #include <cerrno>
+#include <csignal>
 #include <thread>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "capture/procfs/stat.h"
 
 namespace ktrace {
@@ -71,6 +74,31 @@ Fd through_own_mount(const Fd& file, pid_t viewer) {
   return copy;
 }
 
+// We look at it, and want no signal. SIGURG does no harm in the moment before that is arranged.
+bool take_lease(const Fd& file) {
+  const bool taken = fcntl(file.get(), F_SETSIG, SIGURG) == 0 && fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0;
+  fcntl(file.get(), F_SETOWN, 0);
+  return taken;
+}
+
+// The filesystems that are in use whether or not we hold a file of theirs.
+std::set<dev_t> mounted_devices() {
+  std::set<dev_t> devices;
+  struct stat root {};
+  if (stat("/", &root) == 0) devices.insert(root.st_dev);  // A btrfs subvolume has a number of its own.
+  const std::string table = read_file("/proc/self/mountinfo", 16 << 20).value_or("");
+  for (const std::string_view line : split(table, '\n')) {
+    const auto words = split(line, ' ');
+    const auto numbers = split(words.size() > 2 ? words[2] : "", ':');
+    if (numbers.size() != 2) continue;
+    const auto number = [&](size_t at) {
+      return static_cast<unsigned>(parse_number(numbers[at]).value_or(0));
+    };
+    devices.insert(makedev(number(0), number(1)));
+  }
+  return devices;
+}
+
 }  // namespace
 
 // Taking a uprobe down waits 0.1 s or more for the kernel's grace periods. An io_uring is torn down in
@@ -97,15 +125,37 @@ MakeProbes::~MakeProbes() {
   take_down(std::move(all));
 }
 
+bool MakeProbes::Probed::is_unchanged(const struct stat& now) const {
+  return now.st_size == status.st_size && now.st_mtim.tv_sec == status.st_mtim.tv_sec &&
+         now.st_mtim.tv_nsec == status.st_mtim.tv_nsec;
+}
+
+// The probes are gone before the lease is, which `take_down` would not promise.
+void MakeProbes::release_rewritten() {
+  if (monotonic_now() < next_check_) return;
+  next_check_ = monotonic_now() + std::chrono::milliseconds(20);
+  std::erase_if(files_, [](const auto& each) {
+    const Probed& probed = each.second;
+    if (probed.leased) return fcntl(probed.file.get(), F_GETLEASE) != F_RDLCK;
+    struct stat now {};
+    return probed.file && fstat(probed.file.get(), &now) == 0 && !probed.is_unchanged(now);
+  });
+}
+
+// It waits, so that a build's next phase need not race the probe again. But a sandbox's own filesystem may be
+// in memory, or on a device that is about to be removed.
 void MakeProbes::release_idle(const std::function<bool(ProcessKey)>& is_alive) {
-  constexpr std::chrono::seconds kLinger(60);  // A build's next phase need not race the probe again.
+  constexpr std::chrono::seconds kShortWait(2), kLongWait(60);
   const Nanos now = monotonic_now();
+  std::optional<std::set<dev_t>> mounted;
   std::vector<Probed> idle;
   for (auto each = files_.begin(); each != files_.end();) {
     Probed& file = each->second;
-    if (!file.users.empty()) file.last_used = now;
+    if (!file.users.empty() || file.lasting) file.last_used = now;
     std::erase_if(file.users, std::not_fn(is_alive));
-    const bool keep = file.lasting || now - file.last_used < kLinger;
+    const Nanos waited = now - file.last_used;
+    if (waited >= kShortWait && !mounted) mounted = mounted_devices();
+    const bool keep = waited < kShortWait || (waited < kLongWait && mounted->contains(file.status.st_dev));
     if (!keep) idle.push_back(std::move(file));
     each = keep ? std::next(each) : files_.erase(each);
   }
@@ -127,9 +177,13 @@ MakeProbes::Probed* MakeProbes::probe(const std::string& path, pid_t viewer) {
   const Fd file = open_regular(path);
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0) return nullptr;
-  const auto [entry, added] = files_.try_emplace({status.st_dev, status.st_ino});
-  Probed& probed = entry->second;
-  if (!added) return &probed;
+  // A new sandbox's filesystem may get an old one's numbers.
+  const std::pair id(status.st_dev, status.st_ino);
+  if (const auto known = files_.find(id); known != files_.end() && known->second.is_unchanged(status))
+    return &known->second;
+  files_.erase(id);
+  Probed& probed = files_[id];
+  probed.status = status;
 
   elf_version(EV_CURRENT);
   const Handle<Elf, elf_end> elf(elf_begin(file.get(), ELF_C_READ, nullptr));
@@ -141,6 +195,8 @@ MakeProbes::Probed* MakeProbes::probe(const std::string& path, pid_t viewer) {
 
   const Fd copy = viewer != 0 ? through_own_mount(file, viewer) : Fd();
   const std::string name = descriptor_path(copy ? copy : file);
+  probed.file = open_regular(name);
+  probed.leased = take_lease(probed.file);
   std::array<uint64_t, 2> offsets{};
   offsets[KT_CHILD_EXECUTE_JOB] = *execute;
   offsets[KT_TARGET_ENVIRONMENT] = *environment;

@@ -1,7 +1,7 @@
 // Puts the uprobes of bpf/make.h on each make executable. They attach to a file, not to a process.
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include <map>
 #include <set>
@@ -30,8 +30,17 @@ class MakeProbes {
   // A probe keeps its file, and so its filesystem, in use. This frees those of makes that no longer run.
   void release_idle(const std::function<bool(ProcessKey)>& is_alive);
 
+  // A probe on a file that is overwritten would break the new program. A lease makes the writer wait for
+  // this, so call it often.
+  void release_rewritten();
+
  private:
   struct Probed {
+    [[nodiscard]] bool is_unchanged(const struct stat& now) const;
+
+    struct stat status {};
+    Fd file;  // It outlives the links, with its lease.
+    bool leased = false;
     std::vector<Link> links;
     Fd shared_link;
     bool lasting = false;
@@ -45,6 +54,7 @@ class MakeProbes {
 
   const Probes& probes_;
   std::map<std::pair<dev_t, ino_t>, Probed> files_;
+  Nanos next_check_{};
 };
 
 }  // namespace ktrace
