@@ -3,6 +3,7 @@ CREATE TABLE IF NOT EXISTS ktrace_loaded
 (
     recording String,
     revision UInt64,
+    query String,
     row UInt32,
     host String,
     time DateTime('UTC'),
@@ -57,10 +58,11 @@ CREATE TABLE IF NOT EXISTS ktrace_loaded
 )
 ENGINE = ReplacingMergeTree()
 PARTITION BY toYYYYMM(time)
-ORDER BY (recording, revision, row);
+ORDER BY (recording, revision, query, row);
 
 -- Query this, not the table. It has each row once, however often it was loaded, and of a segment that was
--- loaded while it was still growing, only the latest state.
+-- loaded while it was still growing, only the latest state. Filtered exports and other views are left out.
 CREATE VIEW IF NOT EXISTS ktrace_recipes AS
 SELECT * FROM ktrace_loaded FINAL
-WHERE (recording, revision) IN (SELECT recording, max(revision) FROM ktrace_loaded GROUP BY recording);
+WHERE query = 'recipe' AND (recording, revision) IN
+    (SELECT recording, max(revision) FROM ktrace_loaded WHERE query = 'recipe' GROUP BY recording);

@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
+import time
 import urllib.parse
 import urllib.request
 from contextlib import contextmanager
@@ -119,6 +121,11 @@ def ask(options, query, **more):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
+def insert(options, lines):
+    query = "INSERT INTO ktrace_loaded FORMAT JSONEachRow"
+    ask([*options, "--input_format_skip_unknown_fields=1"], query, input=lines)
+
+
 def load(options, path):
     done = run(CLICKHOUSE / "load", path, *options, env=os.environ | {"KTRACE": KTRACE})
     assert done.returncode == 0, done.stderr
@@ -131,11 +138,14 @@ def test_three_hosts_loaded_twice_give_the_totals_of_the_report(cgroup, clickhou
         with recording(*cgroup.flags, "--rotate-every", "1", folder=f"fleet/{host}", under=named):
             build(cgroup, "zlib", "make", f"N={number}")
             load(clickhouse, f"fleet/{host}")  # With a segment that is still growing.
+            middle = f"@{time.time()}"
             build(cgroup, HOSTILE, "make", f"N={20000 * number}")
     load(clickhouse, "fleet")
     for path in segments("fleet/farm2"):
         load(clickhouse, path)
     load(clickhouse, "fleet")
+    for flags in (["--package", "zlib"], ["--recipe", "b"], ["--by", "tool"], ["--since", middle]):
+        insert(clickhouse, ktrace("export", "fleet", "--format", "jsonl", *flags).stdout)
 
     keys = ["processes", "execs", "syscalls", "stat", "open", "access", "faults", "cpu_s", "kernel_s"]
     sums = ", ".join(f"sum({key}) AS total_{key}" for key in keys)
@@ -151,6 +161,15 @@ def test_three_hosts_loaded_twice_give_the_totals_of_the_report(cgroup, clickhou
     assert (costliest["package"][:3], costliest["runs"], costliest["hosts"]) == (HOSTILE[:3], 3, 3)
 
 
+def test_an_export_takes_the_fullest_copy_of_a_segment(cgroup):
+    Path("early").mkdir()
+    with recording(*cgroup.flags):
+        shutil.copy(segments()[0], "early")
+        build(cgroup, "zlib", "true")
+    whole = ktrace("export", "rec", "--format", "jsonl").stdout
+    assert "zlib" in whole and ktrace("export", "early", "rec", "--format", "jsonl").stdout == whole
+
+
 def test_the_query_for_regressions_finds_the_package_that_got_worse(cgroup, clickhouse):
     for day, marks in (("yesterday", 1000), ("today", 30000)):
         with recording(*cgroup.flags, "--detail", "count", folder=day):
@@ -163,10 +182,7 @@ def test_the_query_for_regressions_finds_the_package_that_got_worse(cgroup, clic
     for line in lines:
         line |= {key: line[key] - 86400 for key in ("time", "package_time") if line[key]}
         line["system_s"] = 1  # So that no stray tick decides.
-    insert = "INSERT INTO ktrace_loaded FORMAT JSONEachRow"
-    ask(
-        [*clickhouse, "--input_format_skip_unknown_fields=1"], insert, input="\n".join(map(json.dumps, lines))
-    )
+    insert(clickhouse, "\n".join(map(json.dumps, lines)))
     load(clickhouse, "today")
     (found,) = ask(clickhouse, (CLICKHOUSE / "regressions.sql").read_text())
     today = by_name("package", "today")["worse"]

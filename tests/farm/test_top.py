@@ -66,6 +66,15 @@ def test_with_no_folder_it_records_by_itself_and_leaves_nothing(cgroup, terminal
     assert os.listdir("temporary") == []
 
 
+def test_it_outlives_the_segments_that_it_shows(cgroup, terminal):
+    with recording(*cgroup.flags, "--on-rotate", "rm"):
+        build(cgroup, "zlib", "true")
+        terminal.start(f"{KTRACE} top rec")
+        terminal.press(until="zlib")
+    terminal.press(until="Out of date: rec holds no")
+    terminal.press("q", until="ended 0")
+
+
 def test_without_a_terminal_it_names_the_other_way():
     done = ktrace("top", "rec")
     assert (done.returncode, "ktrace report" in done.stderr) == (2, True)

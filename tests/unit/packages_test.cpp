@@ -45,6 +45,7 @@ TEST_CASE("the built-in rules name only what they are sure of") {
   CHECK(named("", "hammer build recipes/zlib.toml") == "zlib");
   CHECK(named("", "x '--file=/my dir/recipes/lib.c++.toml' -v") == "lib.c++");
   CHECK(named("", "dpkg-buildpackage -b", "/b/foo-bar-1.2-rc1") == "foo-bar");
+  CHECK(named("", "dpkg-buildpackage", "/b/font-3270-3.0") == "font-3270");
   CHECK(named("", "dpkg-buildpackage", "/b/hello") == "hello");
   CHECK(named("", "hammer myrecipes/zlib.toml recipes/a/b.toml recipes/c.toml.bak").empty());
   CHECK(named("", "git add recipes/a.toml recipes/b.toml").empty());

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analyze/views.h"
+#include "base/text.h"
 
 namespace ktrace {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 constexpr auto kFileColumns = std::to_array<Column>({{"recording"},
                                                      {"revision"},
                                                      {"row"},
+                                                     {"query"},
                                                      {"host"},
                                                      {"recording_start"},
                                                      {"time"},
@@ -22,9 +24,17 @@ constexpr auto kPackageColumns =
 
 int64_t unix_time(Nanos since_1970) { return std::chrono::floor<std::chrono::seconds>(since_1970).count(); }
 
+std::string words_of(const Query& query) {
+  std::vector<std::string> words = {query.view};
+  if (!query.package.empty()) words.insert(words.end(), {"--package", query.package});
+  if (!query.recipe.empty()) words.insert(words.end(), {"--recipe", query.recipe});
+  return shell_line(words);
+}
+
 }  // namespace
 
-Table flat_view(const Recordings& one_file, const Query& query) {
+Table flat_view(const Shelved& segment, const Query& query) {
+  const Recordings one_file = {std::make_shared<Recording>(std::vector{segment}, Period{})};
   const Recording& recording = *one_file.front();
   const Run& run = recording.run();
   Table table = report(one_file, query);
@@ -32,6 +42,7 @@ Table flat_view(const Recordings& one_file, const Query& query) {
   const Row file = {fmt::format("{}-{}", run.id, run.segment),
                     run.wall.count(),
                     Value(),
+                    words_of(query),
                     run.host,
                     utc_text(run.start),
                     unix_time(run.start),

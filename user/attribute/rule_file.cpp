@@ -22,7 +22,8 @@ argument = '(?:^|[/=])recipes/+([^/]+)\.toml$'
 
 [[package]]
 program = 'dpkg-buildpackage'
-cwd = '/([^/]+?)(?:-[0-9][^/]*)?$'
+cwd = '/(?:([^/]+)-[0-9][^/]*|([^/]+))$'
+name = '$1$2'
 )";
 
 constexpr const char* kShape =

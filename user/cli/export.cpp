@@ -15,12 +15,10 @@ int run_export(const ExportArguments& arguments) {
                  [&](std::ostream& out) { write_prometheus(out, tally, meta_of(recordings), std::nullopt); });
     return 0;
   }
-  // Once without output, so that a bad file is refused before half of the rest has been loaded somewhere.
-  for_each_segment(input.files, input.period, [](const Recordings& /*file*/) {});
+  // A bad file is refused before half of the rest has been loaded somewhere.
+  const std::vector<Shelved> segments = open_segments(input.files, input.period);
   write_output(arguments.table, [&](std::ostream& out) {
-    for_each_segment(input.files, input.period, [&](const Recordings& file) {
-      write_json_lines(out, flat_view(file, arguments.query));
-    });
+    for (const Shelved& segment : segments) write_json_lines(out, flat_view(segment, arguments.query));
   });
   return 0;
 }

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include <filesystem>
-#include <set>
+#include <map>
 
 #include "base/files.h"
 
@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using Segments = std::vector<std::unique_ptr<Segment>>;
+using Series = std::vector<Shelved>;
 
 std::vector<std::string> files_in(const std::string& folder) {
   std::vector<std::string> files;
@@ -39,9 +39,9 @@ bool is_untouched_since(const std::string& file, Nanos time) {
 }
 
 // Null if a recorder has removed it since its folder was listed.
-std::unique_ptr<Segment> open_segment(const std::string& file, bool listed) {
+std::shared_ptr<Segment> open_segment(const std::string& file, bool listed) {
   try {
-    return std::make_unique<Segment>(file);
+    return std::make_shared<Segment>(file);
   } catch (const Error&) {
     std::error_code ignored;
     if (listed && !fs::exists(fs::symlink_status(file, ignored))) return nullptr;
@@ -50,7 +50,7 @@ std::unique_ptr<Segment> open_segment(const std::string& file, bool listed) {
 }
 
 void open_each(const std::vector<std::string>& paths, const Period& period,
-               const std::function<void(std::unique_ptr<Segment>)>& take) {
+               const std::function<void(std::shared_ptr<Segment>)>& take) {
   for (const std::string& path : paths) {
     std::error_code ignored;
     const bool folder = fs::is_directory(path, ignored);
@@ -64,37 +64,42 @@ void open_each(const std::vector<std::string>& paths, const Period& period,
   }
 }
 
+// A file that is named twice, or copied, is still one. An early copy holds less.
+std::vector<Series> find_series(const std::vector<std::string>& paths, const Period& period) {
+  raise_descriptor_limit();
+  const auto shelf = std::make_shared<Shelf>();
+  std::vector<std::string> order;
+  std::map<std::string, std::map<int64_t, Shelved>> found;
+  open_each(paths, period, [&](std::shared_ptr<Segment> segment) {
+    Shelved next(std::move(segment), shelf);
+    if (!found.contains(next.run().id)) order.push_back(next.run().id);
+    Shelved& kept = found[next.run().id].try_emplace(next.run().segment, next).first->second;
+    if (kept.run().wall < next.run().wall) kept = std::move(next);
+  });
+  std::vector<Series> all;
+  for (const std::string& id : order) {
+    Series& series = all.emplace_back();
+    for (auto& [number, segment] : found[id]) series.push_back(std::move(segment));
+    found.erase(id);
+  }
+  return all;
+}
+
 }  // namespace
 
 Recordings open_recordings(const std::vector<std::string>& paths, const Period& period) {
-  raise_descriptor_limit();
-  std::vector<std::string> order;
-  std::map<std::string, std::map<int64_t, std::unique_ptr<Segment>>> series;
-  open_each(paths, period, [&](std::unique_ptr<Segment> segment) {
-    const Run& run = segment->run();
-    if (!series.contains(run.id)) order.push_back(run.id);
-    // A file that is named twice, or copied, is still one. An early copy holds less.
-    auto& kept = series[run.id][run.segment];
-    if (!kept || kept->run().wall < run.wall) kept = std::move(segment);
-  });
   Recordings recordings;
-  for (const std::string& id : order) {
-    Segments segments;
-    for (auto& [number, segment] : series[id]) segments.push_back(std::move(segment));
-    recordings.push_back(std::make_shared<Recording>(std::move(segments), period));
-  }
+  for (Series& series : find_series(paths, period))
+    recordings.push_back(std::make_shared<Recording>(std::move(series), period));
   return recordings;
 }
 
-void for_each_segment(const std::vector<std::string>& paths, const Period& period,
-                      const std::function<void(const Recordings&)>& visit) {
-  std::set<std::pair<std::string, int64_t>> seen;
-  open_each(paths, period, [&](std::unique_ptr<Segment> segment) {
-    if (!seen.emplace(segment->run().id, segment->run().segment).second) return;
-    Segments alone;
-    alone.push_back(std::move(segment));
-    visit({std::make_shared<Recording>(std::move(alone), period)});
-  });
+std::vector<Shelved> open_segments(const std::vector<std::string>& paths, const Period& period) {
+  std::vector<Shelved> segments;
+  for (Series& series : find_series(paths, period)) {
+    for (Shelved& segment : series) segments.emplace_back(std::move(segment))->check();
+  }
+  return segments;
 }
 
 }  // namespace ktrace

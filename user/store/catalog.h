@@ -9,8 +9,7 @@ namespace ktrace {
 // Files that lie wholly outside the period are left out.
 Recordings open_recordings(const std::vector<std::string>& paths, const Period& period = {});
 
-// The same, but each segment is a recording by itself, and is open only during its visit.
-void for_each_segment(const std::vector<std::string>& paths, const Period& period,
-                      const std::function<void(const Recordings&)>& visit);
+// The same files, each by itself. All have been checked for damage.
+std::vector<Shelved> open_segments(const std::vector<std::string>& paths, const Period& period);
 
 }  // namespace ktrace

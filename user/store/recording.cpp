@@ -13,23 +13,33 @@ void join(Image& image, const Image& later) {
   whole.start = image.start;
   whole.forked |= image.forked;
   whole.execed |= image.execed;
+  whole.partial |= image.partial;
   whole.counters += image.counters;
   merge_calls(whole.calls, image.calls);
   image = std::move(whole);
 }
 
+// Since 1970, and within the file.
+std::pair<Nanos, Nanos> calendar_span(const Image& piece, const Run& run) {
+  const auto moment = [&](Nanos time) {
+    return run.start + std::clamp(time - run.offset, Nanos(), std::max(run.wall, Nanos()));
+  };
+  return {moment(piece.start), piece.end ? moment(*piece.end) : run.start + run.wall};
+}
+
 }  // namespace
 
-Recording::Recording(std::vector<std::unique_ptr<Segment>> segments, const Period& period)
+Recording::Recording(std::vector<Shelved> segments, const Period& period)
     : segments_(std::move(segments)), period_(period) {
   join_runs();
   read_names();
+  if (cut_ && !period_.overlapping) warn_of_edges();
 }
 
 void Recording::join_runs() {
-  const Run& first = segments_.front()->run();
+  const Run& first = segments_.front().run();
   // Warnings last for as long as the recorder does, so the last segment has them all.
-  run_ = segments_.back()->run();
+  run_ = segments_.back().run();
   const int64_t missing = run_.segment - first.segment + 1 - static_cast<int64_t>(segments_.size());
   if (missing > 0)
     run_.warnings.push_back(counted(missing, "segment is", "segments are") + " missing from its middle");
@@ -40,9 +50,9 @@ void Recording::join_runs() {
   run_.lost.clear();
   run_.finished = missing <= 0;
   for (const auto& segment : segments_) {
-    Run& run = runs_.emplace_back(segment->run());
+    Run& run = runs_.emplace_back(segment.run());
     run.wall = std::min(run.start + run.wall, period_.until) - std::max(run.start, period_.since);
-    cut_ |= run.wall < segment->run().wall;
+    cut_ |= run.wall < segment.run().wall;
     run_.finished &= run.finished;
     if (run.overhead) run_.overhead = run_.overhead.value_or(Nanos()) + *run.overhead;
     for (const auto& [reason, events] : run.lost) run_.lost[reason] += events;
@@ -86,24 +96,55 @@ std::string Recording::package_run(Id id) const {
 }
 
 bool Recording::in_period(const Image& piece, const Run& run) const {
-  const auto moment = [&](Nanos time) {
-    return run.start + std::clamp(time - run.offset, Nanos(), std::max(run.wall, Nanos()));
-  };
-  const Nanos start = moment(piece.start), end = piece.end ? moment(*piece.end) : run.start + run.wall;
+  const auto [start, end] = calendar_span(piece, run);
   return (period_.overlapping ? end : start) >= period_.since && start < period_.until;
 }
 
+// A file does not say when in its life a process did its work.
+void Recording::warn_of_edges() {
+  Nanos left_out{}, overhanging{};
+  for (size_t place = 0; place < segments_.size(); ++place) {
+    const Run& run = segments_[place].run();
+    if (runs_[place].wall == run.wall) continue;
+    segments_[place]->for_each_image(false, [&](const Image& piece) {
+      const auto [start, end] = calendar_span(piece, run);
+      const Nanos cpu(piece.counters[Counter::run_ns].value_or(0));
+      if (start < period_.since && end > period_.since) left_out += cpu;
+      if (in_period(piece, run) && end > period_.until) overhanging += cpu;
+      return true;
+    });
+  }
+  if (left_out > Nanos()) {
+    run_.warnings.push_back(fmt::format(
+        "{} of CPU time is left out: its processes ran on past --since, but count where they began",
+        human_seconds(to_seconds(left_out))));
+  }
+  if (overhanging > Nanos()) {
+    run_.warnings.push_back(fmt::format("{} of CPU time is that of processes that ran on past --until",
+                                        human_seconds(to_seconds(overhanging))));
+  }
+}
+
+// It lived on into a segment that is missing, or came from one.
+bool Recording::adjoins_gap(const Image& piece, size_t place) const {
+  const auto follows_gap = [&](size_t at) {
+    return at > 0 && at < runs_.size() && runs_[at].segment != runs_[at - 1].segment + 1;
+  };
+  return (piece.continued && follows_gap(place)) || (!piece.end && follows_gap(place + 1));
+}
+
 void Recording::for_each_image(bool whole, const std::function<void(const Image&)>& visit) {
-  const auto wanted = [&](Image& piece, const std::unique_ptr<Segment>& segment) {
-    const Run& run = segment->run();
+  const auto wanted = [&](Image& piece, const Shelved& segment) {
+    const Run& run = segment.run();
     if (!in_period(piece, run)) return false;
-    if (!piece.end && segment != segments_.back()) piece.end = run.offset + run.wall;
+    piece.partial |= adjoins_gap(piece, static_cast<size_t>(&segment - segments_.data()));
+    if (!piece.end && &segment != &segments_.back()) piece.end = run.offset + run.wall;
     piece.start -= run_.offset;
     if (piece.end) *piece.end -= run_.offset;
     return true;
   };
   std::unordered_map<Id, Image> continuations;
-  for (const auto& segment : segments_) {
+  for (Shelved& segment : segments_) {
     segment->for_each_image(whole, [&](Image& piece) {
       if (piece.continued && wanted(piece, segment)) {
         const auto [known, added] = continuations.try_emplace(piece.id, piece);
@@ -112,7 +153,7 @@ void Recording::for_each_image(bool whole, const std::function<void(const Image&
       return piece.continued;
     });
   }
-  for (const auto& segment : segments_) {
+  for (Shelved& segment : segments_) {
     segment->for_each_image(whole, [&](Image& piece) {
       if (!wanted(piece, segment)) return true;
       const auto rest = continuations.extract(piece.id);
@@ -129,7 +170,7 @@ void Recording::for_each_image(bool whole, const std::function<void(const Image&
 }
 
 void Recording::for_each_blame(const std::function<void(const Blame&)>& visit) {
-  for (const auto& segment : segments_) segment->for_each_blame(visit);
+  for (Shelved& segment : segments_) segment->for_each_blame(visit);
 }
 
 // Ids rise through a series, and each segment repeats what is still alive.
@@ -142,7 +183,7 @@ std::optional<Thing> Recording::latest(const std::string& table, Id id,
   std::optional<Thing> found;
   for (auto at = static_cast<size_t>(std::ranges::lower_bound(last_ids, id) - last_ids.begin());
        at < segments_.size(); ++at) {
-    auto version = (*segments_[at].*read)(id);
+    auto version = std::invoke(read, segments_[at].operator->(), id);
     if (!version) break;
     found = std::move(version);
   }

@@ -2,7 +2,7 @@
 // together. An image that spans segments is one image here, and a later name replaces an earlier one.
 #pragma once
 
-#include "store/segment.h"
+#include "store/shelf.h"
 
 namespace ktrace {
 
@@ -15,9 +15,9 @@ struct Period {
 class Recording {
  public:
   // The segments are of one series, in order.
-  Recording(std::vector<std::unique_ptr<Segment>> segments, const Period& period);
+  Recording(std::vector<Shelved> segments, const Period& period);
 
-  [[nodiscard]] const std::string& path() const { return segments_.front()->path(); }
+  [[nodiscard]] const std::string& path() const { return segments_.front().path(); }
   // Of them all. Its wall time reaches from the first one's start to the last one's end, and times count from
   // there.
   [[nodiscard]] const Run& run() const { return run_; }
@@ -47,11 +47,13 @@ class Recording {
  private:
   void join_runs();
   void read_names();
+  void warn_of_edges();
+  [[nodiscard]] bool adjoins_gap(const Image& piece, size_t place) const;
   [[nodiscard]] bool in_period(const Image& piece, const Run& run) const;
   template <typename Thing>
   std::optional<Thing> latest(const std::string& table, Id id, std::optional<Thing> (Segment::*read)(Id));
 
-  std::vector<std::unique_ptr<Segment>> segments_;
+  std::vector<Shelved> segments_;
   Period period_;
   Run run_;
   std::vector<Run> runs_;

@@ -15,9 +15,16 @@ namespace {
 // Past this size, only the pages that a report reads are checked.
 constexpr int64_t kWhollyCheckedBytes = 32 << 20;
 
+void require_recording(const std::string& path) {
+  errno = 0;
+  const Fd file = open_regular(path);
+  if (!file && errno != 0)
+    throw system_error("cannot read " + path, errno, errno == EMFILE ? "raise ulimit -n" : kRecordFix);
+  if (!looks_like_recording(file)) throw Error(path + " is not a ktrace recording", kRecordFix);
+}
+
 Database open_checked(const std::string& path) {
-  if (access(path.c_str(), R_OK) != 0) throw system_error("cannot read " + path, errno, kRecordFix);
-  if (!looks_like_recording(open_regular(path))) throw Error(path + " is not a ktrace recording", kRecordFix);
+  require_recording(path);
   Database database(path, false);
   // One transaction, so that a recording that is growing reads as it was at one moment.
   database.execute("BEGIN");
@@ -60,7 +67,7 @@ void Segment::check() const {
   if (!check.step() || check.text() != "ok") throw database_.damaged("its pages do not fit together");
 }
 
-// A report may have thousands of these open.
+// A report may have hundreds of these open.
 void Segment::release_memory() { sqlite3_db_release_memory(database_.get()); }
 
 Id Segment::last_id(const std::string& table) const {

@@ -7,6 +7,7 @@
 #include "analyze/views.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "record/segment_folder.h"
 #include "render/grid.h"
 #include "store/catalog.h"
 
@@ -34,10 +35,9 @@ bool is_measured(const Table& table, std::string_view key) {
 }  // namespace
 
 void Browser::refresh() {
-  Recordings recordings;
-  if (!want_all_) recordings = open_recordings({folder_}, {calendar_now() - kRecent, Nanos::max(), true});
-  shows_all_ = std::ranges::all_of(recordings, [](const auto& each) { return each->runs().back().finished; });
-  if (shows_all_) recordings = open_recordings({folder_});
+  shows_all_ = want_all_ || !is_being_recorded(folder_);
+  const Recordings recordings = open_recordings(
+      {folder_}, shows_all_ ? Period{} : Period{calendar_now() - kRecent, Nanos::max(), true});
   Query query = levels_.back().query;
   query.sort = sort_;
   const Table whole = report(recordings, query);

@@ -85,15 +85,18 @@ bool has_hung_up() {
 
 void require_terminal() {
   if (isatty(STDIN_FILENO) == 0 || isatty(STDOUT_FILENO) == 0)
-    throw Error("ktrace top needs a terminal", "in a script, use: ktrace report DIR --by package --since 1m");
+    throw Error("ktrace top needs a terminal", "in a script, use: ktrace report DIR --by package");
 }
 
 void show_top(const std::string& folder) {
   Browser browser(folder);
   browser.refresh();
   const Terminal terminal;
+  std::string trouble;
   for (Nanos next_refresh = monotonic_now() + 1s; !has_hung_up();) {
-    draw(browser.page(static_cast<size_t>(COLS), page_rows()));
+    Page page = browser.page(static_cast<size_t>(COLS), page_rows());
+    if (!trouble.empty()) page.notes = {"Out of date: " + printable(trouble)};
+    draw(page);
     timeout(static_cast<int>(std::max<Nanos>(next_refresh - monotonic_now(), {}) / 1ms));
     const int pressed = getch();
     if (pressed == 'q') return;
@@ -101,7 +104,12 @@ void show_top(const std::string& folder) {
     const bool stale = known != kKeys.end() && browser.press(known->second, page_rows());
     const Nanos began = monotonic_now();
     if (!stale && began + 1ms < next_refresh) continue;
-    browser.refresh();
+    try {
+      browser.refresh();
+      trouble.clear();
+    } catch (const Error& error) {
+      trouble = error.what();
+    }
     // It shares the host with the builds, so it rests four times as long as it reads.
     next_refresh = began + std::max<Nanos>(1s, 5 * (monotonic_now() - began));
   }

@@ -1,0 +1,40 @@
+// Lets a report span any number of files with a bounded number of them open.
+#pragma once
+
+#include <deque>
+
+#include "store/segment.h"
+
+namespace ktrace {
+
+// Keeps the first segments open, since those are the next that a recorder deletes, and the latest few.
+class Shelf {
+ public:
+  Shelf();
+  void keep(std::shared_ptr<Segment> segment);
+
+ private:
+  size_t most_open_;
+  std::deque<std::shared_ptr<Segment>> open_;
+};
+
+// A segment that is opened again when it is needed.
+class Shelved {
+ public:
+  Shelved(std::shared_ptr<Segment> segment, std::shared_ptr<Shelf> shelf);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const Run& run() const { return run_; }
+
+  // It stays open until the end of the expression. Throws if the file has gone or changed.
+  std::shared_ptr<Segment> operator->();
+
+ private:
+  std::string path_;
+  Run run_;
+  std::shared_ptr<Shelf> shelf_;
+  std::weak_ptr<Segment> open_;
+  std::shared_ptr<Segment> growing_;  // Never closed, so that it reads as it was at one moment.
+};
+
+}  // namespace ktrace
