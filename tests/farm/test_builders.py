@@ -11,8 +11,8 @@ from live import assert_whole, recording
 
 HAMMER = """#!/bin/sh
 exec bwrap --unshare-all --clearenv --setenv PATH /tools:/usr/bin --ro-bind /usr /usr --ro-bind /etc /etc \\
-  --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64 --proc /proc --dev /dev --tmpfs /tmp \\
-  --ro-bind tools /tools --bind "$(basename "$2" .toml)" /src --chdir /src make -s -j2
+  --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64 --proc /proc --dev /dev \\
+  --tmpfs /tmp --ro-bind tools /tools --bind "$(basename "$2" .toml)" /src --chdir /src make -s -j2
 """
 
 
@@ -80,10 +80,12 @@ def test_dpkg_buildpackage_is_named_and_a_retry_is_another_row(cgroup):
     debian.mkdir(parents=True)
     maintainer = "ktrace tests <root@localhost>"
     (debian / "changelog").write_text(
-        f"hello-kt (1.0) unstable; urgency=low\n\n  * Test.\n\n -- {maintainer}  Thu, 01 Jan 2026 00:00:00 +0000\n"
+        f"hello-kt (1.0) unstable; urgency=low\n\n  * Test.\n\n"
+        f" -- {maintainer}  Thu, 01 Jan 2026 00:00:00 +0000\n"
     )
     (debian / "control").write_text(
-        f"Source: hello-kt\nMaintainer: {maintainer}\n\nPackage: hello-kt\nArchitecture: all\nDescription: test\n"
+        f"Source: hello-kt\nMaintainer: {maintainer}\n\n"
+        "Package: hello-kt\nArchitecture: all\nDescription: test\n"
     )
     (debian / "rules").write_text("#!/usr/bin/make -f\nbuild:\n\ttest -e fixed\n")
     (debian / "rules").chmod(0o755)
@@ -114,7 +116,8 @@ def test_the_static_program_records_a_whole_guest_with_the_connector():
     script = f"""{static} live -o /tmp/rec --source connector 2>/tmp/log &
         until grep -q ^ready /tmp/log; do sleep 1; done
         sh -c 'n=0; while [ $n -lt 50 ]; do (:); n=$((n + 1)); done; sleep 2; exit 3' recipes/zlib.toml
-        kill $!; wait $! && {static} report /tmp/rec --by package --format csv 2>/dev/null && find /usr/lib -type f"""
+        kill $!; wait $! && {static} report /tmp/rec --by package --format csv 2>/dev/null &&
+        find /usr/lib -type f"""
     done = subprocess.run(
         [ROOT / "tools/guest", "--add", static, "--", "busybox", "sh", "-c", script],
         capture_output=True,

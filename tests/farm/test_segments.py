@@ -1,5 +1,6 @@
 """A recorder's folder stays bounded and readable, whatever happens to the recorder or its disk."""
 
+import json
 import os
 import shutil
 import signal
@@ -18,6 +19,10 @@ def long_commands(count):
     return ["sh", "-c", f'for n in $(seq {count}); do /bin/true "$n" "$0"; done', LONG_WORD]
 
 
+def on_small_disk(size):
+    return ["unshare", "--mount", "sh", "-c", f'mount -t tmpfs -o size={size} none small && exec "$@"', "sh"]
+
+
 def test_each_closed_segment_is_shipped_whole_and_a_failure_is_said(cgroup):
     Path("shipped").mkdir()
     with recording(*cgroup.flags, "--rotate-every", "0.3", "--on-rotate", "cp -t shipped"):
@@ -28,6 +33,33 @@ def test_each_closed_segment_is_shipped_whole_and_a_failure_is_said(cgroup):
     with recording(*cgroup.flags, "--on-rotate", 'test -f "$1" && exit 7', folder="it's $(x)") as recorder:
         pass
     assert "did not ship" in recorder.said() and "exited 7" in recorder.said()
+
+
+def test_a_failure_is_tried_again_after_a_success_or_a_restart_and_a_success_is_not(cgroup):
+    flags = [*cgroup.flags, "--rotate-every", "0.3", "--on-rotate", 'test -e up && basename "$1" >>shipped']
+    with recording(*flags) as recorder:
+        recorder.wait_to_say("did not ship")
+        Path("up").touch()
+        wait_until(lambda: segments()[0].name in run("cat", "shipped").stdout)
+        Path("up").unlink()
+        count = len(segments())
+        wait_until(lambda: len(segments()) > count + 1)
+        recorder.signal(signal.SIGKILL)
+    time.sleep(0.2)
+    Path("up").touch()
+    with recording(*flags):
+        pass
+    assert set(Path("shipped").read_text().split()) == {path.name for path in segments()}
+    assert Path("shipped").read_text().count(segments()[0].name) == 1
+
+
+def test_a_report_spans_more_segments_than_it_may_open(cgroup):
+    with recording(*cgroup.flags, "--rotate-every", "0.1"):
+        while len(segments()) < 50:
+            build(cgroup, "zlib", "sleep", "0.3")
+    few = run("prlimit", "--nofile=32", KTRACE, "report", "rec", "--by", "process", "--format", "json")
+    assert few.returncode == 0, few.stderr
+    assert json.loads(few.stdout)["rows"] == rows("process", "rec")
 
 
 def test_a_segment_is_not_shipped_while_a_reader_keeps_its_log(cgroup):
@@ -76,9 +108,23 @@ def test_periods_add_up_and_a_missing_segment_is_noticed(cgroup):
     empty = report("recipe", "rec", "--until", "yesterday")
     assert (empty["rows"], empty["meta"]["warnings"]) == ([], ["nothing was recorded in that period"])
     assert ktrace("findings", "rec", "--until", "yesterday").returncode == 0
-    segments()[2].unlink()
+    sleeping = [path for path in segments() if "sleep" in by_name("tool", path)]
+    sleeping[2].unlink()
+    assert by_name("tool", "rec")["sleep"]["partial"]
     meta = report("tool", "rec")["meta"]
     assert not meta["complete"] and "1 segment is missing" in " ".join(meta["warnings"])
+
+
+def test_a_period_that_cuts_a_process_says_how_much_is_at_stake(cgroup):
+    with recording(*cgroup.flags), cgroup.start("sh", "-c", "read line", stdin=subprocess.PIPE) as shell:
+        wait_until(lambda: rows("tool", "rec"))
+        middle = f"@{time.time()}"
+        time.sleep(0.1)
+        shell.communicate(b"\n")
+    for flag in ("--since", "--until"):
+        (warning,) = report("tool", "rec", flag, middle)["meta"]["warnings"]
+        assert f"ran on past {flag}" in warning
+    assert report("tool", "rec", "--since", "1h")["meta"]["warnings"] == []
 
 
 def test_a_name_that_is_learnt_in_a_later_segment_reaches_the_earlier_one(cgroup):
@@ -113,10 +159,9 @@ def test_after_a_kill_every_segment_opens_and_the_next_recorder_ships_what_was_l
 @pytest.mark.parametrize("commands", [20, 1000])
 def test_a_full_disk_loses_nothing_at_first_and_then_an_exact_count(cgroup, commands):
     Path("small").mkdir()
-    mounted = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs -o size=40m none small && exec "$@"', "sh"]
     Path("rec").mkdir()
     flags = [*cgroup.flags, "--on-rotate", "cp -t rec", "--rotate-every", "2"]
-    with recording(*flags, folder="small", under=mounted) as recorder:
+    with recording(*flags, folder="small", under=on_small_disk("40m")) as recorder:
         filler = f"/proc/{recorder.process.pid}/cwd/small/filler"
         run("dd", "if=/dev/zero", f"of={filler}", "bs=4k")
         cgroup.run(SCENES, "storm", "500")
@@ -132,6 +177,18 @@ def test_a_full_disk_loses_nothing_at_first_and_then_an_exact_count(cgroup, comm
     assert (uncounted_processes() > 0) == (commands == 1000)
     assert total("processes", "tool", "rec") + uncounted_processes() == 501 + 2 + 2 + commands
     assert by_name("tool", "rec")["scenes-musl"]["access"] == 9
+
+
+def test_a_folder_stays_readable_when_its_own_segments_fill_the_disk(cgroup):
+    Path("small").mkdir()
+    with recording(
+        *cgroup.flags, "--rotate-every", "0.1", folder="small", under=on_small_disk("700k")
+    ) as recorder:
+        recorder.wait_to_say("less than --max-total")
+        recorder.wait_to_say("recording will resume")
+        inside = ["nsenter", "--mount", "--wd", "--target", str(recorder.process.pid)]
+        done = run(*inside, KTRACE, "report", "small")
+        assert done.returncode == 0, done.stderr
 
 
 def test_a_ring_that_is_too_small_loses_an_exact_count(cgroup):
@@ -189,7 +246,7 @@ def test_a_second_recorder_is_kept_out_and_a_removed_segment_is_replaced(cgroup)
         second = ktrace("live", "-o", "rec", *cgroup.flags)
         assert (second.returncode, "another ktrace" in second.stderr) == (2, True)
         shutil.rmtree("rec", ignore_errors=True)
-        Path("rec").mkdir(exist_ok=True)
         wait_until(segments)
+        assert ktrace("live", "-o", "rec", "--duration", "1", *cgroup.flags).returncode == 2
         cgroup.run(SCENES_MUSL, "marks", "9")
     assert by_name("tool", "rec")["scenes-musl"]["access"] == 9

@@ -174,7 +174,8 @@ class Recorder {
   // Says what an operator must know, without flooding the log.
   void tell_of(const Run& whole, bool last) {
     const auto trouble = spool_->trouble();
-    if (trouble && !in_trouble_) say(Error(trouble->what(), "free some space, and recording will resume"));
+    if (trouble && !in_trouble_)
+      say(Error(trouble->what(), "recording will resume when the folder can be written again"));
     if (!trouble && in_trouble_) say("recording has resumed");
     in_trouble_ = trouble.has_value();
     if (textfile_) textfile_->update(whole, {{}, 0, run_.segment, folder_->unshipped(), !in_trouble_}, last);

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "base/units.h"
 #include "store/output_file.h"
 
 namespace ktrace {
@@ -57,15 +58,31 @@ SegmentFolder::SegmentFolder(const FolderOptions& options)
       segment_bytes_(std::min(options.segment_bytes, options.total_bytes / 8)),
       log_bytes_(std::min(kLargestLog, segment_bytes_ / 2)),
       closed_bytes_(options.total_bytes - segment_bytes_ - log_bytes_ - kBurstBytes) {
+  claim(options.path);
+  if (!options.on_rotate.empty()) shipper_.emplace(options.on_rotate);
+}
+
+void SegmentFolder::claim(const std::string& shown) {
   std::error_code ignored;
   fs::create_directories((fs::path(path_) / "").parent_path().parent_path(), ignored);
   if (mkdir(path_.c_str(), 0700) != 0 && errno != EEXIST)
-    throw system_error("cannot create " + options.path, errno, kFix);
-  lock_ = open_folder(path_);
-  if (!lock_) throw system_error("cannot record in " + options.path, errno, kFix);
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    throw Error("another ktrace is recording in " + options.path, "stop that one, or give -o another folder");
-  if (!options.on_rotate.empty()) shipper_.emplace(options.on_rotate);
+    throw system_error("cannot create " + shown, errno, kFix);
+  Fd lock = open_folder(path_);
+  if (!lock) throw system_error("cannot record in " + shown, errno, kFix);
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw Error("another ktrace is recording in " + shown, "stop that one, or give -o another folder");
+  lock_ = std::move(lock);
+}
+
+// A full disk is most often a build's doing, and is no reason to delete what has been recorded.
+void SegmentFolder::warn_of_small_disk() const {
+  std::error_code error;
+  auto room = static_cast<int64_t>(fs::space(path_, error).available);
+  for (const std::string& path : own_segments()) room += bytes_of(path);
+  if (!error && room < closed_bytes_) {
+    say("warning: " + path_ + " has room for " + human_bytes(room) +
+        ", which is less than --max-total; recording pauses when the disk is full");
+  }
 }
 
 std::vector<std::string> SegmentFolder::own_segments() const {
@@ -93,11 +110,12 @@ void SegmentFolder::write(std::span<const Fact> facts, const Run& run) {
 
 // It gets its name only when it is a recording, so that a reader never meets an empty file.
 void SegmentFolder::open_segment(const Run& run) {
+  struct stat folder {};
+  if (fstat(lock_.get(), &folder) != 0 || folder.st_nlink == 0) claim(path_);  // It has been removed.
   if (prefix_.empty()) {
     prefix_ = name_prefix(run.host);
-    // What a killed recorder left.
-    std::ranges::copy_if(own_segments(), std::back_inserter(closing_),
-                         [](const std::string& path) { return access((path + "-wal").c_str(), F_OK) == 0; });
+    closing_ = own_segments();  // An earlier recorder may have left some with a log, or unshipped.
+    warn_of_small_disk();
   }
   make_room();
   const std::string unnamed = path_ + "/." + prefix_ + "next";
@@ -111,12 +129,14 @@ void SegmentFolder::open_segment(const Run& run) {
     Writer(unnamed, unfinished).close();
     if (std::rename(unnamed.c_str(), current_.c_str()) != 0)
       throw system_error("cannot create " + current_, errno, kFix);
-    writer_.emplace(current_, unfinished);
+    // This makes its log and index, without which it could not be read on a full disk.
+    writer_.emplace(current_, unfinished).write({}, unfinished);
+    writer_->limit_log(log_bytes_);
   } catch (const Error&) {
+    writer_.reset();
     for (const std::string& path : {unnamed, current_}) remove_recording(path);
     throw;
   }
-  writer_->limit_log(log_bytes_);
   number_ = run.segment;
 }
 

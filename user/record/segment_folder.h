@@ -30,6 +30,8 @@ class SegmentFolder {
   [[nodiscard]] int64_t unshipped() const { return shipper_ ? shipper_->failures() : 0; }
 
  private:
+  void claim(const std::string& shown);
+  void warn_of_small_disk() const;
   void open_segment(const Run& run);
   void close_segment();
   void hand_over();

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -17,6 +18,18 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kPatience = 30s;
+constexpr auto kSuspiciouslyLong = 10min;
+
+bool is_unshipped(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && (status.st_mode & S_IWUSR) != 0;
+}
+
+void mark_shipped(const std::string& path) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode))
+    fchmodat(AT_FDCWD, path.c_str(), status.st_mode & 0555, AT_SYMLINK_NOFOLLOW);
+}
 
 // The path is never pasted into the command, so no name can be taken for shell syntax.
 std::string with_its_argument(std::string command) {
@@ -61,6 +74,7 @@ Shipper::~Shipper() {
 }
 
 void Shipper::ship(std::string path) {
+  if (!is_unshipped(path)) return;
   const std::lock_guard lock(mutex_);
   waiting_.push_back(std::move(path));
   wake_.notify_one();
@@ -68,8 +82,8 @@ void Shipper::ship(std::string path) {
 
 void Shipper::withdraw(const std::string& path) {
   const std::lock_guard lock(mutex_);
-  if (std::erase(waiting_, path) > 0)
-    fail(path, "it was too slow, and the segment was deleted to keep within --max-total");
+  if (std::erase(waiting_, path) + std::erase(failed_, path) > 0)
+    fail(path, "the segment had to be deleted first, to keep within --max-total");
 }
 
 void Shipper::fail(const std::string& path, const std::string& reason) {
@@ -83,8 +97,13 @@ std::string Shipper::run_on(const std::string& path) {
   if (const int error = spawn_shell(pid, command_, path))
     return "cannot run /bin/sh: " + describe_errno(error);
   int status = 0;
+  Nanos next_word = monotonic_now() + kSuspiciouslyLong;
   for (Nanos nap = 1ms; waitpid(pid, &status, WNOHANG) == 0; nap = std::min<Nanos>(2 * nap, 100ms)) {
     if (out_of_time()) return "it was still running when ktrace stopped";
+    if (monotonic_now() > next_word) {
+      say("--on-rotate is still running on " + path + ", and later segments wait; give it a timeout");
+      next_word += kSuspiciouslyLong;
+    }
     std::this_thread::sleep_for(nap);
   }
   if (WIFSIGNALED(status)) return "it died of signal " + std::to_string(WTERMSIG(status));
@@ -99,7 +118,16 @@ void Shipper::work() {
     const std::string path = std::move(waiting_.front());
     waiting_.pop_front();
     lock.unlock();
-    if (const std::string failure = run_on(path); !failure.empty()) fail(path, failure);
+    if (!is_unshipped(path)) continue;
+    const std::string failure = run_on(path);
+    lock.lock();
+    if (failure.empty()) {
+      mark_shipped(path);
+      std::ranges::move(std::exchange(failed_, {}), std::back_inserter(waiting_));
+    } else {
+      fail(path, failure);
+      failed_.push_back(path);
+    }
   }
 }
 

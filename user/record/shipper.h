@@ -1,4 +1,5 @@
 // Runs the command of --on-rotate on each closed segment, one at a time, on a thread of its own.
+// One that has been shipped is made read-only, so that the next recorder knows which have not.
 #pragma once
 
 #include <atomic>
@@ -21,6 +22,7 @@ class Shipper {
   Shipper(const Shipper&) = delete;
   Shipper& operator=(const Shipper&) = delete;
 
+  // Does nothing if it has been shipped.
   void ship(std::string path);
   // For a segment that is about to be deleted.
   void withdraw(const std::string& path);
@@ -38,6 +40,7 @@ class Shipper {
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<std::string> waiting_;
+  std::deque<std::string> failed_;  // These are tried again after the next success.
   std::atomic<Nanos> deadline_ = Nanos::max();
   std::atomic<int64_t> failures_ = 0;
   std::thread thread_;

@@ -112,8 +112,8 @@ void write_prometheus(std::ostream& out, const Tally& tally, const Meta& meta,
   write_value(out, "recorder_cpu_seconds_total", "CPU time of the recorder itself.", to_seconds(vitals->cpu));
   write_value(out, "recorder_peak_memory_bytes", "The recorder's peak resident memory.", vitals->peak_bytes);
   write_value(out, "segments_total", "Segments begun.", vitals->segments);
-  write_value(out, "unshipped_segments_total", "Segments that --on-rotate failed on, or never got.",
-              vitals->unshipped);
+  write_value(out, "unshipped_segments_total",
+              "Times that --on-rotate failed on a segment, or never got one.", vitals->unshipped);
   write_value(out, "writable", "0 while the recording cannot be written.", vitals->can_write ? 1 : 0);
 }
 
