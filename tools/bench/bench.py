@@ -11,6 +11,7 @@ from pathlib import Path
 import accuracy
 import answer
 import baselines
+import live
 import overhead
 import savings
 import scale
@@ -25,6 +26,8 @@ SECTIONS: dict[str, Callable[[Rig], None]] = {
     "answer": answer.measure,
     "compare": baselines.compare,
     "ptrace": baselines.ptrace,
+    "live": live.overhead,
+    "storm": live.memory,
 }
 
 
@@ -33,7 +36,9 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; all by default")
     parser.add_argument("--rounds", type=int, default=20, help="of each build, under ktrace and the floor")
     parser.add_argument("--peer-rounds", type=int, default=3, help="under the slower tracers")
-    parser.add_argument("--processes", type=int, default=1_000_000, help="in the larger run of `scale`")
+    parser.add_argument(
+        "--processes", type=int, default=1_000_000, help="in the larger run of `scale`, and twice in `storm`"
+    )
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"there is no section named {unknown.pop()}")

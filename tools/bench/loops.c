@@ -1,7 +1,7 @@
 // The benchmark's small workloads.
-//   loops events        prints, as JSON, the nanoseconds that a yardstick takes, and each kind of event in
-//   yardsticks loops spawn N TAG   starts N processes, each with 200 bytes of arguments of its own loops
-//   close N       closes every descriptor from 3 to N loops close-range N does the same in one call
+// - `loops events` prints, as JSON, the nanoseconds of a yardstick, and each kind of event in yardsticks.
+// - `loops spawn N TAG` starts N processes, each with 200 bytes of arguments of its own.
+// - `loops close N` closes every descriptor from 3 to N, and `loops close-range N` does so in one call.
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>

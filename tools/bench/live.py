@@ -1,0 +1,150 @@
+"""What an always-on recorder costs builds, bystanders and memory."""
+
+import json
+import random
+import shutil
+import signal
+import statistics
+import subprocess
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from overhead import run_build
+from rig import KTRACE, LOOPS, Rig, ktrace_table, progress, run
+from scale import held_bytes
+from tables import print_table, with_interval
+from tracers import Tracer
+
+DETAILS = ["process", "sampled", "lookups", "count", "full"]
+BUILDERS = 2
+
+
+@contextmanager
+def recording(rig: Rig, detail: str | None) -> Iterator[int]:
+    """Gives the recorder's pid, or 0 for none."""
+    if detail is None:
+        yield 0
+        return
+    shutil.rmtree("segments", ignore_errors=True)
+    command = [
+        KTRACE,
+        "live",
+        "-o",
+        "segments",
+        "--source",
+        "bpf",
+        "--detail",
+        detail,
+        "--cgroup",
+        str(rig.cgroup),
+    ]
+    with subprocess.Popen(
+        [*command, "--prometheus", "ktrace.prom"], stderr=subprocess.PIPE, text=True
+    ) as recorder:
+        try:
+            assert recorder.stderr is not None
+            if not any(line.startswith("ready") for line in recorder.stderr):
+                raise subprocess.CalledProcessError(recorder.wait(), command)
+            yield recorder.pid
+        finally:
+            recorder.send_signal(signal.SIGTERM)
+            recorder.communicate()
+
+
+def cpu_seconds(pid: int) -> float:
+    return time.clock_gettime(~pid << 3 | 2) if pid else 0  # As clock_getcpuclockid would name it.
+
+
+def bystander_costs(rig: Rig) -> dict[str | None, list[float]]:
+    """What a call and a fault cost outside the cgroup, over their cost with no recorder in the same round."""
+    ratios: dict[str | None, list[list[float]]] = defaultdict(list)
+    for _ in range(rig.rounds):
+        bare = json.loads(run(LOOPS, "events"))
+        for detail in DETAILS:
+            with recording(rig, detail):
+                costs = json.loads(run(LOOPS, "events"))
+            ratios[detail].append([costs[kind] / bare[kind] for kind in ("call", "fault")])
+    return {
+        detail: [statistics.median(kind) for kind in zip(*each, strict=True)]
+        for detail, each in ratios.items()
+    }
+
+
+def overhead(rig: Rig) -> None:
+    build, shuffle = rig.googletest(), random.Random(1)
+    walls: dict[str | None, dict[int, float]] = defaultdict(dict)
+    shares: dict[str | None, list[tuple[float, float]]] = defaultdict(list)
+    for number in range(rig.rounds):
+        details = [None, *(DETAILS if number < rig.peer_rounds else ["sampled", "full"])]
+        for detail in shuffle.sample(details, len(details)):
+            with recording(rig, detail) as pid:
+                before = cpu_seconds(pid)
+                walls[detail][number] = run_build(rig, build, Tracer("none")).wall
+                own = cpu_seconds(pid) - before
+            progress(f"live, round {number + 1}: {detail} {walls[detail][number]:.2f} s")
+            if detail:
+                table = ktrace_table("report", "segments", "--by", "package")
+                probes = table["meta"]["overhead_s"]
+                cpu = sum(row["cpu_s"] for row in table["rows"]) - probes
+                shares[detail].append((probes / cpu, own / cpu))
+    bystanders, rows = bystander_costs(rig), []
+    for detail in DETAILS:
+        probes, own = (statistics.mean(part) for part in zip(*shares[detail], strict=True))
+        pairs = [wall / walls[None][number] for number, wall in walls[detail].items()]
+        rows.append(
+            [
+                detail,
+                *(f"{share:.2%}" for share in (probes, own, probes + own)),
+                len(pairs),
+                with_interval(pairs, 3),
+                *(f"{ratio:.2f}" for ratio in bystanders[detail]),
+            ]
+        )
+    header = [
+        "Detail",
+        "Probes",
+        "Recorder",
+        "Both",
+        "Pairs",
+        "Wall time",
+        "Bystander's call",
+        "Bystander's fault",
+    ]
+    print_table("`ktrace live` on googletest", header, rows)
+
+
+def memory(rig: Rig) -> None:
+    """Packages of a thousand processes each, so that runs come and go too."""
+    packages = rig.processes // 1000
+    script = f"""echo $$ >{rig.cgroup}/cgroup.procs
+        for n in $(seq {packages}); do {LOOPS} spawn 999 "$0-$n" "recipes/p$0-$n.toml"; done"""
+    held = []
+    with recording(rig, "full") as pid:
+        builders = [subprocess.Popen(["sh", "-c", script, str(number)]) for number in range(BUILDERS)]
+        while any(builder.poll() is None for builder in builders):
+            held.append(held_bytes(pid) / 2**20)
+            time.sleep(0.1)
+    began = time.monotonic()
+    table = ktrace_table("report", "segments", "--by", "package")
+    row = [
+        f"{sum(row['processes'] for row in table['rows']):,}",
+        table["meta"]["lost"],
+        len(table["meta"]["recordings"]),
+        *(f"{max(held[: max(len(held) * tenths // 10, 1)]):.1f}" for tenths in (1, 5, 10)),
+        f"{sum(path.stat().st_size for path in Path('segments').iterdir()) / 2**20:.0f}",
+        f"{time.monotonic() - began:.1f}",
+    ]
+    header = [
+        "Processes",
+        "Lost",
+        "Segments",
+        "MiB at a tenth",
+        "At half",
+        "At the end",
+        "Files, MiB",
+        "`report`, s",
+    ]
+    print_table("`ktrace live` under a storm", header, [row])
