@@ -1,6 +1,7 @@
 """What an always-on recorder costs builds, bystanders and memory."""
 
 import json
+import math
 import random
 import shutil
 import signal
@@ -13,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from overhead import run_build
-from rig import KTRACE, LOOPS, Rig, ktrace_table, progress, run
+from rig import KTRACE, LOOPS, Build, Rig, ktrace_table, progress, run
 from scale import held_bytes
 from tables import print_table, with_interval
 from tracers import Tracer
@@ -73,46 +74,54 @@ def bystander_costs(rig: Rig) -> dict[str | None, list[float]]:
     }
 
 
+def cpu_shares(rig: Rig, build: Build, detail: str) -> list[float]:
+    """The time of the probes and of the recorder, each over the build's own."""
+    shares = []
+    for _ in range(rig.peer_rounds):
+        with recording(rig, detail) as pid:
+            before = cpu_seconds(pid)
+            run_build(rig, build, Tracer("none"))
+            own = cpu_seconds(pid) - before
+        table = ktrace_table("report", "segments", "--by", "package")
+        probes = table["meta"]["overhead_s"]
+        cpu = sum(row["cpu_s"] for row in table["rows"]) - probes
+        shares.append((probes / cpu, own / cpu))
+    return [statistics.mean(part) for part in zip(*shares, strict=True)]
+
+
+def wall_ratios(rig: Rig) -> dict[str, list[float]]:
+    """Many short builds, since a host's speed drifts less within seconds than within a whole build."""
+    tree = "/usr/src/googletest/googletest"
+    Path("two.mk").write_text(f"1.o 2.o:\n\tg++ -I{tree}/include -c {tree}/src/gtest_main.cc -o $@\n")
+    build, shuffle = Build("two compiles", "rm -f 1.o 2.o", "make -j2 -f two.mk 1.o 2.o"), random.Random(1)
+    ratios: dict[str, list[float]] = {"sampled": [], "full": []}
+    for number in range(15 * rig.rounds):
+        walls = {}
+        for detail in shuffle.sample([None, *ratios], 3):
+            with recording(rig, detail):
+                walls[detail] = run_build(rig, build, Tracer("none")).wall
+        for detail, each in ratios.items():
+            each.append(walls[detail] / walls[None])
+        if number % 15 == 0:
+            progress(f"live, round {number + 1}")
+    return ratios
+
+
 def overhead(rig: Rig) -> None:
-    build, shuffle = rig.googletest(), random.Random(1)
-    walls: dict[str | None, dict[int, float]] = defaultdict(dict)
-    shares: dict[str | None, list[tuple[float, float]]] = defaultdict(list)
-    for number in range(rig.rounds):
-        details = [None, *(DETAILS if number < rig.peer_rounds else ["sampled", "full"])]
-        for detail in shuffle.sample(details, len(details)):
-            with recording(rig, detail) as pid:
-                before = cpu_seconds(pid)
-                walls[detail][number] = run_build(rig, build, Tracer("none")).wall
-                own = cpu_seconds(pid) - before
-            progress(f"live, round {number + 1}: {detail} {walls[detail][number]:.2f} s")
-            if detail:
-                table = ktrace_table("report", "segments", "--by", "package")
-                probes = table["meta"]["overhead_s"]
-                cpu = sum(row["cpu_s"] for row in table["rows"]) - probes
-                shares[detail].append((probes / cpu, own / cpu))
-    bystanders, rows = bystander_costs(rig), []
+    build, walls, bystanders, rows = rig.googletest(), wall_ratios(rig), bystander_costs(rig), []
     for detail in DETAILS:
-        probes, own = (statistics.mean(part) for part in zip(*shares[detail], strict=True))
-        pairs = [wall / walls[None][number] for number, wall in walls[detail].items()]
+        probes, own = cpu_shares(rig, build, detail)
+        # The plain mean of noisy ratios is above 1 even when nothing differs.
+        percents = [100 * math.log(ratio) for ratio in walls.get(detail, [])]
         rows.append(
             [
                 detail,
                 *(f"{share:.2%}" for share in (probes, own, probes + own)),
-                len(pairs),
-                with_interval(pairs, 3),
+                with_interval(percents, 1) if percents else "",
                 *(f"{ratio:.2f}" for ratio in bystanders[detail]),
             ]
         )
-    header = [
-        "Detail",
-        "Probes",
-        "Recorder",
-        "Both",
-        "Pairs",
-        "Wall time",
-        "Bystander's call",
-        "Bystander's fault",
-    ]
+    header = ["Detail", "Probes", "Recorder", "Both", "Wall time, %", "Bystander's call", "Bystander's fault"]
     print_table("`ktrace live` on googletest", header, rows)
 
 
