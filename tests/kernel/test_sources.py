@@ -239,7 +239,9 @@ def test_the_connector_says_which_programs_it_was_too_late_for():
 
 def test_the_connector_counts_what_overflowed(here):
     script = f"kill -STOP $PPID; {PLANTS} rename 40000; kill -CONT $PPID; sleep 0.3; {PLANTS} rename 1"
-    assert ktrace("--source", "connector", "--", "sh", "-c", script).returncode == 0
+    # A gap shows only when the same CPU sends again.
+    one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    assert ktrace("--source", "connector", "--", *one_cpu, "sh", "-c", script).returncode == 0
     meta = report("tool")["meta"]
     assert 5000 < meta["lost"] < 45000 and not meta["complete"] and "overflowed" in warnings()
 
@@ -264,7 +266,10 @@ def test_polling_tells_a_reused_pid_from_the_process_that_had_it():
 
 def test_polling_knows_how_the_command_ended():
     record("/usr/bin/dash", "-c", "sleep 0.3; exit 4", flags=["--source", "proc"], code=4)
-    assert by_name("process")["dash"]["exit_code"] == 4
+    # A poll may catch its child before that execs, as another dash.
+    table = rows("process")
+    pids = {row["pid"] for row in table}
+    assert [row["exit_code"] for row in table if row["ppid"] not in pids] == [4]
 
 
 @pytest.mark.parametrize(("mode", "code"), [(0o755, 0), (0o4755, None)])
