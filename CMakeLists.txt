@@ -24,6 +24,7 @@ pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
+pkg_check_modules(URING REQUIRED IMPORTED_TARGET liburing)
 find_program(CLANG clang REQUIRED)
 find_program(LLVM_STRIP llvm-strip REQUIRED)
 find_program(BPFTOOL bpftool PATHS /usr/sbin /sbin REQUIRED)
@@ -46,6 +47,7 @@ function(bpf_skeleton name source)
   add_custom_target(${name}_skeleton DEPENDS ${skeleton})
 endfunction()
 bpf_skeleton(ktrace ${PROJECT_SOURCE_DIR}/bpf/ktrace.bpf.c)
+bpf_skeleton(census ${PROJECT_SOURCE_DIR}/bpf/census.bpf.c)
 
 # One library a folder of user/. A folder may include only those above it here; tools/check-layers reads this list.
 function(layer name)
@@ -66,24 +68,27 @@ layer(render model)
 layer(record capture attribute store render)
 layer(doctor record)
 layer(top record analyze PkgConfig::CURSES)
+layer(bench record analyze PkgConfig::URING)
 
 add_dependencies(capture ktrace_skeleton)
 target_include_directories(capture PUBLIC bpf)
 target_include_directories(capture SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+add_dependencies(bench census_skeleton)
+target_include_directories(bench SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS user/cli/*.cpp)
 add_library(cli OBJECT ${cli_sources})
-target_link_libraries(cli PUBLIC doctor top)
+target_link_libraries(cli PUBLIC doctor top bench)
 target_compile_definitions(cli PRIVATE KTRACE_VERSION="${PROJECT_VERSION}")
 add_executable(ktrace)
 target_link_libraries(ktrace PRIVATE cli)
 
 # The same objects, with every library's archive.
 add_executable(ktrace-static EXCLUDE_FROM_ALL packaging/static_fmt.cpp $<TARGET_OBJECTS:cli>)
-add_dependencies(ktrace-static cli doctor top)
+add_dependencies(ktrace-static cli doctor top bench)
 target_link_libraries(ktrace-static PRIVATE -static -s fmt::fmt-header-only ${archives} ${BPF_STATIC_LIBRARIES}
   ${NETLINK_STATIC_LIBRARIES} ${SQLITE_STATIC_LIBRARIES} ${SECCOMP_STATIC_LIBRARIES} ${RE2_STATIC_LIBRARIES}
-  ${CURSES_STATIC_LIBRARIES})
+  ${CURSES_STATIC_LIBRARIES} ${URING_STATIC_LIBRARIES})
 
 install(TARGETS ktrace)
 install(FILES packaging/ktrace.service DESTINATION lib/systemd/system)

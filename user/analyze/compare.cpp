@@ -4,6 +4,7 @@
 
 #include "analyze/compile_labels.h"
 #include "analyze/query.h"
+#include "base/statistics.h"
 #include "base/text.h"
 #include "model/metrics.h"
 
@@ -79,13 +80,11 @@ std::vector<Nanos> latencies(const Observation& seen, const Reference& reference
         seen.kernel_stamps ? birth.stamped : reference.identity(birth.pid, birth.stamped).first;
     if (born != Nanos()) all.push_back(std::max(birth.delivered - born, Nanos()));
   }
-  std::ranges::sort(all);
   return all;
 }
 
-// By nearest rank.
-Value percentile(const std::vector<Nanos>& sorted, size_t percent) {
-  return sorted.empty() ? Value() : to_seconds(sorted[(sorted.size() * percent + 99) / 100 - 1]);
+Value percentile(const std::vector<Nanos>& delays, size_t percent) {
+  return delays.empty() ? Value() : to_seconds(percentile_of(delays, percent));
 }
 
 void add_image(Totals& totals, const Observation& seen, const Image& image) {

@@ -46,7 +46,20 @@ std::optional<Nanos> parse_date(const std::string& text) {
   return seconds(time) + Nanos(std::llround(fraction * 1e9));
 }
 
+Nanos read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + Nanos(time.tv_nsec);
+}
+
 }  // namespace
+
+// The kernel numbers a thread's clock so.
+Nanos thread_cpu_now(int thread) {
+  return read_clock(static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3U | 6U));
+}
+
+Nanos process_cpu_now() { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
 
 std::string utc_text(Nanos since_1970) {
   const std::time_t time = whole_seconds(since_1970);

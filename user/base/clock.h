@@ -15,6 +15,10 @@ inline Nanos monotonic_now() { return std::chrono::steady_clock::now().time_sinc
 // Since 1970.
 inline Nanos calendar_now() { return std::chrono::system_clock::now().time_since_epoch(); }
 
+// CPU time so far. Another thread's must be of this process.
+Nanos thread_cpu_now(int thread = 0);
+Nanos process_cpu_now();
+
 inline double to_seconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
 
 // As 2026-01-31T07:00:00Z.

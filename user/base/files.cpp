@@ -47,6 +47,14 @@ std::optional<std::string> read_file(const std::string& path, size_t limit) {
   return file ? read_all(file, limit) : std::nullopt;
 }
 
+std::optional<std::string> line_after(const std::string& path, std::string_view start) {
+  const std::string text = read_file(path, 16 << 20).value_or("");
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with(start)) return std::string(line.substr(start.size()));
+  }
+  return std::nullopt;
+}
+
 std::string read_link(const std::string& path) {
   std::array<char, PATH_MAX> target{};
   const ssize_t length = readlink(path.c_str(), target.data(), target.size());

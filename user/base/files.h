@@ -17,6 +17,9 @@ std::optional<std::string> read_all(const Fd& file, size_t limit);
 // The whole of a small file, such as one in /proc.
 std::optional<std::string> read_file(const std::string& path, size_t limit = 1 << 20);
 
+// What follows `start` on the first line of the file that has it.
+std::optional<std::string> line_after(const std::string& path, std::string_view start);
+
 // Empty if it cannot be read, or is longer than PATH_MAX.
 std::string read_link(const std::string& path);
 

@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-#include <cmath>
-
+#include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 
 namespace ktrace {
@@ -22,6 +21,14 @@ std::string human_count(int64_t count) {
   const size_t sign = count < 0 ? 1 : 0;
   for (size_t end = digits.size(); end > 3 + sign; end -= 3) digits.insert(end - 3, ",");
   return digits;
+}
+
+std::string human_number(double number) {
+  const double size = std::abs(number);
+  if (!(size < 1e15)) return fmt::format("{:.2e}", number);
+  if (size >= 99.95 || number == std::round(number)) return human_count(std::llround(number));
+  return fmt::format("{:.{}f}", number,
+                     std::min(2 - static_cast<int>(std::floor(std::log10(size * 1.0005))), 6));
 }
 
 std::string human_seconds(double seconds) {

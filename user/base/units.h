@@ -9,6 +9,7 @@
 namespace ktrace {
 
 std::string human_count(int64_t count);     // 1,234,567
+std::string human_number(double number);    // 0.0123, 4.81, 67, 1,234
 std::string human_seconds(double seconds);  // 12.3 ms, 4.81 s, 3m 05s
 std::string human_bytes(int64_t bytes);     // 41.2 MiB
 std::string human_share(double part, double whole);

@@ -6,11 +6,12 @@
 #include <vector>
 
 #include "analyze/query.h"
+#include "bench/bench.h"
 #include "record/live.h"
+#include "store/catalog.h"
 
 namespace ktrace {
 
-inline constexpr const char* kDefaultRecording = "ktrace.db";
 inline constexpr int kExitBadInput = 2;
 
 struct RecordArguments {
@@ -78,6 +79,13 @@ struct CompareArguments {
 };
 
 int run_compare(const CompareArguments& arguments);
+
+struct BenchArguments {
+  BenchOptions options;
+  TableArguments table;
+};
+
+int run_bench(const BenchArguments& arguments);
 
 struct DoctorArguments {
   bool kconfig = false;

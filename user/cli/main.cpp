@@ -22,6 +22,7 @@ constexpr const char* kExamples = R"(Examples:
   ktrace report --by syscall --recipe 'lib*.a' --format json
   ktrace live -o /var/lib/ktrace        record every build on this host, as root
   ktrace report /var/lib/ktrace --by package --since 12h
+  ktrace bench --quick                  what this kernel charges for fork, stat, faults and more
   ktrace doctor                         what works on this host, and how to fix the rest
 
 `ktrace [OPTIONS] -- CMD...` is short for `ktrace record`; see `ktrace record --help`.)";
@@ -254,6 +255,24 @@ CLI::App* add_compare(CLI::App& app, CompareArguments& arguments) {
   return &compare;
 }
 
+CLI::App* add_bench(CLI::App& app, BenchArguments& arguments) {
+  BenchOptions& options = arguments.options;
+  CLI::App& bench = *app.add_subcommand("bench", "Measure what this kernel charges for its interfaces");
+  bench.add_option("NAME", options.names, "Which experiments (default: all)");
+  bench.add_flag("--quick", options.quick, "Three short rounds, not nine");
+  bench.add_option("--dir", options.dir, "Measure files in this folder (default: $TMPDIR, or /var/tmp)")
+      ->type_name("DIR");
+  bench.add_option("--against", options.against, "Set a result saved with --format json beside this one")
+      ->type_name("FILE");
+  bench
+      .add_option("--recording", options.recording,
+                  "For build (default: ktrace.db, or else a small build of its own)")
+      ->type_name("FILE");
+  add_table_options(bench, arguments.table);
+  bench.footer(list_of_experiments());
+  return &bench;
+}
+
 CLI::App* add_doctor(CLI::App& app, DoctorArguments& arguments) {
   CLI::App& doctor = *app.add_subcommand("doctor", "Say what works on this host, and how to fix the rest");
   doctor.add_flag("--kconfig", arguments.kconfig, "Print the kernel options that ktrace needs");
@@ -271,6 +290,7 @@ int run(std::vector<std::string> words) {
   LiveOptions live_options, top_options;
   ExportArguments export_arguments;
   CompareArguments compare_arguments;
+  BenchArguments bench_arguments;
   DoctorArguments doctor_arguments;
   std::string loader_socket;
   const CLI::App* record = add_record(app, record_arguments);
@@ -280,6 +300,7 @@ int run(std::vector<std::string> words) {
   const CLI::App* top = add_top(app, top_options);
   const CLI::App* exporting = add_export(app, export_arguments);
   const CLI::App* compare = add_compare(app, compare_arguments);
+  const CLI::App* bench = add_bench(app, bench_arguments);
   const CLI::App* doctor = add_doctor(app, doctor_arguments);
   app.add_subcommand(kLoaderCommand)->group("")->add_option("SOCKET", loader_socket)->required();
 
@@ -304,6 +325,7 @@ int run(std::vector<std::string> words) {
     if (live->parsed()) return run_live(live_options);
     if (top->parsed()) return run_top(top_options);
     if (exporting->parsed()) return run_export(export_arguments);
+    if (bench->parsed()) return run_bench(bench_arguments);
     if (doctor->parsed()) return run_doctor(doctor_arguments);
     if (wrapping && record_arguments.command.empty())
       throw Error("there is no command to run", "put one after --, as in: ktrace -- make");

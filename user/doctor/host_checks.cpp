@@ -1,10 +1,6 @@
-#include <linux/audit.h>
-#include <linux/netlink.h>
-#include <sys/socket.h>
-
-#include <cerrno>
-
+#include "base/cgroups.h"
 #include "base/files.h"
+#include "base/surcharges.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "doctor/checks.h"
@@ -12,23 +8,10 @@
 namespace ktrace {
 namespace {
 
-// What follows `start` on the first line of the file that has it.
-std::optional<std::string> line_after(const std::string& path, std::string_view start) {
-  const std::string text = read_file(path, 16 << 20).value_or("");
-  for (const std::string_view line : split(text, '\n')) {
-    if (line.starts_with(start)) return std::string(line.substr(start.size()));
-  }
-  return std::nullopt;
-}
-
 // Empty if none is mounted.
 std::string cgroup_root() {
-  const std::string mounts = read_file("/proc/self/mounts", 16 << 20).value_or("");
-  for (const std::string_view line : split(mounts, '\n')) {
-    if (const auto words = split(line, ' '); words.size() > 2 && words[2] == "cgroup2")
-      return std::string(words[1]);
-  }
-  return "";
+  const auto mounts = cgroup_mounts(kCgroupV2);
+  return mounts.empty() ? "" : mounts[0].point;
 }
 
 std::string cgroup_v2() {
@@ -63,33 +46,20 @@ std::string delay_accounting() {
 }
 
 std::string pti() {
-  const auto flags = line_after("/proc/cpuinfo", "flags");
-  if (!flags) throw CannotTell("/proc/cpuinfo lists no x86 flags");
-  if (!has_word(*flags, "pti")) return "page-table isolation is off";
+  const auto isolated = page_tables_are_isolated();
+  if (!isolated) throw CannotTell("/proc/cpuinfo lists no x86 flags");
+  if (!*isolated) return "page-table isolation is off";
   throw Error("page-table isolation is on, which makes each call and fault dearer",
               "use a CPU without Meltdown; only if every job is trusted, boot with pti=off");
 }
 
-// The kernel answers with one message for each rule.
 std::string audit() {
-  const Fd line(socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_AUDIT));
-  if (!line && errno == EPROTONOSUPPORT) return "the kernel has no audit";
-  const timeval patience{2, 0};
-  setsockopt(line.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-  const nlmsghdr request{sizeof request, AUDIT_LIST_RULES, NLM_F_REQUEST, 1, 0};
-  send(line.get(), &request, sizeof request, 0);
-  int64_t rules = 0;
-  struct {
-    nlmsghdr header;
-    uint32_t list, action;  // How a struct audit_rule_data starts.
-  } answer{};
-  while (recv(line.get(), &answer, sizeof answer, 0) > 0 && answer.header.nlmsg_type == AUDIT_LIST_RULES)
-    rules += (answer.list & ~unsigned{AUDIT_FILTER_PREPEND}) == AUDIT_FILTER_EXIT ? 1 : 0;
-  if (answer.header.nlmsg_type != NLMSG_DONE)
+  const auto rules = audit_rules_on_calls();
+  if (!rules)
     throw CannotTell("the kernel will not list its rules",
                      "run ktrace doctor as root, outside any container");
-  if (rules == 0) return "no rule watches system calls";
-  throw Error(counted(rules, "rule is", "rules are") + " tried on system calls, which makes each dearer",
+  if (*rules == 0) return "no rule watches system calls";
+  throw Error(counted(*rules, "rule is", "rules are") + " tried on system calls, which makes each dearer",
               "see auditctl -l, and drop those that a build host does not need");
 }
 

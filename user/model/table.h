@@ -30,7 +30,7 @@ std::optional<double> as_number(const Value& value);
 Value exit_code_of(std::optional<int> wait_status);
 Value signal_of(std::optional<int> wait_status);
 
-enum class Unit : uint8_t { text, id, count, seconds, bytes };
+enum class Unit : uint8_t { text, id, count, seconds, bytes, number };
 
 struct Column {
   std::string_view key;
@@ -42,6 +42,9 @@ struct Column {
   std::string_view usual{};      // A terminal leaves it out if every cell would read so.
 };
 
+// What a benchmark ran under.
+using Conditions = std::vector<std::pair<std::string, Value>>;
+
 struct Meta {
   double wall_s = 0;
   std::optional<double> overhead_s;
@@ -51,6 +54,13 @@ struct Meta {
   bool complete = true;
   std::vector<std::string> warnings;
   std::vector<Run> recordings;
+  Conditions conditions, against_conditions;
+};
+
+// Rows that people are shown as a table of their own.
+struct Section {
+  std::string name, question, answer;
+  size_t size = 0;
 };
 
 struct Table {
@@ -62,6 +72,8 @@ struct Table {
   std::function<Row(size_t)> row;
   // The sum of the rows from the given one on. Empty where rows do not add up.
   std::function<Row(size_t)> sum_from;
+  // If there are any, they hold all the rows in turn.
+  std::vector<Section> sections{};
 
   // The place of a column that is known to exist.
   [[nodiscard]] size_t column(std::string_view key) const;

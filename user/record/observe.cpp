@@ -16,12 +16,6 @@
 namespace ktrace {
 namespace {
 
-Nanos thread_cpu() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + Nanos(time.tv_nsec);
-}
-
 class Observer {
  public:
   Observer(std::string name, const Watch& watch, const std::vector<std::string>& command)
@@ -101,7 +95,7 @@ class Observer {
     } catch (const std::exception& error) {
       seen_.run.warnings.push_back(std::string("it stopped early: ") + error.what());
     }
-    seen_.observer_cpu = thread_cpu();
+    seen_.observer_cpu = thread_cpu_now();
   }
 
   pid_t command_;

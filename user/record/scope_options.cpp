@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "base/cgroups.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/identity.h"
@@ -18,7 +19,6 @@ namespace {
 
 using enum Scope::Kind;
 
-// The version 2 hierarchy may be mounted more than once, and from below its root.
 std::optional<Scope> cgroup_under(const std::string& point, const std::string& root,
                                   const std::string& given) {
   std::error_code error;
@@ -38,11 +38,8 @@ std::optional<Scope> cgroup_under(const std::string& point, const std::string& r
 }
 
 Scope find_cgroup(const std::string& given) {
-  const std::string table = given.empty() ? "" : read_file("/proc/self/mountinfo", SIZE_MAX).value_or("");
-  for (const std::string_view line : split(table, '\n')) {
-    const auto fields = split(line, ' ');
-    if (line.find(" - cgroup2 ") == std::string_view::npos || fields.size() < 5) continue;
-    if (auto scope = cgroup_under(std::string(fields[4]), std::string(fields[3]), given)) return *scope;
+  for (const CgroupMount& mount : cgroup_mounts(kCgroupV2)) {
+    if (auto scope = cgroup_under(mount.point, mount.root, given); scope && !given.empty()) return *scope;
   }
   throw Error("there is no version 2 cgroup at " + shell_word(given),
               "give its folder, or its path as the 0:: line of /proc/PID/cgroup spells it");

@@ -24,6 +24,18 @@ Json json_of(const Value& value) {
 // Pure ASCII, so that no control character reaches a terminal. A byte that is not UTF-8 becomes U+FFFD.
 std::string dump(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
+// What only a benchmark has.
+Json extras_of(const Table& table) {
+  Json extras = Json::object();
+  for (const auto& [key, value] : table.meta.conditions) extras["conditions"][key] = json_of(value);
+  for (const auto& [key, value] : table.meta.against_conditions)
+    extras["against_conditions"][key] = json_of(value);
+  for (const Section& section : table.sections) {
+    if (!section.answer.empty()) extras["answers"][section.name] = section.answer;
+  }
+  return extras;
+}
+
 Json json_of(const Meta& meta) {
   Json recordings = Json::array();
   for (const Run& run : meta.recordings) {
@@ -59,8 +71,10 @@ std::string line_of(const Table& table, size_t index) {
 }  // namespace
 
 void write_json(std::ostream& out, const Table& table, const Style& style) {
+  Json meta = json_of(table.meta);
+  meta.update(extras_of(table));
   out << R"({"schema_version":)" << kSchemaVersion << R"(,"view":)" << dump(table.view) << ",\n"
-      << R"("meta":)" << dump(json_of(table.meta)) << ",\n"
+      << R"("meta":)" << dump(meta) << ",\n"
       << R"("rows":[)";
   for (size_t index = 0; index < std::min(table.size, style.top.value_or(SIZE_MAX)); ++index)
     out << (index == 0 ? "\n" : ",\n") << line_of(table, index);

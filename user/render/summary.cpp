@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/statistics.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "render/grid.h"
@@ -119,11 +120,7 @@ std::string compiles_line(const Table& compiles) {
     }
   }
   if (samples[0].empty()) return count == 0 ? "" : human_count(count);
-  const auto median = [&](size_t key) {
-    std::vector<int64_t>& values = samples.at(key);
-    std::ranges::sort(values);
-    return human_count((values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2);
-  };
+  const auto median = [&](size_t key) { return human_count(median_of(samples.at(key))); };
   return fmt::format("{}, each with a median of {} stat ({} failed), {} open ({} failed)", human_count(count),
                      median(0), median(1), median(2), median(3));
 }

@@ -41,39 +41,89 @@ std::string footnote(const Table& table) {
   return note;
 }
 
-// True if the row had any.
-bool write_paragraphs(std::ostream& out, const Table& table, const Row& row, const Style& style) {
-  constexpr std::string_view kIndent = "    ";
+void write_paragraph(std::ostream& out, const std::string& text, std::string_view indent,
+                     const Style& style) {
   const size_t width =
       std::clamp<size_t>(style.width > 0 ? style.width : kParagraphWidth, 40, kParagraphWidth);
+  for (const std::string& line : wrapped(text, width - indent.size())) out << indent << line << '\n';
+}
+
+// True if the row had any.
+bool write_paragraphs(std::ostream& out, const Table& table, const Row& row, const Style& style) {
   bool any = false;
   for (size_t at = 0; at < row.size(); ++at) {
     const Column& column = table.columns[at];
     if (!column.paragraph || row[at] == Value()) continue;
-    const std::string text = (column.key == "fix" ? "Fix: " : "") + human_value(row[at], column.unit);
-    for (const std::string& line : wrapped(text, width - kIndent.size())) out << kIndent << line << '\n';
+    const char* label = column.key == "fix" ? "Fix: " : column.key == "skipped" ? "Skipped: " : "";
+    write_paragraph(out, label + human_value(row[at], column.unit), "    ", style);
     any = true;
   }
   return any;
 }
 
-}  // namespace
-
-void write_text(std::ostream& out, const Table& table, const Style& style) {
+void write_text_rows(std::ostream& out, const Table& table, const Style& style, bool spaced) {
   const bool wide = style.width == 0 || style.width >= kWideTerminal;
   const Grid grid = grid_of(table, {style.top.value_or(kUsualRows), true, wide, false});
-  const bool paragraphs = std::ranges::any_of(table.columns, &Column::paragraph);
   std::ostringstream screen;
   write_grid(screen, grid, style, "");
   const std::string lines = std::move(screen).str();
   size_t index = 0;  // The header is line 0.
   bool gap = false;
   for (const std::string_view line : split(lines, '\n')) {
-    out << (gap ? "\n" : "") << line << '\n';
-    gap = paragraphs && index > 0 && index <= grid.rows.size() &&
-          write_paragraphs(out, table, table.row(index - 1), style);
+    out << (gap && spaced ? "\n" : "") << line << '\n';
+    gap = index > 0 && index <= grid.rows.size() && write_paragraphs(out, table, table.row(index - 1), style);
     ++index;
   }
+}
+
+void write_markdown_rows(std::ostream& out, const Table& table, const Style& style) {
+  const Grid grid = grid_of(table, {style.top.value_or(kUsualRows), true, true, true});
+  write_markdown_row(out, grid.header);
+  for (size_t at = 0; at < grid.header.size(); ++at) out << (at < grid.numbers ? "|---:" : "|---");
+  out << "|\n";
+  for (const Grid::Cells& cells : grid.rows) write_markdown_row(out, cells);
+  for (const Grid::Cells& cells : grid.footer) write_markdown_row(out, cells);
+}
+
+// Calls `write` with each section, its rows, and a style that shows them all, or the top of each.
+void for_sections(const Table& table, Style style, const auto& write) {
+  style.top = style.top.value_or(table.size);
+  size_t first = 0;
+  for (const Section& section : table.sections) {
+    const auto row = [&table, first](size_t index) { return table.row(first + index); };
+    write(section, Table{table.view, {}, table.columns, section.size, row, {}}, style);
+    first += section.size;
+  }
+}
+
+// Each has a title, and is printable.
+std::vector<std::pair<std::string, std::string>> conditions_of(const Meta& meta) {
+  std::vector<std::pair<std::string, std::string>> lists;
+  for (const auto& [title, conditions] :
+       {std::pair{"Conditions", &meta.conditions}, {"The other's conditions", &meta.against_conditions}}) {
+    std::vector<std::string> items;
+    for (const auto& [key, value] : *conditions)
+      items.push_back(printable(key) + ": " + human_value(value, Unit::number));
+    if (!items.empty()) lists.emplace_back(title, join(items, "; "));
+  }
+  return lists;
+}
+
+}  // namespace
+
+void write_text(std::ostream& out, const Table& table, const Style& style) {
+  if (table.sections.empty()) write_text_rows(out, table, style, true);
+  for_sections(table, style, [&](const Section& section, const Table& rows, const Style& whole) {
+    out << paint(style, Ink::bold, section.name + ": " + section.question) << '\n';
+    write_text_rows(out, rows, whole, false);
+    if (!section.answer.empty()) write_paragraph(out, "Answer: " + printable(section.answer), "", style);
+    out << '\n';
+  });
+  for (const auto& [title, list] : conditions_of(table.meta)) {
+    out << paint(style, Ink::bold, title) << '\n';
+    write_paragraph(out, list, "  ", style);
+  }
+  const bool paragraphs = std::ranges::any_of(table.columns, &Column::paragraph);
   if (const std::string note = footnote(table); !note.empty())
     out << (paragraphs ? "\n" : "") << paint(style, Ink::faint, note) << '\n';
   for (const std::string& warning : table.meta.warnings) {
@@ -82,12 +132,14 @@ void write_text(std::ostream& out, const Table& table, const Style& style) {
 }
 
 void write_markdown(std::ostream& out, const Table& table, const Style& style) {
-  const Grid grid = grid_of(table, {style.top.value_or(kUsualRows), true, true, true});
-  write_markdown_row(out, grid.header);
-  for (size_t at = 0; at < grid.header.size(); ++at) out << (at < grid.numbers ? "|---:" : "|---");
-  out << "|\n";
-  for (const Grid::Cells& cells : grid.rows) write_markdown_row(out, cells);
-  for (const Grid::Cells& cells : grid.footer) write_markdown_row(out, cells);
+  if (table.sections.empty()) write_markdown_rows(out, table, style);
+  for_sections(table, style, [&](const Section& section, const Table& rows, const Style& whole) {
+    out << "### " << markdown_text(section.name + ": " + section.question) << "\n\n";
+    write_markdown_rows(out, rows, whole);
+    out << '\n' << markdown_text(printable(section.answer)) << (section.answer.empty() ? "" : "\n\n");
+  });
+  for (const auto& [title, list] : conditions_of(table.meta))
+    out << "**" << title << ":** " << markdown_text(list) << "\n\n";
   if (const std::string note = footnote(table); !note.empty()) out << '\n' << note << '\n';
   for (const std::string& warning : table.meta.warnings) {
     out << "\n**Warning:** " << markdown_text(printable(warning)) << '\n';

@@ -54,21 +54,61 @@ std::optional<ExitTotals> parse_taskstats(std::string_view bytes) {
   return totals;
 }
 
-Taskstats::Taskstats() : socket_(nl_socket_alloc(), nl_socket_free) {
+TaskstatsLine::TaskstatsLine() : socket_(nl_socket_alloc(), nl_socket_free) {
   if (socket_ && genl_connect(socket_.get()) == 0)
     family_ = genl_ctrl_resolve(socket_.get(), TASKSTATS_GENL_NAME);
   if (family_ <= 0) {
     throw Error("there is no taskstats here",
                 "use a kernel with CONFIG_TASKSTATS=y, outside any network namespace");
   }
-  enlarge_receive_buffer(nl_socket_get_fd(socket_.get()));
-  // Exits may be reported before the request is acknowledged.
+  // Exits may be reported before a request is acknowledged.
   nl_socket_disable_seq_check(socket_.get());
+}
+
+int TaskstatsLine::send(int attribute, std::string_view value, bool acknowledged) {
+  (acknowledged ? nl_socket_enable_auto_ack : nl_socket_disable_auto_ack)(socket_.get());
+  const Handle<nl_msg, nlmsg_free> request(nlmsg_alloc());
+  if (!request ||
+      genlmsg_put(request.get(), NL_AUTO_PORT, NL_AUTO_SEQ, family_, 0, 0, TASKSTATS_CMD_GET,
+                  TASKSTATS_GENL_VERSION) == nullptr ||
+      nla_put(request.get(), attribute, static_cast<int>(value.size()), value.data()) != 0) {
+    return -NLE_NOMEM;
+  }
+  return nl_send_auto(socket_.get(), request.get());
+}
+
+bool TaskstatsLine::receive(std::optional<ExitTotals>& totals) {
+  totals.reset();
+  alignas(nlmsghdr) std::array<char, 8192> datagram;
+  const ssize_t length =
+      recv(nl_socket_get_fd(socket_.get()), datagram.data(), datagram.size(), MSG_DONTWAIT);
+  if (length < 0) return false;
+  auto* message = reinterpret_cast<nlmsghdr*>(datagram.data());
+  if (nlmsg_ok(message, static_cast<int>(length)) == 0 || message->nlmsg_type != family_) return true;
+  const nlattr* group = nlmsg_find_attr(message, GENL_HDRLEN, TASKSTATS_TYPE_AGGR_PID);
+  const nlattr* stats =
+      group != nullptr ? nla_find(static_cast<nlattr*>(nla_data(group)), nla_len(group), TASKSTATS_TYPE_STATS)
+                       : nullptr;
+  if (stats != nullptr)
+    totals = parse_taskstats({static_cast<char*>(nla_data(stats)), static_cast<size_t>(nla_len(stats))});
+  return true;
+}
+
+// The kernel answers before `send` returns.
+std::optional<ExitTotals> TaskstatsLine::ask(pid_t thread) {
+  std::optional<ExitTotals> totals;
+  if (send(TASKSTATS_CMD_ATTR_PID, {reinterpret_cast<const char*>(&thread), sizeof thread}, false) >= 0)
+    receive(totals);
+  return totals;
+}
+
+Taskstats::Taskstats() {
+  enlarge_receive_buffer(descriptor());
   cpus_ = read_file("/sys/devices/system/cpu/possible")
               .value_or("0-" + std::to_string(sysconf(_SC_NPROCESSORS_CONF) - 1));
   std::erase(cpus_, '\n');
   int error = send_cpus(TASKSTATS_CMD_ATTR_REGISTER_CPUMASK);
-  if (error >= 0) error = nl_wait_for_ack(socket_.get());
+  if (error >= 0) error = nl_wait_for_ack(line_.socket());
   if (error < 0) {
     throw Error(std::string("cannot listen to taskstats: ") + nl_geterror(error),
                 "run ktrace as root or with CAP_NET_ADMIN, outside any user or pid namespace");
@@ -77,15 +117,10 @@ Taskstats::Taskstats() : socket_(nl_socket_alloc(), nl_socket_free) {
 
 Taskstats::~Taskstats() { send_cpus(TASKSTATS_CMD_ATTR_DEREGISTER_CPUMASK); }
 
+int Taskstats::descriptor() const { return nl_socket_get_fd(line_.socket()); }
+
 int Taskstats::send_cpus(int attribute) {
-  const Handle<nl_msg, nlmsg_free> request(nlmsg_alloc());
-  if (!request ||
-      genlmsg_put(request.get(), NL_AUTO_PORT, NL_AUTO_SEQ, family_, 0, 0, TASKSTATS_CMD_GET,
-                  TASKSTATS_GENL_VERSION) == nullptr ||
-      nla_put_string(request.get(), attribute, cpus_.c_str()) != 0) {
-    return -NLE_NOMEM;
-  }
-  return nl_send_auto(socket_.get(), request.get());
+  return line_.send(attribute, {cpus_.c_str(), cpus_.size() + 1}, true);
 }
 
 void Taskstats::receive() {
@@ -93,28 +128,22 @@ void Taskstats::receive() {
     waiting_.clear();
     overflowed_ = true;
   }
-  for (;;) {
-    alignas(nlmsghdr) std::array<char, 8192> datagram;
-    const ssize_t length =
-        recv(nl_socket_get_fd(socket_.get()), datagram.data(), datagram.size(), MSG_DONTWAIT);
-    if (length < 0 && errno != ENOBUFS) return;
-    overflowed_ |= length < 0;
-    auto* message = reinterpret_cast<nlmsghdr*>(datagram.data());
-    if (length < 0 || nlmsg_ok(message, static_cast<int>(length)) == 0 || message->nlmsg_type != family_)
-      continue;
-    const nlattr* group = nlmsg_find_attr(message, GENL_HDRLEN, TASKSTATS_TYPE_AGGR_PID);
-    const nlattr* stats = group != nullptr ? nla_find(static_cast<nlattr*>(nla_data(group)), nla_len(group),
-                                                      TASKSTATS_TYPE_STATS)
-                                           : nullptr;
-    if (stats == nullptr) continue;
-    if (auto totals =
-            parse_taskstats({static_cast<char*>(nla_data(stats)), static_cast<size_t>(nla_len(stats))})) {
-      // A thread that execs takes the id of a leader whose totals may still be here.
-      ExitTotals& known = waiting_[totals->thread];
-      totals->counters += known.counters;
-      known = std::move(*totals);
+  for (std::optional<ExitTotals> totals;;) {
+    if (!line_.receive(totals)) {
+      if (errno != ENOBUFS) return;
+      overflowed_ = true;
     }
+    if (!totals) continue;
+    // A thread that execs takes the id of a leader whose totals may still be here.
+    ExitTotals& known = waiting_[totals->thread];
+    totals->counters += known.counters;
+    known = std::move(*totals);
   }
+}
+
+std::unordered_map<pid_t, ExitTotals> Taskstats::take_all() {
+  receive();
+  return std::exchange(waiting_, {});
 }
 
 std::optional<ExitTotals> Taskstats::take(pid_t thread) {

@@ -23,6 +23,27 @@ struct ExitTotals {
 // Reads a `struct taskstats` of any version from 8 on.
 std::optional<ExitTotals> parse_taskstats(std::string_view bytes);
 
+// A socket that reaches taskstats. Throws if there is none.
+class TaskstatsLine {
+ public:
+  TaskstatsLine();
+
+  [[nodiscard]] nl_sock* socket() const { return socket_.get(); }
+
+  // Gives libnl's result.
+  int send(int attribute, std::string_view value, bool acknowledged);
+
+  // False if nothing was waiting; errno then says why.
+  bool receive(std::optional<ExitTotals>& totals);
+
+  // The totals so far of a live thread. Not for a line that listens.
+  std::optional<ExitTotals> ask(pid_t thread);
+
+ private:
+  std::unique_ptr<nl_sock, void (*)(nl_sock*)> socket_;
+  int family_ = 0;
+};
+
 class Taskstats {
  public:
   // Throws if the kernel refuses.
@@ -31,8 +52,13 @@ class Taskstats {
   Taskstats(const Taskstats&) = delete;
   Taskstats& operator=(const Taskstats&) = delete;
 
+  [[nodiscard]] int descriptor() const;
+
   // Call for each exit on the host. The kernel sends the totals before it tells the connector.
   std::optional<ExitTotals> take(pid_t thread);
+
+  // For a listener that has no connector.
+  std::unordered_map<pid_t, ExitTotals> take_all();
 
   [[nodiscard]] bool overflowed() const { return overflowed_; }
 
@@ -40,8 +66,7 @@ class Taskstats {
   int send_cpus(int attribute);
   void receive();
 
-  std::unique_ptr<nl_sock, void (*)(nl_sock*)> socket_;
-  int family_ = 0;
+  TaskstatsLine line_;
   std::string cpus_;
   std::unordered_map<pid_t, ExitTotals> waiting_;
   bool overflowed_ = false;

@@ -1,0 +1,55 @@
+#include "base/cgroups.h"
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/path.h"
+#include "base/text.h"
+
+namespace ktrace {
+namespace {
+
+bool lists(std::string_view commas, std::string_view word) {
+  return std::ranges::count(split(commas, ','), word) > 0;
+}
+
+// Each line is NUMBER:CONTROLLERS:PATH.
+std::string own_path(std::string_view hierarchy) {
+  const std::string table = read_file("/proc/self/cgroup").value_or("");
+  for (const std::string_view line : split(table, '\n')) {
+    const auto fields = split(line, ':');
+    if (fields.size() > 2 && (hierarchy.empty() ? fields[1].empty() : lists(fields[1], hierarchy)))
+      return std::string(line.substr(fields[0].size() + fields[1].size() + 2));
+  }
+  return "";
+}
+
+}  // namespace
+
+std::vector<CgroupMount> cgroup_mounts(std::string_view hierarchy) {
+  std::vector<CgroupMount> mounts;
+  const std::string table = read_file("/proc/self/mountinfo", SIZE_MAX).value_or("");
+  for (const std::string_view line : split(table, '\n')) {
+    const auto fields = split(line, ' ');
+    if (fields.size() < 5 || line.find(hierarchy.empty() ? " - cgroup2 " : " - cgroup ") == line.npos)
+      continue;
+    if (hierarchy.empty() || lists(fields.back(), hierarchy))
+      mounts.push_back({std::string(fields[4]), std::string(fields[3])});
+  }
+  return mounts;
+}
+
+std::vector<std::string> own_cgroups(std::string_view hierarchy) {
+  const std::string own = own_path(hierarchy);
+  if (own.empty() || own.starts_with("/..")) return {};
+  for (const CgroupMount& mount : cgroup_mounts(hierarchy)) {
+    if (mount.root != "/" && !(own + "/").starts_with(mount.root + "/")) continue;
+    std::vector folders{absolute_path(mount.point, "./" + own.substr(mount.root.size()))};
+    while (folders.back().size() > mount.point.size())
+      folders.emplace_back(std::string(dir_name(folders.back())));
+    return folders;
+  }
+  return {};
+}
+
+}  // namespace ktrace

@@ -1,0 +1,14 @@
+// Settings of the host that make every system call dearer. Each gives nothing if it cannot tell.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace ktrace {
+
+std::optional<bool> page_tables_are_isolated();
+
+// The kernel lists them only for root, outside any container.
+std::optional<int64_t> audit_rules_on_calls();
+
+}  // namespace ktrace

@@ -1,0 +1,27 @@
+// `ktrace bench`: runs experiments, and gives their table.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/table.h"
+
+namespace ktrace {
+
+struct BenchOptions {
+  std::vector<std::string> names;  // Empty for all.
+  bool quick = false;
+  std::string dir, against, recording;
+};
+
+struct Benched {
+  Table table;
+  int stopped_by = 0;  // The signal, if one cut the run short.
+};
+
+// Throws only before anything has run.
+Benched bench(const BenchOptions& options);
+
+std::string list_of_experiments();
+
+}  // namespace ktrace

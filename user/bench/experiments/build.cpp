@@ -1,0 +1,128 @@
+// Reads a recording, or else makes one in each round. A figure is the median of its compiles, or of their
+// recipes.
+#include <set>
+
+#include "analyze/views.h"
+#include "base/statistics.h"
+#include "base/units.h"
+#include "bench/catalog.h"
+#include "bench/rigs/children.h"
+#include "bench/rigs/files.h"
+#include "store/catalog.h"
+
+namespace ktrace {
+namespace {
+
+constexpr int kSources = 6;
+
+struct Measure {
+  const char* aspect;
+  Scale scale;  // A count is of the compiles, and a time of the recipes.
+  const char* key;
+  size_t percentile = 50;
+};
+
+constexpr auto kMeasures =
+    std::to_array<Measure>({{"stat a compile", Scale::count, "stat"},
+                            {"failed stat a compile", Scale::count, "stat_failed"},
+                            {"open a compile", Scale::count, "open"},
+                            {"failed open a compile", Scale::count, "open_failed"},
+                            {"lookups a recipe", Scale::ms, "lookup_s"},
+                            {"lookups of the worst recipe", Scale::ms, "lookup_s", 100},
+                            {"faults a recipe", Scale::ms, "fault_s"},
+                            {"CPU a recipe", Scale::ms, "cpu_s"}});
+
+// Gives the number of compiles.
+int64_t give_figures(Round& round, const std::string& path, const std::string& title) {
+  const Recordings recordings = open_recordings({path});
+  const Table compiles = report(recordings, {"compile"}), recipes = report(recordings, {"recipe"});
+  std::vector<Row> compile_rows, recipe_rows;
+  std::set<std::pair<Value, Value>> compiling;
+  for (size_t index = 0; index < compiles.size; ++index) {
+    Row row = compiles.row(index);
+    if (row[compiles.column("kind")] != Value("compile")) continue;
+    compiling.emplace(row[compiles.column("recipe")], row[compiles.column("dir")]);
+    compile_rows.push_back(std::move(row));
+  }
+  if (compile_rows.empty())
+    throw Error(path + " holds no compiler invocation", "record a build that compiles");
+  for (size_t index = 0; index < recipes.size; ++index) {
+    Row row = recipes.row(index);
+    if (row[0] != Value(std::string(kNoRow)) && compiling.contains({row[0], row[recipes.column("dir")]}))
+      recipe_rows.push_back(std::move(row));
+  }
+  const Run& run = compiles.meta.recordings.at(0);
+  for (const Measure& measure : kMeasures) {
+    const bool counts = measure.scale == Scale::count;
+    std::vector<double> values;
+    for (const Row& row : counts ? compile_rows : recipe_rows) {
+      if (const auto value = as_number(row[(counts ? compiles : recipes).column(measure.key)]))
+        values.push_back(*value * (counts ? 1 : 1e9));
+    }
+    if (!values.empty())
+      round.given[measure.aspect] =
+          measure.percentile == 50 ? median_of(values) : percentile_of(values, measure.percentile);
+    round.withheld[measure.aspect] =
+        !counts && recipe_rows.empty()
+            ? "no compile is under a named recipe"
+            : fmt::format("{} is not measured by {} at detail {}; record with BPF, as root", measure.key,
+                          run.source, run.detail);
+  }
+  round.note =
+      fmt::format("From {}: {}, traced by {}{}.", title, counted(std::ssize(compile_rows), "compile"),
+                  run.source, compiles.meta.complete ? "" : ", and incomplete");
+  return std::ssize(compile_rows);
+}
+
+void trace_own_build(Round& round) {
+  const std::string make = find_tool("make", "make");
+  find_tool("cc", "gcc");
+  round.site.reserve({.memory = 128 * kMiB, .space = 4 * kMiB});
+  const std::string folder = round.site.folder();
+  std::string makefile = "program:";
+  for (int number = 0; number < kSources; ++number) {
+    create_file(fmt::format("{}/{}.c", folder, number),
+                fmt::format("#include <errno.h>\n#include <fcntl.h>\n#include <stdio.h>\n#include "
+                            "<stdlib.h>\n#include <string.h>\n#include <unistd.h>\n"
+                            "int {}(void) {{ return puts(strerror(errno)) < 0; }}\n",
+                            number == 0 ? "main" : fmt::format("part{}", number)));
+    makefile += fmt::format(" {}.o", number);
+  }
+  create_file(folder + "/Makefile", makefile + "\n\tcc -o $@ $^\n%.o: %.c\n\tcc -O2 -c $<\n");
+  run_tool({"/proc/self/exe", "-q", "-o", "build.db", "--", make, "-s"}, folder);
+  prove(give_figures(round, folder + "/build.db", "a small build of its own") == kSources,
+        "not every compile was recorded");
+}
+
+void measure(Round& round, const std::string& given) {
+  const std::string path = given.empty() ? kDefaultRecording : given;
+  try {
+    give_figures(round, path, path);
+    round.last = true;
+  } catch (const Error&) {
+    if (!given.empty()) throw;
+    trace_own_build(round);
+  }
+}
+
+std::string answer(const Evidence& it) {
+  const double worst = it.median("build: lookups of the worst recipe");
+  return fmt::format(
+      "{}: a compile makes {} stat and {} open calls, and lookups take {} of a recipe's {}, and {} at worst.",
+      worst < 1000    ? "Neither"
+      : worst < 60000 ? "Seconds"
+                      : "Minutes",
+      it.figure("build: stat a compile"), it.figure("build: open a compile"),
+      it.figure("build: lookups a recipe"), it.figure("build: CPU a recipe"), human_seconds(worst / 1000));
+}
+
+}  // namespace
+
+Experiment build_experiment(const std::string& recording) {
+  if (!recording.empty()) open_recordings({recording});
+  Case build{"build", {}, [=](Round& round) { measure(round, recording); }, false};
+  for (const Measure& each : kMeasures) build.figures.push_back({each.scale, {}, each.aspect});
+  return {"build", "Do lookups cost a recipe seconds or minutes?", {{{build}}}, answer};
+}
+
+}  // namespace ktrace

@@ -1,0 +1,60 @@
+// Each figure is for one page of 4 KiB.
+#include "bench/catalog.h"
+#include "bench/rigs/children.h"
+#include "bench/rigs/memory.h"
+
+namespace ktrace {
+namespace {
+
+constexpr size_t kBytes = 64 * kMiB, kPages = kBytes / kPage;
+
+void write_each_page(Round& round, Mapping& memory) {
+  round.units = kPages;
+  prove(faults_in([&] { round.time([&] { memory.touch(2); }); }) >= kPages, "not every page took a fault");
+}
+
+void minor(Round& round) {
+  round.site.reserve({.memory = kBytes});
+  for (int64_t pass = 0; pass < round.repeats; ++pass) {
+    Mapping memory(kBytes);
+    memory.advise(MADV_NOHUGEPAGE);
+    write_each_page(round, memory);
+  }
+}
+
+// The child keeps the old pages, so each has to be copied.
+void copy_on_write(Round& round) {
+  round.site.reserve({.memory = 2 * kBytes});
+  Ballast memory(round.site, kBytes);
+  for (int64_t pass = 0; pass < round.repeats; ++pass) {
+    const Child child(pause);
+    write_each_page(round, memory);
+  }
+}
+
+// The parent's CPU time in fork, less the same with no ballast. Each is the best of five.
+void fork_a_page(Round& round) {
+  const auto fork_from = [&](size_t bytes) {
+    const Ballast ballast(round.site, bytes);
+    Nanos best = Nanos::max();
+    for (int pass = 0; pass < 5; ++pass) {
+      const Nanos start = thread_cpu_now();
+      const Child child(pause);
+      best = std::min(best, thread_cpu_now() - start);
+    }
+    return static_cast<double>(best.count());
+  };
+  const double bare = fork_from(0);
+  round.given[""] = (fork_from(kBytes) - bare) / kPages;
+}
+
+}  // namespace
+
+Experiment faults_experiment() {
+  const Group group{{timed("minor fault", Scale::ns, 1500, minor),
+                     timed("copy-on-write fault", Scale::ns, 2000, copy_on_write),
+                     {"fork, a page", {{Scale::ns, 25}}, fork_a_page, false}}};
+  return {"faults", "What does a page fault cost?", {group}};
+}
+
+}  // namespace ktrace

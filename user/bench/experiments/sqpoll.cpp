@@ -1,0 +1,42 @@
+// The time of one 4 KiB read, and the CPU time of the whole process for it, which takes in the poller's.
+#include "bench/catalog.h"
+#include "bench/rigs/reads.h"
+
+namespace ktrace {
+namespace {
+
+Group reads_of(const char* kind, Pages pages) {
+  const Shared<LargeFile> file = large_file(Medium::disk, 64 * kMiB);
+  Group group;
+  for (const Engine engine : {Engine::pread, Engine::io_uring, Engine::sqpoll}) {
+    for (const unsigned depth : {1U, 32U, 64U}) {
+      const Reading reading{engine, depth};
+      group.cases.push_back({fmt::format("{} {}", kind, name_of(reading)),
+                             {{Scale::ns}, {Scale::ns, {}, "CPU"}},
+                             [=](Round& round) { read_pages(round, file(round), pages, reading); }});
+      if (engine == Engine::sqpoll) group.cases.back().figures.push_back({Scale::ns, {}, "poller's CPU"});
+    }
+  }
+  return group;
+}
+
+std::string answer(const Evidence& it) {
+  return fmt::format(
+      "At depth 32, SQPOLL takes {} times pread's time and {} times its CPU for cached data, and {} times "
+      "plain io_uring's time and {} times its CPU for reads that block.",
+      it.ratio("cached SQPOLL at depth 32", "cached pread"),
+      it.ratio("cached SQPOLL at depth 32: CPU", "cached pread: CPU"),
+      it.ratio("blocking SQPOLL at depth 32", "blocking io_uring at depth 32"),
+      it.ratio("blocking SQPOLL at depth 32: CPU", "blocking io_uring at depth 32: CPU"));
+}
+
+}  // namespace
+
+Experiment sqpoll_experiment() {
+  return {"sqpoll",
+          "Does SQPOLL change the verdict on io_uring?",
+          {reads_of("cached", Pages::cached), reads_of("blocking", Pages::direct)},
+          answer};
+}
+
+}  // namespace ktrace

@@ -1,0 +1,20 @@
+// cpu.stat, memory.current and pids.current, against the stat file of each process.
+#include "bench/catalog.h"
+#include "bench/rigs/crowd.h"
+
+namespace ktrace {
+
+Experiment cgroup_usage_tax() {
+  Group group;
+  for (const size_t count : {1UL, 2UL, 300UL}) {
+    const Shared<Crowd> crowd = crowd_of(count, true);
+    group.cases.push_back(timed(fmt::format("cgroup files of {}", count), Scale::us, 4.6,
+                                [=](Round& round) { crowd(round).read_totals(round); }));
+    group.cases.push_back(timed(fmt::format("/proc files of {}", count), Scale::us,
+                                3.4 * static_cast<double>(count),
+                                [=](Round& round) { crowd(round).sweep(round); }));
+  }
+  return {"T4", "From how many processes is a cgroup cheaper to read than /proc?", {group}};
+}
+
+}  // namespace ktrace

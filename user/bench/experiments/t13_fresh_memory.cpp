@@ -1,0 +1,64 @@
+// The time of each 4 KiB of 64 MiB, from the mmap until all is written. The faults show which way the pages
+// came.
+#include <sys/prctl.h>
+
+#include "base/units.h"
+#include "bench/catalog.h"
+#include "bench/rigs/memory.h"
+
+namespace ktrace {
+namespace {
+
+constexpr size_t kBytes = 64 * kMiB, kPages = kBytes / kPage;
+
+// Gives the faults that the last writing took.
+size_t fill(Round& round, int flags, int advice) {
+  round.site.reserve({.memory = kBytes});
+  round.units = kPages;
+  size_t faults = 0;
+  for (int64_t pass = 0; pass < round.repeats; ++pass) {
+    std::optional<Mapping> memory;
+    round.time([&] {
+      memory.emplace(kBytes, MAP_PRIVATE | flags).advise(advice);
+      faults = faults_in([&] { memory->touch(1); });
+    });
+  }
+  return faults;
+}
+
+void small_pages(Round& round) {
+  prove(fill(round, 0, MADV_NOHUGEPAGE) >= kPages, "not every page took a fault");
+}
+
+void huge_pages(Round& round) {
+  const size_t faults = fill(round, 0, MADV_HUGEPAGE);
+  if (faults >= kPages)
+    throw Error("the kernel gave no huge page", "see /sys/kernel/mm/transparent_hugepage/enabled");
+  if (faults > kPages / 10)
+    round.note = human_share(static_cast<double>(faults), kPages) + " of the pages came as small ones.";
+}
+
+// The pages come before any advice could, so huge ones are refused for the whole process.
+void populated(Round& round) {
+  const int before = prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0);
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+  const size_t faults = fill(round, MAP_POPULATE, MADV_NORMAL);
+  prctl(PR_SET_THP_DISABLE, before > 0 ? 1 : 0, 0, 0, 0);
+  prove(faults < kPages / 10, "the pages were not there");
+}
+
+void map_and_unmap(Round& round) {
+  round.repeat([] { return Mapping(kBytes).data() != nullptr; });
+}
+
+}  // namespace
+
+Experiment fresh_memory_tax() {
+  const Group group{{timed("MADV_NOHUGEPAGE", Scale::ns, 1013, small_pages),
+                     timed("MADV_HUGEPAGE", Scale::ns, 3046, huge_pages),
+                     timed("MAP_POPULATE", Scale::ns, 752, populated),
+                     timed("mmap+munmap", Scale::ns, 1664, map_and_unmap)}};
+  return {"T13", "What does a page of fresh memory cost?", {group}};
+}
+
+}  // namespace ktrace

@@ -1,0 +1,25 @@
+// Each is started, and waited for.
+#include <thread>
+
+#include "bench/catalog.h"
+#include "bench/rigs/children.h"
+
+namespace ktrace {
+namespace {
+
+bool thread_and_join() {
+  bool ran = false;
+  std::thread([&] { ran = true; }).join();
+  return ran;
+}
+
+}  // namespace
+
+Experiment thread_tax() {
+  const Group group{
+      {timed("thread create+join", Scale::us, 11.9, [](Round& round) { round.repeat(thread_and_join); }),
+       timed("fork+exit+wait", Scale::us, 109, [](Round& round) { round.repeat(fork_and_wait); })}};
+  return {"T16", "How much cheaper is a thread than a process?", {group}};
+}
+
+}  // namespace ktrace

@@ -1,0 +1,28 @@
+// From a group's samples to the rows of the table.
+#pragma once
+
+#include "bench/rounds.h"
+#include "model/table.h"
+
+namespace ktrace {
+
+struct Result {
+  std::string name, experiment, unit;
+  std::optional<double> min{}, median{}, reference{};
+  int64_t rounds = 0;
+  std::string skipped{}, note{};
+  std::optional<double> syscall_equivalents{};
+  std::string baseline{};
+  std::optional<double> ratio{}, reference_ratio{};
+  std::optional<double> against_min{}, against_median{};
+};
+
+std::vector<Result> results_of(std::string_view experiment, const Group& group, const Measured& measured);
+
+// As if each case had been skipped.
+Measured nothing_measured(const Group& group, const std::string& reason);
+
+// With `against`, it has the columns of the other run.
+Table table_of(const std::vector<Result>& results, Meta meta, bool against);
+
+}  // namespace ktrace
