@@ -13,6 +13,7 @@ import answer
 import baselines
 import live
 import overhead
+import peers
 import savings
 import scale
 from rig import Rig, own_cgroup
@@ -28,6 +29,7 @@ SECTIONS: dict[str, Callable[[Rig], None]] = {
     "ptrace": baselines.ptrace,
     "live": live.overhead,
     "storm": live.memory,
+    "perf": peers.measure,
 }
 
 

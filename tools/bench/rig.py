@@ -78,9 +78,13 @@ def shell(script: str) -> str:
     return run("sh", "-c", script)
 
 
-def ktrace_table(*arguments: str) -> Json:
-    table: Json = json.loads(run(KTRACE, *arguments, "--format", "json"))
+def json_of(*command: str) -> Json:
+    table: Json = json.loads(run(*command))
     return table
+
+
+def ktrace_table(*arguments: str) -> Json:
+    return json_of(KTRACE, *arguments, "--format", "json")
 
 
 def totals() -> dict[str, float]:

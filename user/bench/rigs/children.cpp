@@ -1,10 +1,10 @@
 #include "bench/rigs/children.h"
 
-#include <algorithm>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <algorithm>
 
 #include <array>
 
