@@ -108,7 +108,8 @@ TEST_CASE("a saved result reads back, and a damaged one is read or refused") {
   for (int trial = 0; trial < 500; ++trial) {
     const size_t at = random.below(saved.size()), length = random.below(8);
     try {
-      CHECK(parse_saved(std::string(saved).replace(at, length, random.word(4)), "f").results.size() <= 2);
+      const Saved read = parse_saved(std::string(saved).replace(at, length, random.word(4)), "f");
+      CHECK(read.results.size() <= 2);
     } catch (const Error&) {
       ++refused;
     }
