@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "bench/catalog.h"
 #include "bench/rigs/crowd.h"
 #include "capture/bpf/link.h"
@@ -16,6 +17,8 @@
 
 namespace ktrace {
 namespace {
+
+constexpr std::array<size_t, 3> kCrowds = {300, 3000, 10000};
 
 using Census = std::map<pid_t, std::tuple<std::string, int64_t, int64_t>>;
 
@@ -120,19 +123,24 @@ Group ways_to_count(size_t count) {
 }
 
 std::string answer(const Evidence& it) {
-  return fmt::format(
-      "A /proc sweep takes {} times as long as the iterator for 300 processes, and {} times for 10,000.",
-      it.ratio("/proc sweep of 300", "BPF iterator of 300"),
-      it.ratio("/proc sweep of 10000", "BPF iterator of 10000"));
+  const auto ratio_for = [&](size_t count) {
+    return it.ratio(fmt::format("/proc sweep of {}", count), fmt::format("BPF iterator of {}", count));
+  };
+  std::string sentence = fmt::format("A /proc sweep takes {} times as long as the iterator for {} processes",
+                                     ratio_for(kCrowds[0]), kCrowds[0]);
+  for (const size_t count : std::span(kCrowds).subspan(1)) {
+    if (it.row(fmt::format("BPF iterator of {}", count)).median)
+      sentence += fmt::format(", {} for {}", ratio_for(count), human_count(static_cast<int64_t>(count)));
+  }
+  return sentence + ".";
 }
 
 }  // namespace
 
 Experiment iter_experiment() {
-  return {"iter",
-          "Does a BPF iterator beat /proc?",
-          {ways_to_count(300), ways_to_count(3000), ways_to_count(10000)},
-          answer};
+  Plan plan;
+  for (const size_t count : kCrowds) plan.push_back(ways_to_count(count));
+  return {"iter", "Does a BPF iterator beat /proc?", plan, answer};
 }
 
 }  // namespace ktrace

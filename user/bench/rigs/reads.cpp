@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <atomic>
+#include <condition_variable>
 #include <cstring>
 #include <thread>
 
@@ -28,19 +29,11 @@ class Reader {
     buffers_.touch(0);
   }
 
-  bool with_pread(size_t count) {
-    std::atomic<bool> right = true;
-    const auto work = [&](size_t slot) {
-      for (size_t number = slot; number < count; number += offsets_.size()) {
-        if (!check(slot, pread(file_.get(), buffer(slot), kPage, static_cast<off_t>(aim(slot, number)))))
-          right = false;
-      }
-    };
-    {
-      std::vector<std::jthread> others;
-      for (size_t slot = 1; slot < offsets_.size(); ++slot) others.emplace_back(work, slot);
-      work(0);
-    }
+  // The reads of one slot.
+  bool with_pread(size_t slot, size_t count) {
+    bool right = true;
+    for (size_t number = slot; number < count; number += offsets_.size())
+      right &= check(slot, pread(file_.get(), buffer(slot), kPage, static_cast<off_t>(aim(slot, number))));
     return right;
   }
 
@@ -69,6 +62,67 @@ class Reader {
   std::vector<size_t> offsets_;
 };
 
+// Threads that are started before the clock is, and end after it has stopped.
+class Crew {
+ public:
+  Crew(size_t size, std::function<bool(size_t)> work) : work_(std::move(work)) {
+    try {
+      while (others_.size() + 1 < size) others_.emplace_back(&Crew::serve, this, others_.size() + 1);
+    } catch (const std::system_error&) {
+      enter(Stage::over);
+      throw;
+    }
+    await(others_.size());
+  }
+  ~Crew() { enter(Stage::over); }
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+
+  // Once only. The caller is the first of them.
+  bool run() {
+    enter(Stage::working);
+    const bool right = work_(0);
+    await(2 * others_.size());
+    return right && right_;
+  }
+
+ private:
+  enum class Stage : uint8_t { waiting, working, over };
+
+  void enter(Stage stage) {
+    const std::lock_guard lock(mutex_);
+    stage_ = stage;
+    orders_.notify_all();
+  }
+
+  void await(size_t arrivals) {
+    std::unique_lock lock(mutex_);
+    news_.wait(lock, [&] { return arrivals_ == arrivals; });
+  }
+
+  Stage arrive_and_outwait(Stage stage) {
+    std::unique_lock lock(mutex_);
+    ++arrivals_;
+    news_.notify_one();
+    orders_.wait(lock, [&] { return stage_ != stage; });
+    return stage_;
+  }
+
+  void serve(size_t slot) {
+    if (arrive_and_outwait(Stage::waiting) == Stage::over) return;
+    if (!work_(slot)) right_ = false;
+    arrive_and_outwait(Stage::working);
+  }
+
+  std::function<bool(size_t)> work_;
+  std::mutex mutex_;
+  std::condition_variable orders_, news_;
+  Stage stage_ = Stage::waiting;
+  size_t arrivals_ = 0;
+  std::atomic<bool> right_ = true;
+  std::vector<std::jthread> others_;
+};
+
 }  // namespace
 
 std::string name_of(const Reading& reading) {
@@ -88,15 +142,18 @@ void read_pages(Round& round, const LargeFile& large, Pages pages, const Reading
   std::optional<Ring> ring;
   if (reading.engine != Engine::pread) ring.emplace(reading.depth, polled ? setting.other_cpu : std::nullopt);
   round.units = pages == Pages::evicted && !setting.quick ? 2048 : 256;
+  if (!ring)
+    round.units = std::max<size_t>(round.units, 32UL * reading.depth);  // To dwarf a thread's waking.
   const size_t count = round.units * static_cast<size_t>(round.repeats);
+  Crew crew(ring ? 1 : reading.depth, [&](size_t slot) {
+    return ring ? reader.with_ring(*ring, count) : reader.with_pread(slot, count);
+  });
 
   // Asking for the poller's time brings the process's up to date with it.
   const auto poller_cpu = [&] { return ring ? ring->poller_cpu() : Nanos(); };
   const long sectors = usage_now().ru_inblock;
   const Nanos poller_before = poller_cpu(), all_before = process_cpu_now();
-  round.time([&] {
-    prove(ring ? reader.with_ring(*ring, count) : reader.with_pread(count), "a read gave the wrong bytes");
-  });
+  round.time([&] { prove(crew.run(), "a read gave the wrong bytes"); });
   const Nanos poller = poller_cpu() - poller_before, all = process_cpu_now() - all_before;
 
   prove(!polled || poller > Nanos(), "no poller ran");
