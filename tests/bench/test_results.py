@@ -45,11 +45,11 @@ def test_every_case_runs_but_the_cost_of_pti_on_hardware(everything):
             assert row["min"] <= row["median"] and row["rounds"] in (1, 3), row
 
 
-def test_the_conditions_and_six_answers_are_given(everything):
+def test_the_conditions_and_the_answers_are_given(everything):
     conditions, answers = everything["meta"]["conditions"], everything["meta"]["answers"]
     assert conditions["kernel"] == os.uname().release
     assert None not in [conditions[key] for key in ("cpu", "mitigations", "load", "filesystem", "thp", "pti")]
-    assert list(answers) == OPEN
+    assert list(answers) == [*OPEN, "T4"]
     assert answers["pti"].startswith("Open: ")
     assert not [answer for answer in answers.values() if answer.startswith("None")]
 
@@ -79,10 +79,13 @@ def test_build_reads_a_recording_and_says_what_that_lacks():
     Path("Makefile").write_text("a.o: a.c\n\tcc -c a.c\n")
     record("make", flags=["--detail", "count"])
     [compiled] = rows("compile")
-    table = bench("build")
+    assert "From a small build" in cases(bench("build"))["build: stat a compile"]["note"]
+    table = bench("build", "--recording", "ktrace.db")
     assert cases(table)["build: open a compile"]["median"] == compiled["open"]
     assert "lookup_s is not measured" in reasons(table)["build: lookups a recipe"]
-    assert table["meta"]["answers"]["build"].startswith("None here")
+    assert table["meta"]["answers"]["build"].startswith("None in seconds here; a compile makes")
+    record("make", "-B")
+    assert "From ktrace.db" in cases(bench("build"))["build: stat a compile"]["note"]
 
 
 def test_without_root_the_rest_run():
@@ -92,6 +95,18 @@ def test_without_root_the_rest_run():
     assert not skipped.keys() & cases(table, "T8").keys()
     assert cases(table)["build: stat a compile"]["min"] > 0
     assert "run as root" in skipped["audit rules in force"]
+
+
+def test_a_failed_check_gives_no_figure_and_an_incomplete_table(here):
+    Path("true").symlink_to("/bin/false")
+    done = ktrace("bench", "--quick", "T14", "--format", "json", env={"PATH": str(here)})
+    table = json.loads(done.stdout)
+    assert not table["meta"]["complete"]
+    assert all(row["median"] is None and "its check failed" in row["skipped"] for row in table["rows"])
+
+
+def test_text_gives_a_shared_reason_once():
+    assert ktrace("bench", "reflink", **AS_NOBODY).stdout.count("cannot use loop devices") == 1
 
 
 def test_a_missing_tool_is_named_with_its_package():

@@ -62,9 +62,9 @@ TEST_CASE("a case that fails in a late round has no figure, and the others keep 
   const Measured measured =
       rounds_of({{{"falters", {{}}, falters, false}, {"refuses", {{}}, refuses}, taking("fine", 1ms)}}, 5);
   CHECK(measured.figures[0].values.empty());
-  CHECK(measured.figures[0].unproven);
+  CHECK(measured.figures[0].failed);
   CHECK(measured.figures[0].skipped == "its check failed: the bytes differ");
-  CHECK_FALSE(measured.figures[1].unproven);
+  CHECK_FALSE(measured.figures[1].failed);
   CHECK(measured.figures[1].skipped == "no tool; install it");
   CHECK(measured.figures[2].values.size() == 5);
 }

@@ -14,6 +14,10 @@
 namespace ktrace {
 namespace {
 
+constexpr const char* kLegend =
+    "ref: on the reference host. ratio: to the nearest like row above that has none; ref's: the same on the "
+    "reference host. calls: in getppid calls.";
+
 std::vector<Experiment> choose(const BenchOptions& options) {
   std::vector<Experiment> all = experiments(options.recording);
   const auto names = [](const std::string& word, const Experiment& each) {
@@ -71,8 +75,8 @@ std::vector<Result> run_group(std::string_view experiment, const Group& group, c
         return pack(take_rounds(group, site, schedule_of(setting)));
       }));
     }
-    const auto unproven = std::ranges::find_if(measured.figures, &Samples::unproven);
-    if (unproven != measured.figures.end()) failure = unproven->skipped;
+    const auto failed = std::ranges::find_if(measured.figures, &Samples::failed);
+    if (failed != measured.figures.end()) failure = failed->skipped;
   } catch (const std::exception& error) {
     measured = nothing_measured(group, failure = error.what());
   }
@@ -116,6 +120,7 @@ Benched bench(const BenchOptions& options) {
   bool any_beside = false;
   Progress progress(chosen.size());
   for (const Experiment& experiment : chosen) {
+    if (stop.caught() != 0) break;
     const size_t first = all.size();
     for (const Group& group : experiment.plan) {
       if (stop.caught() == 0) progress.show(experiment, group);
@@ -135,6 +140,7 @@ Benched bench(const BenchOptions& options) {
   }
   Benched benched{table_of(all, std::move(meta), !options.against.empty()), stop.caught()};
   benched.table.sections = std::move(sections);
+  benched.table.legend = kLegend;
   return benched;
 }
 

@@ -42,7 +42,7 @@ Result& Evidence::row(std::string_view name) const {
 
 double Evidence::median(std::string_view name) const {
   if (const auto value = row(name).median) return *value;
-  throw Error(fmt::format("'{}' was skipped", name));
+  throw Error(fmt::format("it needs '{}', which was skipped", name));
 }
 
 std::string Evidence::figure(std::string_view name) const {

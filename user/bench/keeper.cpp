@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 
 #include <array>
+#include <atomic>
 #include <cstring>
 
 #include "base/files.h"
@@ -22,13 +23,32 @@ namespace ktrace {
 namespace {
 
 constexpr std::chrono::minutes kPatience{5};
+constexpr std::chrono::seconds kGrace{10};
 constexpr int kExitFailed = 1, kExitOutOfTime = 2;
+// Asks the worker to leave. It is ignored by default, so it wakes nobody else in the process group.
+constexpr int kLeave = SIGURG;
+
+struct {
+  pid_t parent;
+  std::atomic<size_t> size;
+  std::array<pid_t, 16384> pids;
+} in_turn;
 
 int wait_for(pid_t child) {
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
   return status;
+}
+
+// Safe in a signal handler.
+[[noreturn]] void leave(int code) {
+  signal(kLeave, SIG_DFL);
+  for (size_t at = 0; getpid() == in_turn.parent && at < in_turn.size; ++at) {
+    kill(in_turn.pids[at], SIGKILL);
+    wait_for(in_turn.pids[at]);
+  }
+  _exit(code);
 }
 
 std::array<Fd, 2> make_line() {
@@ -50,34 +70,43 @@ void prepare_worker(bool own_pids) {
   sigprocmask(SIG_SETMASK, &none, nullptr);
   write_all(Fd(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)).get(), "1000");
   if (own_pids) enter_pid_namespace();
+  in_turn.parent = getpid();
+  signal(kLeave, [](int /*number*/) { leave(kExitFailed); });
 }
 
 // What the worker gave, or why it failed, goes into `result`.
 [[noreturn]] void be_worker(const Fd& result, bool own_pids, const std::function<std::string()>& work) {
   try {
     prepare_worker(own_pids);
-    _exit(write_all(result.get(), work()) ? 0 : kExitFailed);
+    leave(write_all(result.get(), work()) ? 0 : kExitFailed);
   } catch (const std::exception& error) {
     write_all(result.get(), error.what());
-    _exit(kExitFailed);
+    leave(kExitFailed);
   }
+}
+
+// False if time ran out. The worker is left a zombie, so that its process group's number is still its own.
+bool outwait(pid_t worker, int lifeline, Nanos patience) {
+  sigset_t ended{};
+  sigaddset(&ended, SIGCHLD);
+  const Fd news(signalfd(-1, &ended, SFD_NONBLOCK));
+  std::array<pollfd, 2> watched = {{{lifeline, POLLIN, 0}, {news.get(), POLLIN, 0}}};
+  for (const Nanos limit = monotonic_now() + patience; monotonic_now() < limit;) {
+    siginfo_t state{};
+    waitid(P_PID, static_cast<id_t>(worker), &state, WEXITED | WNOHANG | WNOWAIT);
+    if (state.si_pid != 0 || watched[0].revents != 0) return true;
+    poll(watched.data(), watched.size(), 1000);
+    for (signalfd_siginfo heard{}; read(news.get(), &heard, sizeof heard) > 0;) {
+    }
+  }
+  return false;
 }
 
 // Gives the worker's wait status. The `lifeline` becomes readable when ktrace ends, or has had enough.
 int keep(pid_t worker, const Fd& lifeline) {
-  sigset_t ended{};
-  sigaddset(&ended, SIGCHLD);
-  const Fd news(signalfd(-1, &ended, SFD_NONBLOCK));
-  std::array<pollfd, 2> watched = {{{lifeline.get(), POLLIN, 0}, {news.get(), POLLIN, 0}}};
-  const Nanos limit = monotonic_now() + kPatience;
-  // It is left a zombie, so that its process group's number is still its own.
-  for (siginfo_t state{}; state.si_pid == 0 && watched[0].revents == 0 && monotonic_now() < limit;) {
-    poll(watched.data(), watched.size(), 1000);
-    for (signalfd_siginfo heard{}; read(news.get(), &heard, sizeof heard) > 0;) {
-    }
-    waitid(P_PID, static_cast<id_t>(worker), &state, WEXITED | WNOHANG | WNOWAIT);
-  }
-  const bool late = monotonic_now() >= limit;
+  const bool late = !outwait(worker, lifeline.get(), kPatience);
+  kill(-worker, kLeave);
+  outwait(worker, -1, kGrace);
   kill(-worker, SIGKILL);
   const int status = wait_for(worker);
   while (wait(nullptr) > 0) {
@@ -116,8 +145,14 @@ int keep(pid_t worker, const Fd& lifeline) {
 }  // namespace
 
 void die_with(pid_t parent) {
+  signal(kLeave, SIG_DFL);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(kExitFailed);
+}
+
+void end_in_turn(pid_t child) {
+  in_turn.pids.at(in_turn.size) = child;
+  ++in_turn.size;
 }
 
 StopSignals::StopSignals() {

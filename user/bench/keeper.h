@@ -42,4 +42,8 @@ std::string run_kept(const Setting& setting, bool own_pids, StopSignals& stop,
 // Call first in each new process.
 void die_with(pid_t parent);
 
+// For a worker's child that nothing else waits for. Such children are ended one by one: thousands that woke
+// to die at once would send the host's load average into the hundreds, and hold back every `make -l`.
+void end_in_turn(pid_t child);
+
 }  // namespace ktrace

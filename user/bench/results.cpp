@@ -45,7 +45,7 @@ Result result_of(const Case& subject, const Figure& figure, const Samples& sampl
   result.median = median_of(values);
   // A single round was read from a recording, perhaps of another host.
   if (is_cost(figure.scale) && values.size() > 1 && !floor.empty()) {
-    const double cost = median_of(samples.values) * (figure.scale == Scale::mb_per_s ? kPage : 1);
+    const double cost = median_of(samples.values) * (figure.scale == Scale::mb_per_s ? double{kPage} : 1.0);
     result.syscall_equivalents = cost / median_of(floor);
   }
   return result;

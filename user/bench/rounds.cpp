@@ -11,8 +11,8 @@ namespace ktrace {
 
 template <typename Archive>
 void serialize(Archive& archive, Samples& samples) {
-  auto& [values, skipped, note, unproven] = samples;
-  archive(values, skipped, note, unproven);
+  auto& [values, skipped, note, failed] = samples;
+  archive(values, skipped, note, failed);
 }
 
 namespace {
@@ -85,9 +85,10 @@ class Runner {
     return std::nullopt;
   }
 
+  // What has given a figure once can run here, so its refusal is a failure too.
   void fail(const std::string& reason, bool unproven) {
     done_ = true;
-    std::ranges::fill(samples_, Samples{{}, reason, "", unproven});
+    std::ranges::fill(samples_, Samples{{}, reason, "", unproven || !samples_[0].values.empty()});
   }
 
   const Case& case_;

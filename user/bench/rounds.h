@@ -9,7 +9,7 @@ namespace ktrace {
 struct Samples {
   std::vector<double> values;  // One a round. Times are in nanoseconds, and a rate is the time of a byte.
   std::string skipped, note;
-  bool unproven = false;
+  bool failed = false;  // As opposed to being unable to run here.
 };
 
 struct Measured {

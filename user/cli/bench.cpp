@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "cli/commands.h"
 #include "record/command.h"
 
@@ -10,8 +11,10 @@ int run_bench(const BenchArguments& arguments) {
   print_table(benched.table, benched.stopped_by != 0
                                  ? TableArguments{arguments.table.format, "", arguments.table.top}
                                  : arguments.table);
-  if (benched.stopped_by != 0) end_as(benched.stopped_by);
-  return 0;
+  if (benched.stopped_by == 0) return 0;
+  if (!arguments.table.output.empty() && arguments.table.output != "-")
+    say("the run was interrupted, so " + arguments.table.output + " was not written");
+  end_as(benched.stopped_by);
 }
 
 }  // namespace ktrace

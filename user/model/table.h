@@ -74,6 +74,7 @@ struct Table {
   std::function<Row(size_t)> sum_from;
   // If there are any, they hold all the rows in turn.
   std::vector<Section> sections{};
+  std::string legend{};  // Tells people what the columns mean.
 
   // The place of a column that is known to exist.
   [[nodiscard]] size_t column(std::string_view key) const;

@@ -1,5 +1,6 @@
 // The two formats for people.
 #include <sstream>
+#include <utility>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -48,31 +49,38 @@ void write_paragraph(std::ostream& out, const std::string& text, std::string_vie
   for (const std::string& line : wrapped(text, width - indent.size())) out << indent << line << '\n';
 }
 
-// True if the row had any.
-bool write_paragraphs(std::ostream& out, const Table& table, const Row& row, const Style& style) {
-  bool any = false;
+std::vector<std::string> paragraphs_of(const Table& table, size_t index) {
+  std::vector<std::string> paragraphs;
+  const Row row = table.row(index);
   for (size_t at = 0; at < row.size(); ++at) {
     const Column& column = table.columns[at];
     if (!column.paragraph || row[at] == Value()) continue;
     const char* label = column.key == "fix" ? "Fix: " : column.key == "skipped" ? "Skipped: " : "";
-    write_paragraph(out, label + human_value(row[at], column.unit), "    ", style);
-    any = true;
+    paragraphs.push_back(label + human_value(row[at], column.unit));
   }
-  return any;
+  return paragraphs;
 }
 
-void write_text_rows(std::ostream& out, const Table& table, const Style& style, bool spaced) {
+// In a section, neighbours that have the same paragraphs share them, and no name is cut.
+void write_text_rows(std::ostream& out, const Table& table, const Style& style, bool in_section) {
   const bool wide = style.width == 0 || style.width >= kWideTerminal;
   const Grid grid = grid_of(table, {style.top.value_or(kUsualRows), true, wide, false});
   std::ostringstream screen;
-  write_grid(screen, grid, style, "");
+  write_grid(screen, grid, {style.top, style.colour, in_section ? 0 : style.width}, "");
   const std::string lines = std::move(screen).str();
-  size_t index = 0;  // The header is line 0.
+  size_t number = 0, sharing = 0;  // The header is line 0.
   bool gap = false;
   for (const std::string_view line : split(lines, '\n')) {
-    out << (gap && spaced ? "\n" : "") << line << '\n';
-    gap = index > 0 && index <= grid.rows.size() && write_paragraphs(out, table, table.row(index - 1), style);
-    ++index;
+    out << (std::exchange(gap, false) ? "\n" : "") << line << '\n';
+    const size_t next = number++;
+    if (next == 0 || next > grid.rows.size()) continue;
+    const auto paragraphs = paragraphs_of(table, next - 1);
+    ++sharing;
+    if (in_section && next < grid.rows.size() && paragraphs == paragraphs_of(table, next)) continue;
+    const std::string lead = sharing > 1 ? "(" + std::to_string(sharing) + " rows) " : "";
+    for (const std::string& paragraph : paragraphs) write_paragraph(out, lead + paragraph, "    ", style);
+    gap = !in_section && !paragraphs.empty();
+    sharing = 0;
   }
 }
 
@@ -112,13 +120,14 @@ std::vector<std::pair<std::string, std::string>> conditions_of(const Meta& meta)
 }  // namespace
 
 void write_text(std::ostream& out, const Table& table, const Style& style) {
-  if (table.sections.empty()) write_text_rows(out, table, style, true);
+  if (table.sections.empty()) write_text_rows(out, table, style, false);
   for_sections(table, style, [&](const Section& section, const Table& rows, const Style& whole) {
     out << paint(style, Ink::bold, section.name + ": " + section.question) << '\n';
-    write_text_rows(out, rows, whole, false);
+    write_text_rows(out, rows, whole, true);
     if (!section.answer.empty()) write_paragraph(out, "Answer: " + printable(section.answer), "", style);
     out << '\n';
   });
+  if (!table.legend.empty()) write_paragraph(out, table.legend, "", style);
   for (const auto& [title, list] : conditions_of(table.meta)) {
     out << paint(style, Ink::bold, title) << '\n';
     write_paragraph(out, list, "  ", style);
@@ -138,6 +147,7 @@ void write_markdown(std::ostream& out, const Table& table, const Style& style) {
     write_markdown_rows(out, rows, whole);
     out << '\n' << markdown_text(printable(section.answer)) << (section.answer.empty() ? "" : "\n\n");
   });
+  if (!table.legend.empty()) out << markdown_text(table.legend) << "\n\n";
   for (const auto& [title, list] : conditions_of(table.meta))
     out << "**" << title << ":** " << markdown_text(list) << "\n\n";
   if (const std::string note = footnote(table); !note.empty()) out << '\n' << note << '\n';

@@ -65,8 +65,8 @@ int64_t give_figures(Round& round, const std::string& path, const std::string& t
     round.withheld[measure.aspect] =
         !counts && recipe_rows.empty()
             ? "no compile is under a named recipe"
-            : fmt::format("{} is not measured by {} at detail {}; record with BPF, as root", measure.key,
-                          run.source, run.detail);
+            : fmt::format("{} is not measured by {} at detail {}; record as root, with --detail full",
+                          measure.key, run.source, run.detail);
   }
   round.note =
       fmt::format("From {}: {}, traced by {}{}.", title, counted(std::ssize(compile_rows), "compile"),
@@ -94,18 +94,28 @@ void trace_own_build(Round& round) {
         "not every compile was recorded");
 }
 
+// A recording that was not asked for is used only if it has every figure.
 void measure(Round& round, const std::string& given) {
   const std::string path = given.empty() ? kDefaultRecording : given;
   try {
     give_figures(round, path, path);
-    round.last = true;
+    round.last = !given.empty() || round.given.size() == kMeasures.size();
   } catch (const Error&) {
     if (!given.empty()) throw;
-    trace_own_build(round);
   }
+  if (round.last) return;
+  round.given.clear();
+  trace_own_build(round);
+  if (access(kDefaultRecording, F_OK) == 0)
+    round.note +=
+        fmt::format(" {} does not have all these figures; --recording reads it all the same.", path);
 }
 
 std::string answer(const Evidence& it) {
+  if (!it.row("build: lookups a recipe").median) {
+    return fmt::format("None in seconds here; a compile makes {} stat and {} open calls.",
+                       it.figure("build: stat a compile"), it.figure("build: open a compile"));
+  }
   const double worst = it.median("build: lookups of the worst recipe");
   return fmt::format(
       "{}: a compile makes {} stat and {} open calls, and lookups take {} of a recipe's {}, and {} at worst.",

@@ -3,6 +3,14 @@
 #include "bench/rigs/crowd.h"
 
 namespace ktrace {
+namespace {
+
+std::string answer(const Evidence& it) {
+  return fmt::format("The cgroup's files cost as much as those of {} processes.",
+                     it.ratio("cgroup files of 1", "/proc files of 1"));
+}
+
+}  // namespace
 
 Experiment cgroup_usage_tax() {
   Group group;
@@ -14,7 +22,7 @@ Experiment cgroup_usage_tax() {
                                 3.4 * static_cast<double>(count),
                                 [=](Round& round) { crowd(round).sweep(round); }));
   }
-  return {"T4", "From how many processes is a cgroup cheaper to read than /proc?", {group}};
+  return {"T4", "From how many processes is a cgroup cheaper to read than /proc?", {group}, answer};
 }
 
 }  // namespace ktrace

@@ -48,8 +48,8 @@ Experiment wakeup_tax() {
           {{{round_trip("eventfd round trip", 2507, Conduit::eventfd),
              round_trip("pipe round trip", 2956, Conduit::pipe),
              round_trip("socketpair round trip", 3639, Conduit::socketpair)}},
-           {{timed("sched_yield", Scale::ns, 174, yield),
-             timed("uncontended mutex", Scale::ns, 8.6, lock_and_unlock)}},
+           {{timed("sched_yield", Scale::ns, 174, yield)}},
+           {{timed("uncontended mutex", Scale::ns, 8.6, lock_and_unlock)}},
            {{timed("overshoot of a 1 ms nanosleep", Scale::us, 65, oversleep)}}}};
 }
 

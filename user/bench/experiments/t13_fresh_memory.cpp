@@ -56,9 +56,10 @@ void map_and_unmap(Round& round) {
 Experiment fresh_memory_tax() {
   const Group group{{timed("MADV_NOHUGEPAGE", Scale::ns, 1013, small_pages),
                      timed("MADV_HUGEPAGE", Scale::ns, 3046, huge_pages),
-                     timed("MAP_POPULATE", Scale::ns, 752, populated),
-                     timed("mmap+munmap", Scale::ns, 1664, map_and_unmap)}};
-  return {"T13", "What does a page of fresh memory cost?", {group}};
+                     timed("MAP_POPULATE", Scale::ns, 752, populated)}};
+  return {"T13",
+          "What does a page of fresh memory cost?",
+          {group, {{timed("mmap+munmap", Scale::ns, 1664, map_and_unmap)}}}};
 }
 
 }  // namespace ktrace

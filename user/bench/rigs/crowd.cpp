@@ -18,6 +18,7 @@ namespace ktrace {
 namespace {
 
 constexpr size_t kStackBytes = 32 * kKiB;
+constexpr size_t kAwakeAtOnce = 4;
 constexpr size_t kBytesEach = 48 * kKiB;  // Mostly the kernel's.
 
 struct Total {
@@ -106,8 +107,12 @@ Crowd::Crowd(Site& site, size_t count, bool penned) : stacks_(reserved(site, cou
   }
   Roll roll;
   try {
-    while (pids_.size() < count)
-      pids_.push_back(stacks_.start(pids_.size(), sleep_in_crowd, &roll, CLONE_FILES | CLONE_FS));
+    while (pids_.size() < count) {
+      end_in_turn(
+          pids_.emplace_back(stacks_.start(pids_.size(), sleep_in_crowd, &roll, CLONE_FILES | CLONE_FS)));
+      if (roll.answered + kAwakeAtOnce < pids_.size())
+        std::this_thread::sleep_for(std::chrono::microseconds(100));
+    }
   } catch (const Error&) {
     // Their stacks are about to go.
     for (const pid_t pid : pids_) kill(pid, SIGKILL);

@@ -29,8 +29,7 @@ void Mapping::touch(char value) {
   for (size_t at = 0; at < bytes_; at += kPage) static_cast<volatile char*>(data_)[at] = value;
 }
 
-Ballast::Ballast(const Site& site, size_t bytes) : Mapping(bytes) {
-  site.reserve({.memory = bytes});
+Ballast::Ballast(const Site& site, size_t bytes) : Mapping((site.reserve({.memory = bytes}), bytes)) {
   advise(MADV_NOHUGEPAGE);
   touch(1);
   prove(resident_pages() == pages(), "the memory that was written is not resident");
