@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -92,3 +93,13 @@ def test_when_the_keeper_is_killed_too_the_next_run_clears_its_empty_folders(cgr
 
     wait_until(cleared)
     assert Path("work/ktrace-bench-mine/notes").exists()
+
+
+def test_a_crowd_is_never_awake_all_at_once():
+    process = subprocess.Popen([KTRACE, "bench", "--quick", "iter"], stdout=subprocess.DEVNULL)
+    counts = []
+    while process.poll() is None:
+        counts.append([int(word) for word in Path("/proc/loadavg").read_text().split()[3].split("/")])
+        time.sleep(0.005)
+    runnable, existing = map(max, zip(*counts, strict=True))
+    assert existing > 10000 and runnable < 2000
