@@ -37,7 +37,7 @@ def everything(tmp_path_factory):
 
 def test_every_case_runs_but_the_cost_of_pti_on_hardware(everything):
     assert list(dict.fromkeys(row["experiment"] for row in everything["rows"])) == ALL
-    assert list(reasons(everything)) == [HARDWARE]
+    assert list(reasons(everything)) == [HARDWARE], reasons(everything)
     for row in everything["rows"]:
         if row["skipped"]:
             assert (row["min"], row["median"], row["rounds"]) == (None, None, 0)

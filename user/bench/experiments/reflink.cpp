@@ -22,7 +22,10 @@ Group copies_on(const Filesystem& filesystem, bool reflinks) {
       const size_t bytes = mebibytes * kMiB;
       const LargeFile& source =
           sources(round).try_emplace(bytes, round.site, volume(round), bytes, true).first->second;
-      const double shared = round.given["shared"] = shared_percent(copier.copy(round, source), bytes);
+      const Fd copy = copier.copy(round, source);
+      // A link's extents are the source's, which a reflink that has just been deleted may still share.
+      if (way == Way::link) return;
+      const double shared = round.given["shared"] = shared_percent(copy, bytes);
       prove(shared == (reflinks && way == Way::copy_file_range ? 100 : 0),
             "the extents are not shared as they should be");
     };

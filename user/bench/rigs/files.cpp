@@ -43,10 +43,12 @@ LargeFile::LargeFile(const Site& site, const std::string& in_folder, size_t size
   must(fsync(file.get()), "write a file out");
 }
 
+// A host that reclaims ahead of need, as with DAMON, may take a page while the rest are read.
 void LargeFile::cache() const {
-  if (cached_pages(*this) == bytes / kPage) return;
-  prove(matches(file, true), "a file does not hold what was written");
-  if (cached_pages(*this) < bytes / kPage) throw Error("the file does not stay in the page cache");
+  for (int tries = 0; cached_pages(*this) < bytes / kPage; ++tries) {
+    if (tries == 10) throw Error("the file does not stay in the page cache");
+    prove(matches(file, true), "a file does not hold what was written");
+  }
 }
 
 void LargeFile::evict() const {
