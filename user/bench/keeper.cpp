@@ -34,13 +34,6 @@ struct {
   std::array<pid_t, 16384> pids;
 } in_turn;
 
-int wait_for(pid_t child) {
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status;
-}
-
 // Safe in a signal handler.
 [[noreturn]] void leave(int code) {
   signal(kLeave, SIG_DFL);
@@ -49,12 +42,6 @@ int wait_for(pid_t child) {
     wait_for(in_turn.pids[at]);
   }
   _exit(code);
-}
-
-std::array<Fd, 2> make_line() {
-  std::array<int, 2> ends{};
-  must(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "make a socket pair");
-  return {Fd(ends[0]), Fd(ends[1])};
 }
 
 // Returns in the namespace's first process, whose end is that of all in it.
@@ -143,6 +130,19 @@ int keep(pid_t worker, const Fd& lifeline) {
 }
 
 }  // namespace
+
+int wait_for(pid_t child) {
+  int status = -1;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
+}
+
+std::array<Fd, 2> make_line() {
+  std::array<int, 2> ends{};
+  must(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "make a socket pair");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
 
 void die_with(pid_t parent) {
   signal(kLeave, SIG_DFL);

@@ -269,7 +269,7 @@ CLI::App* add_bench(CLI::App& app, BenchArguments& arguments) {
                   "For build (default: ktrace.db, or else a small build of its own)")
       ->type_name("FILE");
   add_table_options(bench, arguments.table);
-  bench.footer(list_of_experiments());
+  bench.footer("")->footer(list_of_experiments);  // Made only for --help.
   return &bench;
 }
 

@@ -34,8 +34,8 @@ Child::~Child() {
 }
 
 int exit_code(pid_t child) {
-  int status = 0;
-  return waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  const int status = wait_for(child);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
 bool fork_and_wait() {

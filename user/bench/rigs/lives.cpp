@@ -42,11 +42,9 @@ Lives::Lives(Site& site)
       shared_(3 * long_ones_ * sizeof(Life), MAP_SHARED),
       lives_(reinterpret_cast<Life*>(shared_.data()), 3 * long_ones_) {
   site.reserve({.memory = long_ones_ * kMiB / 2, .processes = lives_.size()});
-  std::array<int, 2> ends{};
-  must(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "make a socket pair");
-  line_ = Fd(ends[0]);
-  const Fd far_end(ends[1]);
-  driver_.emplace([&] { drive(far_end); });
+  auto ends = make_line();
+  line_ = std::move(ends[0]);
+  driver_.emplace([&] { drive(ends[1]); });
 }
 
 void Lives::start_batch() {
