@@ -42,6 +42,20 @@ def test_a_cgroup_takes_in_those_below_it_and_nothing_else(cgroup):
 
 
 @live_sources
+def test_a_job_that_begins_outside_and_then_enters_the_cgroup_is_seen(cgroup):
+    with recording(*cgroup.flags):
+        run("sh", "-c", f'{SLEEP} 0.2; exec "$@"', "-", *cgroup.command(SLEEP, "1.1"))
+    assert slept() == ["1.1"]
+
+
+@live_sources
+def test_a_job_that_begins_as_root_and_then_becomes_the_user_is_seen():
+    with recording("--uid", "54321"):
+        run("sh", "-c", f"{SLEEP} 0.2; exec /usr/bin/setpriv --reuid 54321 {SLEEP} 1.1")
+    assert slept() == ["1.1"]
+
+
+@live_sources
 def test_a_tree_takes_in_the_descendants_that_were_there_and_that_come():
     script = "/usr/bin/sleep 1000 & echo up; read line; /usr/bin/sleep 1.1; kill $!; wait"
     with subprocess.Popen(["sh", "-c", script], **PIPES) as root:

@@ -16,6 +16,9 @@
 namespace ktrace {
 namespace {
 
+// A job is forked outside its cgroup or as another user, and comes into the scope soon after.
+constexpr auto kTimeToSettle = std::chrono::seconds(2);
+
 // A kept descriptor stays with its process, and fails once that has gone, whoever has the pid by then.
 std::optional<ProcStat> reread_stat(const Fd& file) {
   std::array<char, 2048> text{};
@@ -81,6 +84,10 @@ class ProcSource final : public Source {
     Fd file;
     ProcStat stat;
   };
+  struct Outsider {
+    Newcomer met;
+    Nanos settled;
+  };
   struct Listed {
     ino64_t inode = 0;
     int64_t poll = 0;
@@ -126,7 +133,19 @@ class ProcSource final : public Source {
     if (!adopt(newcomer)) start(newcomer, 0, "");
   }
 
-  // Gives the pids that are new. A reused pid has a new inode, so a stranger is read only once.
+  void revisit_outsiders() {
+    const Nanos now = monotonic_now();
+    std::erase_if(outsiders_, [&](const Outsider& each) {
+      const pid_t pid = each.met.pid;
+      const auto stat = members_.contains(pid) ? std::nullopt : reread_stat(each.met.file);
+      if (!stat || stat->exiting) return true;
+      if (!scope_->holds(pid, *stat)) return now > each.settled;
+      take_up(pid);
+      return true;
+    });
+  }
+
+  // Gives the pids that are new. A reused pid has a new inode, so a stranger is met only once.
   std::vector<pid_t> list() {
     std::vector<pid_t> fresh;
     ++polls_;
@@ -155,6 +174,7 @@ class ProcSource final : public Source {
                          update(each->first, each->second, reread_stat(each->second.file));
       each = alive ? std::next(each) : members_.erase(each);
     }
+    revisit_outsiders();
     std::vector<Newcomer> newcomers;
     for (const pid_t pid : fresh) {
       if (members_.contains(pid)) continue;
@@ -168,7 +188,11 @@ class ProcSource final : public Source {
     std::ranges::stable_sort(newcomers, {}, [](const Newcomer& each) { return each.stat.start_ticks; });
     for (Newcomer& newcomer : newcomers) {
       if (!scope_ || !newcomer.file || members_.contains(newcomer.pid) || adopt(newcomer)) continue;
-      if (scope_->holds(newcomer.pid, newcomer.stat)) adopt_stray(newcomer);
+      if (scope_->holds(newcomer.pid, newcomer.stat)) {
+        adopt_stray(newcomer);
+      } else {
+        outsiders_.push_back({std::move(newcomer), monotonic_now() + kTimeToSettle});
+      }
     }
     std::erase_if(buried_, [&](const auto& each) { return !listed_.contains(each.first); });
   }
@@ -231,6 +255,7 @@ class ProcSource final : public Source {
   alignas(dirent64) std::array<char, 64 << 10> entries_{};
   std::unordered_map<pid_t, Listed> listed_;
   std::unordered_map<pid_t, Member> members_;
+  std::vector<Outsider> outsiders_;             // New processes that may yet come into the scope.
   std::unordered_map<pid_t, uint64_t> buried_;  // The start times of members that are zombies.
   ProcessKey last_key_ = kFirstProcess - 1;
   int64_t polls_ = 0, unopened_ = 0;
