@@ -45,7 +45,8 @@ def test_a_cgroup_takes_in_those_below_it_and_nothing_else(cgroup):
 def test_a_job_that_begins_outside_and_then_enters_the_cgroup_is_seen(cgroup):
     with recording(*cgroup.flags):
         run("sh", "-c", f'{SLEEP} 0.2; exec "$@"', "-", *cgroup.command(SLEEP, "1.1"))
-    assert slept() == ["1.1"]
+    sleeps = [(row["argv"], row["partial"]) for row in rows("process", "rec") if row["name"] == "sleep"]
+    assert sleeps == [([SLEEP, "1.1"], False)]
 
 
 @live_sources

@@ -74,7 +74,7 @@ class ConnectorSource final : public Source {
   void finish() override {
     drain();
     for (const Nanos limit = monotonic_now() + kExitPatience;
-         !scope_ && (members_.contains(command_) || !queue_.empty() || any_reaped()) &&
+         ((!scope_ && (members_.contains(command_) || !queue_.empty())) || any_reaped()) &&
          monotonic_now() < limit;
          drain()) {
       pollfd news{wake_descriptor(), POLLIN, 0};

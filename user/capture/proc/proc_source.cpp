@@ -133,16 +133,21 @@ class ProcSource final : public Source {
     if (!adopt(newcomer)) start(newcomer, 0, "");
   }
 
-  void revisit_outsiders() {
-    const Nanos now = monotonic_now();
-    std::erase_if(outsiders_, [&](const Outsider& each) {
-      const pid_t pid = each.met.pid;
-      const auto stat = members_.contains(pid) ? std::nullopt : reread_stat(each.met.file);
-      if (!stat || stat->exiting) return true;
-      if (!scope_->holds(pid, *stat)) return now > each.settled;
-      take_up(pid);
-      return true;
-    });
+  // True if there is no need to look again. One that has come in begins with its next program, if that is
+  // soon, as it does for the sources that are told of execs.
+  bool revisit(Outsider& outsider) {
+    Newcomer& met = outsider.met;
+    auto stat = members_.contains(met.pid) ? std::nullopt : reread_stat(met.file);
+    if (!stat || stat->exiting) return true;
+    const bool settled = monotonic_now() > outsider.settled;
+    const bool executed = std::exchange(met.stat, *stat).layout != stat->layout;
+    if (!scope_->holds(met.pid, *stat)) return settled;
+    if (executed) {
+      adopt_stray(met);
+    } else if (settled) {
+      take_up(met.pid);
+    }
+    return executed || settled;
   }
 
   // Gives the pids that are new. A reused pid has a new inode, so a stranger is met only once.
@@ -174,7 +179,8 @@ class ProcSource final : public Source {
                          update(each->first, each->second, reread_stat(each->second.file));
       each = alive ? std::next(each) : members_.erase(each);
     }
-    revisit_outsiders();
+    for (auto each = outsiders_.begin(); each != outsiders_.end();)
+      each = revisit(*each) ? outsiders_.erase(each) : std::next(each);
     std::vector<Newcomer> newcomers;
     for (const pid_t pid : fresh) {
       if (members_.contains(pid)) continue;
