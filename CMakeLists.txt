@@ -18,6 +18,8 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(cereal REQUIRED)
+find_package(ZLIB REQUIRED)
+find_path(PROTOZERO_INCLUDE protozero/pbf_builder.hpp REQUIRED)
 pkg_check_modules(BPF REQUIRED IMPORTED_TARGET libbpf>=1.1 libelf)
 pkg_check_modules(NETLINK REQUIRED IMPORTED_TARGET libnl-genl-3.0)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
@@ -63,8 +65,8 @@ layer(capture model PkgConfig::BPF PkgConfig::NETLINK cereal::cereal Threads::Th
 layer(track model)
 layer(attribute track PkgConfig::RE2)
 layer(store model PkgConfig::SQLITE)
-layer(analyze store)
-layer(render model)
+layer(analyze store PkgConfig::RE2)
+layer(render model ZLIB::ZLIB)
 layer(record capture attribute store render)
 layer(doctor record)
 layer(top record analyze PkgConfig::CURSES)
@@ -75,6 +77,17 @@ target_include_directories(capture PUBLIC bpf)
 target_include_directories(capture SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 add_dependencies(bench census_skeleton)
 target_include_directories(bench SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+
+set(page_header ${PROJECT_BINARY_DIR}/generated/page_files.h)
+file(GLOB page_files CONFIGURE_DEPENDS page/*)
+add_custom_command(
+  OUTPUT ${page_header}
+  DEPENDS ${page_files} tools/embed-page.cmake
+  COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/page -DOUTPUT=${page_header}
+    -DMODULES=format,dom,data,place,views,table,canvas,paint,timeline,chart,main -P ${PROJECT_SOURCE_DIR}/tools/embed-page.cmake
+  VERBATIM)
+target_sources(render PRIVATE ${page_header})
+target_include_directories(render SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated ${PROTOZERO_INCLUDE})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS user/cli/*.cpp)
 add_library(cli OBJECT ${cli_sources})

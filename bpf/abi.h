@@ -40,6 +40,8 @@ enum kt_role {
   KT_ROLE_ACCESS,
   KT_ROLE_READLINK,
   KT_ROLE_CREATE,
+  KT_ROLE_WRITE,
+  KT_ROLE_WRITEV,
   KT_ROLE_EXEC,
   KT_ROLE_EXIT,
 };
@@ -103,6 +105,7 @@ enum kt_record_type {
   KT_RECORD_CWD,  // Components from the leaf upwards, each ended by a NUL.
   KT_RECORD_CHECKED_PATH,
   KT_RECORD_WRITTEN_PATH,
+  KT_RECORD_LOG_LINE,
   KT_RECORD_LOOKUP,
   KT_RECORD_USAGE,
   KT_RECORD_FOUND,   // A process that was already running. It is shaped like a fork.

@@ -2,6 +2,7 @@
 // then is its path sure to be in memory. One that never returns goes out as `open_call`.
 #pragma once
 
+#include "configure.h"
 #include "lookups.h"
 #include "running.h"
 #include "usage.h"
@@ -88,7 +89,9 @@ static __always_inline void leave_call(long result) {
     span = (struct span){};
   }
   const __u8 role = shape_of(key)->role;
-  if (role != KT_ROLE_NONE) {
+  if (role == KT_ROLE_WRITE || role == KT_ROLE_WRITEV) {
+    offer_log_line(state, task, key, result);
+  } else if (role != KT_ROLE_NONE) {
     const bool variant = is_variant(task, key, role, result);
     if (settings.timed && looked_up_a_path(role, variant))
       offer_lookup(state, task, key, result, span.cpu_ns, now);

@@ -17,6 +17,7 @@ class Script {
   std::map<Id, Compile> compiles;
   std::map<Id, Program> programs;
   std::map<Id, Package> packages;
+  std::map<std::string, std::string> files;  // Those that the build can be seen to have.
 
   void play(ProcessKey process, decltype(Event::what) what) {
     attributor_.apply({process, static_cast<int>(process), ++now_, std::move(what)});
@@ -77,6 +78,13 @@ class Script {
   const Job& job(int pid) { return jobs.at(image(pid).job); }
 
  private:
+  std::optional<FilePiece> read(const Viewpoint& /*viewpoint*/, const std::string& path, size_t from,
+                                size_t limit) const {
+    const auto file = files.find(path);
+    if (file == files.end()) return std::nullopt;
+    return FilePiece{file->second.substr(std::min(from, file->second.size()), limit), 1, file->second.size()};
+  }
+
   void keep(Fact&& fact) {
     if (auto* image = std::get_if<Image>(&fact)) images[image->id] = *image;
     if (auto* job = std::get_if<Job>(&fact)) jobs[job->id] = *job;
@@ -92,7 +100,7 @@ class Script {
   Attributor attributor_{
       Nanos(),
       std::bind_front(&Script::keep, this),
-      [](const std::string&, Nanos) { return std::nullopt; },
+      {.response = {}, .piece = std::bind_front(&Script::read, this)},
       {true, false, [](const std::string&) { return std::pair<std::string, std::string>("/", "ext4"); }},
       rules_};
 };

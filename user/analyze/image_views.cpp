@@ -59,7 +59,7 @@ class Recipes {
 
  private:
   static int doubt(const Job& job) {
-    return job.named_by == "inferred" ? 2 : job.named_by == "fragment" ? 1 : 0;
+    return job.named_by == kInferred ? 2 : job.named_by == "fragment" ? 1 : 0;
   }
 
   struct Named {

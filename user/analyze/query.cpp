@@ -28,9 +28,9 @@ SortKey sort_key(const Table& table, size_t column, const std::function<Value(si
       key.texts.push_back(std::move(value));
     } else {
       const auto number = as_number(value);
-      key.numbers.push_back(!number            ? std::numeric_limits<double>::infinity()
-                            : unit == Unit::id ? *number
-                                               : -*number);
+      key.numbers.push_back(!number ? std::numeric_limits<double>::infinity()
+                            : unit == Unit::id || unit == Unit::moment ? *number
+                                                                       : -*number);
     }
   }
   return key;
@@ -89,10 +89,11 @@ Table table_of(Table table, std::vector<Row> rows, const Query& query,
   const auto sorted = std::make_shared<std::vector<Row>>();
   for (const size_t index : order) sorted->push_back(std::move(rows[index]));
   table.row = [sorted](size_t index) { return (*sorted)[index]; };
-  table.sum_from = [sorted, columns = table.columns.size()](size_t first) {
-    Row sum(columns);
+  table.sum_from = [sorted, columns = table.columns](size_t first) {
+    Row sum(columns.size());
     for (const Row& row : std::span(*sorted).subspan(first)) {
-      for (size_t column = 0; column < columns; ++column) {
+      for (size_t column = 0; column < columns.size(); ++column) {
+        if (columns[column].unit != Unit::count && columns[column].unit != Unit::seconds) continue;
         add_to<int64_t>(sum[column], row[column]);
         add_to<double>(sum[column], row[column]);
       }

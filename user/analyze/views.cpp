@@ -12,11 +12,14 @@ constexpr auto kViews = std::to_array<View>({
     {"syscall", by_syscall},
     {"dir", by_dir},
     {"path", by_path},
+    {"chain", by_chain},
+    {"idle", by_idle},
 });
 
 }  // namespace
 
 std::span<const View> views() { return kViews; }
+std::span<const View> views_of_cost() { return views().first(kViews.size() - 2); }
 
 Table report(const Recordings& recordings, const Query& query) {
   const auto* view = std::ranges::find(kViews, query.view, &View::name);
@@ -24,10 +27,9 @@ Table report(const Recordings& recordings, const Query& query) {
   Table table = view->tabulate(recordings, query);
   const auto warn = [&](const std::string& text) { table.meta.warnings.push_back(text); };
   if (recordings.empty()) warn("nothing was recorded in that period");
-  if (table.size == 0 && !query.recipe.empty())
-    warn("no row lies under a recipe that matches " + query.recipe);
-  if (table.size == 0 && !query.package.empty())
-    warn("no row lies in a package that matches " + query.package);
+  const bool none = table.size == 0 && view < std::to_address(views_of_cost().end());
+  if (none && !query.recipe.empty()) warn("no row lies under a recipe that matches " + query.recipe);
+  if (none && !query.package.empty()) warn("no row lies in a package that matches " + query.package);
   if (!query.sort.empty()) {
     Column& column = table.columns[table.column(query.sort)];
     column.brief = true;

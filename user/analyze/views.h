@@ -11,6 +11,8 @@ struct View {
 };
 
 std::span<const View> views();
+// All but the two of wall time, whose rows differ with each run.
+std::span<const View> views_of_cost();
 
 Table report(const Recordings& recordings, const Query& query);
 
@@ -22,5 +24,7 @@ Table by_process(const Recordings& recordings, const Query& query);
 Table by_syscall(const Recordings& recordings, const Query& query);
 Table by_dir(const Recordings& recordings, const Query& query);
 Table by_path(const Recordings& recordings, const Query& query);
+Table by_chain(const Recordings& recordings, const Query& query);
+Table by_idle(const Recordings& recordings, const Query& query);
 
 }  // namespace ktrace

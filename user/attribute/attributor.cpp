@@ -2,8 +2,12 @@
 
 #include <utility>
 
+#include "attribute/builders/cargo.h"
+#include "attribute/builders/configure.h"
+#include "attribute/builders/make.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "model/programs.h"
 
 namespace ktrace {
 namespace {
@@ -12,6 +16,25 @@ namespace {
 std::span<const std::string> own_arguments(const Executed& executed) {
   auto name = executed.script ? std::ranges::find(executed.argv, executed.path) : executed.argv.begin();
   return {name == executed.argv.end() ? name : name + 1, executed.argv.end()};
+}
+
+struct Called {
+  std::string_view program;
+  std::span<const std::string> arguments;
+  bool script = false;
+};
+
+// `sh ./configure` and `bash libtool` are those scripts.
+Called what_is_called(std::string_view tool, const Executed& executed) {
+  const auto arguments = own_arguments(executed);
+  const auto first =
+      std::ranges::find_if(arguments, [](const std::string& word) { return !word.starts_with('-'); });
+  if (has_word("sh bash dash ash ksh zsh", tool) && first != arguments.end() &&
+      std::ranges::find(arguments.begin(), first, "-c") == first) {
+    const std::string_view script = base_name(*first);
+    if (script == "configure" || is_libtool(script)) return {script, {first + 1, arguments.end()}, true};
+  }
+  return {tool, arguments, executed.script};
 }
 
 }  // namespace
@@ -26,6 +49,8 @@ void Attributor::settle(const Event& event) {
   Place& place = places_[event.process];
   const bool ends = process->is_ended_by(event);
   if (ends) packager_.leave(place.membership, process->wait_status, event.time - tracker_.origin());
+  if (place.builder && !std::holds_alternative<Moved>(event.what))
+    place.builder->catch_up(ends || std::holds_alternative<Executed>(event.what));
   if (!blamer_.enabled()) return;
   if (ends || std::holds_alternative<Executed>(event.what)) {
     blamer_.end_program(place.seeker, *process);
@@ -37,7 +62,7 @@ void Attributor::settle(const Event& event) {
 void Attributor::repeat() {
   tracker_.repeat_programs();
   for (const auto& [key, place] : places_) {
-    if (place.make) sink_(Job(place.make->own_job()));
+    if (place.builder) sink_(Job(place.builder->own_job()));
     if (place.line) sink_(Job(place.line->job));
     if (place.compile) sink_(Compile(*place.compile));
     if (place.membership.run) sink_(Package(place.membership.run->package));
@@ -47,6 +72,7 @@ void Attributor::repeat() {
 void Attributor::publish(bool last) {
   tracker_.publish_live();
   for (auto& [key, place] : places_) {
+    if (place.builder) place.builder->catch_up(last);
     if (const Process* process = last ? tracker_.find(key) : nullptr)
       blamer_.end_program(place.seeker, *process);
   }
@@ -65,33 +91,37 @@ void Attributor::apply(const Event& event) {
   if (const auto* lookup = std::get_if<LookedUp>(&event.what)) {
     blamer_.looked_up(place.seeker, *process, *lookup);
   } else if (const auto* fork = std::get_if<Forked>(&event.what)) {
-    forked(*process, place, *fork);
+    forked(*process, place, *fork, event.time);
   } else if (const auto* exec = std::get_if<Executed>(&event.what)) {
     executed(*process, place, *exec, event.time);
-  } else if (std::holds_alternative<ThreadExited>(event.what)) {
+  } else if (const auto* exited = std::get_if<ThreadExited>(&event.what)) {
     // Not at ThreadGone: make can reap a child and check its target before the child leaves the CPU.
-    if (const auto maker = place.line_maker.lock(); maker && place.leads_line) maker->line_ended(*place.line);
+    if (const auto maker = place.line_maker.lock(); maker && place.leads_line)
+      maker->line_ended(*place.line, exited->wait_status, event.time);
   } else if (const auto* touched = std::get_if<Touched>(&event.what)) {
     const auto maker = place.line_maker.lock();
     if (touched->written && maker) maker->line_wrote(place.line, process->cwd, touched->path);
-    if (!touched->written && place.make) place.make->checked(process->cwd, touched->path);
+    if (!touched->written && place.builder) place.builder->checked(process->cwd, touched->path);
+  } else if (const auto* logged = std::get_if<Logged>(&event.what)) {
+    if (place.builder) place.builder->logged(logged->text);
   }
 }
 
-void Attributor::forked(Process& child, Place& place, const Forked& forked) {
+void Attributor::forked(Process& child, Place& place, const Forked& forked, Nanos time) {
   Process* parent = tracker_.find(forked.parent);
   if (parent == nullptr) return;
   Place& above = places_[forked.parent];
-  if (forked.job && !above.make) become_make(*parent, above, nullptr);
+  if (forked.job && !above.builder)
+    set_builder(*parent, above, std::make_shared<Make>(++last_job_, parent->cwd, nullptr, sink_));
   child.image.compile = parent->image.compile;
   child.image.package = parent->image.package;
   place.compile = above.compile;
   place.compile_unclear = above.compile_unclear;
   place.membership = {above.membership.run, false};
   place.seeker = above.seeker.child();
-  if (above.make) {
-    place.line = above.make->start_line(++last_job_, parent->cwd, forked.job);
-    place.line_maker = above.make;
+  if (above.builder) {
+    place.line = above.builder->start_line(++last_job_, parent->cwd, forked, time);
+    place.line_maker = above.builder;
     place.leads_line = true;
     child.image.job = place.line->job.id;
   } else {
@@ -108,14 +138,11 @@ void Attributor::executed(Process& process, Place& place, const Executed& execut
   process.image.package = place.membership.run ? place.membership.run->package.id : 0;
   // Only a process's first exec keeps the image that was forked.
   if (const auto maker = place.line_maker.lock(); maker && process.image.forked && place.leads_line) {
-    maker->line_executed(*place.line, executed);
+    maker->line_executed(*place.line, executed, process.cwd);
   }
-  // A script named make is a wrapper: the real one comes next.
-  if (is_make(process.image.tool) && !executed.script) {
-    become_make(process, place, &executed);
-  } else if (place.make) {
-    place.make.reset();
-    process.image.job = place.line ? place.line->job.id : 0;
+  set_builder(process, place, find_builder(process, executed, time));
+  for (const std::string& name : {process.image.tool, executed.file_name}) {
+    if (is_server_client(name)) server_clients_.insert(name);
   }
   const bool outermost = process.image.compile == 0;
   std::vector<std::string> responses;
@@ -137,18 +164,38 @@ void Attributor::executed(Process& process, Place& place, const Executed& execut
   blamer_.executed(place.seeker, process, executed, arguments, driver);
 }
 
-void Attributor::become_make(Process& process, Place& place, const Executed* executed) {
-  process.image.job = ++last_job_;
+std::shared_ptr<Builder> Attributor::find_builder(const Process& process, const Executed& executed,
+                                                  Nanos time) {
+  const Called called = what_is_called(process.image.tool, executed);
+  if (called.program == "configure") return std::make_shared<Configure>(++last_job_, process.cwd, sink_);
+  // A script with a builder's name is a wrapper: the real one comes next.
+  if (called.script) return nullptr;
+  if (is_make(called.program)) return std::make_shared<Make>(++last_job_, process.cwd, &executed, sink_);
+  if (called.program == "cargo") return std::make_shared<Cargo>(++last_job_, process.cwd, sink_);
+  if (!is_ninja(called.program)) return nullptr;
+  const Viewpoint viewpoint{process.image.pid, process.image.ppid.value_or(0), executed.other_root};
+  const auto read = [this, viewpoint](const std::string& path, size_t from, size_t limit) {
+    return files_.piece ? files_.piece(viewpoint, path, from, limit) : std::nullopt;
+  };
+  return std::make_shared<Ninja>(++last_job_, process.cwd, executed, time, read, sink_);
+}
+
+void Attributor::set_builder(Process& process, Place& place, std::shared_ptr<Builder> builder) {
+  if (!builder && !place.builder) return;
+  process.image.job = builder ? builder->own_job().id : place.line ? place.line->job.id : 0;
   process.changed = true;
-  place.make = std::make_shared<Make>(process.image.job, process.cwd, executed, sink_);
+  place.builder = std::move(builder);
 }
 
 std::vector<std::string> Attributor::find_compile(Process& process, Place& place, const Executed& executed,
                                                   Nanos time) {
   std::vector<std::string> responses;
-  auto compile = describe_compile(
-      process.image.tool, executed.script, own_arguments(executed), [&](const std::string& path) {
-        auto text = executed.other_root ? std::nullopt : read_file_(absolute_path(process.cwd, path), time);
+  const Called called = what_is_called(process.image.tool, executed);
+  auto compile =
+      describe_compile(called.program, called.script, called.arguments, [&](const std::string& path) {
+        auto text = executed.other_root || !files_.response
+                        ? std::nullopt
+                        : files_.response(absolute_path(process.cwd, path), time);
         if (text) std::ranges::move(split_shell_line(*text), std::back_inserter(responses));
         return text;
       });

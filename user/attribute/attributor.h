@@ -3,11 +3,12 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <unordered_map>
 
 #include "attribute/blame.h"
+#include "attribute/builders/ninja.h"
 #include "attribute/compilers.h"
-#include "attribute/make.h"
 #include "attribute/packager.h"
 #include "track/tracker.h"
 
@@ -16,17 +17,29 @@ namespace ktrace {
 // Stored with each recording. Raise it when the same events would get other names.
 inline constexpr int kRulesVersion = 1;
 
-// Gives a file's text, if it has not changed since the given time.
-using FileReader = std::function<std::optional<std::string>(const std::string& path, Nanos time)>;
+// Whose paths are meant. Its parent most likely shares its root, and outlives it.
+struct Viewpoint {
+  int pid = 0, parent_pid = 0;
+  bool other_root = false;
+};
+
+// How the build's own files are read. Either may be left out.
+struct BuildFiles {
+  // Gives an @file's text, if it has not changed since the given time.
+  std::function<std::optional<std::string>(const std::string& path, Nanos time)> response;
+  std::function<std::optional<FilePiece>(const Viewpoint&, const std::string& path, size_t from,
+                                         size_t limit)>
+      piece;
+};
 
 class Attributor {
  public:
-  Attributor(Nanos origin, const FactSink& sink, FileReader read_file, BlameOptions blame, PackageRules rules)
+  Attributor(Nanos origin, const FactSink& sink, BuildFiles files, BlameOptions blame, PackageRules rules)
       : tracker_(origin, sink),
         blamer_(std::move(blame), sink),
         packager_(std::move(rules), sink),
         sink_(sink),
-        read_file_(std::move(read_file)) {}
+        files_(std::move(files)) {}
 
   void apply(const Event& event);
 
@@ -39,23 +52,26 @@ class Attributor {
   void set_rules(PackageRules rules) { packager_.set_rules(std::move(rules)); }
 
   Tracker& tracker() { return tracker_; }
+  // The programs seen that hand their work to a server.
+  [[nodiscard]] const std::set<std::string>& server_clients() const { return server_clients_; }
 
  private:
-  // Where a process stands among makes, compilers and packages.
+  // Where a process stands among builders, compilers and packages.
   struct Place {
-    std::shared_ptr<Make> make;  // If it is one.
-    std::shared_ptr<Line> line;  // The innermost line that it runs under.
-    std::weak_ptr<Make> line_maker;
+    std::shared_ptr<Builder> builder;  // If it is one.
+    std::shared_ptr<Line> line;        // The innermost line that it runs under.
+    std::weak_ptr<Builder> line_maker;
     std::shared_ptr<Compile> compile;
     bool compile_unclear = false;  // Its children may yet say what it is.
-    bool leads_line = false;       // It is the very child that make started.
+    bool leads_line = false;       // It is the very child that its builder started.
     Seeker seeker;
     Membership membership;
   };
 
-  void forked(Process& child, Place& place, const Forked& forked);
+  void forked(Process& child, Place& place, const Forked& forked, Nanos time);
   void executed(Process& process, Place& place, const Executed& executed, Nanos time);
-  void become_make(Process& process, Place& place, const Executed* executed);
+  std::shared_ptr<Builder> find_builder(const Process& process, const Executed& executed, Nanos time);
+  static void set_builder(Process& process, Place& place, std::shared_ptr<Builder> builder);
   // Gives the words of the @files that it read.
   std::vector<std::string> find_compile(Process& process, Place& place, const Executed& executed, Nanos time);
   void settle(const Event& event);
@@ -64,8 +80,9 @@ class Attributor {
   Blamer blamer_;
   Packager packager_;
   FactSink sink_;
-  FileReader read_file_;
+  BuildFiles files_;
   std::unordered_map<ProcessKey, Place> places_;
+  std::set<std::string> server_clients_;
   Id last_job_ = 0;
   Id last_compile_ = 0;
 };

@@ -1,8 +1,8 @@
 #include "attribute/blame.h"
 
 #include "attribute/compilers.h"
-#include "attribute/make.h"
 #include "base/path.h"
+#include "model/programs.h"
 #include "track/secrets.h"
 
 namespace ktrace {

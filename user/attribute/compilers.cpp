@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "attribute/rustc.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -12,8 +13,9 @@ namespace {
 template <size_t kSize>
 using Words = std::array<std::string_view, kSize>;
 
-constexpr auto kDrivers = std::to_array<std::string_view>(
-    {"cc", "c++", "gcc", "g++", "clang", "clang++", "cpp", "c89", "c99", "gfortran", "tcc", "zigcc"});
+constexpr auto kDrivers =
+    std::to_array<std::string_view>({"cc", "c++", "gcc", "g++", "clang", "clang++", "cpp", "c89", "c99",
+                                     "gfortran", "tcc", "zigcc", "emcc", "em++", "icx", "icpx", "nvcc"});
 constexpr auto kWrappers = std::to_array<std::string_view>({"ccache", "sccache", "distcc", "icecc"});
 constexpr auto kSourceSuffixes =
     std::to_array<std::string_view>({"c",   "i", "ii", "cc",  "cp",  "cxx", "cpp", "CPP", "c++", "C",  "cppm",
@@ -147,6 +149,23 @@ Compile classify(CommandLine line, std::span<const std::string> arguments) {
   return compile;
 }
 
+// Leaves the command that libtool is to run, or nothing if that is no compile and no link.
+std::span<const std::string> libtool_command(std::span<const std::string> words) {
+  std::string_view mode;
+  for (; !words.empty() && words[0].starts_with('-'); words = words.subspan(1)) {
+    if (words[0].starts_with("--mode=")) mode = std::string_view(words[0]).substr(words[0].find('=') + 1);
+    if (words.size() < 2 || (words[0] != "--mode" && words[0] != "--tag")) continue;
+    if (words[0] == "--mode") mode = words[1];
+    words = words.subspan(1);
+  }
+  return mode == "compile" || mode == "link" ? words : words.first(0);
+}
+
+Compile classify(const RustcLine& line, std::span<const std::string> arguments) {
+  if (line.question || line.source.empty()) return classify(CommandLine{}, arguments);
+  return {.name = line.source, .kind = "compile", .output = line.output, .compiler = ""};
+}
+
 }  // namespace
 
 // x86_64-linux-gnu-gcc-12 is gcc; gcc-ar-12 and clang-format are not.
@@ -162,6 +181,8 @@ bool is_driver(std::string_view name) {
   return among(kDrivers, name.substr(name.rfind('-') + 1));
 }
 
+bool is_libtool(std::string_view name) { return name.ends_with("libtool"); }
+
 bool is_linker(std::string_view program) {
   const std::string_view name = program.substr(program.rfind('-') + 1);
   return has_word("collect2 ld lld mold", name) || name.starts_with("ld.");
@@ -170,11 +191,21 @@ bool is_linker(std::string_view program) {
 std::optional<Compile> describe_compile(std::string_view program, bool script,
                                         std::span<const std::string> arguments,
                                         const ResponseReader& read_response) {
-  while (among(kWrappers, program) && !arguments.empty()) {
+  while (among(kWrappers, program) || is_libtool(program)) {
+    if (is_libtool(program)) arguments = libtool_command(arguments);
+    // ccache takes settings, as NAME=VALUE, before the compiler.
+    while (!arguments.empty() && base_name(arguments[0]).find('=') != std::string_view::npos)
+      arguments = arguments.subspan(1);
+    if (arguments.empty()) return std::nullopt;
     program = base_name(arguments[0]);
     arguments = arguments.subspan(1);
   }
   std::string compiler(program);
+  if (program == "rustc" || program == "clippy-driver") {
+    Compile compile = classify(read_rustc_line(arguments), arguments);
+    compile.compiler = compiler;
+    return compile;
+  }
   if (program == "zig" && !arguments.empty() && (arguments[0] == "cc" || arguments[0] == "c++")) {
     compiler += " " + arguments[0];
     arguments = arguments.subspan(1);

@@ -12,6 +12,7 @@
 namespace ktrace {
 
 bool is_driver(std::string_view name);
+bool is_libtool(std::string_view name);
 bool is_linker(std::string_view program);
 
 // Gives the text of an @file, if it can still be read.

@@ -7,11 +7,14 @@
 
 #include "analyze/query.h"
 #include "bench/bench.h"
+#include "model/timeline.h"
 #include "record/live.h"
+#include "render/answer.h"
 #include "store/catalog.h"
 
 namespace ktrace {
 
+inline constexpr int kExitGateFailed = 1;
 inline constexpr int kExitBadInput = 2;
 
 struct RecordArguments {
@@ -30,11 +33,14 @@ struct TableArguments {
   std::optional<size_t> top;
 };
 
+bool to_stdout(const TableArguments& arguments);
 // Throws if that is no place for a table, and otherwise writes nothing.
 void check_table_output(const TableArguments& arguments);
 // Calls `write` on the standard output, or on the file of -o.
 void write_output(const TableArguments& arguments, const std::function<void(std::ostream&)>& write);
 void print_table(const Table& table, const TableArguments& arguments);
+
+Answer answer_of(const Recordings& recordings, const Query& query, const std::vector<Timeline>& timelines);
 
 struct Input {
   std::vector<std::string> files = {kDefaultRecording};
@@ -55,6 +61,15 @@ struct FindingsArguments {
 };
 
 int run_findings(const FindingsArguments& arguments);
+
+struct DiffArguments {
+  std::string old_file, new_file;
+  Query query;
+  std::vector<std::string> gates;
+  TableArguments table;
+};
+
+int run_diff(const DiffArguments& arguments);
 
 int run_live(const LiveOptions& options);
 

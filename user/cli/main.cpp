@@ -20,6 +20,8 @@ constexpr const char* kExamples = R"(Examples:
   ktrace findings                       what is worth fixing, in seconds
   ktrace report --by compile            one row for each compiler invocation
   ktrace report --by syscall --recipe 'lib*.a' --format json
+  ktrace report --format html -o build.html
+  ktrace diff main.db ktrace.db --fail-over open=+10%
   ktrace live -o /var/lib/ktrace        record every build on this host, as root
   ktrace report /var/lib/ktrace --by package --since 12h
   ktrace bench --quick                  what this kernel charges for fork, stat, faults and more
@@ -47,9 +49,11 @@ void add_choice(CLI::App& app, const std::string& flag, Enum& target,
       ->default_str(std::string(names.at(static_cast<size_t>(target))));
 }
 
-void add_table_options(CLI::App& app, TableArguments& table) {
+void add_table_options(CLI::App& app, TableArguments& table, std::vector<std::string> more_formats = {}) {
+  std::ranges::transform(formats(), std::inserter(more_formats, more_formats.begin()),
+                         [](const Format& format) { return std::string(format.name); });
   app.add_option("--format", table.format, "How to print the table")
-      ->check(one_of(formats(), &Format::name))
+      ->check(CLI::IsMember(more_formats))
       ->capture_default_str();
   app.add_option("--top", table.top, "Show only so many rows")
       ->check(CLI::Range(1, INT32_MAX).description(""));
@@ -105,9 +109,9 @@ void add_input(CLI::App& app, Input& input) {
   });
 }
 
-void add_query(CLI::App& app, Query& query) {
+void add_query(CLI::App& app, Query& query, std::span<const View> choices = views()) {
   app.add_option("--by", query.view, "What a row is")
-      ->check(one_of(views(), &View::name))
+      ->check(one_of(choices, &View::name))
       ->capture_default_str();
   app.add_option("--recipe", query.recipe, "Count only the recipes that match")->type_name("GLOB");
   app.add_option("--package", query.package, "Count only the packages that match, or one package_run")
@@ -196,7 +200,7 @@ CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
   CLI::App& command = *app.add_subcommand("export", "Write recordings as data for other tools");
   add_input(command, arguments.input);
   command.add_option("--format", arguments.table.format, "For which tool")
-      ->check(CLI::IsMember({"jsonl", "prometheus"}))
+      ->check(CLI::IsMember({"perfetto", "jsonl", "prometheus"}))
       ->required();
   add_query(command, arguments.query);
   add_most_labels(command, arguments.most_labels);
@@ -228,7 +232,7 @@ CLI::App* add_report(CLI::App& app, ReportArguments& arguments) {
   add_input(report, arguments.input);
   add_query(report, arguments.query);
   report.add_option("--sort", arguments.query.sort, "Order by this key of the JSON rows")->type_name("KEY");
-  add_table_options(report, arguments.table);
+  add_table_options(report, arguments.table, {"html"});
   return &report;
 }
 
@@ -237,6 +241,18 @@ CLI::App* add_findings(CLI::App& app, FindingsArguments& arguments) {
   add_input(findings, arguments.input);
   add_table_options(findings, arguments.table);
   return &findings;
+}
+
+CLI::App* add_diff(CLI::App& app, DiffArguments& arguments) {
+  CLI::App& diff = *app.add_subcommand("diff", "Say what changed from one build to another, and why");
+  diff.add_option("OLD", arguments.old_file, "A recording, or a folder of them")->required();
+  diff.add_option("NEW", arguments.new_file, "The same")->required();
+  add_query(diff, arguments.query, views_of_cost());
+  diff.add_option("--fail-over", arguments.gates, "Exit 1 if the total of KEY rose by more; may be repeated")
+      ->type_name("KEY=+N%")
+      ->allow_extra_args(false);
+  add_table_options(diff, arguments.table);
+  return &diff;
 }
 
 CLI::App* add_compare(CLI::App& app, CompareArguments& arguments) {
@@ -287,6 +303,7 @@ int run(std::vector<std::string> words) {
   RecordArguments record_arguments;
   ReportArguments report_arguments;
   FindingsArguments findings_arguments;
+  DiffArguments diff_arguments;
   LiveOptions live_options, top_options;
   ExportArguments export_arguments;
   CompareArguments compare_arguments;
@@ -296,6 +313,7 @@ int run(std::vector<std::string> words) {
   const CLI::App* record = add_record(app, record_arguments);
   const CLI::App* report = add_report(app, report_arguments);
   const CLI::App* findings = add_findings(app, findings_arguments);
+  const CLI::App* diff = add_diff(app, diff_arguments);
   const CLI::App* live = add_live(app, live_options);
   const CLI::App* top = add_top(app, top_options);
   const CLI::App* exporting = add_export(app, export_arguments);
@@ -322,6 +340,7 @@ int run(std::vector<std::string> words) {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
     if (report->parsed()) return run_report(report_arguments);
     if (findings->parsed()) return run_findings(findings_arguments);
+    if (diff->parsed()) return run_diff(diff_arguments);
     if (live->parsed()) return run_live(live_options);
     if (top->parsed()) return run_top(top_options);
     if (exporting->parsed()) return run_export(export_arguments);

@@ -10,15 +10,15 @@
 namespace ktrace {
 namespace {
 
-bool to_stdout(const TableArguments& arguments) {
-  return arguments.output.empty() || arguments.output == "-";
-}
-
 Error unwritable(const std::string& path) {
   return system_error("cannot write " + path, errno, "choose another file with -o");
 }
 
 }  // namespace
+
+bool to_stdout(const TableArguments& arguments) {
+  return arguments.output.empty() || arguments.output == "-";
+}
 
 void check_table_output(const TableArguments& arguments) {
   const std::string& path = arguments.output;

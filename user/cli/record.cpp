@@ -1,7 +1,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "analyze/findings/findings.h"
+#include "analyze/timeline/timeline.h"
 #include "analyze/views.h"
 #include "cli/commands.h"
 #include "record/command.h"
@@ -19,15 +19,12 @@ void summarise(const RecordArguments& arguments) {
     if (!meta_of(recordings).complete) say(arguments.output + " is incomplete; ktrace report says why");
     return;
   }
-  const Table recipes = report(recordings, {"recipe"});
-  // A command that runs no make has only "(none)" for a recipe, and its tools say more.
+  const Answer answer = answer_of(recordings, {}, timelines_of(recordings, {}));
+  const Table& recipes = answer.recipes;
+  // A command that runs no builder has only "(none)" for a recipe, and its tools say more.
   const bool named =
       recipes.size > 1 || (recipes.size == 1 && recipes.row(0)[0] != Value(std::string(kNoRow)));
-  const Summary summary{recipes,
-                        report(recordings, {"compile"}),
-                        findings(recordings),
-                        named ? recipes : report(recordings, {"tool"}),
-                        arguments.output,
+  const Summary summary{answer, named ? recipes : report(recordings, {"tool"}), arguments.output,
                         arguments.output == kDefaultRecording};
   std::ostringstream screen;
   write_summary(screen, summary, style_for(STDERR_FILENO));

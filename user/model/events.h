@@ -63,6 +63,13 @@ struct Touched {
   std::string path;
 };
 
+// A line that an autoconf script wrote to its log. bpf/configure.h has the same start and the same limit.
+struct Logged {
+  std::string text;
+};
+inline constexpr std::string_view kLogLineStart = "configure:";
+inline constexpr size_t kLongestLogLine = 512;
+
 enum class Outcome : uint8_t { miss, hit, other_error };
 
 struct LookedUp {
@@ -94,7 +101,8 @@ struct Event {
   ProcessKey process = 0;
   int pid = 0;
   Nanos time{};
-  std::variant<Forked, ThreadStarted, Executed, Moved, Touched, LookedUp, Used, ThreadExited, ThreadGone>
+  std::variant<Forked, ThreadStarted, Executed, Moved, Touched, Logged, LookedUp, Used, ThreadExited,
+               ThreadGone>
       what;
 };
 

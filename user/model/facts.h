@@ -57,7 +57,11 @@ inline constexpr std::string_view kMakeRow = "(make)";
 inline constexpr std::string_view kShellRow = "(shell)";
 inline constexpr std::string_view kNoRow = "(none)";
 
-// One line of a recipe, one $(shell) call, or one make's own work.
+// Two ways in which a job gets its name. The others are a builder's own word, and make's fragment.
+inline constexpr std::string_view kByProgram = "program";  // It is the builder's own work.
+inline constexpr std::string_view kInferred = "inferred";
+
+// One line of a recipe, one $(shell) call, one edge, unit or step, or one builder's own work.
 struct Job {
   Id id = 0;
   std::string name;
@@ -159,6 +163,7 @@ struct Run {
   std::string host, boot_id, kernel, source, detail, cwd;
   std::vector<std::string> command;
   int rules_version = 0;
+  int cores = 0;  // That ktrace was allowed to run on.
   Nanos wall{};
   std::optional<int> wait_status;
   bool all_paths = false;

@@ -1,6 +1,7 @@
 #include "model/metrics.h"
 
 #include <cmath>
+#include <stdexcept>
 
 namespace ktrace {
 namespace {
@@ -138,5 +139,12 @@ Context context_of(const Totals& whole, std::span<const Run> runs) {
 }
 
 std::span<const Metric> metrics() { return kMetrics; }
+
+const Metric& metric_named(std::string_view key) {
+  const auto* found =
+      std::ranges::find(kMetrics, key, [](const Metric& metric) { return metric.column.key; });
+  if (found == kMetrics.end()) throw std::logic_error("no metric named " + std::string(key));
+  return *found;
+}
 
 }  // namespace ktrace

@@ -47,4 +47,7 @@ struct Metric {
 
 std::span<const Metric> metrics();
 
+// For a key that is known to exist.
+const Metric& metric_named(std::string_view key);
+
 }  // namespace ktrace

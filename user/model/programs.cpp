@@ -13,6 +13,15 @@ bool is_make(std::string_view program) {
   return program == "make" || program == "gmake" || program == "gnumake" || versioned;
 }
 
+bool is_ninja(std::string_view program) { return has_word("ninja ninja-build samu", program); }
+
+bool is_server_client(std::string_view program) {
+  return has_word(
+      "sccache distcc icecc gomacc rewrapper docker nerdctl buildctl bazel bazelisk buck2 gradle gradlew "
+      "mvnd",
+      program);
+}
+
 std::vector<std::string> pick_variables(std::string_view environment, std::span<const std::string> names) {
   std::vector<std::string> picked;
   for (const std::string_view entry : split(environment, '\0')) {

@@ -9,6 +9,10 @@
 namespace ktrace {
 
 bool is_make(std::string_view program);
+bool is_ninja(std::string_view program);
+
+// It hands the work to a daemon or to another host.
+bool is_server_client(std::string_view program);
 
 // The NAME=value entries that have one of these names. In `environment`, a NUL ends each.
 std::vector<std::string> pick_variables(std::string_view environment, std::span<const std::string> names);

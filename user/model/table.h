@@ -30,7 +30,8 @@ std::optional<double> as_number(const Value& value);
 Value exit_code_of(std::optional<int> wait_status);
 Value signal_of(std::optional<int> wait_status);
 
-enum class Unit : uint8_t { text, id, count, seconds, bytes, number };
+// A moment is seconds since the recording began.
+enum class Unit : uint8_t { text, id, count, seconds, moment, bytes, number };
 
 struct Column {
   std::string_view key;
@@ -40,6 +41,8 @@ struct Column {
   bool paragraph = false;        // Sentences, which a terminal shows below the row.
   std::string_view heading{};    // For people, if the key or the view would not do.
   std::string_view usual{};      // A terminal leaves it out if every cell would read so.
+  std::string_view object{};     // In JSON, it is a key of the row's object of this name.
+  bool difference = false;       // People are shown its sign.
 };
 
 // What a benchmark ran under.
@@ -55,6 +58,7 @@ struct Meta {
   std::vector<std::string> warnings;
   std::vector<Run> recordings;
   Conditions conditions, against_conditions;
+  std::vector<std::pair<std::string, Value>> extras;  // More keys, for JSON alone.
 };
 
 // Rows that people are shown as a table of their own.
@@ -74,7 +78,11 @@ struct Table {
   std::function<Row(size_t)> sum_from;
   // If there are any, they hold all the rows in turn.
   std::vector<Section> sections{};
-  std::string legend{};  // Tells people what the columns mean.
+  std::string legend{};       // Tells people what the columns mean.
+  size_t notable = SIZE_MAX;  // Unless they ask, people are not shown the rows after so many.
+  std::string home{};         // People see directories from here, or else from where the only build began.
+  // Small tables that belong to this one. People read them after it, and JSON has them in `meta`.
+  std::vector<Table> annexes{};
 
   // The place of a column that is known to exist.
   [[nodiscard]] size_t column(std::string_view key) const;

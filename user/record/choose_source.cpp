@@ -5,12 +5,13 @@
 #include <cstdlib>
 
 #include "attribute/blame.h"
-#include "attribute/make.h"
+#include "attribute/builders/make.h"
 #include "base/files.h"
 #include "base/path.h"
 #include "capture/helper/helper.h"
 #include "capture/helper/sudo.h"
 #include "capture/start.h"
+#include "model/programs.h"
 
 namespace ktrace {
 namespace {

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/start.h"
+#include "record/build_files.h"
 #include "record/run.h"
 #include "record/spool.h"
 #include "record/textfile.h"
@@ -58,12 +59,11 @@ class Recorder {
         Spool::Destination{std::bind_front(&SegmentFolder::write, &*folder_), [this] { folder_->close(); }},
         run_, std::nullopt);
     // It reads no @file: any user could have it open what they cannot, or wait for ever.
-    attributor_.emplace(
-        origin_, std::bind_front(&Recorder::keep, this),
-        [](const std::string&, Nanos) { return std::nullopt; },
-        BlameOptions{capture_.detail == Detail::full, capture_.all_paths,
-                     std::bind_front(&Mounts::find, &mounts_)},
-        std::move(rules));
+    attributor_.emplace(origin_, std::bind_front(&Recorder::keep, this),
+                        BuildFiles{.response = {}, .piece = read_build_file},
+                        BlameOptions{capture_.detail == Detail::full, capture_.all_paths,
+                                     std::bind_front(&Mounts::find, &mounts_)},
+                        std::move(rules));
     source_->survey();
   }
 
@@ -145,7 +145,7 @@ class Recorder {
     whole.wall = now - origin_ - run_.offset;
     add_health(whole, source_->health());
     whole.lost.merge(spool_->losses());
-    add_gaps(whole, attributor_->tracker());
+    add_gaps(whole, *attributor_);
     const bool rotate =
         !last && has_room && (whole.wall >= options_.segment_time || folder_->is_full(run_.segment));
     whole.finished = last || rotate;

@@ -9,6 +9,7 @@
 
 #include "attribute/attributor.h"
 #include "capture/start.h"
+#include "record/build_files.h"
 #include "record/choose_source.h"
 #include "record/run.h"
 #include "record/signal_relay.h"
@@ -45,7 +46,7 @@ class Observer {
     seen_.origin = origin;
     attributor_.emplace(
         origin, [this](Fact&& fact) { std::visit([this](auto& each) { keep(each); }, fact); },
-        [](const std::string&, Nanos) { return std::nullopt; }, BlameOptions{}, PackageRules());
+        BuildFiles{.response = {}, .piece = read_build_file}, BlameOptions{}, PackageRules());
     attributor_->apply({kFirstProcess, command_, origin, Forked{}});
     thread_ = std::jthread(&Observer::watch, this);
   }

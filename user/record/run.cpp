@@ -1,17 +1,26 @@
 #include "record/run.h"
 
 #include <fmt/core.h>
+#include <sched.h>
+#include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
 #include <filesystem>
 #include <random>
 
-#include "attribute/attributor.h"
 #include "base/files.h"
 #include "base/units.h"
 #include "track/secrets.h"
 
 namespace ktrace {
+namespace {
+
+int usable_cores() {
+  cpu_set_t allowed{};
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : get_nprocs();
+}
+
+}  // namespace
 
 Run describe_run(const std::vector<std::string>& command, SourceKind source, const CaptureOptions& capture) {
   utsname system{};
@@ -29,6 +38,7 @@ Run describe_run(const std::vector<std::string>& command, SourceKind source, con
   run.cwd = std::filesystem::current_path(ignored);
   run.command = mask_secrets(command);
   run.rules_version = kRulesVersion;
+  run.cores = usable_cores();
   run.all_paths = capture.all_paths;
   return run;
 }
@@ -41,7 +51,13 @@ void add_health(Run& run, Health health) {
   std::ranges::move(health.warnings, std::back_inserter(run.warnings));
 }
 
-void add_gaps(Run& run, const Tracker& tracker) {
+void add_gaps(Run& run, Attributor& attributor) {
+  const Tracker& tracker = attributor.tracker();
+  for (const std::string& client : attributor.server_clients()) {
+    run.warnings.push_back(client +
+                           " hands work to a server, and that work is not in the rows that asked for it; "
+                           "to measure it, build without the server");
+  }
   if (tracker.cut_commands() > 0) {
     run.warnings.push_back(
         fmt::format("{} cut to {}; counts are not affected",

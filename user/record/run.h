@@ -1,7 +1,7 @@
 #pragma once
 
+#include "attribute/attributor.h"
 #include "model/source.h"
-#include "track/tracker.h"
 
 namespace ktrace {
 
@@ -12,7 +12,7 @@ Run describe_run(const std::vector<std::string>& command, SourceKind source, con
 void add_health(Run& run, Health health);
 
 // Warns of what was cut, or read too late.
-void add_gaps(Run& run, const Tracker& tracker);
+void add_gaps(Run& run, Attributor& attributor);
 
 // The warning of a poller. `charged` is the kernel's total, which leaves out orphans that polling may have
 // seen.

@@ -10,6 +10,7 @@
 #include "base/mounts.h"
 #include "base/units.h"
 #include "capture/start.h"
+#include "record/build_files.h"
 #include "record/fragment_file.h"
 #include "record/run.h"
 #include "record/signal_relay.h"
@@ -57,7 +58,8 @@ class Session {
         Spool::Destination{std::bind_front(&Writer::write, &*writer_), [this] { writer_->close(); }}, run_,
         options_.identity);
     attributor_.emplace(origin_, std::bind_front(&Spool::push, &*spool_),
-                        std::bind_front(&Session::read_response_file, this),
+                        BuildFiles{std::bind_front(&Session::read_response_file, this),
+                                   std::bind_front(&Session::read_piece, this)},
                         BlameOptions{capture_.detail == Detail::full, capture_.all_paths,
                                      std::bind_front(&Mounts::find, &mounts_)},
                         options_.rules);
@@ -130,6 +132,12 @@ class Session {
     return age >= monotonic_now() - executed ? text : std::nullopt;
   }
 
+  std::optional<FilePiece> read_piece(const Viewpoint& viewpoint, const std::string& path, size_t from,
+                                      size_t limit) const {
+    const ActingAs acting(options_.identity);
+    return read_build_file(viewpoint, path, from, limit);
+  }
+
   void record() {
     for (Nanos next_commit{}; !run_.wait_status;) {
       run_.wait_status = relay_.wait(source_->wake_descriptor(), kDrainEvery);
@@ -153,7 +161,7 @@ class Session {
     run.finished = last;
     add_health(run, source_->health());
     run.lost.merge(spool_->losses());
-    add_gaps(run, tracker);
+    add_gaps(run, *attributor_);
     if (last && polled_) run.warnings.push_back(unseen_cpu(seen_cpu_, relay_.command_cpu()));
     if (last && !polled_ && tracker.programs() == 0) run.lost["the source never saw the command start"] = 1;
     if (last && tracker.live_processes() > 0) {

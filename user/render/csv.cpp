@@ -32,7 +32,8 @@ struct Cell {
 
 void write_csv(std::ostream& out, const Table& table, const Style& style) {
   for (const Column& column : table.columns)
-    out << column.key << (&column == &table.columns.back() ? '\n' : ',');
+    out << column.object << (column.object.empty() ? "" : "_") << column.key
+        << (&column == &table.columns.back() ? '\n' : ',');
   for (size_t index = 0; index < std::min(table.size, style.top.value_or(SIZE_MAX)); ++index) {
     const Row row = table.row(index);
     for (const Value& value : row) out << std::visit(Cell{}, value) << (&value == &row.back() ? '\n' : ',');

@@ -13,23 +13,15 @@ constexpr size_t kGap = 2;
 constexpr size_t kNarrowestText = 16;
 constexpr size_t kWidestText = 100;
 
-std::string heading(const Table& table, const Column& column) {
-  if (!column.heading.empty()) return std::string(column.heading);
-  if (column.key == "name") return table.view;
-  if (column.key == "kernel_error_s") return "+/-";
-  if (column.key == "processes") return "procs";
-  return std::string(column.unit == Unit::seconds ? column.key.substr(0, column.key.size() - 2) : column.key);
-}
-
 void shorten_directories(const Table& table, std::vector<Row>& rows) {
   const auto column = std::ranges::find(table.columns, "dir", &Column::key);
-  if (column == table.columns.end() || table.meta.recordings.size() != 1 ||
-      table.meta.recordings[0].segment > 0)
-    return;
+  const std::vector<Run>& runs = table.meta.recordings;
+  const std::string& home = runs.size() == 1 && runs[0].segment == 0 ? runs[0].cwd : table.home;
+  if (column == table.columns.end() || home.empty()) return;
   for (Row& row : rows) {
     Value& value = row[static_cast<size_t>(column - table.columns.begin())];
     if (const auto* dir = std::get_if<std::string>(&value)) {
-      value = std::string(path_below(table.meta.recordings[0].cwd, *dir));
+      value = std::string(path_below(home, *dir));
     }
   }
 }
@@ -79,6 +71,14 @@ std::vector<size_t> column_widths(const Grid& grid, size_t room) {
 
 }  // namespace
 
+std::string heading(const Table& table, const Column& column) {
+  if (!column.heading.empty()) return std::string(column.heading);
+  if (column.key == "name") return table.view;
+  if (column.key == "kernel_error_s") return "+/-";
+  if (column.key == "processes") return "procs";
+  return std::string(column.key.substr(0, column.key.size() - (column.key.ends_with("_s") ? 2 : 0)));
+}
+
 std::string paint(const Style& style, Ink ink, const std::string& text) {
   return style.colour ? fmt::format("\033[{}m{}\033[0m", static_cast<int>(ink), text) : text;
 }
@@ -119,7 +119,11 @@ Grid grid_of(const Table& table, const GridShape& shape) {
   }
   const auto cells_of = [&](const Row& row) {
     Grid::Cells cells;
-    for (const size_t index : shown) cells.push_back(human_value(row[index], table.columns[index].unit));
+    for (const size_t index : shown) {
+      const Column& column = table.columns[index];
+      const bool rise = column.difference && as_number(row[index]) > 0;
+      cells.push_back((rise ? "+" : "") + human_value(row[index], column.unit));
+    }
     return cells;
   };
   const auto add_sum = [&](size_t first, const std::string& label) {
@@ -132,7 +136,8 @@ Grid grid_of(const Table& table, const GridShape& shape) {
   };
   std::ranges::transform(rows, std::back_inserter(grid.rows), cells_of);
   if (rows.size() < table.size) {
-    add_sum(rows.size(), "(" + human_count(static_cast<int64_t>(table.size - rows.size())) + " more)");
+    add_sum(rows.size(), fmt::format("({} {})", human_count(static_cast<int64_t>(table.size - rows.size())),
+                                     rows.size() >= table.notable ? "same" : "more"));
   }
   if (shape.total && table.sum_from && table.size > 1) add_sum(0, "(total)");
   return grid;

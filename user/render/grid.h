@@ -13,6 +13,7 @@ enum class Ink : uint8_t { bold = 1, faint = 2, yellow = 33 };
 
 std::string paint(const Style& style, Ink ink, const std::string& text);
 
+std::string heading(const Table& table, const Column& column);
 std::string human_value(const Value& value, Unit unit);
 
 // Breaks printable text into lines, at spaces.

@@ -24,9 +24,30 @@ Json json_of(const Value& value) {
 // Pure ASCII, so that no control character reaches a terminal. A byte that is not UTF-8 becomes U+FFFD.
 std::string dump(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
-// What only a benchmark has.
+// An object none of whose keys was measured is null.
+Json json_of(const Table& table, size_t index) {
+  const Row row = table.row(index);
+  Json object = Json::object();
+  for (size_t at = 0; at < row.size(); ++at) {
+    const Column& column = table.columns[at];
+    Json& parent = column.object.empty() ? object : object[std::string(column.object)];
+    parent[std::string(column.key)] = json_of(row[at]);
+  }
+  for (Json& value : object) {
+    if (value.is_object() && std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_null)))
+      value = Json();
+  }
+  return object;
+}
+
+// What only some tables have.
 Json extras_of(const Table& table) {
   Json extras = Json::object();
+  for (const auto& [key, value] : table.meta.extras) extras[key] = json_of(value);
+  for (const Table& annex : table.annexes) {
+    extras[annex.view] = Json::array();
+    for (size_t index = 0; index < annex.size; ++index) extras[annex.view].push_back(json_of(annex, index));
+  }
   for (const auto& [key, value] : table.meta.conditions) extras["conditions"][key] = json_of(value);
   for (const auto& [key, value] : table.meta.against_conditions)
     extras["against_conditions"][key] = json_of(value);
@@ -50,6 +71,7 @@ Json json_of(const Meta& meta) {
                           {"command", run.command},
                           {"exit_code", json_of(exit_code_of(run.wait_status))},
                           {"signal", json_of(signal_of(run.wait_status))},
+                          {"cores", run.cores},
                           {"paths", run.all_paths},
                           {"costs", costs},
                           {"id", run.id},
@@ -61,14 +83,9 @@ Json json_of(const Meta& meta) {
           {"warnings", meta.warnings}, {"recordings", recordings}};
 }
 
-std::string line_of(const Table& table, size_t index) {
-  const Row row = table.row(index);
-  Json object = Json::object();
-  for (size_t at = 0; at < row.size(); ++at) object[std::string(table.columns[at].key)] = json_of(row[at]);
-  return dump(object);
-}
-
 }  // namespace
+
+std::string json_text(const Value& value) { return dump(json_of(value)); }
 
 void write_json(std::ostream& out, const Table& table, const Style& style) {
   Json meta = json_of(table.meta);
@@ -77,12 +94,12 @@ void write_json(std::ostream& out, const Table& table, const Style& style) {
       << R"("meta":)" << dump(meta) << ",\n"
       << R"("rows":[)";
   for (size_t index = 0; index < std::min(table.size, style.top.value_or(SIZE_MAX)); ++index)
-    out << (index == 0 ? "\n" : ",\n") << line_of(table, index);
+    out << (index == 0 ? "\n" : ",\n") << dump(json_of(table, index));
   out << "]}\n";
 }
 
 void write_json_lines(std::ostream& out, const Table& table) {
-  for (size_t index = 0; index < table.size; ++index) out << line_of(table, index) << '\n';
+  for (size_t index = 0; index < table.size; ++index) out << dump(json_of(table, index)) << '\n';
 }
 
 }  // namespace ktrace

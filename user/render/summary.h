@@ -1,12 +1,12 @@
 // The one screen that follows a build.
 #pragma once
 
-#include "render/render.h"
+#include "render/answer.h"
 
 namespace ktrace {
 
 struct Summary {
-  Table recipes, compiles, findings;
+  Answer answer;
   Table ranked;  // The table to show the top of.
   std::string file;
   bool default_file = true;  // `ktrace report` finds it unaided.

@@ -13,6 +13,10 @@ constexpr size_t kUsualRows = 20;
 constexpr size_t kWideTerminal = 170;
 constexpr size_t kParagraphWidth = 100;
 
+size_t rows_shown(const Table& table, const Style& style) {
+  return style.top.value_or(std::min(kUsualRows, table.notable));
+}
+
 std::string markdown_text(std::string_view text) {
   std::string escaped;
   for (const char c : text) {
@@ -64,7 +68,7 @@ std::vector<std::string> paragraphs_of(const Table& table, size_t index) {
 // In a section, neighbours that have the same paragraphs share them, and no name is cut.
 void write_text_rows(std::ostream& out, const Table& table, const Style& style, bool in_section) {
   const bool wide = style.width == 0 || style.width >= kWideTerminal;
-  const Grid grid = grid_of(table, {style.top.value_or(kUsualRows), true, wide, false});
+  const Grid grid = grid_of(table, {rows_shown(table, style), true, wide, false});
   std::ostringstream screen;
   write_grid(screen, grid, {style.top, style.colour, in_section ? 0 : style.width}, "");
   const std::string lines = std::move(screen).str();
@@ -85,7 +89,7 @@ void write_text_rows(std::ostream& out, const Table& table, const Style& style, 
 }
 
 void write_markdown_rows(std::ostream& out, const Table& table, const Style& style) {
-  const Grid grid = grid_of(table, {style.top.value_or(kUsualRows), true, true, true});
+  const Grid grid = grid_of(table, {rows_shown(table, style), true, true, true});
   write_markdown_row(out, grid.header);
   for (size_t at = 0; at < grid.header.size(); ++at) out << (at < grid.numbers ? "|---:" : "|---");
   out << "|\n";
@@ -127,7 +131,11 @@ void write_text(std::ostream& out, const Table& table, const Style& style) {
     if (!section.answer.empty()) write_paragraph(out, "Answer: " + printable(section.answer), "", style);
     out << '\n';
   });
-  if (!table.legend.empty()) write_paragraph(out, table.legend, "", style);
+  for (const Table& annex : table.annexes) {
+    if (annex.size > 0) write_text_rows(out << '\n', annex, {annex.size, style.colour, style.width}, false);
+  }
+  if (!table.legend.empty())
+    write_paragraph(out << (table.sections.empty() ? "\n" : ""), table.legend, "", style);
   for (const auto& [title, list] : conditions_of(table.meta)) {
     out << paint(style, Ink::bold, title) << '\n';
     write_paragraph(out, list, "  ", style);
@@ -147,7 +155,11 @@ void write_markdown(std::ostream& out, const Table& table, const Style& style) {
     write_markdown_rows(out, rows, whole);
     out << '\n' << markdown_text(printable(section.answer)) << (section.answer.empty() ? "" : "\n\n");
   });
-  if (!table.legend.empty()) out << markdown_text(table.legend) << "\n\n";
+  for (const Table& annex : table.annexes) {
+    if (annex.size > 0) write_markdown_rows(out << '\n', annex, {annex.size});
+  }
+  if (!table.legend.empty())
+    out << (table.sections.empty() ? "\n" : "") << markdown_text(table.legend) << "\n\n";
   for (const auto& [title, list] : conditions_of(table.meta))
     out << "**" << title << ":** " << markdown_text(list) << "\n\n";
   if (const std::string note = footnote(table); !note.empty()) out << '\n' << note << '\n';

@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view kTables = R"(
 CREATE TABLE run(id INTEGER PRIMARY KEY, host TEXT, boot_id TEXT, kernel TEXT, start TEXT, source TEXT,
   detail TEXT, cwd TEXT, command TEXT, rules_version INT, wall_ns INT, wait_status INT, finished INT,
-  all_paths INT, overhead_ns INT, series TEXT, segment INT, start_ns INT, offset_ns INT);
+  all_paths INT, overhead_ns INT, series TEXT, segment INT, start_ns INT, offset_ns INT, cores INT);
 CREATE TABLE cost(name TEXT PRIMARY KEY, ns REAL) WITHOUT ROWID;
 CREATE TABLE loss(reason TEXT, events INT);
 CREATE TABLE warning(message TEXT);
@@ -35,7 +35,7 @@ CREATE VIEW job_name AS SELECT job.id AS id, n.value AS name, d.value AS dir
 CREATE VIEW recording AS SELECT host, start, kernel, source, detail, command, wall_ns / 1e9 AS wall_s,
   CASE WHEN wait_status & 127 = 0 THEN wait_status >> 8 END AS exit_code, nullif(wait_status & 127, 0) AS signal,
   (SELECT coalesce(sum(events), 0) FROM loss) AS lost, finished AND NOT EXISTS (SELECT 1 FROM loss) AS complete,
-  overhead_ns / 1e9 AS overhead_s, series AS id, nullif(segment, 0) AS segment FROM run;
+  overhead_ns / 1e9 AS overhead_s, series AS id, nullif(segment, 0) AS segment, cores FROM run;
 CREATE VIEW package_name AS SELECT package.id AS id, name, series || '-' || package.id AS run,
   package.wait_status AS status FROM package, run;
 CREATE VIEW processes AS SELECT t.value AS name, pid, ppid, program.command AS command, c.value AS cwd,

@@ -75,9 +75,10 @@ Id Segment::last_id(const std::string& table) const {
 }
 
 void Segment::read_run() {
-  Statement row(database_,
-                "SELECT host, boot_id, kernel, series, source, detail, cwd, command, rules_version, wall_ns, "
-                "wait_status, finished, all_paths, overhead_ns, segment, start_ns, offset_ns FROM run");
+  Statement row(
+      database_,
+      "SELECT host, boot_id, kernel, series, source, detail, cwd, command, rules_version, wall_ns, "
+      "wait_status, finished, all_paths, overhead_ns, segment, start_ns, offset_ns, cores FROM run");
   if (!row.step()) throw database_.damaged("it does not say what was run");
   for (std::string* field :
        {&run_.host, &run_.boot_id, &run_.kernel, &run_.id, &run_.source, &run_.detail, &run_.cwd}) {
@@ -93,6 +94,7 @@ void Segment::read_run() {
   run_.segment = row.integer();
   run_.start = Nanos(row.integer());
   run_.offset = Nanos(row.integer());
+  run_.cores = static_cast<int>(row.integer());
   for (Statement cost(database_, "SELECT name, ns FROM cost"); cost.step();) {
     const std::string_view name = cost.text();
     for (const auto& [known, field] : kCostFields) {

@@ -67,6 +67,8 @@ void Decoder::decode(std::string_view record) {
       return emit(header, Touched{false, std::string(text)});
     case KT_RECORD_WRITTEN_PATH:
       return emit(header, Touched{true, std::string(text)});
+    case KT_RECORD_LOG_LINE:
+      return emit(header, Logged{std::string(text)});
     case KT_RECORD_LOOKUP:
       return decode_lookup(event_, text);
     case KT_RECORD_USAGE:

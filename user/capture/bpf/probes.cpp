@@ -40,7 +40,7 @@ kt_role role_of(const Syscall& call) {
     case Family::exit:
       return KT_ROLE_EXIT;
     default:
-      return KT_ROLE_NONE;
+      return call.name == "write" ? KT_ROLE_WRITE : call.name == "writev" ? KT_ROLE_WRITEV : KT_ROLE_NONE;
   }
 }
 

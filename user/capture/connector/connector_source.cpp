@@ -105,7 +105,7 @@ class ConnectorSource final : public Source {
     int threads = 1;
     Counters passed_on;  // With what it had used when we began to watch it.
     Counters exited;     // The totals of its threads that have exited.
-    bool make = false, found_running = false;
+    bool builder = false, found_running = false;
     int absences = 0;
   };
 
@@ -123,7 +123,7 @@ class ConnectorSource final : public Source {
   void take_up(pid_t pid, const ProcStat& stat, Nanos time) {
     Member& member = enrol(pid, stat);
     member.threads = stat.threads;
-    member.make = is_make(stat.comm);
+    member.builder = is_make(stat.comm) || is_ninja(stat.comm);
     member.found_running = true;
     introduce({member.key, pid, time, Forked{key_of(stat.ppid), std::nullopt, true}}, options_, sink_);
     for (int thread = 1; thread < member.threads; ++thread) emit(pid, time, ThreadStarted{});
@@ -199,8 +199,8 @@ class ConnectorSource final : public Source {
     const auto parent = members_.find(notice.parent);
     if (parent == members_.end() || (scope_ && scope_->is_elsewhere(notice.process))) return;
     const ProcessKey parent_key = parent->second.key;
-    // make goes to the directory of its -C after it starts.
-    if (parent->second.make) update_directory(notice.parent, notice.time);
+    // A builder goes to the directory of its -C after it starts.
+    if (parent->second.builder) update_directory(notice.parent, notice.time);
     enrol(notice.process, std::nullopt);
     emit(notice.process, notice.time, Forked{parent_key, std::nullopt});
   }
@@ -225,7 +225,7 @@ class ConnectorSource final : public Source {
     if (queued_changes_.contains(pid)) program = {};
     ++execs_;
     unread_ += program.argv.empty() ? 1 : 0;
-    member->second.make = is_make(base_name(program.path));
+    member->second.builder = is_make(base_name(program.path)) || is_ninja(base_name(program.path));
     emit(pid, notice.time, std::move(program));
   }
 

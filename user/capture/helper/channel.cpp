@@ -32,6 +32,7 @@ KTRACE_MEMBERS(Executed, path, file_name, argv, variables, argv_cut, script, std
                cgroup)
 KTRACE_MEMBERS(Moved, cwd)
 KTRACE_MEMBERS(Touched, written, path)
+KTRACE_MEMBERS(Logged, text)
 KTRACE_MEMBERS(LookedUp, path, base, family, outcome, stands_for, cpu, slept)
 KTRACE_MEMBERS(Used, counters, calls)
 KTRACE_MEMBERS(ThreadExited, wait_status, name)

@@ -56,16 +56,21 @@ bool is_script(pid_t pid, const Executed& executed) {
 
 }  // namespace
 
+bool read_memory(pid_t pid, uint64_t address, std::span<std::byte> into) {
+  const iovec here{into.data(), into.size()};
+  const iovec there{reinterpret_cast<void*>(address), into.size()};  // NOLINT(performance-no-int-to-ptr)
+  return process_vm_readv(pid, &here, 1, &there, 1, 0) == static_cast<ssize_t>(into.size());
+}
+
 std::optional<std::string> read_string(pid_t pid, uint64_t address, size_t limit) {
   constexpr size_t kStep = 512;  // Aligned, so that no read runs into a page that may not be there.
   std::string text;
   while (text.size() < limit) {
     std::array<char, kStep> block{};
     const uint64_t from = address + text.size();
-    const iovec here{block.data(), kStep - from % kStep};
-    const iovec there{reinterpret_cast<void*>(from), here.iov_len};  // NOLINT(performance-no-int-to-ptr)
-    if (process_vm_readv(pid, &here, 1, &there, 1, 0) <= 0) break;
-    const std::string_view piece(block.data(), here.iov_len);
+    const std::span<char> part(block.data(), kStep - from % kStep);
+    if (!read_memory(pid, from, std::as_writable_bytes(part))) break;
+    const std::string_view piece(part.data(), part.size());
     text += piece.substr(0, piece.find('\0'));
     if (piece.find('\0') != std::string_view::npos) return text;
   }

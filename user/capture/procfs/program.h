@@ -6,6 +6,9 @@
 
 namespace ktrace {
 
+// False unless all of it could be read.
+bool read_memory(pid_t pid, uint64_t address, std::span<std::byte> into);
+
 // Nothing if it cannot be read, or does not end within `limit` bytes.
 std::optional<std::string> read_string(pid_t pid, uint64_t address, size_t limit);
 

@@ -68,6 +68,7 @@ void CallReader::leave(Tracee& tracee, int64_t result) {
   if (detail_ == Detail::full && looked_up_a_path(call.family, variant)) offer_lookup(tracee, call, result);
   if (!variant && (sees_all_calls(detail_) || is_lookup(call.family)))
     offer_naming_clue(tracee, call, result);
+  if (sees_all_calls(detail_)) offer_log_line(tracee, call, result);
   count(process, call, is_error(result), variant);
 }
 
@@ -119,6 +120,19 @@ void CallReader::offer_lookup(const Tracee& tracee, const Syscall& call, int64_t
     if (dir != AT_FDCWD) lookup.base = read_directory(tracee.tid, "fd/" + std::to_string(dir));
   }
   sink_(tracee.process->event(std::move(lookup)));
+}
+
+void CallReader::offer_log_line(const Tracee& tracee, const Syscall& call, int64_t written) {
+  if (static_cast<int>(argument(tracee, 0)) != STDOUT_FILENO ||
+      static_cast<size_t>(written) > kLongestLogLine || (call.name != "write" && call.name != "writev"))
+    return;
+  std::array<uint64_t, 2> piece = {argument(tracee, 1), static_cast<uint64_t>(written)};
+  if (call.name == "writev" && !read_memory(tracee.tid, piece[0], std::as_writable_bytes(std::span(piece))))
+    return;
+  std::string text(std::min(piece[1], kLongestLogLine), '\0');
+  if (read_memory(tracee.tid, piece[0], std::as_writable_bytes(std::span(text))) &&
+      text.starts_with(kLogLineStart))
+    sink_(tracee.process->event(Logged{std::move(text)}));
 }
 
 void CallReader::offer_naming_clue(const Tracee& tracee, const Syscall& call, int64_t result) {

@@ -1,29 +1,10 @@
-#include "attribute/make.h"
+#include "attribute/builders/make.h"
 
 #include "base/path.h"
 #include "base/text.h"
 
 namespace ktrace {
 namespace {
-
-// Where -C will take it. This stands only until make is seen at work, since a path may go through a link.
-// Its directory at exit would not do: by then it has gone back to where it began.
-std::string directory_asked_for(std::string cwd, const std::vector<std::string>& argv) {
-  constexpr std::string_view kLong = "--directory=";
-  for (size_t index = 1; index < argv.size() && !cwd.empty(); ++index) {
-    const std::string_view word = argv[index];
-    const size_t letter = word.starts_with('-') ? word.find_first_not_of("BdeiknqrRsStw", 1) : word.size();
-    const bool short_form = letter < word.size() && word[letter] == 'C';
-    if (word.starts_with(kLong)) {
-      cwd = absolute_path(cwd, word.substr(kLong.size()));
-    } else if (short_form && letter + 1 < word.size()) {
-      cwd = absolute_path(cwd, word.substr(letter + 1));
-    } else if ((short_form || word == "--directory") && ++index < argv.size()) {
-      cwd = absolute_path(cwd, argv[index]);
-    }
-  }
-  return cwd;
-}
 
 // For the target lib.a(member.o), $@ is lib.a.
 std::string_view as_automatic_variable(std::string_view target) {
@@ -43,41 +24,24 @@ std::string_view makefile_fragment() {
          "MAKEFILE_LIST := $(filter-out $(lastword $(MAKEFILE_LIST)),$(MAKEFILE_LIST))\n";
 }
 
+// Its directory at exit would not do: by then it has gone back to where it began.
 Make::Make(Id own_job, const std::string& cwd, const Executed* executed, FactSink sink)
-    : own_{own_job, std::string(kMakeRow),
-           executed != nullptr ? directory_asked_for(cwd, executed->argv) : cwd, "program"},
-      sink_(std::move(sink)),
-      inherited_target_(executed != nullptr ? variable_of(*executed, kTargetVariable) : "") {
-  sink_(Job(own_));
-}
+    : Builder(own_job, kMakeRow,
+              executed != nullptr ? directory_asked_for(cwd, executed->argv, "BdeiknqrRsStw") : cwd,
+              std::move(sink)),
+      inherited_target_(executed != nullptr ? variable_of(*executed, kTargetVariable) : "") {}
 
-void Make::settle_in(const std::string& cwd) {
-  if (own_.dir == cwd) return;
-  own_.dir = cwd;
-  sink_(Job(own_));
-}
-
-std::shared_ptr<Line> Make::start_line(Id id, const std::string& cwd, const std::optional<MakeJob>& told) {
+std::shared_ptr<Line> Make::start_line(Id id, const std::string& cwd, const Forked& forked, Nanos /*time*/) {
   settle_in(cwd);
-  auto line = std::make_shared<Line>(Line{{id, "", cwd, ""}, std::nullopt});
   last_line_ = id;
-  if (told) {
-    name(*line, told->shell_function ? kShellRow : as_automatic_variable(told->target), "make");
-  } else {
-    name(*line, kNoRow, "");
-  }
-  return line;
+  if (!forked.job) return new_line(id, kNoRow, "");
+  return new_line(id, forked.job->shell_function ? kShellRow : as_automatic_variable(forked.job->target),
+                  "make");
 }
 
-void Make::name(Line& line, std::string_view name, std::string_view named_by) {
-  line.job.name = name;
-  line.job.named_by = named_by;
-  sink_(Job(line.job));
-}
-
-void Make::line_executed(Line& line, const Executed& executed) {
+void Make::line_executed(Line& line, const Executed& executed, const std::string& /*cwd*/) {
   if (!line.job.named_by.empty()) return;
-  if (executed.stdout_captured) return name(line, kShellRow, "inferred");
+  if (executed.stdout_captured) return name(line, kShellRow, kInferred);
   const std::string_view value = variable_of(executed, kTargetVariable);
   const size_t colon = value.find(':');
   if (colon != std::string::npos && colon + 1 < value.size() && value != inherited_target_) {
@@ -98,7 +62,7 @@ void Make::checked(const std::string& cwd, const std::string& path) {
   if (writer == last_writer_.end() || !writer->second->ended_after) return;
   Line& line = *writer->second;
   if (line.job.named_by.empty() && !may_precede_inferred(line)) {
-    name(line, path, "inferred");
+    name(line, path, kInferred);
     inferred_[line.job.id] = first_checked;
   }
   last_writer_.erase(writer);

@@ -11,9 +11,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "model/events.h"
-#include "model/facts.h"
-#include "model/programs.h"
+#include "attribute/builders/builder.h"
 
 namespace ktrace {
 
@@ -22,31 +20,21 @@ inline constexpr std::string_view kTargetVariable = "KTRACE_TARGET";
 // The makefile that exports kTargetVariable, to be put first in MAKEFILES.
 std::string_view makefile_fragment();
 
-struct Line {
-  Job job;
-  std::optional<Id> ended_after;  // The last line that its make had started when it ended.
-};
-
-class Make {
+class Make : public Builder {
  public:
   // `executed` is null for a make that was recognised only by its uprobes.
   Make(Id own_job, const std::string& cwd, const Executed* executed, FactSink sink);
 
-  std::shared_ptr<Line> start_line(Id id, const std::string& cwd, const std::optional<MakeJob>& told);
-  void line_executed(Line& line, const Executed& executed);
-  void line_ended(Line& line) const { line.ended_after = last_line_; }
-  void line_wrote(const std::shared_ptr<Line>& line, const std::string& cwd, const std::string& path);
-  void checked(const std::string& cwd, const std::string& path);
-
-  [[nodiscard]] const Job& own_job() const { return own_; }
+  std::shared_ptr<Line> start_line(Id id, const std::string& cwd, const Forked& forked, Nanos time) override;
+  void line_executed(Line& line, const Executed& executed, const std::string& cwd) override;
+  void line_ended(Line& line, int /*wait_status*/, Nanos /*time*/) override { line.ended_after = last_line_; }
+  void line_wrote(const std::shared_ptr<Line>& line, const std::string& cwd,
+                  const std::string& path) override;
+  void checked(const std::string& cwd, const std::string& path) override;
 
  private:
-  void name(Line& line, std::string_view name, std::string_view named_by);
-  void settle_in(const std::string& cwd);
   [[nodiscard]] bool may_precede_inferred(const Line& line) const;
 
-  Job own_;
-  FactSink sink_;
   std::string inherited_target_;
   Id last_line_ = 0;
   // These give the last line that had started when a file, or a line's target, was first checked.

@@ -1,0 +1,171 @@
+// What each table holds.
+import { CAUSES, Groups, ownerAt } from "./data.js";
+import { human } from "./format.js";
+import { EVERYTHING } from "./place.js";
+
+/** @type {Record<string, string>} */
+export const TITLES = {
+  package: "Packages",
+  recipe: "Recipes",
+  compile: "Compiles",
+  process: "Processes",
+  tool: "Tools",
+  chain: "Chain",
+  idle: "Idle cores",
+  syscall: "System calls",
+  dir: "Directories",
+  path: "Paths",
+};
+
+/** @param {Data} data */
+export function viewsOf({ tables }) {
+  return Object.keys(TITLES).filter(
+    (view) => view === "idle" || tables.size[tables.view.indexOf(view)] !== 0,
+  );
+}
+
+/** @type {(groups: Groups) => Column[]} */
+function metricColumns(groups) {
+  /** @type {(key: string, heading: string, unit: Unit, sums: Float64Array, scale?: number) => Column} */
+  const column = (key, heading, unit, sums, scale = 1) => ({
+    key,
+    heading,
+    unit,
+    value: (row) => (Number.isNaN(sums[row]) ? null : sums[row] * scale),
+  });
+  /** @type {(name: string, sums: Float64Array) => Column} */
+  const time = (name, sums) => column(`${name}_s`, name, "seconds", sums, 1e-6);
+  /** @type {(counter: Counter, heading?: string) => Column} */
+  const count = (counter, heading = counter) => column(counter, heading, "count", groups.sum(counter));
+  return [
+    time("kernel", groups.kernel()),
+    time("system", groups.system()),
+    time("cpu", groups.sum("run_ns")),
+    time("wall", groups.wall()),
+    column("processes", "procs", "count", groups.sum("forked")),
+    count("stat"),
+    count("open"),
+    count("open_failed", "failed"),
+    ...CAUSES.map((cause) => time(cause, groups.sum(`${cause}_ns`))),
+    time("wait", groups.sum("wait_ns")),
+    count("syscalls"),
+    count("minor_faults", "faults"),
+    column("max_rss_bytes", "peak", "bytes", groups.sum("max_rss_bytes"), 4096),
+  ];
+}
+
+/**
+ * The columns before the metrics, and those after.
+ * @type {(data: Data, level: Level | "process", groups: Groups) => Column[][]}
+ */
+function labelColumns(data, level, { ids, firsts }) {
+  const { packages, recipes, compiles, tools, processes, spans } = data;
+  /** @type {(key: string, values: Value[], idOf?: (row: number) => number, unit?: Unit) => Column} */
+  const label = (key, values, idOf = (row) => ids[row], unit = "text") => ({
+    key,
+    heading: key === "name" ? level : key,
+    unit,
+    value: (row) => (values[idOf(row)] === "" ? null : values[idOf(row)]),
+  });
+  /** @type {(above: Level | "span") => (row: number) => number} */
+  const owner = (above) => {
+    const of = ownerAt(data, above);
+    return (row) => of(firsts[row]);
+  };
+  const recipe = label("recipe", recipes.name, owner("recipe"));
+  const context = [label("dir", recipes.dir, owner("recipe"))];
+  if (packages.name.length > 1) context.push(label("package", packages.name, owner("package")));
+  if (level === "tool") return [[label("name", tools.name)], []];
+  if (level === "package") {
+    const more = [
+      label("host", packages.host),
+      label("start", packages.began),
+      label("exit", packages.ending),
+    ];
+    return [[label("name", packages.name)], more];
+  }
+  if (level === "recipe") {
+    const guessed = { ...label("named_by", []), heading: "name is" };
+    guessed.value = (row) => (spans.guessed[owner("span")(row)] ? "inferred" : null);
+    return [[label("name", recipes.name)], [...context, guessed]];
+  }
+  if (level === "compile") {
+    return [
+      [label("name", compiles.name), label("kind", compiles.kind)],
+      [label("compiler", compiles.compiler), recipe, ...context],
+    ];
+  }
+  const name = [label("name", tools.name, owner("tool")), label("pid", processes.pid, undefined, "id")];
+  return [
+    [...name, label("command", data.commands)],
+    [label("exit", processes.ending), recipe, ...context],
+  ];
+}
+
+/** @type {(data: Data, place: Place, openRecipe: (recipe: number) => Place) => Sheet} */
+function sumsSheet(data, place, openRecipe) {
+  const level = /** @type {Level | "process"} */ (place.view);
+  const groups = new Groups(data, level, place);
+  const [before, after] = labelColumns(data, level, groups);
+  const columns = [...before, ...metricColumns(groups), ...after];
+  const cut = level === "process" && data.command_width !== null;
+  /** @type {Record<string, Sheet["opens"]>} */
+  const openers = {
+    package: (row) => ({ ...EVERYTHING, view: "recipe", package: groups.ids[row] }),
+    recipe: (row) => openRecipe(groups.ids[row]),
+    compile: (row) => ({
+      ...openRecipe(ownerAt(data, "recipe")(groups.firsts[row])),
+      view: "process",
+      compile: groups.ids[row],
+    }),
+    tool: (row) => ({ ...place, view: "process", tool: groups.ids[row] }),
+  };
+  const timed = groups.kernel().some((sum) => sum >= 0);
+  return {
+    size: groups.ids.length,
+    // The ticks' estimate gives way to what was timed.
+    columns: columns.filter((column) => column.key !== "system_s" || !timed),
+    sort: timed ? "kernel_s" : "system_s",
+    legend: cut
+      ? `Commands are cut to ${data.command_width} characters; ktrace report --by process --format json has them whole.`
+      : "",
+    opens: openers[level],
+  };
+}
+
+/** @type {(data: Data, index: number) => Sheet} */
+function storedSheet({ tables }, index) {
+  const { key, heading, unit } = tables.columns[index];
+  const cells = tables.cells[index];
+  const size = cells.name?.length ?? 0;
+  const rest =
+    tables.size[index] > size
+      ? ` The page holds the first ${human(size, "count")} of ${human(tables.size[index], "count")} rows.`
+      : "";
+  return {
+    size,
+    columns: key.map((each, at) => ({
+      key: each,
+      heading: heading[at],
+      unit: unit[at],
+      value: (row) => cells[each][row],
+    })),
+    sort: "",
+    legend: tables.legend[index] + rest,
+  };
+}
+
+/** @type {(data: Data, place: Place, openRecipe: (recipe: number) => Place) => Sheet} */
+export function sheetOf(data, place, openRecipe) {
+  const index = data.tables.view.indexOf(place.view);
+  const sheet = index < 0 ? sumsSheet(data, place, openRecipe) : storedSheet(data, index);
+  /** @param {Column} column */
+  const says = (column) => {
+    for (let row = 0; row < sheet.size; row++) {
+      const value = column.value(row);
+      if (value !== null && (column.key !== "package" || value !== "(none)")) return true;
+    }
+    return column.key === "name";
+  };
+  return { ...sheet, columns: sheet.columns.filter(says) };
+}

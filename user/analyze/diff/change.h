@@ -1,0 +1,54 @@
+// Tells a change from noise, and finds its cause.
+#pragma once
+
+#include <cmath>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "model/table.h"
+
+namespace ktrace {
+
+// A time must move by this much, and also by this share of the longer of the two.
+inline constexpr double kNoiseSeconds = 0.05;
+inline constexpr double kNoiseShare = 0.3;
+
+// By key. What was not measured is left out.
+using Figures = std::map<std::string_view, double>;
+
+class Change {
+ public:
+  Change(Figures before, Figures after) : before_(std::move(before)), after_(std::move(after)) {}
+
+  // False if either side lacks it.
+  [[nodiscard]] bool moved(std::string_view key) const;
+
+  struct Reason {
+    std::string cause, evidence;
+  };
+  // Nothing if all is within the noise. Counts hardly move by chance, so they are asked before times.
+  [[nodiscard]] std::optional<Reason> reason() const;
+
+ private:
+  struct Sums {
+    double before = 0, after = 0;
+
+    [[nodiscard]] double rise() const { return after - before; }
+    [[nodiscard]] double share() const { return std::abs(rise()) / std::max({before, after, 1e-9}); }
+  };
+
+  // Of the keys that spaces part, as far as both sides have them.
+  [[nodiscard]] Sums sums(std::string_view keys) const;
+  [[nodiscard]] std::string evidence(std::string_view keys) const;
+  [[nodiscard]] std::optional<Reason> by_counts() const;
+  [[nodiscard]] std::optional<Reason> by_times() const;
+
+  Figures before_, after_;
+};
+
+// "from 280 to 1,540 (+450%)"
+std::string from_to(std::string_view key, double before, double after);
+std::string signed_share(double before, double after);
+
+}  // namespace ktrace

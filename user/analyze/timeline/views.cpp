@@ -1,0 +1,174 @@
+// The views of wall time: the chain, and the idle stretches.
+#include "analyze/views.h"
+
+#include <fmt/core.h>
+
+#include "analyze/timeline/timeline.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace ktrace {
+namespace {
+
+constexpr auto kLabels = std::to_array<Column>({{.key = "name", .brief = true, .heading = "recipe"},
+                                                {.key = "dir", .brief = true, .usual = "."},
+                                                {.key = "package", .brief = true, .usual = kNoRow},
+                                                {"package_run"},
+                                                {"start_s", Unit::moment, true},
+                                                {"end_s", Unit::moment}});
+constexpr auto kChainColumns = std::to_array<Column>({{"chain_s", Unit::seconds, true},
+                                                      {"cpu_s", Unit::seconds, true},
+                                                      {"kernel_s", Unit::seconds, true},
+                                                      {"after", Unit::text, true},
+                                                      {"inferred", Unit::id, true}});
+constexpr auto kIdleColumns = std::to_array<Column>({{"wall_s", Unit::seconds, true},
+                                                     {"busy_cores", Unit::number, true},
+                                                     {"cores", Unit::id, true},
+                                                     {"idle_s", Unit::seconds, true}});
+constexpr size_t kNamedLinks = 2;
+constexpr size_t kNameWidth = 24;
+
+// All of one span's links.
+struct Stage {
+  const Timeline* timeline;
+  const Span* span;
+  After after;
+  Nanos length{};
+};
+
+std::vector<Stage> stages_of(const std::vector<Timeline>& timelines) {
+  std::vector<Stage> stages;
+  for (const Timeline& timeline : timelines) {
+    std::unordered_map<size_t, size_t> places;
+    for (const Link& link : timeline.chain) {
+      if (!timeline.spans[link.span].wanted) continue;
+      const auto [place, added] = places.try_emplace(link.span, stages.size());
+      if (added) stages.push_back({&timeline, &timeline.spans[link.span], link.after});
+      stages[place->second].length += link.end - link.start;
+    }
+  }
+  return stages;
+}
+
+std::string longest_of(std::vector<Stage> stages) {
+  std::ranges::stable_sort(stages, std::greater(), &Stage::length);
+  std::vector<std::string> names;
+  for (const Stage& stage : std::span(stages).first(std::min(stages.size(), kNamedLinks))) {
+    names.push_back(fmt::format("{} ({})", elide(printable(stage.span->job->name), kNameWidth),
+                                human_seconds(to_seconds(stage.length))));
+  }
+  return join(names, ", ");
+}
+
+std::string chain_legend(const std::vector<Stage>& stages) {
+  if (stages.empty()) return "";
+  double length = 0, inferred = 0, slots = 0, kernel = 0;
+  for (const Stage& stage : stages) {
+    const double seconds = to_seconds(stage.length);
+    length += seconds;
+    inferred += is_inferred(stage.after) ? seconds : 0;
+    slots += stage.after == After::slot ? seconds : 0;
+    kernel += std::min(to_seconds(stage.span->totals.kernel_time().value_or(Nanos())), seconds);
+  }
+  std::string text = fmt::format(
+      "The build waited for these in turn, and longest for {}. {} of the chain is inferred from timing "
+      "alone.",
+      longest_of(stages), human_share(inferred, length));
+  if (kernel > 0) text += " It holds at most " + human_seconds(kernel) + " of kernel time.";
+  if (slots == 0) return text + " CPU time that is saved off the chain saves no wall time.";
+  return text +
+         fmt::format(
+             " For {} of it a recipe seems to have waited for a job slot: there, any saving in CPU time "
+             "is shared among the slots. Elsewhere, only a saving on the chain saves wall time.",
+             human_share(slots, length));
+}
+
+// Of all the time that the cores had. Empty if CPU time was not measured.
+std::string busy_share(const std::vector<Timeline>& timelines) {
+  double had = 0;
+  Totals used;
+  for (const Timeline& timeline : timelines) {
+    had += to_seconds(timeline.run.wall) * timeline.run.cores;
+    for (const Span& span : timeline.spans) used += span.totals;
+  }
+  if (!used.counters[Counter::run_ns] || had <= 0) return "";
+  return human_share(std::min(to_seconds(used.time(Counter::run_ns)), had), had);
+}
+
+Row labels_of(const Timeline& timeline, const Span* span, Nanos start, Nanos end) {
+  if (span == nullptr)
+    return {std::string(kNoRow), {}, std::string(kNoRow), {}, to_seconds(start), to_seconds(end)};
+  return {span->job->name,     text_or_null(span->job->dir),
+          span->package->name, text_or_null(timeline.package_run(*span->package)),
+          to_seconds(start),   to_seconds(end)};
+}
+
+Table empty_table(std::string view, Meta meta, std::span<const Column> columns) {
+  Table table{std::move(view), std::move(meta), {kLabels.begin(), kLabels.end()}, 0, {}, {}};
+  table.columns.insert(table.columns.end(), columns.begin(), columns.end());
+  return table;
+}
+
+}  // namespace
+
+Table chain_table(const std::vector<Timeline>& timelines, Meta meta, const Query& query) {
+  const std::vector<Stage> stages = stages_of(timelines);
+  std::vector<Row> rows;
+  for (const auto& [timeline, span, after, length] : stages) {
+    Row& row = rows.emplace_back(labels_of(*timeline, span, span->start, span->end));
+    row.insert(row.end(), {to_seconds(length), metric_named("cpu_s").of(span->totals, timeline->context),
+                           metric_named("kernel_s").of(span->totals, timeline->context),
+                           std::string(name_of(after)), is_inferred(after)});
+  }
+  Table table = empty_table("chain", std::move(meta), kChainColumns);
+  table.legend = chain_legend(stages);
+  return table_of(std::move(table), std::move(rows), query, {});
+}
+
+Table idle_table(const std::vector<Timeline>& timelines, Meta meta, const Query& query) {
+  std::vector<Row> rows;
+  for (const Timeline& timeline : timelines) {
+    for (const IdleStretch& stretch : timeline.idle) {
+      const Span* span = stretch.span != kNoSpan ? &timeline.spans[stretch.span] : nullptr;
+      if (span != nullptr ? !span->wanted : !(query.recipe + query.package).empty()) continue;
+      const double wall = to_seconds(stretch.end - stretch.start);
+      Row& row = rows.emplace_back(labels_of(timeline, span, stretch.start, stretch.end));
+      row.insert(row.end(), {wall, stretch.busy_cores, int64_t{timeline.run.cores},
+                             (timeline.run.cores - stretch.busy_cores) * wall});
+    }
+  }
+  Table table = empty_table("idle", std::move(meta), kIdleColumns);
+  if (const std::string share = busy_share(timelines); share.empty()) {
+    table.meta.warnings.emplace_back("no CPU time was measured, so it is not known when cores sat idle");
+  } else {
+    table.legend =
+        "The recorded processes kept the cores " + share + " busy. " +
+        (rows.empty() ? "No stretch was idle for long."
+                      : "Each row is a stretch that left some idle, and the recipe that the build was "
+                        "waiting for.") +
+        " This is an estimate: each process's CPU time is spread evenly over its life.";
+  }
+  return table_of(std::move(table), std::move(rows), query, {});
+}
+
+std::string wall_in_brief(const std::vector<Timeline>& timelines) {
+  const std::string share = busy_share(timelines);
+  if (share.empty()) return "";
+  const int cores = timelines[0].run.cores;
+  const bool alike =
+      std::ranges::all_of(timelines, [&](const Timeline& each) { return each.run.cores == cores; });
+  std::string text = (alike ? counted(cores, "core") : "cores") + " " + share + " busy";
+  std::vector<Stage> stages = stages_of(timelines);
+  std::erase_if(stages, [](const Stage& stage) { return stage.span->job->name == kNoRow; });
+  return stages.empty() ? text : text + "; by timing, it waited longest for " + longest_of(std::move(stages));
+}
+
+Table by_chain(const Recordings& recordings, const Query& query) {
+  return chain_table(timelines_of(recordings, query), meta_of(recordings), query);
+}
+
+Table by_idle(const Recordings& recordings, const Query& query) {
+  return idle_table(timelines_of(recordings, query), meta_of(recordings), query);
+}
+
+}  // namespace ktrace

@@ -1,0 +1,72 @@
+#include "attribute/builders/cargo.h"
+
+#include <algorithm>
+
+#include "attribute/rustc.h"
+#include "base/path.h"
+#include "base/text.h"
+
+namespace ktrace {
+namespace {
+
+std::string without_hash(std::string_view name) {
+  constexpr size_t kDigits = 16;
+  const size_t dash = name.find_last_not_of("0123456789abcdef");
+  const bool hashed =
+      dash != std::string_view::npos && name[dash] == '-' && name.size() - dash - 1 == kDigits;
+  return std::string(hashed ? name.substr(0, dash) : name);
+}
+
+// A build script lives in build/PACKAGE-HASH, or further down in build/PACKAGE.
+std::string script_package(std::string_view dir) {
+  constexpr std::string_view kFolder = "/build/";
+  const size_t folder = dir.rfind(kFolder);
+  dir = folder == std::string_view::npos ? base_name(dir) : dir.substr(folder + kFolder.size());
+  return without_hash(dir.substr(0, dir.find('/')));
+}
+
+// cargo works in the workspace's folder, or in the package's own.
+std::string package_dir(const std::string& cwd, const std::string& spelt) {
+  const std::string source = absolute_path(cwd, spelt);
+  const size_t least = path_below(cwd, source) == source ? 1 : cwd.size();
+  size_t end = 0;
+  for (const char* folder : {"/src/", "/tests/", "/examples/", "/benches/"}) {
+    if (const size_t place = source.rfind(folder); place != std::string::npos) end = std::max(end, place);
+  }
+  return end >= least ? source.substr(0, end) : std::string(dir_name(source));
+}
+
+std::string unit_name(const RustcLine& unit, bool documents) {
+  if (unit.crate.starts_with("build_script_")) return script_package(unit.out_dir) + " (build script)";
+  if (documents) return unit.crate + (unit.test ? " (doc test)" : " (doc)");
+  if (unit.test) return unit.crate + " (test)";
+  const bool has_namesake = std::ranges::find(unit.externs, unit.crate) != unit.externs.end();
+  return unit.crate + (has_namesake && unit.crate_type == "bin" ? " (bin)" : "");
+}
+
+}  // namespace
+
+std::shared_ptr<Line> Cargo::start_line(Id id, const std::string& /*cwd*/, const Forked& /*forked*/,
+                                        Nanos /*time*/) {
+  return new_line(id, kNoRow, "");
+}
+
+void Cargo::line_executed(Line& line, const Executed& executed, const std::string& cwd) {
+  if (executed.argv.empty()) return;
+  const std::string_view program = base_name(executed.path);
+  const RustcLine unit = read_rustc_line(std::span(executed.argv).subspan(1));
+  if (!unit.crate.empty() && !unit.source.empty() && !unit.question) {
+    line.job.dir = package_dir(cwd, unit.source);
+    name(line, unit_name(unit, program == "rustdoc"), "cargo");
+  } else if (program.starts_with("build-script-") || program.starts_with("build_script_")) {
+    line.job.dir = cwd;
+    name(line, script_package(dir_name(executed.path)) + " (build script run)", "cargo");
+  } else if (without_hash(program) != program) {
+    line.job.dir = cwd;
+    name(line, without_hash(program) + " (test run)", "cargo");
+  } else {
+    name(line, own_job().name, kByProgram);
+  }
+}
+
+}  // namespace ktrace

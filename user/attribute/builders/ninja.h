@@ -1,0 +1,60 @@
+// One running ninja, and the names of its edges.
+//
+// An edge is named after its first output, which ninja's log gives beside a hash of the command. The log has
+// it only once it has succeeded, so until then a plain compiler command is named after its -o. The hash of an
+// edge with a response file takes in that file's text: there, a word of the command and the times decide.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "attribute/builders/builder.h"
+#include "attribute/builders/ninja_log.h"
+
+namespace ktrace {
+
+struct FilePiece {
+  std::string bytes;
+  uint64_t file = 0;  // Its inode.
+  size_t size = 0;    // Of the whole.
+};
+
+// Gives at most `limit` bytes of a file that the ninja can see.
+using PieceReader =
+    std::function<std::optional<FilePiece>(const std::string& path, size_t from, size_t limit)>;
+
+class Ninja : public Builder {
+ public:
+  Ninja(Id own_job, const std::string& cwd, const Executed& executed, Nanos time, PieceReader read,
+        FactSink sink);
+
+  std::shared_ptr<Line> start_line(Id id, const std::string& cwd, const Forked& forked, Nanos time) override;
+  void line_executed(Line& line, const Executed& executed, const std::string& cwd) override;
+  void line_ended(Line& line, int wait_status, Nanos time) override;
+  void catch_up(bool last) override;
+
+ private:
+  struct Edge {
+    std::shared_ptr<Line> line;
+    Nanos start{}, end{};  // Since ninja began.
+    std::string command{};
+    bool succeeded = false;
+  };
+
+  void read_log();
+  bool name_by_hash(const Edge& edge, bool last);
+  void name_by_mention(const Edge& edge);
+
+  PieceReader read_;
+  Nanos began_, now_{};
+  std::string manifest_ = "build.ninja";
+  std::optional<std::string> log_dir_;
+  uint64_t log_file_ = 0;
+  size_t log_bytes_ = 0;  // Read so far.
+  NinjaLog log_;
+  std::map<Id, Edge> running_;
+  std::deque<Edge> ended_;      // Their lines may be about to appear in the log.
+  std::deque<Edge> unmatched_;  // They get one more try, at the end.
+};
+
+}  // namespace ktrace

@@ -1,0 +1,75 @@
+// One recording laid out in time: when each recipe ran, which of them the build waited for, and how busy
+// the cores were. Times count from the recording's start.
+#pragma once
+
+#include "model/metrics.h"
+
+namespace ktrace {
+
+inline constexpr size_t kNoSpan = SIZE_MAX;
+
+// One run of one recipe, from its first process's start to its last one's end.
+struct Span {
+  const Job* job = nullptr;
+  const Package* package = nullptr;
+  size_t parent = kNoSpan;  // The builder that started it, or the recipe that started this builder.
+  Nanos start{}, end{};
+  Totals totals{};
+  std::vector<Id> programs{};  // Those with which its first lines began.
+  bool holds_others = false;   // It mostly waits for other spans, and takes no job slot.
+  bool wanted = true;          // It passes the query's filter.
+};
+
+// Why a span of the chain began when it did. The last two are known from timing alone.
+enum class After : uint8_t {
+  parent,  // It is the first thing that its parent started.
+  input,   // Its command names the target before it.
+  slot,    // As many recipes were running as ever did, until the one before it ended.
+  timing,  // The one before it was the last to end.
+};
+inline constexpr auto kAfterNames = std::to_array<std::string_view>({"parent", "input", "slot", "timing"});
+
+constexpr std::string_view name_of(After after) { return kAfterNames.at(static_cast<size_t>(after)); }
+constexpr bool is_inferred(After after) { return after >= After::slot; }
+
+// A time during which a build was waiting for one span. A builder has many, between those of its recipes.
+struct Link {
+  size_t span = kNoSpan;
+  Nanos start{}, end{};
+  After after = After::parent;
+};
+
+// Averages over equal steps. A process's CPU time is known only as a sum, and is spread evenly over its life.
+struct Load {
+  Nanos step{};
+  std::vector<double> busy_cores, kernel_cores, recipes;
+  bool cpu_known = false, kernel_known = false;
+};
+
+struct IdleStretch {
+  Nanos start{}, end{};
+  double busy_cores = 0;
+  size_t span = kNoSpan;  // What the chain was mostly waiting for.
+};
+
+struct Timeline {
+  Run run;
+  std::vector<Span> spans;  // In order of starting.
+  std::vector<Link> chain;  // The same. A live recording has a chain for each build, and they may overlap.
+  Load load;
+  std::vector<IdleStretch> idle;
+  Context context;
+
+  // These read the recording, and keep it open. The wanted images come in order of starting, and each has
+  // its end only if that was seen.
+  std::function<void(const std::function<void(const Image&, size_t span)>&)> for_each_image;
+  std::function<std::vector<std::string>(Id program)> command;
+  std::function<Compile(Id)> compile;
+  std::function<std::string(const Package&)> package_run;
+
+  [[nodiscard]] Nanos end_of(const Image& image) const {
+    return std::max(std::min(image.end.value_or(run.wall), run.wall), image.start);
+  }
+};
+
+}  // namespace ktrace

@@ -1,0 +1,44 @@
+#include "record/build_files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "base/files.h"
+
+namespace ktrace {
+namespace {
+
+// Without openat2, which Linux has had since 5.6, only the last part of the path is kept from being a link.
+Fd find_below(const std::string& root, const std::string& path) {
+  const Fd top(open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (!top) return {};
+  open_how how{.flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS};
+  Fd found(static_cast<int>(syscall(SYS_openat2, top.get(), path.c_str(), &how, sizeof how)));
+  if (found || (errno != ENOSYS && errno != EPERM)) return found;
+  return Fd(openat(top.get(), ("." + path).c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+}
+
+}  // namespace
+
+std::optional<FilePiece> read_build_file(const Viewpoint& viewpoint, const std::string& path, size_t from,
+                                         size_t limit) {
+  Fd found = viewpoint.other_root ? Fd() : find_below("/", path);
+  for (const int pid : {viewpoint.pid, viewpoint.parent_pid}) {
+    if (!found && viewpoint.other_root) found = find_below(fmt::format("/proc/{}/root", pid), path);
+  }
+  struct stat status {};
+  if (!found || fstat(found.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  FilePiece piece{"", status.st_ino, static_cast<size_t>(status.st_size)};
+  if (from >= piece.size) return piece;
+  const Fd file = open_regular(descriptor_path(found));
+  piece.bytes.resize(std::min(piece.size - from, limit));
+  const ssize_t got = pread(file.get(), piece.bytes.data(), piece.bytes.size(), static_cast<off_t>(from));
+  if (got < 0) return std::nullopt;
+  piece.bytes.resize(static_cast<size_t>(got));
+  return piece;
+}
+
+}  // namespace ktrace
