@@ -146,7 +146,7 @@ export class Painter {
 
   /** @type {(scaled: Scaled, span: number, left: number, size: number, middle: number) => void} */
   label({ pen, colours }, span, left, size, middle) {
-    if (size < 5 * LETTER) return;
+    if (size < 8 * LETTER) return;
     const name = this.data.recipes.name[this.data.spans.recipe[span]];
     pen.fillStyle = colours.ink;
     pen.fillText(elide(name, Math.floor((size - 6) / LETTER)), left + 3, middle, size - 6);

@@ -17,10 +17,16 @@ export const TITLES = {
   path: "Paths",
 };
 
+/**
+ * A column is left out if all its cells read so.
+ * @type {Record<string, string>}
+ */
+const USUAL = { package: "(none)", dir: "." };
+
 /** @param {Data} data */
-export function viewsOf({ tables }) {
-  return Object.keys(TITLES).filter(
-    (view) => view === "idle" || tables.size[tables.view.indexOf(view)] !== 0,
+export function viewsOf({ tables, packages }) {
+  return Object.keys(TITLES).filter((view) =>
+    view === "package" ? packages.name.some((name) => name !== USUAL.package) : view === "idle" || tables.size[tables.view.indexOf(view)] !== 0,
   );
 }
 
@@ -45,11 +51,11 @@ function metricColumns(groups) {
     column("processes", "procs", "count", groups.sum("forked")),
     count("stat"),
     count("open"),
-    count("open_failed", "failed"),
+    count("open_failed", "failed open"),
     ...CAUSES.map((cause) => time(cause, groups.sum(`${cause}_ns`))),
     time("wait", groups.sum("wait_ns")),
     count("syscalls"),
-    count("minor_faults", "faults"),
+    count("minor_faults", "minor faults"),
     column("max_rss_bytes", "peak", "bytes", groups.sum("max_rss_bytes"), 4096),
   ];
 }
@@ -87,7 +93,7 @@ function labelColumns(data, level, { ids, firsts }) {
   if (level === "recipe") {
     const guessed = { ...label("named_by", []), heading: "name is" };
     guessed.value = (row) => (spans.guessed[owner("span")(row)] ? "inferred" : null);
-    return [[label("name", recipes.name)], [...context, guessed]];
+    return [[label("name", recipes.name), ...context], [guessed]];
   }
   if (level === "compile") {
     return [
@@ -163,7 +169,7 @@ export function sheetOf(data, place, openRecipe) {
   const says = (column) => {
     for (let row = 0; row < sheet.size; row++) {
       const value = column.value(row);
-      if (value !== null && (column.key !== "package" || value !== "(none)")) return true;
+      if (value !== null && value !== USUAL[column.key]) return true;
     }
     return column.key === "name";
   };

@@ -14,6 +14,7 @@ KTRACE = os.environ.get("KTRACE", str(ROOT / "build/ktrace"))
 BARE64, BARE32, SCENES, SCENES_MUSL, PLANTS = (
     str(ROOT / "build/tests" / name) for name in ("bare64", "bare32", "scenes", "scenes-musl", "plants")
 )
+FIXTURE = ROOT / "tests/golden/format-1.db"
 NOBODY = 65534
 LOOKUPS = ["stat", "open", "access", "readlink"]
 LOOKUP_KEYS = [*LOOKUPS, *(key + "_failed" for key in LOOKUPS), "fstat"]
@@ -82,6 +83,12 @@ def findings(*arguments):
 
 def pick(row, keys):
     return {key: row[key] for key in keys}
+
+
+def write_files(texts):
+    for name, text in texts.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
 
 
 def wait_until(condition, seconds=60):

@@ -27,7 +27,7 @@ def recording(request, here):
 def test_reports_read_as_they_did(recording, form):
     text = "\n".join(
         ktrace("report", "--by", view, "--format", form, "--top", "12").stdout
-        for view in [*VIEWS, "dir", "path"]
+        for view in [*VIEWS, "dir", "path", "chain", "idle"]
     )
     text += "\n" + ktrace("findings", "--format", form).stdout
     expected = recording.with_suffix(".md" if form == "markdown" else ".txt")

@@ -53,6 +53,18 @@ TEST_CASE("drivers are known through prefixes, versions and wrappers") {
   }
 }
 
+TEST_CASE("rustc and libtool have rows too") {
+  CHECK(described("rustc --crate-name a --cfg x.rs src/lib.rs -C opt-level=3") ==
+        "rustc|compile|src/lib.rs|");
+  CHECK(described("sccache /bin/rustc m.rs -o m") == "rustc|compile|m.rs|m");
+  CHECK(described("rustc -vV") == "rustc|probe|-vV|");
+  CHECK(described("ccache base_dir=/src gcc -c a.c") == "gcc|compile|a.c|a.o");
+  CHECK(described("slibtool --tag CC --mode compile ccache cc -c a.c -o a.lo") == "cc|compile|a.c|a.lo");
+  CHECK(described("libtool --mode=link g++ -o x.la -rpath /lib a.lo") == "g++|link|x.la|x.la");
+  CHECK(described("libtool --mode=execute gcc a.c") == "none");
+  CHECK(described("libtool --mode") == "none");
+}
+
 TEST_CASE("response files are read if they are still there") {
   CHECK(described("gcc @args") == "gcc|compile|my file.c|x.o");
   CHECK(described("gcc -c @gone") == "gcc||@gone|");

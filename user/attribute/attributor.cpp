@@ -26,7 +26,11 @@ struct Called {
 
 // `sh ./configure` and `bash libtool` are those scripts.
 Called what_is_called(std::string_view tool, const Executed& executed) {
-  const auto arguments = own_arguments(executed);
+  auto arguments = own_arguments(executed);
+  if (tool == "busybox" && !arguments.empty()) {
+    tool = arguments[0];
+    arguments = arguments.subspan(1);
+  }
   const auto first =
       std::ranges::find_if(arguments, [](const std::string& word) { return !word.starts_with('-'); });
   if (has_word("sh bash dash ash ksh zsh", tool) && first != arguments.end() &&

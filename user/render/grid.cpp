@@ -13,19 +13,6 @@ constexpr size_t kGap = 2;
 constexpr size_t kNarrowestText = 16;
 constexpr size_t kWidestText = 100;
 
-void shorten_directories(const Table& table, std::vector<Row>& rows) {
-  const auto column = std::ranges::find(table.columns, "dir", &Column::key);
-  const std::vector<Run>& runs = table.meta.recordings;
-  const std::string& home = runs.size() == 1 && runs[0].segment == 0 ? runs[0].cwd : table.home;
-  if (column == table.columns.end() || home.empty()) return;
-  for (Row& row : rows) {
-    Value& value = row[static_cast<size_t>(column - table.columns.begin())];
-    if (const auto* dir = std::get_if<std::string>(&value)) {
-      value = std::string(path_below(home, *dir));
-    }
-  }
-}
-
 std::vector<size_t> shown_columns(const Table& table, const std::vector<Row>& rows, const GridShape& shape) {
   const auto informative = [&](size_t index) {
     return std::ranges::any_of(rows, [&](const Row& row) {
@@ -79,6 +66,18 @@ std::string heading(const Table& table, const Column& column) {
   return std::string(column.key.substr(0, column.key.size() - (column.key.ends_with("_s") ? 2 : 0)));
 }
 
+std::string home_of(const Table& table) {
+  const std::vector<Run>& runs = table.meta.recordings;
+  return runs.size() == 1 && runs[0].segment == 0 ? runs[0].cwd : table.home;
+}
+
+void shorten_directory(const Table& table, const std::string& home, Row& row) {
+  const auto column = std::ranges::find(table.columns, "dir", &Column::key);
+  if (column == table.columns.end() || home.empty()) return;
+  Value& value = row[static_cast<size_t>(column - table.columns.begin())];
+  if (const auto* dir = std::get_if<std::string>(&value)) value = std::string(path_below(home, *dir));
+}
+
 std::string paint(const Style& style, Ink ink, const std::string& text) {
   return style.colour ? fmt::format("\033[{}m{}\033[0m", static_cast<int>(ink), text) : text;
 }
@@ -109,7 +108,7 @@ std::vector<std::string> wrapped(std::string_view text, size_t width) {
 Grid grid_of(const Table& table, const GridShape& shape) {
   std::vector<Row> rows;
   for (size_t index = 0; index < std::min(shape.top, table.size); ++index) rows.push_back(table.row(index));
-  shorten_directories(table, rows);
+  for (const std::string home = home_of(table); Row & row : rows) shorten_directory(table, home, row);
   const std::vector<size_t> shown = shown_columns(table, rows, shape);
 
   Grid grid;

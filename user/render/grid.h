@@ -13,6 +13,10 @@ enum class Ink : uint8_t { bold = 1, faint = 2, yellow = 33 };
 
 std::string paint(const Style& style, Ink ink, const std::string& text);
 
+// People are shown directories from here. Empty if they see them whole.
+std::string home_of(const Table& table);
+void shorten_directory(const Table& table, const std::string& home, Row& row);
+
 std::string heading(const Table& table, const Column& column);
 std::string human_value(const Value& value, Unit unit);
 

@@ -59,7 +59,7 @@ Change::Sums Change::sums(std::string_view keys) const {
 bool Change::moved(std::string_view key) const {
   const Sums both = sums(key);
   const double size = std::abs(both.rise());
-  if (key.ends_with("_s")) return size > kNoiseSeconds && both.share() > kNoiseShare;
+  if (key.ends_with("_s")) return size > kNoiseSeconds && both.share() > time_noise_;
   if (has_word(kSteadyCounts, key)) return both.share() > kSteadyShare;
   return size > kUnsteadyCount && both.share() > kUnsteadyShare;
 }

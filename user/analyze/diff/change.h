@@ -10,16 +10,18 @@
 
 namespace ktrace {
 
-// A time must move by this much, and also by this share of the longer of the two.
-inline constexpr double kNoiseSeconds = 0.05;
-inline constexpr double kNoiseShare = 0.3;
+// A time must move by this much, and also by a share of the longer of the two. On a shared host one recipe's
+// time can double from one run to the next, and a whole build's varies less.
+inline constexpr double kNoiseSeconds = 0.1;
+inline constexpr double kRowNoise = 0.5, kTotalNoise = 0.3;
 
 // By key. What was not measured is left out.
 using Figures = std::map<std::string_view, double>;
 
 class Change {
  public:
-  Change(Figures before, Figures after) : before_(std::move(before)), after_(std::move(after)) {}
+  Change(Figures before, Figures after, double time_noise)
+      : before_(std::move(before)), after_(std::move(after)), time_noise_(time_noise) {}
 
   // False if either side lacks it.
   [[nodiscard]] bool moved(std::string_view key) const;
@@ -45,6 +47,7 @@ class Change {
   [[nodiscard]] std::optional<Reason> by_times() const;
 
   Figures before_, after_;
+  double time_noise_;
 };
 
 // "from 280 to 1,540 (+450%)"

@@ -82,7 +82,7 @@ Ranked compare_rows(const std::array<Table, 2>& tables, const Layout& layout, co
     if (added || removed || before.contains(key))
       changes[key] = removed ? -number : number - (added ? 0 : before.at(key));
   }
-  const auto reason = Change(before, after).reason();
+  const auto reason = Change(before, after, kRowNoise).reason();
   Ranked ranked{!added && !removed && !reason};
   const Row named = removed ? tables[0].row(match[0][0]) : tables[1].row(match[1][0]);
   for (const size_t index : layout.labels) ranked.row.push_back(named[index]);

@@ -56,14 +56,14 @@ const char* judge(Diff& diff, const Gate& gate, const Whole& before, const Whole
   }
   const double from = before.figures.at(gate.key), to = after.figures.at(gate.key);
   const bool time = gate.key.ends_with("_s");
-  if (time && gate.percent < 100 * kNoiseShare) {
+  if (time && gate.percent < 100 * kTotalNoise) {
     diff.table.meta.warnings.push_back(name +
                                        " may fail by chance, since times vary more than that; counts do not");
   }
   if ((to - from) * 100 <= from * gate.percent) return "passed";
   if (time && to - from <= kNoiseSeconds) return "within noise";
   std::string sentence = fmt::format("{} failed: {} went {}", name, gate.key, from_to(gate.key, from, to));
-  if (const auto reason = Change(before.figures, after.figures).reason())
+  if (const auto reason = Change(before.figures, after.figures, kTotalNoise).reason())
     sentence += "; the cause is " + reason->cause;
   diff.failures.push_back(sentence);
   return "failed";
@@ -127,7 +127,7 @@ std::optional<Error> why_unlike(const Meta& before, const Meta& after) {
 }
 
 void add_totals_and_gates(Diff& diff, const Whole& before, const Whole& after, std::span<const Gate> gates) {
-  const Change change(before.figures, after.figures);
+  const Change change(before.figures, after.figures, kTotalNoise);
   std::vector<Row> totals, verdicts;
   for (const std::string_view key : split(kTotalKeys, ' ')) {
     if (before.figures.contains(key) && after.figures.contains(key))

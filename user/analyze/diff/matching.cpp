@@ -23,8 +23,8 @@ constexpr auto kTemporaryNames = std::to_array<const char*>({
     R"((-)[0-9a-f]{16}\b)",
     R"((/proc/)\d+)",
     R"((\bconf(?:test|defs|stat)?[.-]?)\d+)",
-    R"((/(?:conf|rustc|rmeta|st))[a-zA-Z0-9]{6}\b)",
-    R"((\b(?:tmp|temp)[._-]?)(?:\w{6,}|\d+))",
+    R"((/(?:conf|rustc|rmeta|st))[a-zA-Z0-9]{6}(?:/|$))",
+    R"((\btmp[._-]?|\btemp[._-])(?:\w{6,}|\d+))",
     R"(([._-])(?:[a-zA-Z0-9]{6,}|\d+)[._-](?:tmp|temp)\b)",
     R"((/tmp/[^/]*?)[a-zA-Z0-9]{6}\b)",
 });

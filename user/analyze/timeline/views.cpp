@@ -25,7 +25,6 @@ constexpr auto kIdleColumns = std::to_array<Column>({{"wall_s", Unit::seconds, t
                                                      {"busy_cores", Unit::number, true},
                                                      {"cores", Unit::id, true},
                                                      {"idle_s", Unit::seconds, true}});
-constexpr size_t kNamedLinks = 2;
 constexpr size_t kNameWidth = 24;
 
 // All of one span's links.
@@ -50,10 +49,10 @@ std::vector<Stage> stages_of(const std::vector<Timeline>& timelines) {
   return stages;
 }
 
-std::string longest_of(std::vector<Stage> stages) {
+std::string longest_of(std::vector<Stage> stages, size_t most) {
   std::ranges::stable_sort(stages, std::greater(), &Stage::length);
   std::vector<std::string> names;
-  for (const Stage& stage : std::span(stages).first(std::min(stages.size(), kNamedLinks))) {
+  for (const Stage& stage : std::span(stages).first(std::min(stages.size(), most))) {
     names.push_back(fmt::format("{} ({})", elide(printable(stage.span->job->name), kNameWidth),
                                 human_seconds(to_seconds(stage.length))));
   }
@@ -73,7 +72,7 @@ std::string chain_legend(const std::vector<Stage>& stages) {
   std::string text = fmt::format(
       "The build waited for these in turn, and longest for {}. {} of the chain is inferred from timing "
       "alone.",
-      longest_of(stages), human_share(inferred, length));
+      longest_of(stages, 3), human_share(inferred, length));
   if (kernel > 0) text += " It holds at most " + human_seconds(kernel) + " of kernel time.";
   if (slots == 0) return text + " CPU time that is saved off the chain saves no wall time.";
   return text +
@@ -160,7 +159,8 @@ std::string wall_in_brief(const std::vector<Timeline>& timelines) {
   std::string text = (alike ? counted(cores, "core") : "cores") + " " + share + " busy";
   std::vector<Stage> stages = stages_of(timelines);
   std::erase_if(stages, [](const Stage& stage) { return stage.span->job->name == kNoRow; });
-  return stages.empty() ? text : text + "; by timing, it waited longest for " + longest_of(std::move(stages));
+  return stages.empty() ? text
+                        : text + "; by timing, it waited longest for " + longest_of(std::move(stages), 1);
 }
 
 Table by_chain(const Recordings& recordings, const Query& query) {

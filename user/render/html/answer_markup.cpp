@@ -28,12 +28,14 @@ std::string heading_of(const Page& page) {
 std::string share_of(const Named& total) {
   const auto cpu = total.number("cpu_s");
   if (!cpu) return "<p class=\"share\">No CPU time was measured.</p>\n";
-  const bool timed = total.number("kernel_s").has_value();
-  const char* key = timed ? "kernel_s" : "system_s";
+  const char* key = total.number("kernel_s") ? "kernel_s" : "system_s";
+  const std::string doubt =
+      !total.number("kernel_s") ? ", by its own ticks. Seconds by cause need BPF at --detail full or sampled."
+      : total.number("kernel_error_s") ? ", give or take " + total.shown("kernel_error_s")
+                                       : "";
   return fmt::format(
       "<p class=\"share\"><strong>{}</strong> of the CPU time went to the kernel: {} of {}{}</p>\n",
-      human_share(total.number(key).value_or(0), *cpu), total.shown(key), total.shown("cpu_s"),
-      timed ? "" : ", by its own ticks. Seconds by cause need BPF at --detail full or sampled.");
+      human_share(total.number(key).value_or(0), *cpu), total.shown(key), total.shown("cpu_s"), doubt);
 }
 
 std::string causes_of(const Named& total) {
@@ -95,14 +97,17 @@ std::string answer_markup(const Page& page) {
   const Answer& answer = page.answer;
   const Named total{answer.recipes, answer.recipes.sum_from(0)};
   std::string lines, warnings;
-  for (const auto& [label, text] : lines_of(answer))
-    lines += fmt::format("<dt>{}</dt><dd>{}</dd>\n", label, escaped(text));
+  const std::string causes = causes_of(total);
+  for (const auto& [label, text] : lines_of(answer)) {
+    if (label != "Kernel" || causes.empty())
+      lines += fmt::format("<dt>{}</dt><dd>{}</dd>\n", label, escaped(text));
+  }
   for (const std::string& warning : answer.recipes.meta.warnings)
     warnings += fmt::format("<p class=\"warning\"><b>Warning:</b> {}</p>\n", escaped(warning));
   return fmt::format(
       "{}{}<div class=\"halves\"><section>\n{}{}<dl>\n{}</dl></section><section>\n{}</section></div>\n"
       "<noscript><p>The timeline and the other tables need JavaScript.</p>\n{}</noscript>\n",
-      heading_of(page), warnings, share_of(total), causes_of(total), lines, findings_of(answer.findings),
+      heading_of(page), warnings, share_of(total), causes, lines, findings_of(answer.findings),
       plain_table(answer.recipes));
 }
 

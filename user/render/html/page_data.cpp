@@ -2,6 +2,7 @@
 // script adds them up. Times are microseconds, and recordings are laid end to end.
 #include <cmath>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "render/html/packing.h"
 #include "render/html/page.h"
@@ -45,7 +46,7 @@ std::string ending_of(std::optional<int> wait_status) {
 
 class Packer {
  public:
-  explicit Packer(const Page& page) {
+  explicit Packer(const Page& page) : home_(home_of(page.answer.recipes)) {
     int64_t images = 1;
     for (const Timeline& timeline : page.timelines) {
       for (const Span& span : timeline.spans)
@@ -100,7 +101,7 @@ class Packer {
     });
     return recipe_numbers_.of({owner, span.job->dir, span.job->name}, [&] {
       recipes_.add("name", span.job->name);
-      recipes_.add("dir", span.job->dir);
+      recipes_.add("dir", std::string(home_.empty() ? span.job->dir : path_below(home_, span.job->dir)));
       recipes_.add_step("package", owner);
     });
   }
@@ -206,7 +207,8 @@ class Packer {
       columns.add("unit", std::string(kUnits.at(static_cast<size_t>(column.unit))));
     }
     for (size_t index = 0; index < std::min(table.size, kMostTableRows); ++index) {
-      const Row row = table.row(index);
+      Row row = table.row(index);
+      shorten_directory(table, home_, row);
       for (size_t at = 0; at < row.size(); ++at) {
         if (table.columns[at].brief) cells.add(table.columns[at].key, row[at]);
       }
@@ -218,6 +220,7 @@ class Packer {
     tables_.add_json("cells", cells.json());
   }
 
+  std::string home_;
   Columns packages_, recipes_, compiles_, tools_, processes_, spans_, chain_, idle_, loads_, tables_;
   Numbering<std::pair<const Package*, std::string_view>> package_numbers_;
   Numbering<std::tuple<int64_t, std::string_view, std::string_view>> recipe_numbers_;

@@ -1,0 +1,116 @@
+"""`ktrace diff` on real builds."""
+
+import csv
+import io
+import json
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from harness import ktrace, record, write_files
+
+SOURCES = {f"{name}.c": f"#include <stdio.h>\n#include <stdlib.h>\nint {name};\n" for name in "abcd"}
+MAKEFILE = """\
+O = .
+$(O)/lib.a: $(addprefix $(O)/,a.o b.o c.o d.o) $(MORE)
+\tar rc $@ $^
+$(O)/%.o: %.c
+\tmkdir -p $(O) && $(CC) $(CFLAGS) -c $< -o $@
+"""
+
+
+def build(name, *words, folder=None, flags=()):
+    """In a new folder, unless one is given."""
+    write_files(
+        {f"{folder or name}/{file}": text for file, text in (SOURCES | {"Makefile": MAKEFILE}).items()}
+    )
+    record("make", "-C", folder or name, "-j2", *words, flags=flags)
+    os.rename("ktrace.db", name + ".db")
+    return name + ".db"
+
+
+def diff(*arguments, code=0):
+    done = ktrace("diff", *arguments, "--format", "json")
+    assert done.returncode == code, done.stderr
+    return json.loads(done.stdout)
+
+
+def unmatched(*arguments):
+    return {
+        (row["name"], row["status"]) for row in diff(*arguments)["rows"] if None in (row["old"], row["new"])
+    }
+
+
+def test_twenty_runs_pass_the_gate_and_useless_includes_fail_it(here):
+    gate = ["--fail-over", "open=+10%", "--fail-over", "stat=+10%", "--fail-over", "processes=+0%"]
+    first = build("first")
+    for number in range(20):
+        table = diff(first, build(f"run{number}"), *gate)
+        assert [each["status"] for each in table["meta"]["gates"]] == ["passed"] * 3
+        assert all(row["change"]["open"] == 0 and row["old"] for row in table["rows"])
+
+    write_files({f"inc{number}/unused.h": "" for number in range(30)})
+    worse = build("worse", "CFLAGS=" + " ".join(f"-I{here}/inc{number}" for number in range(30)))
+    table = diff(first, worse, *gate, code=1)
+    assert table["meta"]["cause"] == "lookups"
+    assert {row["name"] for row in table["rows"] if row["cause"] == "lookups"} == {
+        f"{name}.o" for name in "abcd"
+    }
+    for form in ("text", "markdown"):
+        done = ktrace("diff", first, worse, "--format", form, *gate)
+        assert "The cause of the change is lookups" in done.stdout
+        assert "--fail-over open=+10% failed" in done.stderr
+    added = {name for name, status in unmatched(first, worse, "--by", "dir") if status == "added"}
+    assert added >= {f"{here}/inc{number}" for number in range(30)}
+    assert ktrace("diff", worse, first, *gate).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "view", ["recipe", "compile", "process", "tool", "syscall", "package", "dir", "path"]
+)
+def test_rows_match_across_folders_and_temporary_names(view):
+    one, other = (build(name, flags=["--paths"]) for name in ("one", "deep"))
+    # Which calls make needs depends on when its children end.
+    assert {name for name, _ in unmatched(one, other, "--by", view)} <= {"pselect6", "rt_sigreturn"}
+
+
+def test_rows_match_across_output_folders():
+    one, other = (build(name, f"O={name}", folder="tree") for name in ("debug", "release"))
+    assert unmatched(one, other) == unmatched(one, other, "--by", "compile") == set()
+
+
+def test_cmake_configures_alike_in_two_folders():
+    write_files({"CMakeLists.txt": "project(p C)\nadd_library(l l.c)\n", "l.c": "int l;\n"})
+    for name in ("one", "other"):
+        record("sh", "-c", f"cmake -B {name} && cmake --build {name}")
+        os.rename("ktrace.db", name + ".db")
+    assert unmatched("one.db", "other.db") == unmatched("one.db", "other.db", "--by", "compile") == set()
+
+
+def test_a_row_that_came_or_went_has_one_side():
+    write_files({"more/e.c": "int e;\n"})
+    fewer, more = build("fewer"), build("more", "MORE=e.o")
+    assert (unmatched(fewer, more), unmatched(more, fewer)) == ({("e.o", "added")}, {("e.o", "removed")})
+    assert diff(fewer, more)["meta"]["cause"] == "spawn"
+    lines = csv.DictReader(io.StringIO(ktrace("diff", fewer, more, "--format", "csv").stdout))
+    [line] = [line for line in lines if line["name"] == "e.o"]
+    assert (line["old_open"], line["new_open"]) == ("", line["change_open"])
+
+
+def test_a_gate_that_cannot_be_judged_exits_2():
+    full, bare = build("full"), build("bare", flags=["--detail", "process"])
+    with closing(sqlite3.connect(shutil.copy(full, "cut.db"))) as cut:
+        cut.executescript("UPDATE run SET finished = 0")
+    for files, key, words in [
+        ((bare, bare), "open", "open was not measured"),
+        ((full, bare), "processes", "the same --source and --detail"),
+        ((full, "cut.db"), "open", "the new recording is incomplete"),
+        ((full, full), "opens", "names no metric"),
+    ]:
+        done = ktrace("diff", *files, "--fail-over", f"{key}=+10%")
+        assert (done.returncode, words in done.stderr) == (2, True), done.stderr
+    done = ktrace("diff", full, full, "--recipe", "nothing", "--fail-over", "open=+10%")
+    assert done.returncode == 2
+    assert "may not be the build's" in ktrace("diff", full, bare, check=True).stdout

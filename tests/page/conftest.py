@@ -1,0 +1,17 @@
+import pytest
+from browser import chromium
+from reader import Reader
+
+
+@pytest.fixture(scope="session")
+def driver():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def page(driver):
+    """No test may leave anything on the console, or make the page fetch anything."""
+    yield Reader(driver)
+    assert driver.get_log("browser") == []
+    assert driver.execute_script("return performance.getEntriesByType('resource').length") == 0

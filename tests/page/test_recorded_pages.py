@@ -1,0 +1,94 @@
+"""Pages of builds that are recorded for the purpose."""
+
+import csv
+import io
+import json
+import os
+import random
+import re
+from pathlib import Path
+
+import pytest
+from harness import ktrace, record, write_files
+from live import build, recording
+from selenium.webdriver.common.by import By
+
+pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to record with BPF")
+
+HOSTILE = {
+    b"<img src=x onerror=alert(1)>": "<img src=x onerror=alert(1)>",
+    b"=1+1": "=1+1",
+    b"e\033[2J\033]0;title\007": r"e\x1b[2J\x1b]0;title\x07",
+    b"bad\xff\xc3": r"bad\xff\xc3",
+    b"</script><!--": "</script><!--",
+    b"</noscript></title><b>": "</noscript></title><b>",
+}
+
+
+def test_hostile_targets_stay_text_everywhere(page):
+    edges = b"".join(
+        b"build " + re.sub(rb"([ :])", rb"$\1", name) + b": r\n  n = %d\n" % n
+        for n, name in enumerate(HOSTILE)
+    )
+    Path("build.ninja").write_bytes(b"rule r\n  command = sleep 0.0$n\n" + edges)
+    record("sh", "-c", "ninja -j1 >/dev/null", b"</title><img src=x onerror=alert(1)>/*slot data*/")
+    shown = set(HOSTILE.values())
+
+    page.open()
+    for title in ["Processes", "Chain", "Recipes"]:
+        page.follow(title, "#views")
+        assert title == "Processes" or shown <= set(page.column())
+    page.follow("<img src=x onerror=alert(1)>")
+    assert page.text("#trail").endswith("recipe <img src=x onerror=alert(1)>")
+    assert page.driver.find_elements(By.TAG_NAME, "img") == []
+    assert len(page.driver.find_elements(By.TAG_NAME, "script")) == 2
+    assert b"<img" not in Path("page.html").read_bytes()
+
+    for command in [
+        ["report"],
+        ["report", "--by", "chain"],
+        ["diff", "ktrace.db", "ktrace.db", "--top", "99"],
+    ]:
+        forms = ["text", "json", "csv", "markdown"]
+        said = {
+            form: ktrace(*command, "--format", form, text=False, errors=None).stdout.decode()
+            for form in forms
+        }
+        assert not any(re.search("[\0-\t\v-\037\177]", text) for text in said.values())
+        assert all(name in said["text"] for name in shown) and "<img" not in said["markdown"]
+        assert {name.decode(errors="replace") for name in HOSTILE} <= {
+            row["name"] for row in json.loads(said["json"])["rows"]
+        }
+        assert shown - {"=1+1"} | {"'=1+1"} <= {line[0] for line in csv.reader(io.StringIO(said["csv"]))}
+
+
+def test_it_drills_down_from_a_package(page, cgroup):
+    write_files({"a.c": "int a;\n", "b.c": "int b;\n"})
+    with recording(*cgroup.flags):
+        build(cgroup, "zlib", "make", "a.o")
+        build(cgroup, "lua", "make", "b.o")
+    page.open("rec", "--by", "package")
+    page.follow("lua")
+    assert "b.o" in page.column() and "a.o" not in page.column()
+    page.follow("b.o")
+    page.follow("b.c")
+    assert "cc1" in page.column()
+    assert page.text("#trail") == "Everythingpackage luarecipe b.ocompile b.c"
+
+
+def test_what_was_not_measured_is_not_shown_as_zero(page):
+    record("true", flags=["--detail", "process"])
+    page.open()
+    assert "Seconds by cause need BPF" in page.text(".share")
+    assert {"cpu_s", "system_s"} <= page.rows()[0].keys()
+    assert not {"kernel_s", "open"} & page.rows()[0].keys()
+    assert not page.find("#lookups").is_displayed()
+
+
+def test_commands_are_cut_to_fit_and_the_page_says_so(page):
+    words = random.Random(1)
+    Path("long.sh").write_text("".join(f"/bin/true {words.randbytes(2000).hex()}\n" for _ in range(1500)))
+    record("sh", "long.sh")
+    page.open("--by", "process")
+    assert "Commands are cut to" in page.text("#legend")
+    assert Path("page.html").stat().st_size < 2.5 * 2**20

@@ -1,0 +1,128 @@
+#include "analyze/timeline/timeline.h"
+
+#include <deque>
+#include <numeric>
+
+#include "base/text.h"
+#include "catch.h"
+#include "random_text.h"
+#include "render/lanes.h"
+
+namespace ktrace {
+namespace {
+
+using std::chrono::milliseconds;
+
+// A build whose span 0 is a make. Times are in milliseconds.
+class Plan {
+ public:
+  explicit Plan(int wall) {
+    timeline.run.wall = milliseconds(wall);
+    timeline.command = [this](Id program) {
+      return split_shell_line(commands_.at(static_cast<size_t>(program)));
+    };
+    add("(make)", 0, wall, "", kNoSpan);
+  }
+
+  size_t add(const std::string& name, int start, int end, const std::string& command = "",
+             size_t parent = 0) {
+    const Job& job = jobs_.emplace_back(Job{1, name, "/src", "make"});
+    if (parent != kNoSpan) timeline.spans[parent].holds_others = true;
+    timeline.spans.push_back({&job,
+                              &package_,
+                              parent,
+                              milliseconds(start),
+                              milliseconds(end),
+                              {},
+                              {static_cast<Id>(commands_.size())}});
+    commands_.push_back(command);
+    return timeline.spans.size() - 1;
+  }
+
+  // Without the builders.
+  [[nodiscard]] std::string chain() const {
+    std::vector<std::string> words;
+    for (const Link& link : chain_of(timeline)) {
+      const Span& span = timeline.spans[link.span];
+      if (!span.holds_others) words.push_back(span.job->name + ":" + std::string(name_of(link.after)));
+    }
+    return join(words, " ");
+  }
+
+  Timeline timeline;
+
+ private:
+  std::deque<Job> jobs_;
+  Package package_;
+  std::vector<std::string> commands_;
+};
+
+}  // namespace
+
+TEST_CASE("the chain tells a wait for an input from a wait for a slot") {
+  Plan plan(1000);
+  plan.add("a.o", 1, 300);
+  plan.add("b.o", 2, 600);
+  plan.add("c.o", 301, 800);
+  plan.add("prog", 801, 900, "cc -o prog a.o b.o ./c.o");
+  plan.add("check", 901, 999);
+  CHECK(plan.chain() == "a.o:parent c.o:slot prog:input check:timing");
+}
+
+TEST_CASE("the chain follows a job slot from one sub-make to another") {
+  Plan plan(1000);
+  const size_t one = plan.add("(make)", 1, 700), other = plan.add("(make)", 2, 999);
+  plan.add("a.o", 3, 400, "", one);
+  plan.add("b.o", 4, 699, "", one);
+  plan.add("c.o", 401, 998, "", other);
+  CHECK(plan.chain() == "a.o:parent c.o:slot");
+}
+
+TEST_CASE("the links of any build cover its time once") {
+  RandomText random(11);
+  for (int round = 0; round < 300; ++round) {
+    Plan plan(200);
+    for (int start = 0; (start += static_cast<int>(random.below(30))) < 150;)
+      plan.add("x", start, start + static_cast<int>(random.below(50)), "",
+               random.below(plan.timeline.spans.size()));
+    Nanos reached{};
+    for (const Link& link : chain_of(plan.timeline)) {
+      REQUIRE(link.start == reached);
+      REQUIRE(link.end > link.start);
+      reached = link.end;
+    }
+    REQUIRE(reached == milliseconds(200));
+  }
+}
+
+TEST_CASE("spreading time over steps keeps its sum") {
+  RandomText random(12);
+  for (int round = 0; round < 200; ++round) {
+    const size_t wall = 1 + random.below(4'000'000'000);
+    Spreader spreader{Nanos(wall)};
+    Nanos added{};
+    for (int image = 0; image < 20; ++image) {
+      const Nanos start(random.below(wall + 1)), amount(random.below(1'000'000));
+      spreader.add(start, start + Nanos(random.below(2) * random.below(wall)), amount);
+      added += amount;
+    }
+    const std::vector<double> series = spreader.series();
+    const double sum = std::accumulate(series.begin(), series.end(), 0.0) * to_seconds(spreader.step());
+    REQUIRE(std::abs(sum - to_seconds(added)) < 1e-7);
+  }
+}
+
+TEST_CASE("no two intervals share a lane, in whatever order they come") {
+  RandomText random(13);
+  Lanes lanes;
+  std::vector<Nanos> ends;
+  for (size_t round = 0; round < 2000; ++round) {
+    const Nanos start(round * 10 + random.below(50)), end = start + Nanos(random.below(100));
+    const size_t lane = lanes.take(start, end);
+    ends.resize(lanes.count());
+    REQUIRE(ends.at(lane) <= start);
+    ends[lane] = end;
+  }
+}
+
+}  // namespace ktrace
