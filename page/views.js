@@ -26,7 +26,9 @@ const USUAL = { package: "(none)", dir: "." };
 /** @param {Data} data */
 export function viewsOf({ tables, packages }) {
   return Object.keys(TITLES).filter((view) =>
-    view === "package" ? packages.name.some((name) => name !== USUAL.package) : view === "idle" || tables.size[tables.view.indexOf(view)] !== 0,
+    view === "package"
+      ? packages.name.some((name) => name !== USUAL.package)
+      : view === "idle" || tables.size[tables.view.indexOf(view)] !== 0,
   );
 }
 

@@ -10,7 +10,8 @@ from harness import by_name, extra_tool, ktrace, pick, record, report, rows, run
 from live import recording
 
 MAIN = "#include <stdio.h>\nint main(void) { return 0; }\n"
-SANDBOX = "bwrap --unshare-all --ro-bind /usr /usr --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64"
+SANDBOX = """bwrap --unshare-all --ro-bind /usr /usr --symlink usr/bin /bin --symlink usr/lib /lib
+    --symlink usr/lib64 /lib64"""
 
 
 @pytest.fixture(params=[5, 7], ids="log-v{}".format)
@@ -70,7 +71,8 @@ def test_cmake_with_response_files(ninja):
         {
             "m.c": MAIN,
             "l.c": "int l;\n",
-            "CMakeLists.txt": "project(p C)\nadd_library(l l.c)\nadd_executable(prog m.c)\ntarget_link_libraries(prog l)",
+            "CMakeLists.txt": "project(p C)\nadd_library(l l.c)\nadd_executable(prog m.c)\n"
+            "target_link_libraries(prog l)",
         }
     )
     settings = [f"-DCMAKE_MAKE_PROGRAM={ninja}", "-DCMAKE_NINJA_FORCE_RESPONSE_FILE=1"]
@@ -136,8 +138,8 @@ def write_autotools_project():
         {
             "a.c": MAIN.replace("main", "a"),
             "b.c": "int b;\n",
-            "configure.ac": "AC_INIT([p], [1])\nAM_INIT_AUTOMAKE([foreign])\nLT_INIT\nAC_CHECK_HEADERS([no/such.h])\n"
-            "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+            "configure.ac": "AC_INIT([p], [1])\nAM_INIT_AUTOMAKE([foreign])\nLT_INIT\n"
+            "AC_CHECK_HEADERS([no/such.h])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
             "Makefile.am": "lib_LTLIBRARIES = libp.la\nlibp_la_SOURCES = a.c b.c\n",
         }
     )
@@ -169,7 +171,8 @@ def test_steps_are_heard_from_any_shell(shell):
     say = """printf '%s\\n' "configure:$1" >&5"""
     write_files(
         {
-            "configure": f'exec 5>log\nsay() {{ {say}; }}\nsay "1: checking x"\n/bin/true\nsay "2: result: no"\n/bin/true\n:'
+            "configure": f"exec 5>log\nsay() {{ {say}; }}\n"
+            'say "1: checking x"\n/bin/true\nsay "2: result: no"\n/bin/true\n:'
         }
     )
     record(*shell.split(), "configure")

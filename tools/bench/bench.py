@@ -18,11 +18,14 @@ import savings
 import scale
 from rig import Rig, own_cgroup
 
+import page
+
 SECTIONS: dict[str, Callable[[Rig], None]] = {
     "configure": lambda rig: overhead.measure(rig, rig.configure()),
     "googletest": lambda rig: overhead.measure(rig, rig.googletest()),
     "accuracy": accuracy.measure,
     "scale": scale.measure,
+    "page": page.measure,
     "savings": savings.measure,
     "answer": answer.measure,
     "compare": baselines.compare,

@@ -194,7 +194,7 @@ std::optional<Compile> describe_compile(std::string_view program, bool script,
   while (among(kWrappers, program) || is_libtool(program)) {
     if (is_libtool(program)) arguments = libtool_command(arguments);
     // ccache takes settings, as NAME=VALUE, before the compiler.
-    while (!arguments.empty() && base_name(arguments[0]).find('=') != std::string_view::npos)
+    while (!arguments.empty() && arguments[0].find('=') < arguments[0].find('/'))
       arguments = arguments.subspan(1);
     if (arguments.empty()) return std::nullopt;
     program = base_name(arguments[0]);
