@@ -12,6 +12,7 @@ import accuracy
 import answer
 import baselines
 import live
+import noise
 import overhead
 import peers
 import savings
@@ -26,6 +27,7 @@ SECTIONS: dict[str, Callable[[Rig], None]] = {
     "accuracy": accuracy.measure,
     "scale": scale.measure,
     "page": page.measure,
+    "noise": noise.measure,
     "savings": savings.measure,
     "answer": answer.measure,
     "compare": baselines.compare,

@@ -3,6 +3,7 @@
 import random
 import shutil
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -59,10 +60,11 @@ def row_of(name: str, driver: Any) -> list[str]:
 
 def measure(rig: Rig) -> None:
     rows = []
-    for name, record in [
+    builds: list[tuple[str, Callable[[], None]]] = [
         ("30 configure scripts", lambda: record_configures(rig)),
         ("A compile a process", record_compiles),
-    ]:
+    ]
+    for name, record in builds:
         progress(name)
         record()
         with chromium() as driver:

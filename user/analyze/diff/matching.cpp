@@ -4,6 +4,7 @@
 
 #include <bitset>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "analyze/views.h"
@@ -78,10 +79,16 @@ class Matcher {
       if (sides[1].roots.contains(package))
         roots_[package] = differing_parts({roots, sides[1].roots.at(package)});
     }
+    for (const auto& [package, both] : roots_) {
+      for (size_t root = 0; root < of_use_.size(); ++root)
+        of_use_[root] = of_use_[root] || !both[0].at(root).empty();
+    }
   }
 
   void match(RootSet roots, bool masked, bool last = false) {
     if (!last && (left_[0].empty() || left_[1].empty())) return;
+    roots &= of_use_;
+    if (!last && !tried_.emplace(roots.to_ulong(), masked).second) return;
     std::map<std::string, Match> buckets;
     for (const size_t side : {0U, 1U}) {
       for (const size_t row : std::exchange(left_.at(side), {}))
@@ -116,6 +123,8 @@ class Matcher {
 
   const std::array<Side, 2>& sides_;
   std::map<std::string, std::array<Roots, 2>> roots_;
+  RootSet of_use_;
+  std::set<std::pair<uint64_t, bool>> tried_;
   Match left_;
   std::vector<Match> matches_;
 };

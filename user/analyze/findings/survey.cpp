@@ -11,6 +11,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kLongestHelper = 10ms;
+// What libtool runs round a compiler, and so inside its invocation.
+constexpr std::string_view kWrapperHelpers =
+    "sh bash dash libtool sed grep expr cat mv rm mkdir ln ls basename dirname tr cut sort wc cmp";
 
 Nanos time_of(const Counters& counters, Counter counter) { return Nanos(counters[counter].value_or(0)); }
 
@@ -74,7 +77,7 @@ class Surveyor {
       call.cpu += cpu;
     } else if (job.name == kMakeRow) {
       add_make(image, job);
-    } else if (image.compile == 0 && cpu < kLongestHelper) {
+    } else if (cpu < kLongestHelper && (image.compile == 0 || has_word(kWrapperHelpers, image.tool))) {
       ++tool.helper_runs;
       tool.helper_cpu += cpu;
     }

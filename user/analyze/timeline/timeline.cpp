@@ -11,12 +11,9 @@ using namespace std::chrono_literals;
 constexpr auto kLongestPause = 100ms;  // Between two lines of one run of a recipe.
 constexpr size_t kMostPrograms = 8;
 
-using Places = std::vector<std::pair<Id, size_t>>;  // The span of each image, in order of ids.
+constexpr auto kLongestDisorder = 1s;  // A polling source can see a child start after its parent has ended.
 
-size_t place_of(const Places& places, Id image) {
-  const auto found = std::ranges::lower_bound(places, image, {}, &Places::value_type::first);
-  return found != places.end() && found->first == image ? found->second : kNoSpan;
-}
+using Places = std::map<std::pair<Id, Id>, size_t>;  // The span of each job, in each package.
 
 class Gatherer {
  public:
@@ -24,25 +21,33 @@ class Gatherer {
       : recording_(recording), filter_(query, recording), timeline_(timeline), spans_(timeline.spans) {}
 
   void add(const Image& image) {
-    const auto [known, first] = of_job_.try_emplace({image.job, image.package});
+    const auto [known, first] = places_.try_emplace({image.job, image.package});
     if (first) known->second = span_for(image);
     Span& span = spans_[known->second];
     span.start = std::min(span.start, image.start);
     span.end = std::max(span.end, timeline_.end_of(image));
     span.totals.add(image, image.start, timeline_.end_of(image));
     if (first && span.programs.size() < kMostPrograms) span.programs.push_back(image.program);
-    // An image that began before the files read can come out of turn.
-    places_.emplace(std::ranges::upper_bound(places_, image.id, {}, &Places::value_type::first), image.id,
-                    known->second);
+    living_[image.id] = {known->second, timeline_.end_of(image)};
+    if (living_.size() < 2 * survivors_ + 1000) return;
+    std::erase_if(living_,
+                  [&](const auto& each) { return each.second.end + kLongestDisorder < image.start; });
+    survivors_ = living_.size();
   }
 
   Places take_places() { return std::move(places_); }
 
  private:
+  struct Living {
+    size_t span = kNoSpan;
+    Nanos end{};
+  };
+
   size_t span_for(const Image& image) {
     const Job* job = &recording_.job(image.job);
     const Package* package = &recording_.package(image.package);
-    size_t parent = place_of(places_, image.parent);
+    const auto above = living_.find(image.parent);
+    size_t parent = above != living_.end() ? above->second.span : kNoSpan;
     if (parent != kNoSpan && spans_[parent].job == job && spans_[parent].package == package) return parent;
     // A program that an exec replaced does not wait for its successor.
     if (parent != kNoSpan && !image.forked && first_pids_[parent] == image.pid)
@@ -78,17 +83,17 @@ class Gatherer {
   std::vector<Span>& spans_;
   std::vector<int> first_pids_;
   Places places_;
-  std::map<std::pair<Id, Id>, size_t> of_job_;
+  std::unordered_map<Id, Living> living_;  // The images that may yet have children.
+  size_t survivors_ = 0;
   std::map<std::tuple<size_t, const Job*, const Package*>, size_t> last_run_;
 };
 
 void add_readers(Timeline& timeline, const std::shared_ptr<Recording>& recording, Places places) {
-  for (auto& [image, span] : places) {
-    if (!timeline.spans[span].wanted) span = kNoSpan;
-  }
+  std::erase_if(places, [&](const auto& place) { return !timeline.spans[place.second].wanted; });
   timeline.for_each_image = [recording, places = std::move(places)](const auto& visit) {
     recording->for_each_image(true, [&](const Image& image) {
-      if (const size_t span = place_of(places, image.id); span != kNoSpan) visit(image, span);
+      if (const auto place = places.find({image.job, image.package}); place != places.end())
+        visit(image, place->second);
     });
   };
   timeline.command = [recording](Id program) {
