@@ -79,7 +79,7 @@ export class Chart {
     const count = (counter) => human(this.groups.sum(counter)[row], "count");
     byId("chart-status").textContent =
       row === undefined
-        ? `${human(this.rows.length, "count")} compiled, each with a median of ${medians.join(" and ")}`
+        ? `${human(this.rows.length, "count")} counted, each with a median of ${medians.join(" and ")}`
         : `${this.data.compiles.name[this.groups.ids[row]]}: ${FAMILIES.map((family) => `${count(family)} ${family} (${count(`${family}_failed`)} failed)`).join(", ")}`;
   }
 

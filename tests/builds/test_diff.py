@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -61,7 +62,7 @@ def test_twenty_runs_pass_the_gate_and_useless_includes_fail_it(here):
     for form in ("text", "markdown"):
         done = ktrace("diff", first, worse, "--format", form, *gate)
         assert "The cause of the change is lookups" in done.stdout
-        assert "--fail-over open=+10% failed" in done.stderr
+        assert re.search(r"open=\+10% failed: .* the cause is lookups", done.stderr)
     added = {name for name, status in unmatched(first, worse, "--by", "dir") if status == "added"}
     assert added >= {f"{here}/inc{number}" for number in range(30)}
     assert ktrace("diff", worse, first, *gate).returncode == 0
@@ -81,10 +82,12 @@ def test_rows_match_across_output_folders():
     assert unmatched(one, other) == unmatched(one, other, "--by", "compile") == set()
 
 
-def test_cmake_configures_alike_in_two_folders():
+@pytest.mark.parametrize("line", ["cmake -B $0 && cmake --build $0", "meson setup $0 && ninja -C $0"])
+def test_a_project_configures_alike_in_two_folders(line):
     write_files({"CMakeLists.txt": "project(p C)\nadd_library(l l.c)\n", "l.c": "int l;\n"})
+    write_files({"meson.build": "project('p', 'c')\nstatic_library('l', 'l.c')\n"})
     for name in ("one", "other"):
-        record("sh", "-c", f"cmake -B {name} && cmake --build {name}")
+        record("sh", "-c", line, name, env=os.environ | {"CC": "gcc"})
         os.rename("ktrace.db", name + ".db")
     assert unmatched("one.db", "other.db") == unmatched("one.db", "other.db", "--by", "compile") == set()
 
@@ -103,7 +106,9 @@ def test_a_gate_that_cannot_be_judged_exits_2():
     full, bare = build("full"), build("bare", flags=["--detail", "process"])
     with closing(sqlite3.connect(shutil.copy(full, "cut.db"))) as cut:
         cut.executescript("UPDATE run SET finished = 0")
+    record("sh", "-c", "exit 2", code=2)
     for files, key, words in [
+        ((full, "ktrace.db"), "open", "only the new build failed"),
         ((bare, bare), "open", "open was not measured"),
         ((full, bare), "processes", "the same --source and --detail"),
         ((full, "cut.db"), "open", "the new recording is incomplete"),

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import ktrace, record, write_files
+from harness import FIXTURE, ktrace, record, write_files
 from live import build, recording
 from selenium.webdriver.common.by import By
 
@@ -83,6 +83,8 @@ def test_what_was_not_measured_is_not_shown_as_zero(page):
     assert {"cpu_s", "system_s"} <= page.rows()[0].keys()
     assert not {"kernel_s", "open"} & page.rows()[0].keys()
     assert not page.find("#lookups").is_displayed()
+    page.open("ktrace.db", FIXTURE)
+    assert "by its own ticks" in page.text(".share")
 
 
 def test_commands_are_cut_to_fit_and_the_page_says_so(page):

@@ -42,10 +42,10 @@ def test_the_chain_is_the_longest_way_through():
 
 def test_a_build_that_sleeps_leaves_the_cores_idle():
     write_diamond()
-    record("make", "-j4")
+    record("make", "-j4", preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]))
     longest = max(rows("idle"), key=lambda row: row["wall_s"])
-    assert pick(longest, ["name", "cores"]) == {"name": "long", "cores": len(os.sched_getaffinity(0))}
-    assert longest["wall_s"] > 0.9 and longest["busy_cores"] < 0.5
+    assert pick(longest, ["name", "cores"]) == {"name": "long", "cores": 1}
+    assert longest["wall_s"] > 0.5 and longest["busy_cores"] < 0.5
 
 
 def test_each_package_of_a_live_recording_has_a_chain(cgroup):

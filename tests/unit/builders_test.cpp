@@ -94,6 +94,21 @@ TEST_CASE("edges with one command, or with a response file, are named by inferen
   CHECK(named(script, 4) == "lib.a|/src|inferred");
 }
 
+TEST_CASE("a line of an earlier run does not name another edge") {
+  Script script;
+  script.files["/src/.ninja_log"] =
+      log_line(0, 0, "old", "test -e flag") + log_line(0, 0, "b", "gone") + log_line(0, 0, "again", "date") +
+      log_line(5, 9, "c", "with its response file") + log_line(9, 12, "now", "date");
+  script.start("ninja");
+  run_edge(script, 2, "test -e flag", 256);
+  run_edge(script, 3, "cat b c.rsp >c");
+  run_edge(script, 4, "date");
+  script.exit(1);
+  CHECK(named(script, 2) == "(none)|/src|");
+  CHECK(named(script, 3) == "c|/src|inferred");
+  CHECK(named(script, 4) == "now|/src|ninja");
+}
+
 TEST_CASE("each unit of cargo has a name of its own") {
   const std::vector<std::pair<std::string, std::string>> units = {
       {"rustc -vV", "(cargo)|/src|program"},
@@ -106,6 +121,8 @@ TEST_CASE("each unit of cargo has a name of its own") {
        "a-b (build script)|/src/a-b|cargo"},
       {"/t/debug/build/a-b-0123456789abcdef/build-script-build", "a-b (build script run)|/src|cargo"},
       {"/t/debug/deps/it-0123456789abcdef", "it (test run)|/src|cargo"},
+      {"rustc --crate-name app src/main.rs --test", "app (unit test)|/src|cargo"},
+      {"rustc --crate-name app examples/app.rs --crate-type bin", "app (example)|/src|cargo"},
       {"rustdoc --crate-name app src/lib.rs", "app (doc)|/src|cargo"}};
   for (const auto& [line, name] : units) {
     Script script;

@@ -48,6 +48,8 @@ TEST_CASE("rows match across temporary names, and no others") {
   CHECK(match("/b/out.4711.tmp", "/b/out.52.tmp"));
   CHECK(match("/b/stAb12Cd", "/b/stx9YzQw"));
   for (const auto& [one, other] : {std::pair{"/b/f0001.o", "/b/f0002.o"},
+                                   {"/b/tmp_parser.o", "/b/tmp_writer.o"},
+                                   {"/b/conf1.o", "/b/conf2.o"},
                                    {"/b/strategy.o", "/b/strlimit.o"},
                                    {"/b/template_a.o", "/b/template_b.o"},
                                    {"/b/confparser.o", "/b/confwriter.o"},
@@ -86,6 +88,14 @@ TEST_CASE("a change has the cause that its counts point to, and noise has none")
   CHECK(cause_after({{"syscalls", 90000}, {"io_s", 0.09}}) == "I/O");
   CHECK(cause_after({{"cpu_s", 5}, {"user_s", 4.9}, {"open", 1050}}) == "user time");
   CHECK(cause_after({{"wall_s", 4}}) == "waiting");
+}
+
+TEST_CASE("a gate's cause is that of its own key") {
+  const Change change({{"processes", 10}, {"open", 100}, {"stat", 100}, {"user_s", 1}, {"cpu_s", 1}},
+                      {{"processes", 11}, {"open", 170}, {"stat", 110}, {"user_s", 9}, {"cpu_s", 9}},
+                      kTotalNoise);
+  CHECK(change.cause_of("open") == "lookups");
+  CHECK(change.cause_of("stat") == "spawn");
 }
 
 TEST_CASE("a gate is a metric and a rise") {

@@ -16,17 +16,17 @@ using std::chrono::milliseconds;
 // A build whose span 0 is a make. Times are in milliseconds.
 class Plan {
  public:
-  explicit Plan(int wall) {
+  explicit Plan(int wall, const std::string& make = "make -j2") {
     timeline.run.wall = milliseconds(wall);
     timeline.command = [this](Id program) {
       return split_shell_line(commands_.at(static_cast<size_t>(program)));
     };
-    add("(make)", 0, wall, "", kNoSpan);
+    add("(make)", 0, wall, make, kNoSpan);
   }
 
   size_t add(const std::string& name, int start, int end, const std::string& command = "",
              size_t parent = 0) {
-    const Job& job = jobs_.emplace_back(Job{1, name, "/src", "make"});
+    const Job& job = jobs_.emplace_back(Job{1, name, "/src", name == kMakeRow ? "program" : "make"});
     if (parent != kNoSpan) timeline.spans[parent].holds_others = true;
     timeline.spans.push_back({&job,
                               &package_,
@@ -76,6 +76,32 @@ TEST_CASE("the chain follows a job slot from one sub-make to another") {
   plan.add("b.o", 4, 699, "", one);
   plan.add("c.o", 401, 998, "", other);
   CHECK(plan.chain() == "a.o:parent c.o:slot");
+}
+
+TEST_CASE("a build that never used its -j did not wait for a slot") {
+  Plan plan(1000, "make -j 16");
+  plan.add("a", 1, 300);
+  plan.add("d", 2, 900);
+  plan.add("b", 301, 999);
+  CHECK(plan.chain() == "a:parent b:timing");
+}
+
+TEST_CASE("a sub-make that its recipe long outlived is only inferred to be on the chain") {
+  Plan plan(1000);
+  plan.add("x", 5, 100, "", plan.add("(make)", 3, 101, "", plan.add("both", 1, 999)));
+  CHECK(plan.chain() == "x:timing");
+}
+
+TEST_CASE("the chain's time is shared while the cores are full") {
+  Plan plan(1000);
+  plan.add("a", 0, 1000);
+  Timeline& timeline = plan.timeline;
+  timeline.run.cores = 2;
+  timeline.load = {milliseconds(250), {2, 2, 1.9, 1}, {}, {}};
+  timeline.chain = chain_of(timeline);
+  timeline.package_run = [](const Package&) { return ""; };
+  const Table table = chain_table({timeline}, {}, {});
+  CHECK(table.row(0)[table.column("shared_s")] == Value(0.75));
 }
 
 TEST_CASE("the links of any build cover its time once") {

@@ -15,6 +15,8 @@ struct Query {
   std::optional<std::string>
       dir{};           // If given, `recipe` is no glob, but the name of one row in this directory.
   std::string sort{};  // A column's key; empty for the view's own choice.
+
+  [[nodiscard]] bool is_filtered() const { return !recipe.empty() || !package.empty(); }
 };
 
 // Answers whether work passes --recipe and --package. A pattern may also spell a target with its directory.

@@ -18,6 +18,11 @@ std::span<const std::string> own_arguments(const Executed& executed) {
   return {name == executed.argv.end() ? name : name + 1, executed.argv.end()};
 }
 
+// As `sccache --version` does.
+bool asks_a_question(std::span<const std::string> arguments) {
+  return arguments.size() == 1 && arguments[0].starts_with('-');
+}
+
 struct Called {
   std::string_view program;
   std::span<const std::string> arguments;
@@ -146,7 +151,7 @@ void Attributor::executed(Process& process, Place& place, const Executed& execut
   }
   set_builder(process, place, find_builder(process, executed, time));
   for (const std::string& name : {process.image.tool, executed.file_name}) {
-    if (is_server_client(name)) server_clients_.insert(name);
+    if (is_server_client(name) && !asks_a_question(own_arguments(executed))) server_clients_.insert(name);
   }
   const bool outermost = process.image.compile == 0;
   std::vector<std::string> responses;

@@ -33,7 +33,7 @@ constexpr auto kQuestions =
                                      "-dumpfullversion", "-dumpmachine", "-dumpspecs"});
 // The marks of the trial programs that autoconf, CMake and Meson compile.
 constexpr auto kTrialMarks = std::to_array<std::string_view>(
-    {"conftest.", "CompilerId.", "CMakeScratch/", "CMakeTmp/", "cmTC_", "meson-private/"});
+    {"conftest.", "CompilerId.", "CMakeScratch/", "CMakeTmp/", "cmTC_", "meson-private/", "sanitycheckc"});
 constexpr int kMostResponseFiles = 16;
 
 template <size_t kSize>

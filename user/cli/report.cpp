@@ -26,7 +26,7 @@ void print_page(const Recordings& recordings, const ReportArguments& arguments) 
   if (!query.sort.empty()) report(recordings, query);  // It refuses a key that the view lacks.
 
   Page page{{}, timelines_of(recordings, query), {}, query.view, query.sort, arguments.table.top};
-  page.filtered = !(query.recipe + query.package).empty();
+  page.filtered = query.is_filtered();
   page.answer = answer_of(recordings, query, page.timelines);
   page.tables = {chain_table(page.timelines, {}, view("chain")),
                  idle_table(page.timelines, {}, view("idle"))};

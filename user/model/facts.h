@@ -163,7 +163,7 @@ struct Run {
   std::string host, boot_id, kernel, source, detail, cwd;
   std::vector<std::string> command;
   int rules_version = 0;
-  int cores = 0;  // That ktrace was allowed to run on.
+  int cores = 0;  // That the build could use.
   Nanos wall{};
   std::optional<int> wait_status;
   bool all_paths = false;

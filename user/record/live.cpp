@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/signalfd.h>
+#include <sys/sysinfo.h>
 
 #include <csignal>
 
@@ -100,6 +101,7 @@ class Recorder {
     std::vector<std::string> command = {"ktrace", "live"};
     std::ranges::move(words_for(scope_), std::back_inserter(command));
     run_ = describe_run(command, kind_, capture_);
+    run_.cores = get_nprocs();  // The recorder's own limits are not the builds'.
     run_.warnings = std::move(chosen.notices);
     for (const std::string& notice : run_.warnings) say(notice);
   }

@@ -8,16 +8,33 @@
 #include <filesystem>
 #include <random>
 
+#include "base/cgroups.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "track/secrets.h"
 
 namespace ktrace {
 namespace {
 
+// Rounded up. "max" and -1 are no limit.
+int within_quota(int cores, const std::string& quota_and_period) {
+  const auto words = split_shell_line(quota_and_period);
+  const auto quota = words.size() == 2 ? parse_number(words[0]) : std::nullopt;
+  const uint64_t period = quota ? parse_number(words[1]).value_or(0) : 0;
+  if (!quota || period == 0) return cores;
+  return static_cast<int>(std::min((*quota + period - 1) / period, static_cast<uint64_t>(cores)));
+}
+
 int usable_cores() {
   cpu_set_t allowed{};
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : get_nprocs();
+  int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : get_nprocs();
+  const auto text = [](const std::string& path) { return read_file(path).value_or(""); };
+  for (const std::string& folder : own_cgroups(kCgroupV2))
+    cores = within_quota(cores, text(folder + "/cpu.max"));
+  for (const std::string& folder : own_cgroups("cpu"))
+    cores = within_quota(cores, text(folder + "/cpu.cfs_quota_us") + text(folder + "/cpu.cfs_period_us"));
+  return cores;
 }
 
 }  // namespace

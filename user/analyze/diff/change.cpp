@@ -122,4 +122,14 @@ std::optional<Change::Reason> Change::reason() const {
   return counted;
 }
 
+std::optional<std::string> Change::cause_of(std::string_view key) const {
+  for (const Suspect& suspect : kSuspects) {
+    if (!has_word(fmt::format("{} {}", suspect.counts, suspect.more), key)) continue;
+    const bool by_spawn = moved("processes") && sums(key).share() <= 2 * sums(kSuspects[0].counts).share();
+    return std::string(by_spawn ? kSuspects[0].cause : suspect.cause);
+  }
+  const auto whole = reason();
+  return whole && key.ends_with("_s") ? std::optional(whole->cause) : std::nullopt;
+}
+
 }  // namespace ktrace

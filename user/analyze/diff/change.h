@@ -31,6 +31,8 @@ class Change {
   };
   // Nothing if all is within the noise. Counts hardly move by chance, so they are asked before times.
   [[nodiscard]] std::optional<Reason> reason() const;
+  // Of the change in one figure.
+  [[nodiscard]] std::optional<std::string> cause_of(std::string_view key) const;
 
  private:
   struct Sums {

@@ -107,8 +107,7 @@ Meta joined(const Meta& before, const Meta& after) {
   meta.named_share.reset();
   for (const auto& [label, side] : {std::pair{"old: ", &before}, {"new: ", &after}}) {
     for (const std::string& warning : side->warnings) meta.warnings.push_back(label + warning);
-    if (std::ranges::any_of(side->recordings,
-                            [](const Run& run) { return run.wait_status.value_or(0) != 0; }))
+    if (has_failed(*side))
       meta.warnings.push_back(std::string(label) + "the build failed, so it may not have done all its work");
   }
   meta.recordings.insert(meta.recordings.begin(), before.recordings.begin(), before.recordings.end());

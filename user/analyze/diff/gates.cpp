@@ -63,8 +63,8 @@ const char* judge(Diff& diff, const Gate& gate, const Whole& before, const Whole
   if ((to - from) * 100 <= from * gate.percent) return "passed";
   if (time && to - from <= kNoiseSeconds) return "within noise";
   std::string sentence = fmt::format("{} failed: {} went {}", name, gate.key, from_to(gate.key, from, to));
-  if (const auto reason = Change(before.figures, after.figures, kTotalNoise).reason())
-    sentence += "; the cause is " + reason->cause;
+  if (const auto cause = Change(before.figures, after.figures, kTotalNoise).cause_of(gate.key))
+    sentence += "; the cause is " + *cause;
   diff.failures.push_back(sentence);
   return "failed";
 }
@@ -99,15 +99,20 @@ Whole whole_of(const Recordings& recordings, const Query& query) {
     if (number && packages.size > 0) whole.figures[metric.column.key] = *number;
   }
   // A live recording lasts for as long as its recorder ran, whatever was built.
-  const bool all_of_a_command =
-      (query.recipe + query.package).empty() &&
-      std::ranges::all_of(recordings, [](const auto& each) { return each->run().segment == 0; });
+  const bool all_of_a_command = !query.is_filtered() && std::ranges::all_of(recordings, [](const auto& each) {
+    return each->run().segment == 0;
+  });
   for (size_t index = 0; index < packages.size; ++index) {
     const auto own = as_number(packages.row(index)[packages.column("wall_s")]);
     whole.figures["wall_s"] =
         all_of_a_command ? whole.meta.wall_s : whole.figures["wall_s"] + own.value_or(0);
   }
   return whole;
+}
+
+bool has_failed(const Meta& meta) {
+  return std::ranges::any_of(meta.recordings,
+                             [](const Run& run) { return run.wait_status.value_or(0) != 0; });
 }
 
 std::optional<Error> why_unlike(const Meta& before, const Meta& after) {
@@ -123,7 +128,9 @@ std::optional<Error> why_unlike(const Meta& before, const Meta& after) {
                    "record both with the same --source and --detail");
     }
   }
-  return std::nullopt;
+  if (has_failed(before) == has_failed(after)) return std::nullopt;
+  return Error(fmt::format("only the {} build failed", has_failed(before) ? "old" : "new"),
+               "compare two builds that succeed");
 }
 
 void add_totals_and_gates(Diff& diff, const Whole& before, const Whole& after, std::span<const Gate> gates) {
@@ -142,9 +149,10 @@ void add_totals_and_gates(Diff& diff, const Whole& before, const Whole& after, s
                             {"evidence", reason ? Value(reason->evidence) : Value()}};
   diff.table.annexes = {table_in_order("totals", {}, kTotalColumns, std::move(totals)),
                         table_in_order("gates", {}, kGateColumns, std::move(verdicts))};
-  diff.table.legend = reason
-                          ? fmt::format("The cause of the change is {}: {}.", reason->cause, reason->evidence)
-                          : "The totals are the same, but for noise.";
+  diff.table.legend =
+      reason ? fmt::format("The cause of the change is {}: {}.", reason->cause, reason->evidence)
+      : before.figures.empty() || after.figures.empty() ? "There are no totals to compare."
+                                                        : "The totals are the same, but for noise.";
 }
 
 }  // namespace ktrace

@@ -13,6 +13,8 @@ struct Whole {
 
 Whole whole_of(const Recordings& recordings, const Query& query);
 
+bool has_failed(const Meta& meta);
+
 // Why the two cannot be held against each other, if they cannot.
 std::optional<Error> why_unlike(const Meta& before, const Meta& after);
 

@@ -13,7 +13,7 @@
 namespace ktrace {
 namespace {
 
-enum Root : uint8_t { kWorking, kBuilders, kObjects, kSources };
+enum Root : uint8_t { kWorking, kRecipes, kObjects, kSources };
 using RootSet = std::bitset<std::tuple_size_v<Roots>>;
 constexpr auto kTries = std::to_array<RootSet>({0b0000, 0b0001, 0b0010, 0b0100, 0b1100, 0b1111});
 
@@ -23,9 +23,11 @@ constexpr auto kTemporaryNames = std::to_array<const char*>({
     R"((TryCompile-)\w{6})",
     R"((-)[0-9a-f]{16}\b)",
     R"((/proc/)\d+)",
-    R"((\bconf(?:test|defs|stat)?[.-]?)\d+)",
+    R"((\bconf(?:test|defs|stat)?[.-]?)\d{3,})",
     R"((/(?:conf|rustc|rmeta|st))[a-zA-Z0-9]{6}(?:/|$))",
-    R"((\btmp[._-]?|\btemp[._-])(?:\w{6,}|\d+))",
+    R"((\btmp)\w{8}(?:/|$))",
+    R"((\bte?mp\.)[a-zA-Z0-9]{6,})",
+    R"((\bte?mp[._-]?)\d{3,})",
     R"(([._-])(?:[a-zA-Z0-9]{6,}|\d+)[._-](?:tmp|temp)\b)",
     R"((/tmp/[^/]*?)[a-zA-Z0-9]{6}\b)",
 });
@@ -112,7 +114,7 @@ class Matcher {
     const auto both = roots_.find(name.package);
     std::string key = name.package;
     for (std::string label : name.labels) {
-      for (const Root root : {kObjects, kSources, kBuilders, kWorking}) {
+      for (const Root root : {kObjects, kSources, kRecipes, kWorking}) {
         if (chosen[root] && both != roots_.end())
           replace_root(label, both->second.at(side).at(root), static_cast<char>('0' + root));
       }
@@ -155,8 +157,8 @@ std::map<std::string, Roots> roots_of(const Recordings& recordings) {
       for (const std::string& package : {text("package"), std::string()}) {
         Roots& own = roots[package];
         own[kWorking] = recordings.back()->run().cwd;
-        if (text("named_by") == kByProgram) widen(own[kBuilders], text("dir"));
-        if (text("kind") != "compile") continue;
+        if (!text("named_by").empty() && text("named_by") != kByProgram) widen(own[kRecipes], text("dir"));
+        if (text("kind") != "compile" || text("dir").empty()) continue;
         widen(own[kObjects], folder("output"));
         widen(own[kSources], folder("name"));
       }

@@ -8,7 +8,7 @@
 
 namespace ktrace {
 
-// Where a build ran, where its builders did, and the folders that hold all its objects and all its sources.
+// Where a build ran, where its recipes did, and the folders that hold all its objects and all its sources.
 using Roots = std::array<std::string, 4>;
 
 // By package. "" has those of all packages together.

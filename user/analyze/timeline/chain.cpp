@@ -19,6 +19,19 @@ constexpr auto kReaction = 20ms;
 
 using Indexes = std::vector<size_t>;
 
+// By -j or --jobs. 0 if it does not say.
+size_t jobs_asked_for(const std::vector<std::string>& argv) {
+  size_t jobs = 0;
+  for (size_t index = 1; index < argv.size(); ++index) {
+    const std::string_view word = argv[index];
+    const size_t name = word.starts_with("-j") ? 2 : word == "--jobs" || word.starts_with("--jobs=") ? 7 : 0;
+    if (name == 0) continue;
+    const std::string_view next = index + 1 < argv.size() ? std::string_view(argv[index + 1]) : "";
+    jobs = parse_number(word.size() > name ? word.substr(name) : next).value_or(SIZE_MAX);
+  }
+  return jobs;
+}
+
 // One build: a wrapped command, or one package or one top builder of a live recording.
 class Walk {
  public:
@@ -33,7 +46,7 @@ class Walk {
     for (auto& [parent, list] : children_) sort_by_end(list);
     sort_by_end(leaves_);
     std::sort(starts_.begin(), starts_.end());
-    count_slots();
+    count_slots(members);
   }
 
   // The last link comes first.
@@ -49,6 +62,10 @@ class Walk {
       if (next != kNoSpan) {
         taken_.insert(next);
         if (waiter != kNoSpan) afters_[waiter] = reason(waiter, next);
+        // A recipe that went on long after its sub-make may not have been waiting for it.
+        const bool outlived = current != kNoSpan && spans_[current].job->named_by != kByProgram &&
+                              now - spans_[next].end > kReaction;
+        if (outlived || doubtful_.contains(spans_[next].parent)) doubtful_.insert(next);
         charge(current, spans_[next].end);
         current = next;
         waiter = kNoSpan;
@@ -61,7 +78,10 @@ class Walk {
         break;
       }
     }
-    for (Link& link : own) link.after = afters_[link.span];
+    for (Link& link : own) {
+      link.after = afters_[link.span];
+      if (doubtful_.contains(link.span) && !is_inferred(link.after)) link.after = After::timing;
+    }
     links.insert(links.end(), own.begin(), own.end());
   }
 
@@ -76,8 +96,8 @@ class Walk {
                                (std::ranges::upper_bound(leaves_, time, {}, end_of()) - leaves_.begin()));
   }
 
-  // The most recipes that ran at once, for more than a few moments.
-  void count_slots() {
+  // The most recipes that ran at once, for more than a few moments, if that can have been a limit.
+  void count_slots(const Indexes& members) {
     std::vector<std::pair<Nanos, int>> changes;
     for (const size_t index : leaves_) {
       changes.emplace_back(spans_[index].start, 1);
@@ -94,6 +114,13 @@ class Walk {
       slots_ = static_cast<size_t>(std::max(level, 0));
       if ((held += time) * 10 >= changes.back().first - changes.front().first) break;
     }
+    size_t allowed = 0;
+    for (const size_t index : members) {
+      const Span& span = spans_[index];
+      if (span.job->named_by == kByProgram && !span.programs.empty())
+        allowed = std::max(allowed, jobs_asked_for(timeline_.command(span.programs[0])));
+    }
+    if (slots_ < (allowed > 0 ? allowed : static_cast<size_t>(timeline_.run.cores))) slots_ = 0;
   }
 
   [[nodiscard]] bool freed_a_slot(size_t span) const {
@@ -160,7 +187,7 @@ class Walk {
   Indexes leaves_;
   std::vector<Nanos> starts_;  // Of the leaves.
   size_t slots_ = 0;
-  std::unordered_set<size_t> taken_;
+  std::unordered_set<size_t> taken_, doubtful_;
   std::unordered_map<size_t, After> afters_;
 };
 

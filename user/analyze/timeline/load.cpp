@@ -16,12 +16,15 @@ constexpr Nanos kShortestStretch = 20ms;
 
 size_t mostly_awaited(const Timeline& timeline, const IdleStretch& stretch) {
   std::map<size_t, Nanos> waits;
+  Nanos building{};
   for (const Link& link : timeline.chain) {
     const Nanos overlap = std::min(link.end, stretch.end) - std::max(link.start, stretch.start);
-    if (overlap > Nanos()) waits[link.span] += overlap;
+    if (overlap <= Nanos()) continue;
+    waits[link.span] += overlap;
+    building += overlap;
   }
   const auto longest = std::ranges::max_element(waits, {}, [](const auto& wait) { return wait.second; });
-  return longest == waits.end() ? kNoSpan : longest->first;
+  return 2 * building < stretch.end - stretch.start ? kNoSpan : longest->first;
 }
 
 }  // namespace
@@ -52,6 +55,18 @@ std::vector<double> Spreader::series() const {
   std::partial_sum(changes_.begin(), changes_.end(), values.begin());
   for (double& value : values) value = std::max(value, 0.0);
   return values;
+}
+
+Nanos time_at_full_load(const Timeline& timeline, Nanos start, Nanos end) {
+  constexpr double kFull = 0.85;
+  const Load& load = timeline.load;
+  Nanos full{};
+  for (int64_t index = std::max<int64_t>(start / load.step, 0); load.step * index < end; ++index) {
+    if (static_cast<size_t>(index) >= load.busy_cores.size()) break;
+    if (load.busy_cores[static_cast<size_t>(index)] >= kFull * timeline.run.cores)
+      full += std::min(end, load.step * (index + 1)) - std::max(start, load.step * index);
+  }
+  return full;
 }
 
 // A quarter of the cores or more, and at least most of one, for a hundredth of the time or more.

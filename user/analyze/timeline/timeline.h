@@ -13,6 +13,9 @@ std::vector<Timeline> timelines_of(const Recordings& recordings, const Query& qu
 std::vector<Link> chain_of(const Timeline& timeline);
 std::vector<IdleStretch> idle_stretches_of(const Timeline& timeline);
 
+// The part of that time in which next to no core was free.
+Nanos time_at_full_load(const Timeline& timeline, Nanos start, Nanos end);
+
 // Adds `amount` to a series, evenly from `start` to `end`, as a share of each step.
 class Spreader {
  public:

@@ -14,9 +14,11 @@ constexpr auto kLabels = std::to_array<Column>({{.key = "name", .brief = true, .
                                                 {.key = "dir", .brief = true, .usual = "."},
                                                 {.key = "package", .brief = true, .usual = kNoRow},
                                                 {"package_run"},
+                                                {"recorded"},
                                                 {"start_s", Unit::moment, true},
                                                 {"end_s", Unit::moment}});
 constexpr auto kChainColumns = std::to_array<Column>({{"chain_s", Unit::seconds, true},
+                                                      {"shared_s", Unit::seconds},
                                                       {"cpu_s", Unit::seconds, true},
                                                       {"kernel_s", Unit::seconds, true},
                                                       {"after", Unit::text, true},
@@ -33,6 +35,7 @@ struct Stage {
   const Span* span;
   After after;
   Nanos length{};
+  Nanos shared{};  // The part of that in which it vied with others, for a job slot or for a core.
 };
 
 std::vector<Stage> stages_of(const std::vector<Timeline>& timelines) {
@@ -43,7 +46,10 @@ std::vector<Stage> stages_of(const std::vector<Timeline>& timelines) {
       if (!timeline.spans[link.span].wanted) continue;
       const auto [place, added] = places.try_emplace(link.span, stages.size());
       if (added) stages.push_back({&timeline, &timeline.spans[link.span], link.after});
-      stages[place->second].length += link.end - link.start;
+      Stage& stage = stages[place->second];
+      stage.length += link.end - link.start;
+      stage.shared += link.after == After::slot ? link.end - link.start
+                                                : time_at_full_load(timeline, link.start, link.end);
     }
   }
   return stages;
@@ -61,12 +67,12 @@ std::string longest_of(std::vector<Stage> stages, size_t most) {
 
 std::string chain_legend(const std::vector<Stage>& stages) {
   if (stages.empty()) return "";
-  double length = 0, inferred = 0, slots = 0, kernel = 0;
+  double length = 0, inferred = 0, shared = 0, kernel = 0;
   for (const Stage& stage : stages) {
     const double seconds = to_seconds(stage.length);
     length += seconds;
     inferred += is_inferred(stage.after) ? seconds : 0;
-    slots += stage.after == After::slot ? seconds : 0;
+    shared += to_seconds(stage.shared);
     kernel += std::min(to_seconds(stage.span->totals.kernel_time().value_or(Nanos())), seconds);
   }
   std::string text = fmt::format(
@@ -74,12 +80,12 @@ std::string chain_legend(const std::vector<Stage>& stages) {
       "alone.",
       longest_of(stages, 3), human_share(inferred, length));
   if (kernel > 0) text += " It holds at most " + human_seconds(kernel) + " of kernel time.";
-  if (slots == 0) return text + " CPU time that is saved off the chain saves no wall time.";
+  if (shared < length / 100) return text + " CPU time that is saved off the chain saves no wall time.";
   return text +
          fmt::format(
-             " For {} of it a recipe seems to have waited for a job slot: there, any saving in CPU time "
-             "is shared among the slots. Elsewhere, only a saving on the chain saves wall time.",
-             human_share(slots, length));
+             " For {} of it the cores or the job slots seem to have been full: there, CPU time that is "
+             "saved anywhere is shared among them. Elsewhere, only a saving on the chain saves wall time.",
+             human_share(shared, length));
 }
 
 // Of all the time that the cores had. Empty if CPU time was not measured.
@@ -95,16 +101,18 @@ std::string busy_share(const std::vector<Timeline>& timelines) {
 }
 
 Row labels_of(const Timeline& timeline, const Span* span, Nanos start, Nanos end) {
-  if (span == nullptr)
-    return {std::string(kNoRow), {}, std::string(kNoRow), {}, to_seconds(start), to_seconds(end)};
-  return {span->job->name,     text_or_null(span->job->dir),
-          span->package->name, text_or_null(timeline.package_run(*span->package)),
-          to_seconds(start),   to_seconds(end)};
+  Row row = {std::string(kNoRow), {}, std::string(kNoRow), {}};
+  if (span != nullptr)
+    row = {span->job->name, text_or_null(span->job->dir), span->package->name,
+           text_or_null(timeline.package_run(*span->package))};
+  row.insert(row.end(), {utc_text(timeline.run.start), to_seconds(start), to_seconds(end)});
+  return row;
 }
 
-Table empty_table(std::string view, Meta meta, std::span<const Column> columns) {
+Table empty_table(std::string view, Meta meta, std::span<const Column> columns, size_t timelines) {
   Table table{std::move(view), std::move(meta), {kLabels.begin(), kLabels.end()}, 0, {}, {}};
   table.columns.insert(table.columns.end(), columns.begin(), columns.end());
+  table.columns[table.column("recorded")].brief = timelines > 1;
   return table;
 }
 
@@ -113,36 +121,39 @@ Table empty_table(std::string view, Meta meta, std::span<const Column> columns) 
 Table chain_table(const std::vector<Timeline>& timelines, Meta meta, const Query& query) {
   const std::vector<Stage> stages = stages_of(timelines);
   std::vector<Row> rows;
-  for (const auto& [timeline, span, after, length] : stages) {
+  for (const auto& [timeline, span, after, length, shared] : stages) {
     Row& row = rows.emplace_back(labels_of(*timeline, span, span->start, span->end));
-    row.insert(row.end(), {to_seconds(length), metric_named("cpu_s").of(span->totals, timeline->context),
+    row.insert(row.end(), {to_seconds(length), to_seconds(shared),
+                           metric_named("cpu_s").of(span->totals, timeline->context),
                            metric_named("kernel_s").of(span->totals, timeline->context),
                            std::string(name_of(after)), is_inferred(after)});
   }
-  Table table = empty_table("chain", std::move(meta), kChainColumns);
+  Table table = empty_table("chain", std::move(meta), kChainColumns, timelines.size());
   table.legend = chain_legend(stages);
   return table_of(std::move(table), std::move(rows), query, {});
 }
 
 Table idle_table(const std::vector<Timeline>& timelines, Meta meta, const Query& query) {
+  const bool filtered = query.is_filtered();
   std::vector<Row> rows;
   for (const Timeline& timeline : timelines) {
     for (const IdleStretch& stretch : timeline.idle) {
       const Span* span = stretch.span != kNoSpan ? &timeline.spans[stretch.span] : nullptr;
-      if (span != nullptr ? !span->wanted : !(query.recipe + query.package).empty()) continue;
+      if (span != nullptr ? !span->wanted : filtered) continue;
       const double wall = to_seconds(stretch.end - stretch.start);
       Row& row = rows.emplace_back(labels_of(timeline, span, stretch.start, stretch.end));
       row.insert(row.end(), {wall, stretch.busy_cores, int64_t{timeline.run.cores},
                              (timeline.run.cores - stretch.busy_cores) * wall});
     }
   }
-  Table table = empty_table("idle", std::move(meta), kIdleColumns);
+  Table table = empty_table("idle", std::move(meta), kIdleColumns, timelines.size());
   if (const std::string share = busy_share(timelines); share.empty()) {
     table.meta.warnings.emplace_back("no CPU time was measured, so it is not known when cores sat idle");
   } else {
     table.legend =
         "The recorded processes kept the cores " + share + " busy. " +
-        (rows.empty() ? "No stretch was idle for long."
+        (rows.empty() ? std::string("No stretch was idle for long") +
+                            (filtered ? " while the build waited for what the filter chose." : ".")
                       : "Each row is a stretch that left some idle, and the recipe that the build was "
                         "waiting for.") +
         " This is an estimate: each process's CPU time is spread evenly over its life.";

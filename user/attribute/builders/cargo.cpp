@@ -9,6 +9,9 @@
 namespace ktrace {
 namespace {
 
+constexpr auto kFolderMarks = std::to_array<std::pair<const char*, const char*>>(
+    {{"tests/", " (test)"}, {"examples/", " (example)"}, {"benches/", " (bench)"}});
+
 std::string without_hash(std::string_view name) {
   constexpr size_t kDigits = 16;
   const size_t dash = name.find_last_not_of("0123456789abcdef");
@@ -36,10 +39,14 @@ std::string package_dir(const std::string& cwd, const std::string& spelt) {
   return end >= least ? source.substr(0, end) : std::string(dir_name(source));
 }
 
-std::string unit_name(const RustcLine& unit, bool documents) {
+std::string unit_name(const RustcLine& unit, const std::string& dir, const std::string& source,
+                      bool documents) {
   if (unit.crate.starts_with("build_script_")) return script_package(unit.out_dir) + " (build script)";
   if (documents) return unit.crate + (unit.test ? " (doc test)" : " (doc)");
-  if (unit.test) return unit.crate + " (test)";
+  for (const auto& [folder, mark] : kFolderMarks) {
+    if (path_below(dir, source).starts_with(folder)) return unit.crate + mark;
+  }
+  if (unit.test) return unit.crate + " (unit test)";
   const bool has_namesake = std::ranges::find(unit.externs, unit.crate) != unit.externs.end();
   return unit.crate + (has_namesake && unit.crate_type == "bin" ? " (bin)" : "");
 }
@@ -57,7 +64,7 @@ void Cargo::line_executed(Line& line, const Executed& executed, const std::strin
   const RustcLine unit = read_rustc_line(std::span(executed.argv).subspan(1));
   if (!unit.crate.empty() && !unit.source.empty() && !unit.question) {
     line.job.dir = package_dir(cwd, unit.source);
-    name(line, unit_name(unit, program == "rustdoc"), "cargo");
+    name(line, unit_name(unit, line.job.dir, absolute_path(cwd, unit.source), program == "rustdoc"), "cargo");
   } else if (program.starts_with("build-script-") || program.starts_with("build_script_")) {
     line.job.dir = cwd;
     name(line, script_package(dir_name(executed.path)) + " (build script run)", "cargo");

@@ -42,14 +42,6 @@ std::string build_dir(std::string_view manifest) {
 
 Nanos duration_of(const Entry& entry) { return std::chrono::milliseconds(entry.end_ms - entry.start_ms); }
 
-Entry* nearest(const std::vector<Entry*>& entries, Nanos start, Nanos end) {
-  return *std::ranges::min_element(entries, {}, [&](const Entry* entry) {
-    const Nanos apart =
-        abs(std::chrono::milliseconds(entry->start_ms) - start) + abs(duration_of(*entry) - (end - start));
-    return std::tuple(entry->claimed, apart, entry->order);
-  });
-}
-
 }  // namespace
 
 Ninja::Ninja(Id own_job, const std::string& cwd, const Executed& executed, Nanos time, PieceReader read,
@@ -83,6 +75,7 @@ void Ninja::line_executed(Line& line, const Executed& executed, const std::strin
 
 void Ninja::line_ended(Line& line, int wait_status, Nanos time) {
   auto edge = running_.extract(line.job.id);
+  successes_ += edge && wait_status == 0 ? 1 : 0;
   if (!edge || edge.mapped().command.empty()) return;
   edge.mapped().end = now_ = time - began_;
   edge.mapped().succeeded = wait_status == 0;
@@ -92,14 +85,15 @@ void Ninja::line_ended(Line& line, int wait_status, Nanos time) {
 void Ninja::catch_up(bool last) {
   if (ended_.empty() && (!last || unmatched_.empty())) return;
   // ninja may have written it anew, in a file that got the old one's inode.
-  if (last && !unmatched_.empty()) log_bytes_ = 0;
+  if (last && !unmatched_.empty()) log_file_ = 0;
   read_log();
-  std::erase_if(ended_, [&](const Edge& edge) { return name_by_hash(edge, false); });
+  std::erase_if(ended_, [&](const Edge& edge) { return name_by_hash(edge, Written::perhaps); });
   for (; !ended_.empty() && (last || ended_.front().end + kLongestDelay < now_); ended_.pop_front()) {
-    if (unmatched_.size() < kMostUnmatched) unmatched_.push_back(std::move(ended_.front()));
+    if (!name_by_hash(ended_.front(), Written::edge) && unmatched_.size() < kMostUnmatched)
+      unmatched_.push_back(std::move(ended_.front()));
   }
   if (!last) return;
-  std::erase_if(unmatched_, [&](const Edge& edge) { return name_by_hash(edge, true); });
+  std::erase_if(unmatched_, [&](const Edge& edge) { return name_by_hash(edge, Written::all); });
   for (const Edge& edge : std::exchange(unmatched_, {})) name_by_mention(edge);
 }
 
@@ -115,45 +109,57 @@ void Ninja::read_log() {
   if (!piece) return;
   const bool replaced = std::exchange(log_file_, piece->file) != piece->file || piece->size < log_bytes_;
   const size_t from = std::max(replaced ? 0 : log_bytes_, piece->size - std::min(piece->size, kMostLogBytes));
+  if (replaced) log_ = {};
   if (from != log_bytes_) piece = read_(path, from, kMostLogBytes);
   if (piece) log_bytes_ = from + log_.add(piece->bytes);
 }
 
-// Edges that have one command can be told apart only by their times, once the log has them all.
-bool Ninja::name_by_hash(const Edge& edge, bool last) {
-  for (const uint64_t hash : ninja_hashes(edge.command)) {
-    const std::vector<Entry*> entries = log_.with_hash(hash);
-    if (entries.empty()) continue;
-    Entry& best = *nearest(entries, edge.start, edge.end);
-    const bool sure = std::ranges::all_of(entries, [&](const Entry* entry) {
-      return !entry->claimed && entry->start_ms == best.start_ms && entry->end_ms == best.end_ms;
-    });
-    if (!sure && !last) return false;
-    // An edge that failed has no line of its own.
-    if (!edge.succeeded && !sure) return true;
-    best.claimed = true;
-    name(*edge.line, best.output, sure ? "ninja" : kInferred);
-    return true;
-  }
-  return false;
+void Ninja::claim(const Edge& edge, const Entry& entry, bool sure) {
+  claimed_.insert(entry.output);
+  name(*edge.line, entry.output, sure ? "ninja" : kInferred);
 }
 
+// A line with this hash may be that of another edge with the same command, in this run or an earlier one.
+// It is not, if the command has the output's name in it. Such twins are told apart only by their times.
+bool Ninja::name_by_hash(const Edge& edge, Written written) {
+  std::vector<const Entry*> entries;
+  for (const uint64_t hash : ninja_hashes(edge.command))
+    std::ranges::copy(log_.with_hash(hash), std::back_inserter(entries));
+  const bool has_own_line = edge.succeeded && written != Written::perhaps;
+  if (has_own_line && written == Written::all)
+    std::erase_if(entries, [&](const Entry* entry) { return !is_of_this_run(*entry); });
+  if (entries.empty()) return false;
+  const Entry& best = **std::ranges::min_element(entries, {}, [&](const Entry* entry) {
+    const Nanos apart = abs(std::chrono::milliseconds(entry->start_ms) - edge.start) +
+                        abs(duration_of(*entry) - (edge.end - edge.start));
+    return std::tuple(claimed_.contains(entry->output), apart, entry->line);
+  });
+  if (!has_own_line && edge.command.find(base_name(best.output)) == std::string::npos) return false;
+  const bool sure = std::ranges::all_of(entries, [&](const Entry* entry) {
+    return !claimed_.contains(entry->output) && entry->start_ms == best.start_ms &&
+           entry->end_ms == best.end_ms;
+  });
+  if (!sure && !(edge.succeeded && written == Written::all)) return false;
+  claim(edge, best, sure);
+  return true;
+}
+
+// A command also mentions its inputs, but they were logged before it.
 void Ninja::name_by_mention(const Edge& edge) {
-  if (!edge.succeeded) return;
   const Nanos seen = edge.end - edge.start;
-  std::vector<Entry*> entries;
-  for (const std::string& word : split_shell_line(edge.command)) {
+  const Entry* best = nullptr;
+  for (const std::string& word : split_shell_line(edge.succeeded ? edge.command : "")) {
     std::string_view path = word;
     if (path.starts_with('@')) path.remove_prefix(1);
     if (path.ends_with(".rsp")) path.remove_suffix(4);
-    Entry* entry = log_.of_output(path);
-    if (entry != nullptr && !entry->claimed && abs(duration_of(*entry) - seen) < 100ms + seen / 10)
-      entries.push_back(entry);
+    const Entry* entry = log_.of_output(path);
+    if (entry == nullptr || !is_of_this_run(*entry) || claimed_.contains(entry->output) ||
+        abs(duration_of(*entry) - seen) > 100ms + seen / 10)
+      continue;
+    if (best == nullptr || std::pair(entry->edge, best->line) > std::pair(best->edge, entry->line))
+      best = entry;
   }
-  if (entries.empty()) return;
-  Entry& best = *nearest(entries, edge.start, edge.end);
-  best.claimed = true;
-  name(*edge.line, best.output, kInferred);
+  if (best != nullptr) claim(edge, *best, false);
 }
 
 }  // namespace ktrace

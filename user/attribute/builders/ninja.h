@@ -7,6 +7,7 @@
 
 #include <deque>
 #include <map>
+#include <unordered_set>
 
 #include "attribute/builders/builder.h"
 #include "attribute/builders/ninja_log.h"
@@ -42,8 +43,15 @@ class Ninja : public Builder {
   };
 
   void read_log();
-  bool name_by_hash(const Edge& edge, bool last);
+  // How much of this run the log holds by now: perhaps not even this edge, surely this edge, or all.
+  enum class Written : uint8_t { perhaps, edge, all };
+  bool name_by_hash(const Edge& edge, Written written);
   void name_by_mention(const Edge& edge);
+  void claim(const Edge& edge, const NinjaLog::Entry& entry, bool sure);
+  // Once all is written: each edge that succeeded has added its lines to those of earlier runs.
+  [[nodiscard]] bool is_of_this_run(const NinjaLog::Entry& entry) const {
+    return entry.edge > log_.edges() - successes_;
+  }
 
   PieceReader read_;
   Nanos began_, now_{};
@@ -52,6 +60,8 @@ class Ninja : public Builder {
   uint64_t log_file_ = 0;
   size_t log_bytes_ = 0;  // Read so far.
   NinjaLog log_;
+  int64_t successes_ = 0;
+  std::unordered_set<std::string> claimed_;  // Outputs that an edge is named after.
   std::map<Id, Edge> running_;
   std::deque<Edge> ended_;      // Their lines may be about to appear in the log.
   std::deque<Edge> unmatched_;  // They get one more try, at the end.

@@ -87,26 +87,25 @@ size_t NinjaLog::add(std::string_view text) {
     if (!entry) continue;
     const auto [known, added] = entries_.try_emplace(entry->output);
     Entry& kept = known->second;
-    if (added || kept.hash != entry->hash) {
-      by_hash_.emplace(entry->hash, &kept);
-    } else if (kept.start_ms == entry->start_ms && kept.end_ms == entry->end_ms) {
-      continue;  // It is being read again.
-    }
-    entry->order = ++lines_;
-    kept = std::move(*entry);
+    if (added || kept.hash != entry->hash) by_hash_.emplace(entry->hash, &kept);
+    const bool same_edge = entry->hash == last_.hash && entry->start_ms == last_.start_ms &&
+                           entry->end_ms == last_.end_ms && kept.edge != last_.edge;
+    entry->line = last_.line + 1;
+    entry->edge = last_.edge + (same_edge ? 0 : 1);
+    last_ = kept = std::move(*entry);
   }
   return text.size();
 }
 
-std::vector<NinjaLog::Entry*> NinjaLog::with_hash(uint64_t hash) {
-  std::vector<Entry*> found;
+std::vector<const NinjaLog::Entry*> NinjaLog::with_hash(uint64_t hash) const {
+  std::vector<const Entry*> found;
   for (auto [each, end] = by_hash_.equal_range(hash); each != end; ++each) {
     if (each->second->hash == hash) found.push_back(each->second);
   }
   return found;
 }
 
-NinjaLog::Entry* NinjaLog::of_output(std::string_view output) {
+const NinjaLog::Entry* NinjaLog::of_output(std::string_view output) const {
   const auto found = entries_.find(output);
   return found == entries_.end() ? nullptr : &found->second;
 }

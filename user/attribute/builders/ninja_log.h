@@ -20,20 +20,21 @@ class NinjaLog {
     std::string output;
     uint64_t hash = 0;
     int64_t start_ms = 0, end_ms = 0;  // Since its ninja began.
-    int64_t order = 0;                 // The outputs of one edge follow each other, the first one first.
-    bool claimed = false;
+    int64_t line = 0,
+            edge = 0;  // Its place in the log. An edge has a line for each output, the first one first.
   };
 
   // Takes the whole lines at the start of `text`, and gives their length. It skips those that make no sense.
   size_t add(std::string_view text);
 
-  std::vector<Entry*> with_hash(uint64_t hash);
-  Entry* of_output(std::string_view output);
+  [[nodiscard]] std::vector<const Entry*> with_hash(uint64_t hash) const;
+  [[nodiscard]] const Entry* of_output(std::string_view output) const;
+  [[nodiscard]] int64_t edges() const { return last_.edge; }
 
  private:
   std::unordered_map<std::string, Entry, TextHash, std::equal_to<>> entries_;
   std::unordered_multimap<uint64_t, Entry*> by_hash_;  // With those that have since got another hash.
-  int64_t lines_ = 0;
+  Entry last_;
 };
 
 }  // namespace ktrace

@@ -26,11 +26,17 @@ std::string heading_of(const Page& page) {
 }
 
 std::string share_of(const Named& total) {
+  if (total.table.size == 0) return "<p class=\"share\">No process was recorded, or passes the filter.</p>\n";
   const auto cpu = total.number("cpu_s");
   if (!cpu) return "<p class=\"share\">No CPU time was measured.</p>\n";
-  const char* key = total.number("kernel_s") ? "kernel_s" : "system_s";
+  // If only some recordings were timed, their kernel time is no share of all the CPU time.
+  const bool timed =
+      std::ranges::all_of(total.table.meta.recordings,
+                          [](const Run& run) { return run.timed() || run.costs.sample_period > 0; }) &&
+      total.number("kernel_s");
+  const char* key = timed ? "kernel_s" : "system_s";
   const std::string doubt =
-      !total.number("kernel_s") ? ", by its own ticks. Seconds by cause need BPF at --detail full or sampled."
+      !timed ? ", by its own ticks. Seconds by cause need BPF at --detail full or sampled."
       : total.number("kernel_error_s") ? ", give or take " + total.shown("kernel_error_s")
                                        : "";
   return fmt::format(
