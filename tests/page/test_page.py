@@ -193,3 +193,16 @@ def test_it_names_no_address_and_has_no_markup_of_the_builds(page):
 def test_only_a_report_is_a_page():
     assert ktrace("findings", FIXTURE, "--format", "html").returncode == 2
     assert "no key named" in ktrace("report", FIXTURE, "--format", "html", "--sort", "nothing").stderr
+
+
+def test_the_pictures_keep_their_scale_when_the_scroll_bar_goes(page):
+    size = page.driver.get_window_size()
+    page.driver.set_window_size(1400, 1400)
+    page.open(FIXTURE, "--by", "syscall", "--top", "100")
+    scrolls = "return document.documentElement.scrollHeight > innerHeight"
+    stretch = "return [...document.querySelectorAll('canvas')].map((each) => each.clientWidth - each.width)"
+    seen = [tuple(map(page.driver.execute_script, (scrolls, stretch)))]
+    page.find("#search").send_keys("absent")
+    seen.append(tuple(map(page.driver.execute_script, (scrolls, stretch))))
+    page.driver.set_window_size(size["width"], size["height"])
+    assert seen == [(True, [0, 0]), (False, [0, 0])]
