@@ -74,7 +74,8 @@ def check_names(trace, objects):
         command = row["argv"][2] if row["argv"][1:2] == ["-c"] else " ".join(row["argv"])
         assert squeeze(command) in commands[row["recipe"]], row
 
-    compiles = [row for row in rows("compile") if row["kind"] == "compile" and row["recipe"] != "(none)"]
+    outside = {"(none)"} | {row["name"] for row in rows("recipe") if row["named_by"] == "configure"}
+    compiles = [row for row in rows("compile") if row["kind"] == "compile" and row["recipe"] not in outside]
     assert sorted(Path(row["dir"], row["recipe"]) for row in compiles) == sorted(objects)
     assert all(row["recipe"].endswith(row["output"]) and row["open"] > 0 for row in compiles)
 
