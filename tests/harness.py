@@ -64,6 +64,10 @@ def rows(view, *arguments):
     return report(view, *arguments)["rows"]
 
 
+def recipes_named_by(how, *arguments):
+    return {row["name"] for row in rows("recipe", *arguments) if row["named_by"] == how}
+
+
 def by_name(view, *arguments):
     table = rows(view, *arguments)
     named = {row["name"]: row for row in table}

@@ -6,7 +6,18 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import by_name, extra_tool, ktrace, pick, record, report, rows, run, write_files
+from harness import (
+    by_name,
+    extra_tool,
+    ktrace,
+    pick,
+    recipes_named_by,
+    record,
+    report,
+    rows,
+    run,
+    write_files,
+)
 from live import recording
 
 MAIN = "#include <stdio.h>\nint main(void) { return 0; }\n"
@@ -27,10 +38,6 @@ def logged_edges(folder="b"):
         start, end, _, output, command = line.split("\t")
         edges.setdefault((start, end, command), output)
     return set(edges.values())
-
-
-def recipes_named_by(how, *arguments):
-    return {row["name"] for row in rows("recipe", *arguments) if row["named_by"] == how}
 
 
 def compiled():

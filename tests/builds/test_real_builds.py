@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import LOOKUP_KEYS, by_name, record, rows, run, total
+from harness import LOOKUP_KEYS, by_name, recipes_named_by, record, rows, run, total
 
 FAMILIES = {
     "stat": ["stat", "lstat", "fstat", "newfstatat", "statx"],
@@ -74,7 +74,7 @@ def check_names(trace, objects):
         command = row["argv"][2] if row["argv"][1:2] == ["-c"] else " ".join(row["argv"])
         assert squeeze(command) in commands[row["recipe"]], row
 
-    outside = {"(none)"} | {row["name"] for row in rows("recipe") if row["named_by"] == "configure"}
+    outside = {"(none)"} | recipes_named_by("configure")
     compiles = [row for row in rows("compile") if row["kind"] == "compile" and row["recipe"] not in outside]
     assert sorted(Path(row["dir"], row["recipe"]) for row in compiles) == sorted(objects)
     assert all(row["recipe"].endswith(row["output"]) and row["open"] > 0 for row in compiles)
