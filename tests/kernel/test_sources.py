@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections import Counter
 
 import pytest
 from harness import (
@@ -262,6 +263,23 @@ def test_polling_tells_a_reused_pid_from_the_process_that_had_it():
     command = ["unshare", "--pid", "--fork", "--mount-proc", KTRACE, "--source", "proc", "--poll-ms", "100"]
     subprocess.run([*command, "--", "/usr/bin/dash", "-c", script], check=True)
     assert sorted(row["argv"][1] for row in rows("process") if row["pid"] == 500) == ["0.61", "0.62", "0.63"]
+
+
+EXEC_CHAIN = """
+i=0; while [ $i -lt $(($1 % 8 * 100)) ]; do i=$((i + 1)); done
+read -r now _ </proc/uptime; now=${now%.*}; end=${2:-$((now + 5))}
+[ $now -ge $end ] && [ $1 -ge 30 ] || exec /usr/bin/env /usr/bin/dash chain $(($1 + 1)) $end
+"""
+
+
+@pytest.mark.parametrize("flags", ["--source proc --poll-ms 1", "--source connector"])
+def test_a_process_that_is_read_during_an_exec_is_neither_repeated_nor_mixed_up(here, flags):
+    (here / "chain").write_text(EXEC_CHAIN)
+    record("/usr/bin/dash", "chain", "0", flags=flags.split())
+    steps = [(row["name"], *row["argv"]) for row in rows("process") if "chain" in (row["argv"] or [])]
+    assert len(steps) > 10
+    assert [step for step, times in Counter(steps).items() if times > 1] == []
+    assert [step for step in steps if step[0] != os.path.basename(step[1])] == []
 
 
 def test_polling_knows_how_the_command_ended():

@@ -219,7 +219,7 @@ class ConnectorSource final : public Source {
     const auto member = members_.find(pid);
     if (member == members_.end()) return;
     const auto stat = queued_changes_.contains(pid) ? std::nullopt : read_stat(pid);
-    Executed program = stat ? read_program(pid, *stat, options_) : Executed{};
+    Executed program = (stat ? read_steady_program(pid, *stat, options_) : std::nullopt).value_or(Executed{});
     if (!program.argv.empty()) update_directory(pid, notice.time);
     receive();
     if (queued_changes_.contains(pid)) program = {};

@@ -75,7 +75,7 @@ class ProcSource final : public Source {
     ProcessKey key = 0;
     Fd file;
     uint64_t start_ticks = 0;
-    std::optional<decltype(ProcStat::layout)> layout{};  // Of the program that was last passed on.
+    std::optional<Layout> layout{};  // Of the program that was last passed on.
     std::string cwd{};
     Meter meter{};
   };
@@ -120,8 +120,7 @@ class ProcSource final : public Source {
     const auto parent = members_.find(found->stat.ppid);
     const Forked forked{parent != members_.end() ? parent->second.key : 0, std::nullopt, true};
     Member& member = enrol(*found);
-    member.layout = found->stat.layout;
-    introduce({member.key, pid, monotonic_now(), forked}, options_, sink_);
+    member.layout = introduce({member.key, pid, monotonic_now(), forked}, options_, sink_);
   }
 
   // For a new process of the scope whose parent is not watched. That may have come into the scope as well.
@@ -234,11 +233,12 @@ class ProcSource final : public Source {
   void update_program(pid_t pid, Member& member, const ProcStat& stat) {
     const bool readable = stat.environment_end != 0;
     if (!stat.has_execed || (member.layout && (!readable || member.layout == stat.layout))) return;
-    Executed executed = read_program(pid, stat, options_);
-    if (executed.argv.empty() && (member.layout || !stat.ended())) return;  // The next poll may do better.
+    auto executed = read_steady_program(pid, stat, options_);
+    // The next poll may do better.
+    if (!executed || (executed->argv.empty() && (member.layout || !stat.ended()))) return;
     member.layout = stat.layout;
     update_directory(pid, member);
-    emit(pid, member, std::move(executed));
+    emit(pid, member, std::move(*executed));
   }
 
   // False if it has ended.

@@ -121,4 +121,17 @@ Executed read_program(pid_t pid, const ProcStat& stat, const CaptureOptions& opt
   return executed;
 }
 
+std::optional<Executed> read_steady_program(pid_t pid, const ProcStat& stat, const CaptureOptions& options) {
+  if (stat.environment_end != 0 && std::ranges::count(stat.layout, 0U) != 0) return std::nullopt;
+  Executed executed = read_program(pid, stat, options);
+  if (executed.argv.empty() && stat.layout == Layout{} && !stat.exiting) return std::nullopt;
+  const auto after = read_stat(pid);
+  if (!after) return executed;
+  // One that is exiting has given up its memory.
+  const bool same = after->exiting
+                        ? after->comm == stat.comm
+                        : after->layout == stat.layout && after->environment_end == stat.environment_end;
+  return same ? std::optional(std::move(executed)) : std::nullopt;
+}
+
 }  // namespace ktrace

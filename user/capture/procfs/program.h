@@ -21,4 +21,8 @@ std::string read_cgroup(pid_t pid);
 // With no argv if the process has ended, or is in the middle of another exec.
 Executed read_program(pid_t pid, const ProcStat& stat, const CaptureOptions& options);
 
+// For a process that is not stopped. Nothing if an exec overlapped the reading, whose parts may then be of
+// two programs.
+std::optional<Executed> read_steady_program(pid_t pid, const ProcStat& stat, const CaptureOptions& options);
+
 }  // namespace ktrace

@@ -62,12 +62,13 @@ void ScopeReader::search(const std::function<bool(pid_t)>& is_watched,
   }
 }
 
-void introduce(const Event& found, const CaptureOptions& options, const EventSink& sink) {
+std::optional<Layout> introduce(const Event& found, const CaptureOptions& options, const EventSink& sink) {
   const auto stat = read_stat(found.pid);
-  Executed program = stat ? read_program(found.pid, *stat, options) : Executed{};
+  const auto program = stat ? read_steady_program(found.pid, *stat, options) : std::nullopt;
   sink(Event(found));
   sink({found.process, found.pid, found.time, Moved{read_directory(found.pid, "cwd")}});
-  sink({found.process, found.pid, found.time, std::move(program)});
+  sink({found.process, found.pid, found.time, program.value_or(Executed{})});
+  return stat && program ? std::optional(stat->layout) : std::nullopt;
 }
 
 }  // namespace ktrace

@@ -27,6 +27,7 @@ class ScopeReader {
 };
 
 // Passes on `found`, the Forked event of a process that was already running, and then what that is running.
-void introduce(const Event& found, const CaptureOptions& options, const EventSink& sink);
+// Gives that program's layout, or nothing if the process was between two programs or had gone.
+std::optional<Layout> introduce(const Event& found, const CaptureOptions& options, const EventSink& sink);
 
 }  // namespace ktrace

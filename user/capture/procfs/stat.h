@@ -16,6 +16,10 @@ void require_own_procfs();
 
 std::string proc_path(pid_t pid, std::string_view file);
 
+// Addresses that an exec clears, and sets again after that of the environment. Where we may not look, the
+// first two are 1.
+using Layout = std::array<uint64_t, 4>;
+
 struct ProcStat {
   std::string comm;
   char state = '?';
@@ -24,10 +28,9 @@ struct ProcStat {
   int threads = 0;
   int64_t minor_faults = 0, major_faults = 0;
   uint64_t start_ticks = 0;
-  // These are 0 in a zombie, in the middle of an exec, and where we may not look.
-  uint64_t environment_end = 0;
-  std::array<uint64_t, 4> layout{};  // Addresses that an exec changes.
-  std::optional<int> wait_status;    // Of a zombie, if we may look.
+  uint64_t environment_end = 0;  // 0 in a zombie, early in an exec, and where we may not look.
+  Layout layout{};
+  std::optional<int> wait_status;  // Of a zombie, if we may look.
 
   [[nodiscard]] bool ended() const { return (state == 'Z' || state == 'X') && threads <= 1; }
 };
