@@ -78,6 +78,8 @@ class ProcSource final : public Source {
     std::optional<Layout> layout{};  // Of the program that was last passed on.
     std::string cwd{};
     Meter meter{};
+    // Its clock stood still around the last reading of its `stat`. If not, it may have execed just after.
+    bool at_rest = false;
   };
   struct Newcomer {
     pid_t pid;
@@ -174,7 +176,7 @@ class ProcSource final : public Source {
     const std::vector<pid_t> fresh = list();
     for (auto each = members_.begin(); each != members_.end();) {
       // Most of a host's processes sleep.
-      const bool alive = (scope_ && each->second.layout && each->second.meter.is_idle(each->first)) ||
+      const bool alive = (scope_ && each->second.at_rest && each->second.meter.is_idle(each->first)) ||
                          update(each->first, each->second, reread_stat(each->second.file));
       each = alive ? std::next(each) : members_.erase(each);
     }
@@ -245,7 +247,9 @@ class ProcSource final : public Source {
   bool update(pid_t pid, Member& member, const std::optional<ProcStat>& stat) {
     if (stat) {
       update_program(pid, member, *stat);
-      emit(pid, member, Used{member.meter.advance(pid, *stat), {}});
+      const Counters more = member.meter.advance(pid, *stat);
+      member.at_rest = member.layout && more[Counter::run_ns].value_or(0) == 0;
+      emit(pid, member, Used{more, {}});
       if (!stat->ended()) return true;
       if (stat->wait_status) emit(pid, member, ThreadExited{*stat->wait_status});
       buried_[pid] = member.start_ticks;
