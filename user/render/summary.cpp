@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/text.h"
@@ -9,7 +10,8 @@
 namespace ktrace {
 namespace {
 
-constexpr size_t kRows = 6;
+constexpr size_t kMostRows = 6, kLeastRows = 2;
+constexpr size_t kScreenLines = 23;  // Of 24, so that the prompt fits too.
 constexpr size_t kFindings = 3;
 constexpr size_t kLabelWidth = 12;
 constexpr size_t kUsualWidth = 100;
@@ -37,31 +39,38 @@ void write_summary(std::ostream& out, const Summary& summary, const Style& style
   Style narrow = style;
   if (narrow.width == 0) narrow.width = kUsualWidth;
   const size_t room = std::max<size_t>(narrow.width, 40) - kLabelWidth;
-  const auto lines = [&](std::string_view label, const std::vector<std::string>& texts,
-                         bool alarming = false) {
+  std::vector<std::string> above = {"", paint(style, Ink::bold, "ktrace: " + headline(run)), ""},
+                           below = {""};
+  const auto add = [&](std::vector<std::string>& lines, std::string_view label,
+                       const std::vector<std::string>& texts, bool alarming = false) {
     for (const std::string& text : texts) {
-      out << "  " << paint(style, Ink::bold, fmt::format("{:<10}", std::exchange(label, "")))
-          << (alarming ? paint(style, Ink::yellow, text) : text) << '\n';
+      lines.push_back("  " + paint(style, Ink::bold, fmt::format("{:<10}", std::exchange(label, ""))) +
+                      (alarming ? paint(style, Ink::yellow, text) : text));
     }
   };
-  out << '\n' << paint(style, Ink::bold, "ktrace: " + headline(run)) << "\n\n";
-  for (const auto& [label, text] : lines_of(summary.answer)) lines(label, wrapped(text, room));
-  out << '\n';
-  write_grid(out, grid_of(summary.ranked, {.top = kRows}), narrow, "  ");
-  out << '\n';
+  for (const auto& [label, text] : lines_of(summary.answer)) add(above, label, wrapped(text, room));
+  above.emplace_back();
 
   std::vector<std::string> found = finding_lines(summary.answer.findings, run.timed());
   const bool to_fix = !found[0].starts_with("nothing");
   for (std::string& line : found) line = elide(line, room);
-  lines("Findings", found);
-  for (const std::string& warning : meta.warnings) lines("Warning", wrapped(printable(warning), room), true);
-  lines("Recorded", {fmt::format("{} ({}, detail {}): {}", printable(summary.file), run.source, run.detail,
-                                 state_of(meta))});
+  add(below, "Findings", found);
+  for (const std::string& warning : meta.warnings)
+    add(below, "Warning", wrapped(printable(warning), room), true);
+  add(below, "Recorded",
+      {fmt::format("{} ({}, detail {}): {}", printable(summary.file), run.source, run.detail,
+                   state_of(meta))});
   const std::string file = summary.file.starts_with('-') ? "./" + summary.file : summary.file;
   const std::string argument = summary.default_file ? "" : " " + printable(shell_word(file));
   const char* view = summary.answer.compiles.size > 0 ? "compile" : "process";
-  lines("Next",
-        {to_fix ? "ktrace findings" + argument : fmt::format("ktrace report{} --by {}", argument, view)});
+  add(below, "Next",
+      {to_fix ? "ktrace findings" + argument : fmt::format("ktrace report{} --by {}", argument, view)});
+
+  // The table gives way to findings and warnings. Its heading and the sum of the rest take a line each.
+  const size_t left = kScreenLines - std::min(above.size() + below.size() + 2, kScreenLines);
+  for (const std::string& line : above) out << line << '\n';
+  write_grid(out, grid_of(summary.ranked, {.top = std::clamp(left, kLeastRows, kMostRows)}), narrow, "  ");
+  for (const std::string& line : below) out << line << '\n';
 }
 
 }  // namespace ktrace
