@@ -37,6 +37,7 @@ FIXTURE = ROOT / "tests/golden/format-1.db"
 NOBODY = 65534
 LOOKUPS = ["stat", "open", "access", "readlink"]
 LOOKUP_KEYS = [*LOOKUPS, *(key + "_failed" for key in LOOKUPS), "fstat"]
+STOLEN_TIME = "the hypervisor stole"
 CAUSES = ["lookup_s", "io_s", "memory_s", "fault_s", "spawn_s", "exit_s", "other_s"]
 
 # A stop under ptrace costs a guest a millisecond, so the longest loops are shorter there.
@@ -79,7 +80,10 @@ def recorded_source():
 def report(view, *arguments):
     done = ktrace("report", "--by", view, "--format", "json", *arguments)
     assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    table = json.loads(done.stdout)
+    # The neighbours of a virtual machine can cause this one in any test.
+    table["meta"]["warnings"] = [text for text in table["meta"]["warnings"] if STOLEN_TIME not in text]
+    return table
 
 
 def rows(view, *arguments):

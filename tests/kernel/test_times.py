@@ -1,9 +1,28 @@
 """What holds of seconds by cause on any machine, an emulated one too."""
 
+import json
+from pathlib import Path
+
 import pytest
-from harness import CAUSES, KTRACE, PLANTS, SCENES, by_name, ktrace, record, report, rows, run, total
+from harness import (
+    CAUSES,
+    KTRACE,
+    PLANTS,
+    SCENES,
+    STOLEN_TIME,
+    by_name,
+    ktrace,
+    record,
+    report,
+    rows,
+    run,
+    total,
+    wait_until,
+)
+from live import recording, segments
 
 PERF_EVENT_OPEN = 298
+WITH_OUR_PROC_STAT = ["unshare", "--mount", "sh", "-c", 'mount --bind stat /proc/stat && exec "$@"', "sh"]
 
 
 def test_a_sleep_is_waiting_alone():
@@ -67,6 +86,44 @@ def test_without_perf_events_faults_are_counted_but_not_timed():
     assert "perf event" in table["meta"]["warnings"][0]
     done = run(*denied, "--detail", "sampled", "--", "true")
     assert done.returncode == 125 and "perf_event_paranoid" in done.stderr
+
+
+def host_time(busy_s, stolen_s):
+    """So much has passed since a boot that had much stolen from it."""
+    return f"cpu  {1000 + int(busy_s * 100)} 0 0 0 0 0 0 {9000 + int(stolen_s * 100)} 0 0\n"
+
+
+def warns_of_stolen_time(*paths):
+    warnings = json.loads(ktrace("report", "--format", "json", *paths).stdout)["meta"]["warnings"]
+    return sum(STOLEN_TIME in warning for warning in warnings)
+
+
+@pytest.mark.parametrize(
+    ("detail", "busy_s", "stolen_s", "warnings"),
+    [
+        ("full", 100, 6, 1),
+        ("sampled", 100, 6, 1),
+        ("full", 100, 4, 0),
+        ("full", 1, 0.9, 0),
+        ("count", 100, 6, 0),
+    ],
+)
+def test_stolen_time_is_told_where_it_skews_seconds(detail, busy_s, stolen_s, warnings):
+    Path("stat").write_text(host_time(0, 0))
+    steal = ["sh", "-c", 'printf %s "$0" >stat', host_time(busy_s, stolen_s)]
+    done = run(*WITH_OUR_PROC_STAT, KTRACE, "--source", "bpf", "--detail", detail, "--", *steal)
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.count(STOLEN_TIME) == warns_of_stolen_time() == warnings
+
+
+def test_stolen_time_is_told_only_of_the_segment_that_had_it(cgroup):
+    Path("stat").write_text(host_time(0, 0))
+    with recording(*cgroup.flags, "--detail", "full", "--rotate-every", "1s", under=WITH_OUR_PROC_STAT):
+        with open("stat", "r+") as counts:
+            counts.write(host_time(100, 6))
+        so_far = len(segments())
+        wait_until(lambda: len(segments()) > so_far + 1)
+    assert sum(map(warns_of_stolen_time, segments())) == 1
 
 
 def test_paths_need_full_detail():

@@ -178,6 +178,7 @@ struct Run {
   [[nodiscard]] bool is_live() const { return segment > 0; }
   // Calls and lookups have their seconds.
   [[nodiscard]] bool timed() const { return source == "bpf" && detail == "full"; }
+  [[nodiscard]] bool has_seconds_by_cause() const { return timed() || costs.sample_period > 0; }
 };
 
 using Fact = std::variant<Program, Image, Job, Compile, Package, Blame>;

@@ -51,6 +51,7 @@ class Recorder {
     start_source(rules);
     if (!options.prometheus.empty())
       textfile_.emplace(options.prometheus, options.most_labels).update(run_, {}, false);
+    host_at_segment_start_ = read_host_time();
     origin_ = monotonic_now();
     run_.start = calendar_now();
     run_.segment = 1;
@@ -143,6 +144,7 @@ class Recorder {
     add_health(whole, source_->health());
     whole.lost.merge(spool_->losses());
     add_gaps(whole, *attributor_);
+    add_stolen_time(whole, host_at_segment_start_);
     const bool rotate =
         !last && has_room && (whole.wall >= options_.segment_time || folder_->is_full(run_.segment));
     whole.finished = last || rotate;
@@ -157,6 +159,7 @@ class Recorder {
     run_.offset = now - origin_;
     run_.start = calendar_now() - (monotonic_now() - now);
     run_.costs = whole.costs;
+    host_at_segment_start_ = read_host_time();
     mounts_ = {};
     spool_->commit(run_);
     if (textfile_) textfile_->tally().begin_segment();
@@ -194,6 +197,7 @@ class Recorder {
   Nanos origin_{}, next_word_of_loss_{};
   std::map<std::string, int64_t> told_losses_;
   bool in_trouble_ = false;
+  std::optional<HostTime> host_at_segment_start_;
   Mounts mounts_;
   std::optional<SegmentFolder> folder_;
   std::optional<Textfile> textfile_;

@@ -3,6 +3,7 @@
 
 #include "attribute/attributor.h"
 #include "base/mounts.h"
+#include "capture/procfs/host_time.h"
 #include "model/source.h"
 #include "record/spool.h"
 
@@ -21,6 +22,9 @@ void add_health(Run& run, Health health);
 
 // Warns of what was cut, or read too late.
 void add_gaps(Run& run, Attributor& attributor);
+
+// Warns if the hypervisor has stolen enough, since the run began, to skew its seconds by cause.
+void add_stolen_time(Run& run, const std::optional<HostTime>& at_start);
 
 // The warning of a poller. `charged` is the kernel's total, which leaves out orphans that polling may have
 // seen.

@@ -53,6 +53,7 @@ class Session {
     }
     raise_priority();
     run_.start = calendar_now();
+    host_at_start_ = read_host_time();
     origin_ = monotonic_now();
     spool_.emplace(
         Spool::Destination{std::bind_front(&Writer::write, &*writer_), [this] { writer_->close(); }}, run_,
@@ -156,6 +157,7 @@ class Session {
     add_health(run, source_->health());
     run.lost.merge(spool_->losses());
     add_gaps(run, *attributor_);
+    add_stolen_time(run, host_at_start_);
     if (last && polled_) run.warnings.push_back(unseen_cpu(seen_cpu_, relay_.command_cpu()));
     if (last && !polled_ && tracker.programs() == 0) run.lost["the source never saw the command start"] = 1;
     if (last && tracker.live_processes() > 0) {
@@ -173,6 +175,7 @@ class Session {
   CaptureOptions capture_;
   bool polled_ = false;
   Nanos origin_{}, seen_cpu_{};
+  std::optional<HostTime> host_at_start_;
   Mounts mounts_;
   std::optional<FragmentFile> fragment_;
   std::optional<OutputFile> output_;

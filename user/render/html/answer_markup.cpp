@@ -29,10 +29,8 @@ std::string share_of(const Named& total) {
   const auto cpu = total.number("cpu_s");
   if (!cpu) return "<p class=\"share\">No CPU time was measured.</p>\n";
   // If only some recordings were timed, their kernel time is no share of all the CPU time.
-  const bool timed =
-      std::ranges::all_of(total.table.meta.recordings,
-                          [](const Run& run) { return run.timed() || run.costs.sample_period > 0; }) &&
-      total.number("kernel_s");
+  const bool timed = std::ranges::all_of(total.table.meta.recordings, &Run::has_seconds_by_cause) &&
+                     total.number("kernel_s");
   const char* key = timed ? "kernel_s" : "system_s";
   const std::string doubt =
       !timed ? ", by its own ticks. Seconds by cause need BPF at --detail full or sampled."
