@@ -116,14 +116,14 @@ def test_stolen_time_is_told_where_it_skews_seconds(detail, busy_s, stolen_s, wa
     assert done.stderr.count(STOLEN_TIME) == warns_of_stolen_time() == warnings
 
 
-def test_stolen_time_is_told_only_of_the_segment_that_had_it(cgroup):
+def test_stolen_time_is_told_of_the_segment_that_had_it_and_of_their_folder(cgroup):
     Path("stat").write_text(host_time(0, 0))
     with recording(*cgroup.flags, "--detail", "full", "--rotate-every", "1s", under=WITH_OUR_PROC_STAT):
         with open("stat", "r+") as counts:
             counts.write(host_time(100, 6))
         so_far = len(segments())
         wait_until(lambda: len(segments()) > so_far + 1)
-    assert sum(map(warns_of_stolen_time, segments())) == 1
+    assert sum(map(warns_of_stolen_time, segments())) == 1 == warns_of_stolen_time("rec")
 
 
 def test_paths_need_full_detail():

@@ -156,6 +156,11 @@ inline constexpr std::string_view kHiddenPaths = "a process did not let its path
 // Ends the reason for a loss, each of which takes exactly one from the count of processes.
 inline constexpr std::string_view kUncountedProcess = ", and a process went uncounted";
 
+// The one warning that holds for a segment, and not for those after it.
+inline constexpr std::string_view kStolenTime =
+    "the hypervisor stole over 5% as much time as this host was busy; seconds by cause include that, and may "
+    "be too high, but cpu_s and counts do not";
+
 // What is true of the whole of one file. A live recording is a series of them, its segments.
 struct Run {
   std::string id;       // Random, and shared by the series.

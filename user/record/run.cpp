@@ -104,17 +104,12 @@ void add_gaps(Run& run, Attributor& attributor) {
   }
 }
 
-// The text has no figure, so that a report of many segments gives it once.
 void add_stolen_time(Run& run, const std::optional<HostTime>& at_start) {
-  constexpr double kLeastSeconds = 1, kLeastPercent = 5;
+  constexpr double kLeastSeconds = 1, kLeastShare = 0.05;  // As kStolenTime says.
   const auto now = at_start && run.has_seconds_by_cause() ? read_host_time() : std::nullopt;
   if (!now) return;
   const double stolen = now->stolen - at_start->stolen, busy = now->busy - at_start->busy;
-  if (stolen < kLeastSeconds || 100 * stolen <= kLeastPercent * busy) return;
-  run.warnings.push_back(fmt::format(
-      "the hypervisor stole over {}% as much time as this host was busy; seconds by cause include "
-      "that, and may be too high, but cpu_s and counts do not",
-      kLeastPercent));
+  if (stolen >= kLeastSeconds && stolen > kLeastShare * busy) run.warnings.emplace_back(kStolenTime);
 }
 
 std::string unseen_cpu(Nanos seen, Nanos charged) {

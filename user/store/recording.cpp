@@ -38,8 +38,11 @@ Recording::Recording(std::vector<Shelved> segments, const Period& period)
 
 void Recording::join_runs() {
   const Run& first = segments_.front().run();
-  // Warnings last for as long as the recorder does, so the last segment has them all.
+  // The other warnings last for as long as the recorder does, so the last segment has them all.
   run_ = segments_.back().run();
+  const auto stolen_from = [](const Run& run) { return std::ranges::count(run.warnings, kStolenTime) > 0; };
+  if (!stolen_from(run_) && std::ranges::any_of(segments_, stolen_from, &Shelved::run))
+    run_.warnings.emplace_back(kStolenTime);
   const int64_t missing = run_.segment - first.segment + 1 - static_cast<int64_t>(segments_.size());
   if (missing > 0)
     run_.warnings.push_back(counted(missing, "segment is", "segments are") + " missing from its middle");
