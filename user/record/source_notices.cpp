@@ -13,9 +13,9 @@ std::string price_of(SourceKind kind, const CaptureOptions& capture) {
                        capture.poll_ms);
   }
   if (kind != SourceKind::ptrace) return "";
-  const char* slowdown = !sees_lookups(capture.detail) ? "5 to 15%"
-                         : capture.seccomp             ? "1.3 to 2.2 times"
-                                                       : "1.5 to 4 times";
+  const char* slowdown = !sees_lookups(capture.detail) ? "0 to 15%"
+                         : capture.seccomp             ? "1.2 to 2.2 times"
+                                                       : "1.2 to 4 times";
   return fmt::format(
       "ptrace gives no seconds by cause; it slows a build by about {}, which inflates CPU times, "
       "and breaks setuid programs, LeakSanitizer and debuggers{}",
