@@ -74,6 +74,13 @@ def recording(*flags, folder="rec", under=(), program=KTRACE):
     assert process.returncode in (0, -signal.SIGKILL), recorder.said()
 
 
+def started_in_shell(command, log):
+    """Shell lines that start a recorder as $! and wait until it is ready. They print only if it fails."""
+    # The log is made first, since the shell makes a background job's files only after it has forked.
+    return f""": >{log}; {command} 2>{log} &
+        until grep -q ^ready {log}; do kill -0 $! || {{ cat {log} >&2; exit 1; }}; sleep 0.1; done"""
+
+
 def segments(folder="rec"):
     return sorted(Path(folder).glob("*.db"))
 

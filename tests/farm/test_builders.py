@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import KTRACE, ROOT, by_name, pick, record, report, rows, run
-from live import assert_whole, recording
+from live import assert_whole, recording, started_in_shell
 
 HAMMER = """#!/bin/sh
 exec bwrap --unshare-all --clearenv --setenv PATH /tools:/usr/bin --ro-bind /usr /usr --ro-bind /etc /etc \\
@@ -113,8 +113,8 @@ def test_rules_apply_when_wrapping_and_a_mistake_stops_before_the_build():
 
 def test_the_static_program_records_a_whole_guest_with_the_connector():
     static = ROOT / "build/ktrace-static"
-    script = f"""{static} live -o /tmp/rec --source connector 2>/tmp/log &
-        until grep -q ^ready /tmp/log; do sleep 1; done
+    start = started_in_shell(f"{static} live -o /tmp/rec --source connector", "/tmp/log")
+    script = f"""{start}
         sh -c 'n=0; while [ $n -lt 50 ]; do (:); n=$((n + 1)); done; sleep 2; exit 3' recipes/zlib.toml
         kill $!; wait $! && {static} report /tmp/rec --by package --format csv 2>/dev/null &&
         find /usr/lib -type f"""
@@ -123,7 +123,7 @@ def test_the_static_program_records_a_whole_guest_with_the_connector():
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == 0 and done.stdout.startswith("name,"), done.stdout + done.stderr
     packages = {row["name"]: row for row in csv.DictReader(done.stdout.splitlines())}
     assert set(packages) == {"zlib", "(none)"}, "or the guest has a library"
     assert pick(packages["zlib"], ["processes", "exit_code", "stat"]) == {

@@ -24,7 +24,16 @@ from harness import (
     total,
     wait_until,
 )
-from live import assert_whole, build, live_sources, recording, segments, uncounted_processes, write_builder
+from live import (
+    assert_whole,
+    build,
+    live_sources,
+    recording,
+    segments,
+    started_in_shell,
+    uncounted_processes,
+    write_builder,
+)
 
 SLEEP = "/usr/bin/sleep"  # The shell of the guest has one built in.
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -92,8 +101,8 @@ def test_a_user_is_told_from_others():
 
 
 def test_the_host_is_all_of_the_pid_namespace_but_ktrace():
-    script = f"""{KTRACE} live -o rec --source bpf 2>log &
-        until grep -q ready log; do /usr/bin/sleep 0.1; done
+    start = started_in_shell(f"{KTRACE} live -o rec --source bpf", "log")
+    script = f"""{start}
         {SCENES_MUSL} marks 77; echo up; read line; kill $!; wait $!"""
     with subprocess.Popen(
         ["unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", script], **PIPES
