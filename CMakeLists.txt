@@ -13,10 +13,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong")
 set(CMAKE_EXE_LINKER_FLAGS_RELEASE -Wl,-z,relro,-z,now)
-# The files of a library are compiled as one, which takes a quarter of the time.
-if(NOT DEFINED CMAKE_UNITY_BUILD)
-  set(CMAKE_UNITY_BUILD ON)
-endif()
+# -DCMAKE_UNITY_BUILD=ON compiles the files of each library as one: a quicker first build, and slower later ones.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 # A newer compiler's new warning must not stop a user's build, so only those that CI uses make it an error.
 string(REGEX MATCH "^(GNU 12|Clang 14)\\." ci_compiler "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
@@ -35,7 +32,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 # Distributions disagree on the CMake files of header-only libraries, but not on their headers.
-foreach(header CLI/CLI.hpp nlohmann/json.hpp cereal/cereal.hpp toml++/toml.h protozero/pbf_builder.hpp)
+foreach(header CLI/CLI.hpp nlohmann/json.hpp cereal/cereal.hpp toml++/toml.h protozero/pbf_builder.hpp xxhash.h)
   string(MAKE_C_IDENTIFIER "INCLUDE_${header}" folder)
   find_path(${folder} ${header} REQUIRED)
   include_directories(SYSTEM ${${folder}})

@@ -12,6 +12,9 @@
 #include "targets.h"
 
 namespace ktrace {
+
+using namespace capture;
+
 namespace {
 
 // Its kind, process, lengths and text are the fuzzer's. Every other number has at most 32 bits, since no

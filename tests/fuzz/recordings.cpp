@@ -17,6 +17,11 @@
 #include "targets.h"
 
 namespace ktrace {
+
+using namespace analyze;
+using namespace render;
+using namespace store;
+
 namespace {
 
 constexpr const char* kSpoilt = "spoilt.db";

@@ -9,6 +9,10 @@
 #include "render/render.h"
 
 namespace ktrace {
+
+using namespace bench;
+using namespace render;
+
 namespace {
 
 using namespace std::chrono_literals;

@@ -6,6 +6,9 @@
 #include "catch.h"
 
 namespace ktrace {
+
+using namespace capture;
+
 namespace {
 
 // `line` is the arguments as the kernel leaves them after an exec of `path`.

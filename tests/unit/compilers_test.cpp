@@ -6,6 +6,9 @@
 #include "random_text.h"
 
 namespace ktrace {
+
+using namespace attribute;
+
 namespace {
 
 std::optional<std::string> read_response_file(const std::string& path) {

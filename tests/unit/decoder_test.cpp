@@ -8,6 +8,9 @@
 #include "random_text.h"
 
 namespace ktrace {
+
+using namespace capture;
+
 namespace {
 
 using namespace std::string_literals;

@@ -8,6 +8,10 @@
 #include "random_text.h"
 
 namespace ktrace {
+
+using namespace analyze;
+using namespace store;
+
 namespace {
 
 Side side_of(const std::vector<std::string>& paths, const Roots& roots = {}) {

@@ -8,6 +8,9 @@
 #include "model/tally.h"
 
 namespace ktrace {
+
+using namespace capture;
+
 namespace {
 
 using namespace std::chrono_literals;

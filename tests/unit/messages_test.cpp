@@ -11,6 +11,10 @@
 #include "record/command.h"
 
 namespace ktrace {
+
+using namespace capture;
+using namespace record;
+
 namespace {
 
 using Messages = std::vector<std::string>;

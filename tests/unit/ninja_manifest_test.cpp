@@ -9,6 +9,9 @@
 #include "random_text.h"
 
 namespace ktrace {
+
+using namespace attribute;
+
 namespace {
 
 // Reads /b/build.ninja among `files`. Another user owns those in /closed.

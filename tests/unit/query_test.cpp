@@ -5,6 +5,10 @@
 #include "model/headings.h"
 
 namespace ktrace {
+
+using namespace analyze;
+using namespace store;
+
 namespace {
 
 std::string endings_sorted_by(const std::string& word) {

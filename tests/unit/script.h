@@ -8,6 +8,9 @@
 
 namespace ktrace {
 
+using namespace attribute;
+using namespace track;
+
 class Script {
  public:
   explicit Script(const std::string& rules = "") : rules_(parse_package_rules(rules, "rules.toml")) {}

@@ -24,6 +24,9 @@
 #include "model/programs.h"
 
 namespace ktrace {
+
+using namespace capture;
+
 namespace {
 
 using namespace std::chrono_literals;

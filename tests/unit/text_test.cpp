@@ -11,6 +11,8 @@
 
 namespace ktrace {
 
+using namespace store;
+
 using Words = std::vector<std::string>;
 
 TEST_CASE("control characters and broken UTF-8 become visible, and other text is left alone") {

@@ -9,6 +9,11 @@
 #include "render/lanes.h"
 
 namespace ktrace {
+
+using namespace analyze;
+using namespace render;
+using namespace store;
+
 namespace {
 
 using std::chrono::milliseconds;

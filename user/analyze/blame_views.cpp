@@ -6,7 +6,7 @@
 #include "analyze/meta.h"
 #include "analyze/sorting.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 constexpr auto kBlameColumns = std::to_array<Column>({{"name", Unit::text, true},
@@ -16,7 +16,7 @@ constexpr auto kBlameColumns = std::to_array<Column>({{"name", Unit::text, true}
                                                       {"origin", Unit::text, true}});
 constexpr auto kBlameOrder = std::to_array<std::string_view>({"lookup_s", "misses"});
 
-Table tabulate(const Recordings& recordings, const Query& query, Blame::Kind kind) {
+Table tabulate(const store::Recordings& recordings, const Query& query, Blame::Kind kind) {
   Table table{query.view, meta_of(recordings), {kBlameColumns.begin(), kBlameColumns.end()}, 0, {}, {}};
   std::map<std::pair<std::string, std::string>, Blame::Sums> places;
   const bool hits_known =
@@ -56,11 +56,11 @@ Table tabulate(const Recordings& recordings, const Query& query, Blame::Kind kin
 
 }  // namespace
 
-Table by_dir(const Recordings& recordings, const Query& query) {
+Table by_dir(const store::Recordings& recordings, const Query& query) {
   return tabulate(recordings, query, Blame::Kind::dir);
 }
-Table by_path(const Recordings& recordings, const Query& query) {
+Table by_path(const store::Recordings& recordings, const Query& query) {
   return tabulate(recordings, query, Blame::Kind::path);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "model/metrics.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 constexpr auto kSourceColumns = std::to_array<Column>({{.key = "name", .brief = true, .heading = "source"},
@@ -118,7 +118,7 @@ Row source_row(const Observation& seen, const Reference& reference) {
   return row;
 }
 
-Meta meta_of(std::span<const Observation> observations) {
+Meta meta_of_sources(std::span<const Observation> observations) {
   Meta meta;
   for (const Observation& seen : observations) {
     if (seen.started) add_run(meta, seen.run, {&seen.run, 1}, seen.name + ": ");
@@ -144,7 +144,7 @@ Table compare_sources(std::span<const Observation> observations) {
   const Reference reference(observations);
   std::vector<Row> rows;
   for (const Observation& seen : observations) rows.push_back(source_row(seen, reference));
-  return table_in_order("compare", meta_of(observations), kSourceColumns, std::move(rows));
+  return table_in_order("compare", meta_of_sources(observations), kSourceColumns, std::move(rows));
 }
 
 // A source may have missed a wrapper, and know the invocation by a process under it. So any of an
@@ -187,7 +187,7 @@ Table compare_compiles(std::span<const Observation> observations) {
   columns.insert(columns.begin() + 1, {"source", Unit::text, true});
   for (const Metric& metric : metrics())
     columns.push_back({metric.column.key, metric.column.unit, has_word(kBriefMetrics, metric.column.key)});
-  return table_in_order("compare", meta_of(observations), columns, std::move(rows));
+  return table_in_order("compare", meta_of_sources(observations), columns, std::move(rows));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

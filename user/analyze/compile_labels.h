@@ -3,7 +3,7 @@
 
 #include "model/table.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 inline constexpr auto kCompileColumns =
     std::to_array<Column>({{.key = "name", .brief = true, .heading = "compile"},
@@ -19,4 +19,4 @@ inline Row compile_labels(const Compile& compile, const Job& job) {
       job.name,     text_or_null(job.dir)};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -5,7 +5,7 @@
 #include "analyze/views.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 constexpr auto kFileColumns = std::to_array<Column>({{"recording"},
@@ -33,9 +33,10 @@ std::string words_of(const Query& query) {
 
 }  // namespace
 
-Table flat_view(const Shelved& segment, const Query& query) {
-  const Recordings one_file = {std::make_shared<Recording>(std::vector{segment}, Period{})};
-  const Recording& recording = *one_file.front();
+Table flat_view(const store::Shelved& segment, const Query& query) {
+  const store::Recordings one_file = {
+      std::make_shared<store::Recording>(std::vector{segment}, store::Period{})};
+  const store::Recording& recording = *one_file.front();
   const Run& run = recording.run();
   Query plain_query = query;
   plain_query.suggest = false;  // Each file of a folder would have suggestions of its own.
@@ -77,7 +78,7 @@ Table flat_view(const Shelved& segment, const Query& query) {
   return table;
 }
 
-Tally tally_of(const Recordings& recordings, const Query& query, size_t most_packages) {
+Tally tally_of(const store::Recordings& recordings, const Query& query, size_t most_packages) {
   std::map<std::string, Totals> sums;
   for (const auto& recording : recordings) {
     Filter filter(query, *recording);
@@ -94,4 +95,4 @@ Tally tally_of(const Recordings& recordings, const Query& query, size_t most_pac
   return tally;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

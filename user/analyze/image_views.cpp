@@ -8,7 +8,7 @@
 #include "analyze/views.h"
 #include "model/metrics.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 constexpr size_t kNoGroup = SIZE_MAX;
@@ -24,7 +24,7 @@ constexpr std::array<Column, N + 2> with_package(const std::array<Column, N>& ow
   return all;
 }
 
-Row with_package(Row row, const Recording& recording, Id package) {
+Row with_package(Row row, const store::Recording& recording, Id package) {
   row.emplace_back(recording.package(package).name);
   row.push_back(text_or_null(recording.package_run(package)));
   return row;
@@ -35,11 +35,11 @@ class Recipes {
   static constexpr auto kColumns = with_package(std::to_array<Column>(
       {{"name", Unit::text, true}, {.key = "dir", .brief = true, .usual = "."}, {"named_by"}}));
 
-  static bool is_named(const Recording& recording, const Image& image) {
+  static bool is_named(const store::Recording& recording, const Image& image) {
     return recording.job(image.job).name != kNoRow;
   }
 
-  size_t group(Recording& recording, const Image& image) {
+  size_t group(store::Recording& recording, const Image& image) {
     const Job& job = recording.job(image.job);
     const auto [known, first_sight] = of_job_.try_emplace({&job, image.package});
     if (first_sight) {
@@ -65,7 +65,7 @@ class Recipes {
   }
 
   struct Named {
-    const Recording* recording;
+    const store::Recording* recording;
     const Job* job;
     Id package;
   };
@@ -87,11 +87,11 @@ class Packages {
                              {"named_by"},
                              {"package_run"}});
 
-  static bool is_named(const Recording& recording, const Image& image) {
+  static bool is_named(const store::Recording& recording, const Image& image) {
     return recording.package(image.package).id != 0;
   }
 
-  size_t group(Recording& recording, const Image& image) {
+  size_t group(store::Recording& recording, const Image& image) {
     const Package* package = &recording.package(image.package);
     const auto [place, added] = places_.try_emplace({package, recording.run().host}, rows_.size());
     if (added) rows_.emplace_back(&recording, package);
@@ -111,14 +111,14 @@ class Packages {
 
  private:
   std::map<std::pair<const Package*, std::string_view>, size_t> places_;
-  std::vector<std::pair<const Recording*, const Package*>> rows_;
+  std::vector<std::pair<const store::Recording*, const Package*>> rows_;
 };
 
 class Tools {
  public:
   static constexpr auto kColumns = std::to_array<Column>({{"name", Unit::text, true}});
 
-  size_t group(Recording& /*recording*/, const Image& image) {
+  size_t group(store::Recording& /*recording*/, const Image& image) {
     const auto [place, added] = places_.try_emplace(image.tool, names_.size());
     if (added) names_.push_back(image.tool);
     return place->second;
@@ -135,7 +135,7 @@ class Compiles {
  public:
   static constexpr auto kColumns = with_package(kCompileColumns);
 
-  size_t group(Recording& recording, const Image& image) {
+  size_t group(store::Recording& recording, const Image& image) {
     if (image.compile == 0) return kNoGroup;
     const auto [place, added] = places_.try_emplace({&recording, image.compile}, compiles_.size());
     if (added) compiles_.emplace_back(&recording, image.compile, image.package);
@@ -149,8 +149,8 @@ class Compiles {
   }
 
  private:
-  std::map<std::pair<Recording*, Id>, size_t> places_;
-  std::vector<std::tuple<Recording*, Id, Id>> compiles_;
+  std::map<std::pair<store::Recording*, Id>, size_t> places_;
+  std::vector<std::tuple<store::Recording*, Id, Id>> compiles_;
 };
 
 class Processes {
@@ -164,7 +164,7 @@ class Processes {
                                                                        {"exit_code", Unit::id},
                                                                        {"signal", Unit::id}}));
 
-  size_t group(Recording& recording, const Image& image) {
+  size_t group(store::Recording& recording, const Image& image) {
     images_.emplace_back(&recording, image.id);
     return images_.size() - 1;
   }
@@ -182,12 +182,12 @@ class Processes {
   }
 
  private:
-  std::vector<std::pair<Recording*, Id>> images_;
+  std::vector<std::pair<store::Recording*, Id>> images_;
 };
 
 template <typename Grouping>
 struct Sums {
-  Recordings recordings;  // Kept open, since labels are read on demand.
+  store::Recordings recordings;  // Kept open, since labels are read on demand.
   Grouping grouping;
   std::vector<Totals> groups;
   std::vector<size_t> order;
@@ -232,7 +232,7 @@ struct Sums {
 };
 
 template <typename Grouping>
-Table tabulate(const Recordings& recordings, const Query& query) {
+Table tabulate(const store::Recordings& recordings, const Query& query) {
   const auto sums = std::make_shared<Sums<Grouping>>();
   sums->recordings = recordings;
   sums->add_up(query);
@@ -266,18 +266,20 @@ Table tabulate(const Recordings& recordings, const Query& query) {
 
 }  // namespace
 
-Table by_recipe(const Recordings& recordings, const Query& query) {
+Table by_recipe(const store::Recordings& recordings, const Query& query) {
   return tabulate<Recipes>(recordings, query);
 }
-Table by_package(const Recordings& recordings, const Query& query) {
+Table by_package(const store::Recordings& recordings, const Query& query) {
   return tabulate<Packages>(recordings, query);
 }
-Table by_compile(const Recordings& recordings, const Query& query) {
+Table by_compile(const store::Recordings& recordings, const Query& query) {
   return tabulate<Compiles>(recordings, query);
 }
-Table by_tool(const Recordings& recordings, const Query& query) { return tabulate<Tools>(recordings, query); }
-Table by_process(const Recordings& recordings, const Query& query) {
+Table by_tool(const store::Recordings& recordings, const Query& query) {
+  return tabulate<Tools>(recordings, query);
+}
+Table by_process(const store::Recordings& recordings, const Query& query) {
   return tabulate<Processes>(recordings, query);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

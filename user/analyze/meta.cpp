@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 void add_run(Meta& meta, const Run& run, std::span<const Run> files, const std::string& label) {
   const auto warn = [&](const std::string& text) { meta.warnings.push_back(label + text); };
@@ -29,7 +29,7 @@ void add_run(Meta& meta, const Run& run, std::span<const Run> files, const std::
   std::ranges::for_each(run.warnings, warn);
 }
 
-Meta meta_of(const Recordings& recordings) {
+Meta meta_of(const store::Recordings& recordings) {
   Meta meta;
   for (const auto& recording : recordings) {
     const Run &run = recording->run(), &first = recordings.front()->run();
@@ -48,4 +48,4 @@ Meta meta_of(const Recordings& recordings) {
   return meta;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

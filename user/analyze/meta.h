@@ -4,10 +4,10 @@
 #include "model/table.h"
 #include "store/recording.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 // `run` stands for all the `files`. `label` starts each of its warnings.
 void add_run(Meta& meta, const Run& run, std::span<const Run> files, const std::string& label);
-Meta meta_of(const Recordings& recordings);
+Meta meta_of(const store::Recordings& recordings);
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -9,7 +9,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 constexpr size_t kMostSuggestions = 3;
@@ -66,7 +66,7 @@ std::vector<std::string> nearest_names(std::string_view pattern, const std::set<
   return nearest;
 }
 
-std::vector<std::string> unmatched_filters(const Recordings& recordings, const Query& query) {
+std::vector<std::string> unmatched_filters(const store::Recordings& recordings, const Query& query) {
   if (recordings.empty()) return {};
   bool recipe_found = query.recipe.empty(), package_found = query.package.empty();
   std::set<std::string> recipes, packages;
@@ -96,4 +96,4 @@ std::vector<std::string> unmatched_filters(const Recordings& recordings, const Q
   return warnings;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

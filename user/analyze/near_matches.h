@@ -5,12 +5,12 @@
 
 #include "analyze/query.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 // The few names that are most like a glob, the nearest first.
 std::vector<std::string> nearest_names(std::string_view pattern, const std::set<std::string>& names);
 
 // A warning for each filter that matches no name in the recordings.
-std::vector<std::string> unmatched_filters(const Recordings& recordings, const Query& query);
+std::vector<std::string> unmatched_filters(const store::Recordings& recordings, const Query& query);
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 bool matches(const std::string& pattern, const std::string& text) {
@@ -39,4 +39,4 @@ bool Filter::package_passes(Id package) {
   return answer->second;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

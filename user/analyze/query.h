@@ -6,7 +6,7 @@
 #include "model/table.h"
 #include "store/recording.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 struct Query {
   std::string view = "recipe";
@@ -23,7 +23,7 @@ struct Query {
 // Answers whether work passes --recipe and --package. A pattern may also spell a target with its directory.
 class Filter {
  public:
-  Filter(const Query& query, const Recording& recording) : query_(query), recording_(recording) {}
+  Filter(const Query& query, const store::Recording& recording) : query_(query), recording_(recording) {}
 
   // For an image or a blame.
   bool passes(const auto& work) { return job_passes(work.job) && package_passes(work.package); }
@@ -34,8 +34,8 @@ class Filter {
   bool job_passes(Id job_id);
 
   const Query& query_;
-  const Recording& recording_;
+  const store::Recording& recording_;
   std::unordered_map<Id, bool> jobs_, packages_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

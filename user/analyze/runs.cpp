@@ -2,7 +2,7 @@
 
 #include "store/segment.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 Table runs_table(const std::vector<std::string>& paths) {
   static constexpr auto kRunColumns =
@@ -16,7 +16,7 @@ Table runs_table(const std::vector<std::string>& paths) {
   std::vector<Row> rows;
   for (const std::string& path : paths) {
     try {
-      const Run run = Segment(path).run();
+      const Run run = store::Segment(path).run();
       rows.push_back({path, utc_text(run.start), run.command, to_seconds(run.wall),
                       exit_code_of(run.wait_status), signal_of(run.wait_status)});
     } catch (const Error& error) {
@@ -29,4 +29,4 @@ Table runs_table(const std::vector<std::string>& paths) {
   return table;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

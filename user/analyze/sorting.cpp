@@ -7,7 +7,7 @@
 
 #include "model/headings.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 // One column's values, in a form that sorts first to last.
@@ -108,4 +108,4 @@ void sort_rows(const Table& table, const Query& query, std::span<const std::stri
   });
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

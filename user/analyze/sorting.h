@@ -3,7 +3,7 @@
 
 #include "analyze/query.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 // The place of the column that --sort names, by its key or its heading. Throws if there is none.
 size_t sort_column(const Table& table, const std::string& word);
@@ -18,4 +18,4 @@ Table table_of(Table table, std::vector<Row> rows, const Query& query,
 void sort_rows(const Table& table, const Query& query, std::span<const std::string_view> usual_keys,
                const std::function<Value(size_t row, size_t column)>& cell, std::vector<size_t>& order);
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -3,7 +3,7 @@
 #include "analyze/meta.h"
 #include "analyze/sorting.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 constexpr auto kSyscallColumns = std::to_array<Column>({{"name", Unit::text, true},
@@ -23,7 +23,7 @@ Row row_of(const Syscall& call, const CallCount& count, bool timed) {
 
 }  // namespace
 
-Table by_syscall(const Recordings& recordings, const Query& query) {
+Table by_syscall(const store::Recordings& recordings, const Query& query) {
   std::unordered_map<const Syscall*, CallCount> sums;
   Table table{query.view, meta_of(recordings), {kSyscallColumns.begin(), kSyscallColumns.end()}, 0, {}, {}};
   bool timed = false;
@@ -48,4 +48,4 @@ Table by_syscall(const Recordings& recordings, const Query& query) {
   return table_of(std::move(table), std::move(rows), query, kSyscallOrder);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

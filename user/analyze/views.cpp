@@ -4,7 +4,7 @@
 #include "analyze/sorting.h"
 #include "model/headings.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 constexpr auto kViews = std::to_array<View>({
@@ -21,7 +21,7 @@ constexpr auto kViews = std::to_array<View>({
 });
 
 // People are then shown these warnings in place of the table's headings.
-void explain_no_rows(Table& table, const Recordings& recordings, const Query& query) {
+void explain_no_rows(Table& table, const store::Recordings& recordings, const Query& query) {
   std::vector<std::string> reasons = unmatched_filters(recordings, query);
   if (recordings.empty()) {
     reasons = {"nothing was recorded in that period"};
@@ -45,7 +45,7 @@ void always_show(Column& column) {
 std::span<const View> views() { return kViews; }
 std::span<const View> views_of_cost() { return views().first(kViews.size() - 2); }
 
-Table report(const Recordings& recordings, const Query& query) {
+Table report(const store::Recordings& recordings, const Query& query) {
   const auto* view = std::ranges::find(kViews, query.view, &View::name);
   if (view == kViews.end()) throw Error("there is no view named " + query.view, "see ktrace report --help");
   Table table = view->tabulate(recordings, query);
@@ -60,4 +60,4 @@ Table report(const Recordings& recordings, const Query& query) {
   return table;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "model/programs.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 std::span<const std::string> own_arguments(const Executed& executed) {
@@ -66,7 +66,7 @@ void Attributor::settle(const Event& event) {
   if (!std::holds_alternative<Moved>(event.what) && !std::holds_alternative<Executed>(event.what) &&
       !std::holds_alternative<ThreadGone>(event.what))
     return;
-  Process* process = tracker_.find(event.process);
+  track::Process* process = tracker_.find(event.process);
   if (process == nullptr) return;
   Place& place = places_[event.process];
   const bool ends = process->is_ended_by(event);
@@ -99,7 +99,7 @@ void Attributor::publish(bool last) {
   tracker_.publish_live();
   for (auto& [key, place] : places_) {
     if (place.builder) place.builder->catch_up(last);
-    if (const Process* process = last ? tracker_.find(key) : nullptr)
+    if (const track::Process* process = last ? tracker_.find(key) : nullptr)
       blamer_.end_program(place.seeker, *process);
   }
   blamer_.flush();
@@ -128,7 +128,7 @@ void Attributor::apply(const Event& event) {
 
 void Attributor::route(const Event& event) {
   settle(event);
-  Process* process = tracker_.apply(event);
+  track::Process* process = tracker_.apply(event);
   if (process == nullptr) {
     places_.erase(event.process);
     return;
@@ -156,7 +156,7 @@ void Attributor::route(const Event& event) {
   }
 }
 
-void Attributor::exited(const Process& process, Place& place, const Event& event) {
+void Attributor::exited(const track::Process& process, Place& place, const Event& event) {
   const int status = process.wait_status.value_or(0);
   if (const auto maker = place.line_maker.lock(); maker && place.leads_line)
     maker->line_ended(*place.line, status, event.time);
@@ -188,8 +188,8 @@ std::optional<Failure> Attributor::failure() {
   return failure;
 }
 
-void Attributor::forked(Process& child, Place& place, const Forked& forked, Nanos time) {
-  Process* parent = tracker_.find(forked.parent);
+void Attributor::forked(track::Process& child, Place& place, const Forked& forked, Nanos time) {
+  track::Process* parent = tracker_.find(forked.parent);
   if (parent == nullptr) return;
   Place& above = places_[forked.parent];
   if (forked.job && !above.builder) {
@@ -216,7 +216,7 @@ void Attributor::forked(Process& child, Place& place, const Forked& forked, Nano
   }
 }
 
-void Attributor::executed(Process& process, Place& place, const Executed& executed, Nanos time) {
+void Attributor::executed(track::Process& process, Place& place, const Executed& executed, Nanos time) {
   packager_.executed(place.membership, process.image,
                      {process.image.tool, own_arguments(executed), process.cwd, executed},
                      time - tracker_.origin());
@@ -255,7 +255,7 @@ void Attributor::executed(Process& process, Place& place, const Executed& execut
   blamer_.executed(place.seeker, process, executed, arguments, driver);
 }
 
-std::shared_ptr<Builder> Attributor::find_builder(const Process& process, const Executed& executed,
+std::shared_ptr<Builder> Attributor::find_builder(const track::Process& process, const Executed& executed,
                                                   Nanos time) {
   const Called called = what_is_called(process.image.tool, executed);
   if (called.program == "configure") return std::make_shared<Configure>(++last_job_, process.cwd, sink_);
@@ -272,15 +272,15 @@ std::shared_ptr<Builder> Attributor::find_builder(const Process& process, const 
   return std::make_shared<Ninja>(++last_job_, process.cwd, executed, time, read, sink_);
 }
 
-void Attributor::set_builder(Process& process, Place& place, std::shared_ptr<Builder> builder) {
+void Attributor::set_builder(track::Process& process, Place& place, std::shared_ptr<Builder> builder) {
   if (!builder && !place.builder) return;
   process.image.job = builder ? builder->own_job().id : place.line ? place.line->job.id : 0;
   process.changed = true;
   place.builder = std::move(builder);
 }
 
-std::vector<std::string> Attributor::find_compile(Process& process, Place& place, const Executed& executed,
-                                                  Nanos time) {
+std::vector<std::string> Attributor::find_compile(track::Process& process, Place& place,
+                                                  const Executed& executed, Nanos time) {
   std::vector<std::string> responses;
   const Called called = what_is_called(process.image.tool, executed);
   auto compile =
@@ -300,4 +300,4 @@ std::vector<std::string> Attributor::find_compile(Process& process, Place& place
   return responses;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

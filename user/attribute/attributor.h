@@ -14,7 +14,7 @@
 #include "attribute/packager.h"
 #include "track/tracker.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 // Stored with each recording. Raise it when the same events would get other names.
 inline constexpr int kRulesVersion = 2;
@@ -53,7 +53,7 @@ class Attributor {
 
   void set_rules(PackageRules rules) { packager_.set_rules(std::move(rules)); }
 
-  Tracker& tracker() { return tracker_; }
+  track::Tracker& tracker() { return tracker_; }
   // Why the first process failed. Nothing if it did not, or has not been seen to end.
   std::optional<Failure> failure();
   // The programs seen that hand their work to a server.
@@ -76,20 +76,21 @@ class Attributor {
     std::string env_script;  // The script that its `#!/usr/bin/env` is about to hand to an interpreter.
   };
 
-  void forked(Process& child, Place& place, const Forked& forked, Nanos time);
-  void executed(Process& process, Place& place, const Executed& executed, Nanos time);
-  std::shared_ptr<Builder> find_builder(const Process& process, const Executed& executed, Nanos time);
-  static void set_builder(Process& process, Place& place, std::shared_ptr<Builder> builder);
+  void forked(track::Process& child, Place& place, const Forked& forked, Nanos time);
+  void executed(track::Process& process, Place& place, const Executed& executed, Nanos time);
+  std::shared_ptr<Builder> find_builder(const track::Process& process, const Executed& executed, Nanos time);
+  static void set_builder(track::Process& process, Place& place, std::shared_ptr<Builder> builder);
   // Gives the words of the @files that it read.
-  std::vector<std::string> find_compile(Process& process, Place& place, const Executed& executed, Nanos time);
+  std::vector<std::string> find_compile(track::Process& process, Place& place, const Executed& executed,
+                                        Nanos time);
   void settle(const Event& event);
-  void exited(const Process& process, Place& place, const Event& event);
+  void exited(const track::Process& process, Place& place, const Event& event);
   [[nodiscard]] std::optional<Event> as_script_of_env(const Event& event) const;
   void route(const Event& event);
 
   Masker masker_;
   FactSink sink_;
-  Tracker tracker_;
+  track::Tracker tracker_;
   Blamer blamer_;
   Packager packager_;
   BuildFiles files_;
@@ -100,4 +101,4 @@ class Attributor {
   Id last_compile_ = 0;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "model/programs.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 using Entry = SearchPaths::Entry;
@@ -18,7 +18,7 @@ constexpr std::string_view kUnknown = "(unknown)";
 constexpr std::string_view kLoaderSubfolders =
     "tls haswell xeon_phi avx512_1 x86_64 i686 sse2 aarch64 atomics glibc-hwcaps";
 
-std::string resolve(const Process& process, const LookedUp& lookup, std::string_view path) {
+std::string resolve(const track::Process& process, const LookedUp& lookup, std::string_view path) {
   // git tries a URL as a path. Its credentials are known by the "//", which is about to go.
   std::string masked;
   if (path.find("://") != std::string_view::npos) {
@@ -112,7 +112,7 @@ std::string_view header_name(const Seeker& seeker) {
   return best;
 }
 
-void note_repeat(Seeker& seeker, const Process& process, const LookedUp& lookup) {
+void note_repeat(Seeker& seeker, const track::Process& process, const LookedUp& lookup) {
   const size_t key = TextHash()(lookup.path) * 31 + TextHash()(lookup.base ? *lookup.base : process.cwd);
   if (seeker.repeats.size() >= kMostWatchedPaths && !seeker.repeats.contains(key)) {
     std::erase_if(seeker.repeats, [](const auto& entry) { return entry.second.path.empty(); });
@@ -133,7 +133,7 @@ void extend(std::shared_ptr<const SearchPaths>& shared, const std::function<void
 
 }  // namespace
 
-void Blamer::executed(Seeker& seeker, const Process& process, const Executed& executed,
+void Blamer::executed(Seeker& seeker, const track::Process& process, const Executed& executed,
                       std::span<const std::string> arguments, bool driver) {
   const std::string& tool = process.image.tool;
   const bool compiling = process.image.compile != 0;
@@ -161,13 +161,13 @@ void Blamer::executed(Seeker& seeker, const Process& process, const Executed& ex
          [&](SearchPaths& paths) { paths.add_list(variable_of(executed, "LD_LIBRARY_PATH"), kFromLoader); });
 }
 
-void Blamer::found_program(const Seeker& seeker, const Process& process, const std::string& path) {
+void Blamer::found_program(const Seeker& seeker, const track::Process& process, const std::string& path) {
   if (!options_.enabled || !options_.all_paths || path.empty()) return;
   const LookedUp found{path, std::nullopt, Family::exec, Outcome::hit, 1, {}, {}};
   charge(process, found, entry_of(seeker, found));
 }
 
-void Blamer::looked_up(Seeker& seeker, const Process& process, const LookedUp& lookup) {
+void Blamer::looked_up(Seeker& seeker, const track::Process& process, const LookedUp& lookup) {
   if (lookup.slept > Nanos()) note_sleep(seeker, process, lookup);
   // A compiler asks readlink about each folder above each system header, and that is its way.
   if (lookup.outcome == Outcome::hit && lookup.family != Family::readlink)
@@ -184,7 +184,7 @@ void Blamer::looked_up(Seeker& seeker, const Process& process, const LookedUp& l
   if (lookup.outcome != Outcome::miss || seeker.search.size() >= kLongestSearch) end_search(seeker, process);
 }
 
-void Blamer::end_search(Seeker& seeker, const Process& process) {
+void Blamer::end_search(Seeker& seeker, const track::Process& process) {
   if (seeker.search.empty()) return;
   const std::string_view name = header_name(seeker);
   for (const LookedUp& lookup : seeker.search) {
@@ -194,7 +194,7 @@ void Blamer::end_search(Seeker& seeker, const Process& process) {
   seeker.search.clear();
 }
 
-void Blamer::end_program(Seeker& seeker, const Process& process) {
+void Blamer::end_program(Seeker& seeker, const track::Process& process) {
   end_search(seeker, process);
   for (const auto& [key, repeat] : seeker.repeats) {
     if (!repeat.path.empty())
@@ -203,7 +203,7 @@ void Blamer::end_program(Seeker& seeker, const Process& process) {
   seeker.repeats.clear();
 }
 
-void Blamer::charge(const Process& process, const LookedUp& lookup, Entry entry) {
+void Blamer::charge(const track::Process& process, const LookedUp& lookup, Entry entry) {
   const bool searched = entry.origin == kFromInclude || entry.origin == kFromSystemInclude;
   if (!options_.all_paths && lookup.outcome != Outcome::miss && !searched && lookup.slept == Nanos()) return;
   const Blame::Sums sums = sums_of(lookup, lookup.stands_for == 1 ? 1 : 0);
@@ -214,11 +214,11 @@ void Blamer::charge(const Process& process, const LookedUp& lookup, Entry entry)
 }
 
 // A sandbox has mounts of its own, which we do not know, so there the first folder stands for one.
-void Blamer::note_sleep(const Seeker& seeker, const Process& process, const LookedUp& lookup) {
+void Blamer::note_sleep(const Seeker& seeker, const track::Process& process, const LookedUp& lookup) {
   const std::string path = resolve(process, lookup, lookup.path);
   const auto [point, type] = seeker.other_root ? std::pair(path.substr(0, path.find('/', 1)), std::string())
                                                : options_.find_mount(path);
   ledger_.charge(Blame::Kind::mount, process.image, point, type, {.sleeps = 1, .slept = lookup.slept});
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

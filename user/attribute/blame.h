@@ -10,7 +10,7 @@
 #include "attribute/ledger.h"
 #include "track/tracker.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 inline constexpr auto kSearchVariables = std::to_array<std::string_view>(
     {"PATH", "LD_LIBRARY_PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"});
@@ -49,25 +49,25 @@ class Blamer {
   [[nodiscard]] bool enabled() const { return options_.enabled; }
 
   // `arguments` are the program's own, with any @file's. `driver` is true of a compiler driver.
-  void executed(Seeker& seeker, const Process& process, const Executed& executed,
+  void executed(Seeker& seeker, const track::Process& process, const Executed& executed,
                 std::span<const std::string> arguments, bool driver);
   // Call after `executed`, with the path that was given to exec.
-  void found_program(const Seeker& seeker, const Process& process, const std::string& path);
-  void looked_up(Seeker& seeker, const Process& process, const LookedUp& lookup);
+  void found_program(const Seeker& seeker, const track::Process& process, const std::string& path);
+  void looked_up(Seeker& seeker, const track::Process& process, const LookedUp& lookup);
 
   // Call before the process moves, execs or ends.
-  void end_search(Seeker& seeker, const Process& process);
+  void end_search(Seeker& seeker, const track::Process& process);
   // Call before it execs or ends.
-  void end_program(Seeker& seeker, const Process& process);
+  void end_program(Seeker& seeker, const track::Process& process);
 
   void flush() { ledger_.flush(); }
 
  private:
-  void charge(const Process& process, const LookedUp& lookup, SearchPaths::Entry entry);
-  void note_sleep(const Seeker& seeker, const Process& process, const LookedUp& lookup);
+  void charge(const track::Process& process, const LookedUp& lookup, SearchPaths::Entry entry);
+  void note_sleep(const Seeker& seeker, const track::Process& process, const LookedUp& lookup);
 
   BlameOptions options_;
   Ledger ledger_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -8,7 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 // The marks of the trial programs that autoconf, CMake and Meson compile.
@@ -143,4 +143,4 @@ bool learn_from_child(Compile& compile, std::string_view program, std::span<cons
   return true;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

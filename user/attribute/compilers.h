@@ -9,7 +9,7 @@
 
 #include "model/facts.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 bool is_driver(std::string_view name);
 bool is_libtool(std::string_view name);
@@ -31,4 +31,4 @@ std::optional<Compile> describe_compile(std::string_view program, bool script,
 // Fills in what an unread @file hid, from a program that the driver started. True if it changed anything.
 bool learn_from_child(Compile& compile, std::string_view program, std::span<const std::string> arguments);
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

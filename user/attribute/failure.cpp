@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 constexpr size_t kMostFailedChildren = 256;
@@ -139,4 +139,4 @@ FailedCommand FailureTrail::culprit(FailedCommand self, const Builder* builder) 
   return self;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -11,7 +11,7 @@
 
 #include "attribute/builders/builder.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 // A process that ended badly. Its recipe is read last, since a line may be named long after it has ended.
 struct FailedCommand {
@@ -72,4 +72,4 @@ class FailureTrail {
 FailureTrail::Rule failure_rule(std::string_view builder, std::string_view tool,
                                 std::span<const std::string> arguments, bool compiling);
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 constexpr size_t kMostBytes = 2 << 20;
@@ -53,4 +53,4 @@ void Ledger::flush() {
   bytes_ = 0;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -5,7 +5,7 @@
 
 #include "attribute/search_paths.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 // Stands for kFromPath if the directory proves to be in a PATH, and else for the origin that follows it.
 // A shell searches a new PATH before any program shows that PATH at its exec, so this is settled last.
@@ -33,4 +33,4 @@ class Ledger {
   std::string last_path_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

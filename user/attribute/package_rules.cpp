@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 using enum PackageRule::Subject;
@@ -72,4 +72,4 @@ CaptureOptions PackageRules::with_needs(CaptureOptions options) const {
   return options;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

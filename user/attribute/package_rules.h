@@ -13,7 +13,7 @@ namespace re2 {
 class RE2;
 }
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 struct PackageRule {
   enum class Subject : uint8_t { argument, variable, cwd, cgroup };
@@ -62,4 +62,4 @@ PackageRules parse_package_rules(std::string text, const std::string& file);
 // With an empty path, the built-in rules alone.
 PackageRules load_package_rules(const std::string& path);
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -1,6 +1,6 @@
 #include "attribute/packager.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 constexpr std::chrono::seconds kLongestPause(2);
@@ -54,4 +54,4 @@ void Packager::leave(Membership& member, std::optional<int> wait_status, Nanos t
   sink_(Package(run.package));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -6,7 +6,7 @@
 #include "attribute/package_rules.h"
 #include "track/tracker.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 struct PackageRun {
   Package package;
@@ -43,4 +43,4 @@ class Packager {
   Id last_package_ = 0;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

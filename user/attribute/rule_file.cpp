@@ -11,7 +11,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 constexpr size_t kLargestFile = 1 << 20;
@@ -157,4 +157,4 @@ PackageRules load_package_rules(const std::string& path) {
   return parse_package_rules(std::move(*text), path);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

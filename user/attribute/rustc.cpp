@@ -6,7 +6,7 @@
 #include "attribute/compilers/grammar.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 // `rustc --help -v`, of Rust 1.95.
@@ -67,4 +67,4 @@ RustcLine read_rustc_line(std::span<const std::string> arguments, const Response
   return line;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -7,7 +7,7 @@
 
 #include "attribute/compilers.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 struct RustcLine {
   std::string source, crate, crate_type, output, out_dir;
@@ -19,4 +19,4 @@ struct RustcLine {
 
 RustcLine read_rustc_line(std::span<const std::string> arguments, const ResponseReader& read_response);
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

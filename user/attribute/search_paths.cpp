@@ -3,7 +3,7 @@
 #include "attribute/compilers/drivers.h"
 #include "base/path.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 constexpr size_t kMostEntries = 16384;
@@ -84,4 +84,4 @@ SearchPaths::Entry SearchPaths::above(std::string_view path) const {
   return {};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "model/facts.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 class SearchPaths {
  public:
@@ -43,4 +43,4 @@ class SearchPaths {
 // `path` less its last component, as spelt: empty if it has only one.
 std::string_view spelt_parent(std::string_view path);
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -7,7 +7,7 @@
 #include <array>
 #include <cerrno>
 
-namespace ktrace {
+namespace ktrace::inline base {
 namespace {
 
 struct CapabilitySets {
@@ -39,4 +39,4 @@ int drop_capabilities(Capabilities unwanted) {
 
 bool privilege_is_borrowed() { return getauxval(AT_SECURE) != 0 && getuid() != 0; }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

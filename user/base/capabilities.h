@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 // A bit for each CAP_ number.
 using Capabilities = uint64_t;
@@ -25,4 +25,4 @@ int drop_capabilities(Capabilities unwanted);
 // The executable gave them, with setcap, so its user is not to be trusted with them.
 bool privilege_is_borrowed();
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::inline base {
 namespace {
 
 bool lists(std::string_view commas, std::string_view word) {
@@ -48,4 +48,4 @@ std::vector<std::string> own_cgroups(std::string_view hierarchy) {
   return {};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

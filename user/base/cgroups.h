@@ -7,7 +7,7 @@
 
 #include "base/mounts.h"
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 inline constexpr std::string_view kCgroupV2{};
 
@@ -17,4 +17,4 @@ std::vector<Mount> cgroup_mounts(std::string_view hierarchy);
 // The folders of this process's cgroup and of those above it, nearest first, as far as they are in sight.
 std::vector<std::string> own_cgroups(std::string_view hierarchy);
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

@@ -9,7 +9,7 @@
 
 #include "base/files.h"
 
-namespace ktrace {
+namespace ktrace::inline base {
 namespace {
 
 using std::chrono::seconds;
@@ -112,4 +112,4 @@ std::optional<Nanos> parse_moment(std::string_view text, Nanos now) {
   return ago ? std::optional(now - *ago) : std::nullopt;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

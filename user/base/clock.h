@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 using Nanos = std::chrono::nanoseconds;
 
@@ -41,4 +41,4 @@ std::optional<Nanos> parse_duration(std::string_view text);
 // @SECONDS since 1970; or a duration with its unit, which means so long before `now`.
 std::optional<Nanos> parse_moment(std::string_view text, Nanos now);
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 std::string describe_errno(int number) { return std::generic_category().message(number); }
 
@@ -20,4 +20,4 @@ void say(const Error& error) {
   if (!error.fix().empty()) std::fputs(("  fix: " + printable(error.fix()) + "\n").c_str(), stderr);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 class Error : public std::runtime_error {
  public:
@@ -31,4 +31,4 @@ Error system_error(const std::string& what, int number, std::string fix = {});
 void say(const std::string& text);
 void say(const Error& error);
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

@@ -16,7 +16,7 @@
 #include "base/safe_paths.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::inline base {
 namespace {
 
 int executable_error(const std::string& path) {
@@ -123,4 +123,4 @@ Found find_program(const std::string& name) {
 
 std::string descriptor_path(const Fd& file) { return "/proc/self/fd/" + std::to_string(file.get()); }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

@@ -7,7 +7,7 @@
 
 #include "base/handle.h"
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 // Opens for reading only if it is a regular file, so that a FIFO or a device is never touched.
 Fd open_regular(const std::string& path);
@@ -52,4 +52,4 @@ Found find_program(const std::string& name);
 // A name for an open file that works even if the file lives in another mount namespace.
 std::string descriptor_path(const Fd& file);
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 template <auto Release>
 struct Releaser {
@@ -42,4 +42,4 @@ class Fd {
   int number_ = -1;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

@@ -14,7 +14,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::inline base {
 namespace {
 
 std::optional<id_t> parse_id(const char* text) {
@@ -97,4 +97,4 @@ ActingAs::~ActingAs() {
   set_thread_groups(*own_groups_);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

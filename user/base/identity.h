@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 struct Identity {
   uid_t uid = 0;
@@ -44,4 +44,4 @@ class ActingAs {
   std::optional<std::vector<gid_t>> own_groups_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

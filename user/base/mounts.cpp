@@ -9,7 +9,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::inline base {
 namespace {
 
 // The kernel writes a space, a tab, a newline and a backslash as a backslash and three octal digits.
@@ -59,4 +59,4 @@ std::pair<std::string, std::string> Mounts::find(const std::string& path) {
   return {"/", types_["/"]};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 struct Mount {
   dev_t device = 0;
@@ -31,4 +31,4 @@ class Mounts {
   std::map<std::string, std::string, std::less<>> types_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

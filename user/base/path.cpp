@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ktrace {
+namespace ktrace::inline base {
 namespace {
 
 void descend(std::string& place, std::string_view path) {
@@ -40,4 +40,4 @@ std::string_view path_below(std::string_view base, std::string_view path) {
   return below ? path.substr(base.size() + 1) : path;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

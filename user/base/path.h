@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 std::string_view base_name(std::string_view path);
 std::string_view dir_name(std::string_view path);
@@ -15,4 +15,4 @@ std::string absolute_path(std::string_view cwd, std::string_view path);
 // `path` from `base` if it lies below it ("." if they are equal), else unchanged.
 std::string_view path_below(std::string_view base, std::string_view path);
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

@@ -15,7 +15,7 @@
 #include "base/error.h"
 #include "base/identity.h"
 
-namespace ktrace {
+namespace ktrace::inline base {
 namespace {
 
 constexpr int kMostLinks = 40;  // As in the kernel.
@@ -93,4 +93,4 @@ Fd open_for_output(const std::string& path, mode_t mode) {
   return file;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

@@ -6,7 +6,7 @@
 
 #include "base/handle.h"
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 // Throws if such a link lies anywhere on the way. The path need not exist.
 void refuse_planted_links(const std::string& path);
@@ -18,4 +18,4 @@ void make_folders_warily(const std::string& path, mode_t mode = 0777);
 // any other failure, errno says why. A file that was there loses the permissions that `mode` lacks.
 Fd open_for_output(const std::string& path, mode_t mode);
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

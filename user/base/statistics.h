@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 // Neither takes an empty list.
 template <typename T>
@@ -19,4 +19,4 @@ T percentile_of(std::vector<T> values, size_t percent) {
   return values[(values.size() * percent + 99) / 100 - 1];
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

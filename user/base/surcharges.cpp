@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 std::optional<bool> page_tables_are_isolated() {
   const auto flags = line_after("/proc/cpuinfo", "flags");
@@ -34,4 +34,4 @@ std::optional<int64_t> audit_rules_on_calls() {
   return answer.header.nlmsg_type == NLMSG_DONE ? std::optional(rules) : std::nullopt;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

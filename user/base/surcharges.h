@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <optional>
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 std::optional<bool> page_tables_are_isolated();
 
 // The kernel lists them only for root, outside any container.
 std::optional<int64_t> audit_rules_on_calls();
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <utility>
 
-namespace ktrace {
+namespace ktrace::inline base {
 namespace {
 
 struct Character {
@@ -215,4 +215,4 @@ uint64_t hash_text(std::string_view text) {
   return fold(fold(hash) * kMix);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

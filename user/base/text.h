@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 // Control characters, direction overrides and bytes that are not UTF-8 become \xNN.
 std::string printable(std::string_view text);
@@ -48,4 +48,4 @@ struct TextHash {
 // MurmurHash64A with ninja's seed, so that a command's hash can be found in a .ninja_log.
 uint64_t hash_text(std::string_view text);
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

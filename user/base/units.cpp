@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cmath>
 
-namespace ktrace {
+namespace ktrace::inline base {
 namespace {
 
 std::string three_digits(double value, std::string_view unit) {
@@ -78,4 +78,4 @@ std::string counted(int64_t count, std::string_view one, std::string_view many) 
                       : fmt::format("{} {}", human_count(count), many);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace ktrace {
+namespace ktrace::inline base {
 
 std::string human_count(int64_t count);     // 1,234,567
 std::string human_number(double number);    // 0.0123, 4.81, 67, 1,234
@@ -20,4 +20,4 @@ std::optional<int64_t> parse_bytes(std::string_view text);
 // "1 recipe", "1,200 recipes".
 std::string counted(int64_t count, std::string_view one, std::string_view many = {});
 
-}  // namespace ktrace
+}  // namespace ktrace::inline base

@@ -11,7 +11,7 @@
 #include "bench/scratch.h"
 #include "render/render.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr const char* kLegend =
@@ -59,7 +59,7 @@ class Progress {
   }
 
   bool terminal_ = isatty(STDERR_FILENO) != 0;
-  size_t width_ = std::max<size_t>(style_for(STDERR_FILENO).width, 40) - 1;
+  size_t width_ = std::max<size_t>(render::style_for(STDERR_FILENO).width, 40) - 1;
   size_t total_, begun_ = 0;
 };
 
@@ -144,4 +144,4 @@ Benched bench(const BenchOptions& options) {
   return benched;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -6,7 +6,7 @@
 
 #include "model/table.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 struct BenchOptions {
   std::vector<std::string> names;  // Empty for all.
@@ -24,4 +24,4 @@ Benched bench(const BenchOptions& options);
 
 std::string list_of_experiments();
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 std::vector<Experiment> experiments(const std::string& recording) {
   return {events_experiment(),
@@ -54,4 +54,4 @@ std::string Evidence::ratio(std::string_view over, std::string_view under) const
   return human_number(median(over) / median(under));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -3,7 +3,7 @@
 
 #include "bench/results.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 // What an experiment has measured, for its answer.
 struct Evidence {
@@ -56,4 +56,4 @@ Experiment switch_experiment();
 Experiment faults_experiment();
 Experiment cache_experiment();
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

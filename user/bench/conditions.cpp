@@ -20,7 +20,7 @@
 #include "bench/scratch.h"
 #include "capture/procfs/stat.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr std::string_view kEmulator = "TCGTCGTCGTCG";  // How QEMU signs when it runs no hardware.
@@ -95,7 +95,7 @@ std::string usual_dir() {
 }  // namespace
 
 Setting setting_for(bool quick, const std::string& dir) {
-  require_own_procfs();
+  capture::require_own_procfs();
   const std::string place = dir.empty() ? usual_dir() : dir;
   refuse_planted_links(place);
   if (!dir.empty()) static_cast<void>(Scratch(dir).path());
@@ -155,4 +155,4 @@ std::vector<std::string> cautions(const Conditions& conditions, const Conditions
   return all;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -4,7 +4,7 @@
 #include "bench/site.h"
 #include "model/table.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 // Chooses the CPUs, and the folder if `dir` is empty. Throws if a `dir` that is given will not do.
 Setting setting_for(bool quick, const std::string& dir);
@@ -17,4 +17,4 @@ Value condition(const Conditions& conditions, std::string_view key);
 // What a reader would otherwise take amiss.
 std::vector<std::string> cautions(const Conditions& conditions, const Conditions& against);
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

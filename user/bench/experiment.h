@@ -18,7 +18,7 @@
 #include "base/error.h"
 #include "bench/site.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 struct Unproven : std::runtime_error {
   using runtime_error::runtime_error;
@@ -122,4 +122,4 @@ class Shared {
   std::shared_ptr<State> state_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -19,7 +19,7 @@
 #include "bench/scratch.h"
 #include "record/command.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr std::chrono::minutes kPatience{5};
@@ -47,7 +47,7 @@ struct {
 // Returns in the namespace's first process, whose end is that of all in it.
 void enter_pid_namespace() {
   if (enter_mount_namespace() != 0 || unshare(CLONE_NEWPID) != 0) return;
-  if (const pid_t first = must(fork(), "fork")) end_as(wait_for(first));
+  if (const pid_t first = must(fork(), "fork")) record::end_as(wait_for(first));
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   must(mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr), "mount /proc");
 }
@@ -126,7 +126,7 @@ int keep(pid_t worker, const Fd& lifeline) {
       status = keep(worker, lifeline);
     }
   }
-  end_as(status);
+  record::end_as(status);
 }
 
 }  // namespace
@@ -193,4 +193,4 @@ std::string run_kept(const Setting& setting, bool own_pids, StopSignals& stop,
   throw Error(said.empty() ? "its process could not be started" : said);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

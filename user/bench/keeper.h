@@ -14,7 +14,7 @@
 #include "base/handle.h"
 #include "bench/site.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 // Holds back SIGINT, SIGTERM and SIGHUP while it lives, unless they are ignored.
 class StopSignals {
@@ -49,4 +49,4 @@ void die_with(pid_t parent);
 // to die at once would send the host's load average into the hundreds, and hold back every `make -l`.
 void end_in_turn(pid_t child);
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -4,7 +4,7 @@
 
 #include "base/statistics.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 struct ScaleFacts {
@@ -119,4 +119,4 @@ Table table_of(const std::vector<Result>& results, Meta meta, bool against) {
   return table_in_order("bench", std::move(meta), columns, std::move(rows));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

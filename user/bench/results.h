@@ -4,7 +4,7 @@
 #include "bench/rounds.h"
 #include "model/table.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 struct Result {
   std::string name, experiment, unit;
@@ -25,4 +25,4 @@ Measured nothing_measured(const Group& group, const std::string& reason);
 // With `against`, it has the columns of the other run.
 Table table_of(const std::vector<Result>& results, Meta meta, bool against);
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -14,7 +14,7 @@
 #include "base/units.h"
 #include "capture/procfs/stat.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr size_t kPlenty = SIZE_MAX;
@@ -38,7 +38,7 @@ size_t free_memory() {
     std::string_view hierarchy;
     const char *limit, *usage, *cache;
   };
-  const auto available = keyed_number(read_file("/proc/meminfo").value_or(""), "MemAvailable");
+  const auto available = capture::keyed_number(read_file("/proc/meminfo").value_or(""), "MemAvailable");
   if (!available)
     throw Error("/proc/meminfo does not say how much memory is free", "mount -t proc proc /proc");
   size_t least = std::min(static_cast<size_t>(*available) * kKiB, soft_limit(RLIMIT_AS));
@@ -98,4 +98,4 @@ void check_room(const Needs& needs, const std::string& dir) {
           "raise kernel.pid_max, pids.max or ulimit -u");
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

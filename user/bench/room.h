@@ -3,9 +3,9 @@
 
 #include "bench/site.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 // Throws if not. Space is that of `dir`.
 void check_room(const Needs& needs, const std::string& dir);
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -7,7 +7,7 @@
 #include <cereal/types/vector.hpp>
 #include <sstream>
 
-namespace ktrace {
+namespace ktrace::bench {
 
 template <typename Archive>
 void serialize(Archive& archive, Samples& samples) {
@@ -139,4 +139,4 @@ Measured unpack(const std::string& bytes) {
   return measured;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -3,7 +3,7 @@
 
 #include "bench/experiment.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 // Of one figure.
 struct Samples {
@@ -33,4 +33,4 @@ Measured unpack(const std::string& bytes);
 // One round of getppid.
 void call_floor(Round& round);
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

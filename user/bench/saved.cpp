@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -83,4 +83,4 @@ bool set_beside(const Saved& saved, std::span<Result> results) {
   return any;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -3,7 +3,7 @@
 
 #include "bench/results.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 struct Saved {
   Conditions conditions;
@@ -17,4 +17,4 @@ Saved read_saved(const std::string& path);
 // Gives each of `results` the figures of the same case. False if none had any.
 bool set_beside(const Saved& saved, std::span<Result> results);
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -10,7 +10,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr std::string_view kPrefix = "ktrace-bench-";
@@ -96,4 +96,4 @@ void sweep_scratch(const std::string& dir) {
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/handle.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 class Scratch {
  public:
@@ -34,4 +34,4 @@ class Scratch {
 // Removes those in `dir` that are ours and have lost their owner.
 void sweep_scratch(const std::string& dir);
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -9,7 +9,7 @@
 #include "bench/room.h"
 #include "bench/scratch.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 void pin_to(int cpu) {
   cpu_set_t only{};
@@ -56,4 +56,4 @@ std::optional<std::string> Site::folder_in(const std::string& parent) {
   return mkdir(path.c_str(), 0700) == 0 ? std::optional(std::move(path)) : std::nullopt;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

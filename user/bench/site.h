@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-namespace ktrace {
+namespace ktrace::bench {
 
 class Scratch;
 
@@ -55,4 +55,4 @@ class Site {
 // From here on, no mount of ours is seen by the host. Gives an errno, or 0.
 int enter_mount_namespace();
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 bool is_emulator(std::string_view program) {
@@ -43,4 +43,4 @@ void remove_emulator(Executed& executed, BinfmtFlags flags) {
   argv.erase(argv.begin(), argv.begin() + static_cast<ptrdiff_t>(added));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -5,7 +5,7 @@
 
 #include "model/events.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 // The flags of a binfmt_misc registration that show in the new program. A script has neither.
 struct BinfmtFlags {
@@ -19,4 +19,4 @@ BinfmtFlags binfmt_flags_in(std::string_view auxv);
 // Takes an exec that looks like a script's. If an emulator runs it, makes it read as it would natively.
 void remove_emulator(Executed& executed, BinfmtFlags flags);
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -7,7 +7,7 @@
 #include "capture/proc/proc_source.h"
 #include "capture/ptrace/ptrace_source.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 Started start_source(const Watch& watch, EventSink sink) {
   switch (watch.kind) {
     case SourceKind::ptrace:
@@ -28,4 +28,4 @@ void raise_priority() {
   setpriority(PRIO_PROCESS, 0, kNiceness);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

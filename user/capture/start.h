@@ -3,7 +3,7 @@
 
 #include "model/source.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 inline constexpr std::chrono::milliseconds kDrainEvery{100};
 
@@ -14,4 +14,4 @@ Started start_source(const Watch& watch, EventSink sink);
 // keeps its own priority. Without the right, it does nothing.
 void raise_priority();
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

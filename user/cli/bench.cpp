@@ -2,11 +2,11 @@
 #include "cli/commands.h"
 #include "record/command.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 
 int run_bench(const BenchArguments& arguments) {
   check_table_output(arguments.table);
-  const Benched benched = bench(arguments.options);
+  const bench::Benched benched = bench::bench(arguments.options);
   // A part of a run does not replace a saved one.
   print_table(benched.table, benched.stopped_by != 0
                                  ? TableArguments{arguments.table.format, "", arguments.table.top}
@@ -14,7 +14,7 @@ int run_bench(const BenchArguments& arguments) {
   if (benched.stopped_by == 0) return 0;
   if (!arguments.table.output.empty() && arguments.table.output != "-")
     say("the run was interrupted, so " + arguments.table.output + " was not written");
-  end_as(benched.stopped_by);
+  record::end_as(benched.stopped_by);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

@@ -4,10 +4,10 @@
 #include "cli/help.h"
 #include "cli/options.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 namespace {
 
-CLI::App* add_live(CLI::App& app, LiveOptions& options) {
+CLI::App* add_live(CLI::App& app, record::LiveOptions& options) {
   CLI::App& live = *app.add_subcommand("live", "Record this host, or a part of it, until told to stop");
   live.add_option("-o,--output", options.folder.path, "The folder for its segments")
       ->type_name("DIR")
@@ -30,7 +30,7 @@ CLI::App* add_live(CLI::App& app, LiveOptions& options) {
   return &live;
 }
 
-CLI::App* add_top(CLI::App& app, LiveOptions& options) {
+CLI::App* add_top(CLI::App& app, record::LiveOptions& options) {
   CLI::App& top = *app.add_subcommand("top", "Show packages and recipes as they run");
   add_capture(top, options.source, options.config);
   add_scope(top, options.scope);
@@ -95,7 +95,7 @@ CLI::App* add_diff(CLI::App& app, DiffArguments& arguments) {
   diff.add_option("OLD", arguments.old_file,
                   "A recording, or a folder of them (default: the run before the last)");
   diff.add_option("NEW", arguments.new_file, "The same (default: the last run here)");
-  add_query(diff, arguments.query, views_of_cost());
+  add_query(diff, arguments.query, analyze::views_of_cost());
   diff.add_option("--fail-over", arguments.gates, "Exit 1 if the total of KEY rose by more; may be repeated")
       ->type_name("KEY=+N%")
       ->allow_extra_args(false);
@@ -127,7 +127,7 @@ CLI::App* add_compare(CLI::App& app, CompareArguments& arguments) {
 }
 
 CLI::App* add_bench(CLI::App& app, BenchArguments& arguments) {
-  BenchOptions& options = arguments.options;
+  bench::BenchOptions& options = arguments.options;
   CLI::App& bench = *app.add_subcommand("bench", "Measure what this kernel charges for its interfaces");
   bench.add_option("NAME", options.names, "Which experiments (default: all)");
   bench.add_flag("--quick", options.quick, "Three short rounds, not nine");
@@ -159,7 +159,7 @@ CLI::App* add_generate(CLI::App& app, std::string& what) {
 }
 
 CLI::App* add_loader(CLI::App& app, std::string& socket) {
-  CLI::App* loader = app.add_subcommand(kLoaderCommand)->group("");
+  CLI::App* loader = app.add_subcommand(capture::kLoaderCommand)->group("");
   loader->add_option("SOCKET", socket)->required();
   return loader;
 }
@@ -173,7 +173,7 @@ void refuse_empty_values(CLI::App& command) {
 }
 
 int run_loader(const std::string& socket) {
-  become_loader(socket);
+  capture::become_loader(socket);
   return 0;
 }
 
@@ -213,4 +213,4 @@ std::vector<Subcommand> add_subcommands(CLI::App& app, const std::vector<std::st
   return all;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

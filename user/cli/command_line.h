@@ -3,7 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
-namespace ktrace {
+namespace ktrace::cli {
 
 struct Subcommand {
   const CLI::App* app = nullptr;
@@ -14,4 +14,4 @@ struct Subcommand {
 // `command` is what follows --. It must outlive the result.
 std::vector<Subcommand> add_subcommands(CLI::App& app, const std::vector<std::string>& command);
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

@@ -14,7 +14,7 @@
 #include "store/catalog.h"
 #include "store/history.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 
 inline constexpr int kExitGateFailed = 1;
 inline constexpr int kExitBadInput = 2;
@@ -22,7 +22,7 @@ inline constexpr int kExitBadInput = 2;
 struct RecordArguments {
   std::vector<std::string> command;
   std::string output;
-  SourceWish source;
+  record::SourceWish source;
   std::string user, config;
   bool quiet = false;
 };
@@ -45,21 +45,22 @@ void write_output(const TableArguments& arguments, Readers readers,
                   const std::function<void(std::ostream&)>& write);
 void print_table(const Table& table, const TableArguments& arguments);
 
-Answer answer_of(const Recordings& recordings, const Query& query, const std::vector<Timeline>& timelines);
+render::Answer answer_of(const store::Recordings& recordings, const analyze::Query& query,
+                         const std::vector<Timeline>& timelines);
 
 struct Input {
   std::vector<std::string> files;
-  Period period;
+  store::Period period;
 
   [[nodiscard]] std::vector<std::string> paths() const {
-    return files.empty() ? std::vector{last_run_here()} : files;
+    return files.empty() ? std::vector{store::last_run_here()} : files;
   }
-  [[nodiscard]] Recordings open() const { return open_recordings(paths(), period); }
+  [[nodiscard]] store::Recordings open() const { return store::open_recordings(paths(), period); }
 };
 
 struct ReportArguments {
   Input input;
-  Query query;
+  analyze::Query query;
   TableArguments table;
 };
 
@@ -74,7 +75,7 @@ int run_findings(const FindingsArguments& arguments);
 
 struct DiffArguments {
   std::string old_file, new_file;  // Both empty for the last two runs here.
-  Query query;
+  analyze::Query query;
   std::vector<std::string> gates;
   TableArguments table;
 };
@@ -83,16 +84,16 @@ int run_diff(const DiffArguments& arguments);
 
 int run_runs(const TableArguments& arguments);
 
-int run_live(const LiveOptions& options);
+int run_live(const record::LiveOptions& options);
 
 // With no folder, it shows the service's, or else records by itself.
-int run_top(const LiveOptions& options);
+int run_top(const record::LiveOptions& options);
 
 struct ExportArguments {
   Input input;
-  Query query;
+  analyze::Query query;
   TableArguments table{.format = "", .output = "", .top = std::nullopt};
-  size_t most_labels = LiveOptions().most_labels;
+  size_t most_labels = record::LiveOptions().most_labels;
 };
 
 int run_export(const ExportArguments& arguments);
@@ -108,7 +109,7 @@ struct CompareArguments {
 int run_compare(const CompareArguments& arguments);
 
 struct BenchArguments {
-  BenchOptions options;
+  bench::BenchOptions options;
   TableArguments table;
 };
 
@@ -123,4 +124,4 @@ int run_doctor(DoctorArguments arguments);
 
 int run_generate(std::span<const CommandHelp> commands, const std::string& what);
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

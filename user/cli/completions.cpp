@@ -2,7 +2,7 @@
 
 #include "cli/manual.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 namespace {
 
 constexpr std::string_view kBashFrame = R"sh(# bash completion for ktrace
@@ -97,4 +97,4 @@ void write_zsh_completions(std::ostream& out, std::span<const CommandHelp> comma
   out << fmt::format(fmt::runtime(kZshFrame), fmt::arg("commands", names), fmt::arg("options", options));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

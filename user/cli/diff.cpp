@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "store/recording_file.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 namespace {
 
 // The old one, then the new.
@@ -12,8 +12,8 @@ std::pair<std::string, std::string> files_to_compare(const DiffArguments& argume
   if (!arguments.old_file.empty())
     throw Error("there is nothing to compare " + arguments.old_file + " with",
                 "give OLD and NEW, or neither for the last two runs here; ktrace runs lists them");
-  std::vector<std::string> runs = runs_here();
-  std::erase_if(runs, is_being_written);
+  std::vector<std::string> runs = store::runs_here();
+  std::erase_if(runs, store::is_being_written);
   if (runs.size() < 2) {
     throw Error(std::string(runs.empty() ? "no build has" : "only one build has") +
                     " been recorded in this directory, and diff needs two",
@@ -25,14 +25,15 @@ std::pair<std::string, std::string> files_to_compare(const DiffArguments& argume
 }  // namespace
 
 int run_diff(const DiffArguments& arguments) {
-  std::vector<Gate> gates;
-  std::ranges::transform(arguments.gates, std::back_inserter(gates), parse_gate);
+  std::vector<analyze::Gate> gates;
+  std::ranges::transform(arguments.gates, std::back_inserter(gates), analyze::parse_gate);
   const auto [old_file, new_file] = files_to_compare(arguments);
-  const Diff result = diff(open_recordings({old_file}), open_recordings({new_file}), arguments.query, gates);
+  const analyze::Diff result = analyze::diff(store::open_recordings({old_file}),
+                                             store::open_recordings({new_file}), arguments.query, gates);
   print_table(result.table, arguments.table);
   for (const std::string& failure : result.failures) say(failure);
   for (const Error& error : result.unjudged) say(error);
   return !result.unjudged.empty() ? kExitBadInput : !result.failures.empty() ? kExitGateFailed : 0;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

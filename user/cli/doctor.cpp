@@ -2,17 +2,17 @@
 
 #include "cli/commands.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 
 int run_doctor(DoctorArguments arguments) {
   if (arguments.kconfig && arguments.table.format == "text") {
-    write_output(arguments.table, Readers::anyone, write_kconfig);
+    write_output(arguments.table, Readers::anyone, doctor::write_kconfig);
     return 0;
   }
-  const Table table = arguments.kconfig ? kernel_options() : diagnose();
+  const Table table = arguments.kconfig ? doctor::kernel_options() : doctor::diagnose();
   arguments.table.top = arguments.table.top.value_or(table.size);
   print_table(table, arguments.table);
   return 0;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

@@ -2,7 +2,7 @@
 
 #include "cli/manual.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 
 std::span<const Example> examples() {
   constexpr bool kHeadline = true;
@@ -34,4 +34,4 @@ std::span<const Example> examples() {
   return kExamples;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

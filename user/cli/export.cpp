@@ -10,40 +10,43 @@
 #include "render/render.h"
 #include "store/catalog.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 namespace {
 
 Meta export_perfetto(const ExportArguments& arguments) {
   if (to_stdout(arguments.table) && isatty(STDOUT_FILENO) != 0)
     throw Error("a Perfetto trace is not text, so it is not written to a terminal", "add -o build.pftrace");
-  const Recordings recordings = arguments.input.open();
-  const std::vector<Timeline> timelines = timelines_of(recordings, arguments.query);
-  Meta meta = meta_of(recordings);
-  std::ranges::move(unmatched_filters(recordings, arguments.query), std::back_inserter(meta.warnings));
+  const store::Recordings recordings = arguments.input.open();
+  const std::vector<Timeline> timelines = analyze::timelines_of(recordings, arguments.query);
+  Meta meta = analyze::meta_of(recordings);
+  std::ranges::move(analyze::unmatched_filters(recordings, arguments.query),
+                    std::back_inserter(meta.warnings));
   write_output(arguments.table, Readers::owner,
-               [&](std::ostream& out) { write_perfetto(out, timelines, meta); });
+               [&](std::ostream& out) { render::write_perfetto(out, timelines, meta); });
   return meta;
 }
 
 Meta export_prometheus(const ExportArguments& arguments) {
-  const Recordings recordings = arguments.input.open();
-  const Tally tally = tally_of(recordings, arguments.query, arguments.most_labels);
-  Meta meta = meta_of(recordings);
-  std::ranges::move(unmatched_filters(recordings, arguments.query), std::back_inserter(meta.warnings));
+  const store::Recordings recordings = arguments.input.open();
+  const Tally tally = analyze::tally_of(recordings, arguments.query, arguments.most_labels);
+  Meta meta = analyze::meta_of(recordings);
+  std::ranges::move(analyze::unmatched_filters(recordings, arguments.query),
+                    std::back_inserter(meta.warnings));
   write_output(arguments.table, Readers::anyone,
-               [&](std::ostream& out) { write_prometheus(out, tally, meta, std::nullopt); });
+               [&](std::ostream& out) { render::write_prometheus(out, tally, meta, std::nullopt); });
   return meta;
 }
 
 void export_lines(const ExportArguments& arguments) {
   // A bad file is refused before half of the rest has been loaded somewhere.
-  const std::vector<Shelved> segments = open_segments(arguments.input.paths(), arguments.input.period);
+  const std::vector<store::Shelved> segments =
+      store::open_segments(arguments.input.paths(), arguments.input.period);
   std::set<std::string> said;
   const Readers readers = arguments.query.view == "process" ? Readers::owner : Readers::anyone;
   write_output(arguments.table, readers, [&](std::ostream& out) {
-    for (const Shelved& segment : segments) {
-      const Table table = flat_view(segment, arguments.query);
-      write_json_lines(out, table);
+    for (const store::Shelved& segment : segments) {
+      const Table table = analyze::flat_view(segment, arguments.query);
+      render::write_json_lines(out, table);
       for (const std::string& warning : table.meta.warnings) {
         if (said.insert(warning).second) say("warning: " + warning);
       }
@@ -62,7 +65,7 @@ int run_export(const ExportArguments& arguments) {
     export_lines(arguments);
     return 0;
   }
-  if (arguments.query.view != Query().view)
+  if (arguments.query.view != analyze::Query().view)
     throw Error("--format " + format + " has no views to choose from",
                 "leave out --by, or use --format jsonl");
   const Meta meta = format == "perfetto" ? export_perfetto(arguments) : export_prometheus(arguments);
@@ -70,4 +73,4 @@ int run_export(const ExportArguments& arguments) {
   return 0;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

@@ -3,11 +3,11 @@
 #include "cli/commands.h"
 #include "store/catalog.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 
 int run_findings(const FindingsArguments& arguments) {
-  print_table(findings(arguments.input.open()), arguments.table);
+  print_table(analyze::findings(arguments.input.open()), arguments.table);
   return 0;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

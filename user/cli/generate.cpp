@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 
 int run_generate(std::span<const CommandHelp> commands, const std::string& what) {
   const auto write = what == "man"    ? write_man_page
@@ -10,4 +10,4 @@ int run_generate(std::span<const CommandHelp> commands, const std::string& what)
   return 0;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

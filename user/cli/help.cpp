@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "bench/bench.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 namespace {
 
 // CLI11 gives the choices only inside the name of the type, as in VIEW:{recipe,tool}.
@@ -88,8 +88,8 @@ std::string help_text(const CLI::App* app, const std::string& /*name*/, CLI::App
   const CommandHelp command = describe_command(*app);
   std::string text = fmt::format("{}\n\nUsage: {}\n\n", command.about, command.usage);
   for (const OptionHelp& option : command.options) text += entry(spelling_of(option), option.about, 26);
-  if (command.name == "bench") text += "\n" + list_of_experiments() + "\n";
+  if (command.name == "bench") text += "\n" + bench::list_of_experiments() + "\n";
   return text + examples_of(command.name);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

@@ -5,11 +5,11 @@
 
 #include "cli/manual.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 
 std::vector<CommandHelp> describe_commands(const CLI::App& app);
 
 // For the program itself, and for each subcommand.
 std::string help_text(const CLI::App* app, const std::string& name, CLI::AppFormatMode mode);
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

@@ -5,7 +5,7 @@
 #include "cli/help.h"
 #include "record/command.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 namespace {
 
 constexpr const char* kWrapFix = "put the build after --, as in: ktrace -- make; or see ";
@@ -36,7 +36,7 @@ int run(std::vector<std::string> words) {
     words.erase(dashes, words.end());
     if (!named) words.insert(words.begin(), "record");
   }
-  const int failure = wrapping ? kExitCannotStart : kExitBadInput;
+  const int failure = wrapping ? record::kExitCannotStart : kExitBadInput;
   try {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
     const Subcommand& chosen = *std::ranges::find(subcommands, app.get_subcommands().at(0), &Subcommand::app);
@@ -44,9 +44,9 @@ int run(std::vector<std::string> words) {
       throw Error("ktrace must not be setuid", "remove that bit, and use --sudo or file capabilities");
     if (privilege_is_borrowed() && !chosen.captures) drop_capabilities(kEveryCapability);
     return chosen.run();
-  } catch (const Interrupted& interruption) {
-    end_as(interruption.wait_status);
-  } catch (const CommandError& error) {
+  } catch (const record::Interrupted& interruption) {
+    record::end_as(interruption.wait_status);
+  } catch (const record::CommandError& error) {
     say(error);
     return error.exit_code();
   } catch (const CLI::Success& success) {
@@ -64,8 +64,8 @@ int run(std::vector<std::string> words) {
 }
 
 }  // namespace
-}  // namespace ktrace
+}  // namespace ktrace::cli
 
 int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): only if memory runs out at once
-  return ktrace::run({words + std::min(count, 1), words + count});
+  return ktrace::cli::run({words + std::min(count, 1), words + count});
 }

@@ -2,7 +2,7 @@
 
 #include "cli/manual.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 namespace {
 
 constexpr std::string_view kManHead = R"(.SH NAME
@@ -77,4 +77,4 @@ void write_man_page(std::ostream& out, std::span<const CommandHelp> commands) {
   out << kManTail;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 
 inline constexpr const char* kAbout =
     "Says where the kernel's share of a build goes, per recipe and per compiler invocation";
@@ -46,4 +46,4 @@ void write_man_page(std::ostream& out, std::span<const CommandHelp> commands);
 void write_bash_completions(std::ostream& out, std::span<const CommandHelp> commands);
 void write_zsh_completions(std::ostream& out, std::span<const CommandHelp> commands);
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "render/render.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 namespace {
 
 struct Extension {
@@ -53,8 +53,8 @@ std::string as_typed(int64_t bytes) {
 }  // namespace
 
 void add_table_options(CLI::App& app, TableArguments& table, std::vector<std::string> more_formats) {
-  std::ranges::transform(formats(), std::inserter(more_formats, more_formats.begin()),
-                         [](const Format& format) { return std::string(format.name); });
+  std::ranges::transform(render::formats(), std::inserter(more_formats, more_formats.begin()),
+                         [](const render::Format& format) { return std::string(format.name); });
   app.add_option("--format", table.format, "How to print the table")
       ->type_name("FORMAT")
       ->check(CLI::IsMember(more_formats))
@@ -108,10 +108,10 @@ void add_input(CLI::App& app, Input& input) {
   });
 }
 
-void add_query(CLI::App& app, Query& query, std::span<const View> choices) {
+void add_query(CLI::App& app, analyze::Query& query, std::span<const analyze::View> choices) {
   app.add_option("--by", query.view, "What a row is")
       ->type_name("VIEW")
-      ->check(one_of(choices, &View::name))
+      ->check(one_of(choices, &analyze::View::name))
       ->capture_default_str();
   app.add_option("--recipe", query.recipe, "Count only the recipes that match")->type_name("GLOB");
   app.add_option("--package", query.package, "Count only the packages that match, or one package_run")
@@ -132,13 +132,13 @@ void add_user(CLI::App& app, std::string& user) {
 
 CLI::Validator poll_period() { return CLI::Range(1, 60000).description(""); }
 
-void add_capture(CLI::App& app, SourceWish& source, std::string& config) {
+void add_capture(CLI::App& app, record::SourceWish& source, std::string& config) {
   CaptureOptions& capture = source.capture;
   add_choice(app, "--source", "SOURCE", source.kind, kSourceNames, "What watches the build");
   add_choice(app, "--detail", "LEVEL", capture.detail, kDetailNames, "How much to measure");
   app.add_flag("--paths", capture.all_paths, "Also record every path that is looked up");
   add_choice(app, "--names", "METHOD", capture.names, kNamesNames, "How to learn make's targets");
-  add_choice(app, "--arguments", "WHICH", source.arguments, kArgumentsNames,
+  add_choice(app, "--arguments", "WHICH", source.arguments, attribute::kArgumentsNames,
              "Which words of commands to store");
   app.add_option("--config", config, "Rules that name packages, in TOML")->type_name("FILE");
   app.add_option("--poll-ms", capture.poll_ms, "How often --source proc looks")
@@ -156,7 +156,7 @@ void add_capture(CLI::App& app, SourceWish& source, std::string& config) {
       ->default_str(as_typed(capture.ring_bytes));
 }
 
-void add_scope(CLI::App& app, ScopeOptions& scope) {
+void add_scope(CLI::App& app, record::ScopeOptions& scope) {
   CLI::Option* cgroup =
       app.add_option("--cgroup", scope.cgroup, "Only this cgroup, and those below it")->type_name("PATH");
   CLI::Option* pid =
@@ -167,4 +167,4 @@ void add_scope(CLI::App& app, ScopeOptions& scope) {
   pid->excludes(cgroup);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

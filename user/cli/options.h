@@ -6,7 +6,7 @@
 #include "analyze/views.h"
 #include "cli/commands.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 
 // An option whose text `parse` turns into a value, or into nothing if it is not `what`.
 template <typename Target, typename Parse>
@@ -38,10 +38,11 @@ void add_table_options(CLI::App& app, TableArguments& table, std::vector<std::st
 // Adds -o, whose extension stands for --format if that is not given. Add --format first.
 void add_output(CLI::App& app, TableArguments& table, const std::string& help);
 void add_input(CLI::App& app, Input& input);
-void add_query(CLI::App& app, Query& query, std::span<const View> choices = views());
+void add_query(CLI::App& app, analyze::Query& query,
+               std::span<const analyze::View> choices = analyze::views());
 void add_most_labels(CLI::App& app, size_t& most);
 void add_user(CLI::App& app, std::string& user);
-void add_capture(CLI::App& app, SourceWish& source, std::string& config);
-void add_scope(CLI::App& app, ScopeOptions& scope);
+void add_capture(CLI::App& app, record::SourceWish& source, std::string& config);
+void add_scope(CLI::App& app, record::ScopeOptions& scope);
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

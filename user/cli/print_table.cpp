@@ -9,7 +9,7 @@
 #include "render/render.h"
 #include "store/recording_file.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 namespace {
 
 Error unwritable(const std::string& path) {
@@ -17,7 +17,7 @@ Error unwritable(const std::string& path) {
 }
 
 // JSON always has the recorded command in `meta`, and a finding's evidence may quote one.
-Readers readers_of(const Table& table, const Format& format) {
+Readers readers_of(const Table& table, const render::Format& format) {
   const bool commands = std::ranges::any_of(
       table.columns, [](const Column& column) { return has_word("argv command", column.key); });
   const bool recorded_command = format.name == "json" && !table.meta.recordings.empty();
@@ -34,7 +34,8 @@ void check_table_output(const TableArguments& arguments) {
   const std::string& path = arguments.output;
   if (to_stdout(arguments)) return;
   refuse_planted_links(path);
-  refuse_to_overwrite_recording(path, "here -o names the table's file; give a recording to read without -o");
+  store::refuse_to_overwrite_recording(path,
+                                       "here -o names the table's file; give a recording to read without -o");
   if (access(path.c_str(), W_OK) == 0) return;
   const std::string folder(path.find('/') == std::string::npos ? "." : dir_name(path));
   if (errno != ENOENT || access(folder.c_str(), W_OK) != 0) throw unwritable(path);
@@ -57,9 +58,10 @@ void write_output(const TableArguments& arguments, Readers readers,
 }
 
 void print_table(const Table& table, const TableArguments& arguments) {
-  Style style = to_stdout(arguments) ? style_for(STDOUT_FILENO) : Style{};
+  render::Style style = to_stdout(arguments) ? render::style_for(STDOUT_FILENO) : render::Style{};
   style.top = arguments.top;
-  const Format& format = *std::ranges::find(formats(), arguments.format, &Format::name);
+  const render::Format& format =
+      *std::ranges::find(render::formats(), arguments.format, &render::Format::name);
   write_output(arguments, readers_of(table, format),
                [&](std::ostream& out) { format.write(out, table, style); });
   if (!format.holds_warnings) {
@@ -67,4 +69,4 @@ void print_table(const Table& table, const TableArguments& arguments) {
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

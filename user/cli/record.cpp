@@ -10,42 +10,43 @@
 #include "render/summary.h"
 #include "store/catalog.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 namespace {
 
-void summarise(const Wrapped& wrapped, bool quiet) {
-  const Recordings recordings = open_recordings({wrapped.path});
+void summarise(const record::Wrapped& wrapped, bool quiet) {
+  const store::Recordings recordings = store::open_recordings({wrapped.path});
   if (quiet) {
     // Quiet or not, a loss is never passed over in silence.
-    if (!meta_of(recordings).complete) say(wrapped.path + " is incomplete; ktrace report says why");
+    if (!analyze::meta_of(recordings).complete) say(wrapped.path + " is incomplete; ktrace report says why");
     return;
   }
-  const Answer answer = answer_of(recordings, {}, timelines_of(recordings, {}));
+  const render::Answer answer = answer_of(recordings, {}, analyze::timelines_of(recordings, {}));
   const Table& recipes = answer.recipes;
   // A command that runs no builder has only "(none)" for a recipe, and its tools say more.
   const bool named =
       recipes.size > 1 || (recipes.size == 1 && recipes.row(0)[0] != Value(std::string(kNoRow)));
-  const Summary summary{answer, named ? recipes : report(recordings, {"tool"}), wrapped.path,
-                        wrapped.in_history || wrapped.path == kLocalRecording};
+  const render::Summary summary{answer, named ? recipes : analyze::report(recordings, {"tool"}), wrapped.path,
+                                wrapped.in_history || wrapped.path == store::kLocalRecording};
   std::ostringstream screen;
-  write_summary(screen, summary, style_for(STDERR_FILENO));
+  render::write_summary(screen, summary, render::style_for(STDERR_FILENO));
   std::cerr << screen.str();
 }
 
 }  // namespace
 
 int run_record(const RecordArguments& arguments) {
-  check_wish(arguments.source);
-  const WrapOptions options{arguments.command, arguments.output, arguments.source,
-                            build_identity(arguments.user), load_package_rules(arguments.config)};
-  const Wrapped wrapped = wrap(options);
+  record::check_wish(arguments.source);
+  const record::WrapOptions options{arguments.command, arguments.output, arguments.source,
+                                    build_identity(arguments.user),
+                                    attribute::load_package_rules(arguments.config)};
+  const record::Wrapped wrapped = record::wrap(options);
   try {
     if (options.identity) become(*options.identity);
     if (!wrapped.path.empty()) summarise(wrapped, arguments.quiet);
   } catch (const std::exception& error) {
     say(std::string("no summary: ") + error.what());
   }
-  end_as(wrapped.wait_status);
+  record::end_as(wrapped.wait_status);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

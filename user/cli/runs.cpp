@@ -2,11 +2,11 @@
 
 #include "cli/commands.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 
 int run_runs(const TableArguments& arguments) {
-  print_table(runs_table(runs_here()), arguments);
+  print_table(analyze::runs_table(store::runs_here()), arguments);
   return 0;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

@@ -3,21 +3,21 @@
 #include "top/own_recorder.h"
 #include "top/screen.h"
 
-namespace ktrace {
+namespace ktrace::cli {
 
-int run_top(const LiveOptions& options) {
+int run_top(const record::LiveOptions& options) {
   constexpr const char* kServiceFolder = "/var/lib/ktrace";
-  require_terminal();
+  top::require_terminal();
   const bool whole_host = !options.scope.cgroup && !options.scope.pid && !options.scope.user;
   std::string folder = options.folder.path;
-  if (folder.empty() && whole_host && is_being_recorded(kServiceFolder)) folder = kServiceFolder;
+  if (folder.empty() && whole_host && record::is_being_recorded(kServiceFolder)) folder = kServiceFolder;
   if (folder.empty()) {
-    show_top(OwnRecorder(options).folder());
+    top::show_top(top::OwnRecorder(options).folder());
   } else {
     if (privilege_is_borrowed()) drop_capabilities(kEveryCapability);
-    show_top(folder);
+    top::show_top(folder);
   }
   return 0;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::cli

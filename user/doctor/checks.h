@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-namespace ktrace {
+namespace ktrace::doctor {
 
 // The trial could not be made, so the answer is neither yes nor no.
 struct CannotTell : Error {
@@ -26,4 +26,4 @@ std::vector<Check> source_checks();
 // What the host offers to measurements, and what makes its calls dearer.
 std::vector<Check> host_checks();
 
-}  // namespace ktrace
+}  // namespace ktrace::doctor

@@ -2,7 +2,7 @@
 
 #include "doctor/checks.h"
 
-namespace ktrace {
+namespace ktrace::doctor {
 namespace {
 
 constexpr auto kCheckColumns = std::to_array<Column>({{.key = "name", .brief = true, .heading = "check"},
@@ -32,4 +32,4 @@ Table diagnose() {
   return table_in_order("doctor", meta, kCheckColumns, std::move(rows));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::doctor

@@ -5,7 +5,7 @@
 
 #include "model/table.h"
 
-namespace ktrace {
+namespace ktrace::doctor {
 
 // Forks, so call it before any thread starts.
 Table diagnose();
@@ -16,4 +16,4 @@ Table kernel_options();
 // The same, as a fragment to append to a .config.
 void write_kconfig(std::ostream& out);
 
-}  // namespace ktrace
+}  // namespace ktrace::doctor

@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "doctor/checks.h"
 
-namespace ktrace {
+namespace ktrace::doctor {
 namespace {
 
 // Empty if none is mounted.
@@ -74,4 +74,4 @@ std::vector<Check> host_checks() {
           {"audit", audit}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::doctor

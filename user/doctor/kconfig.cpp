@@ -3,7 +3,7 @@
 
 #include "doctor/doctor.h"
 
-namespace ktrace {
+namespace ktrace::doctor {
 namespace {
 
 struct Option {
@@ -65,4 +65,4 @@ void write_kconfig(std::ostream& out) {
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::doctor

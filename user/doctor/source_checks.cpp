@@ -12,7 +12,7 @@
 #include "model/architecture.h"
 #include "record/choose_source.h"
 
-namespace ktrace {
+namespace ktrace::doctor {
 namespace {
 
 constexpr std::array kTracepoints = {"sched_process_fork", "sched_process_exec", "sched_process_exit",
@@ -21,14 +21,15 @@ constexpr std::array kTracepoints = {"sched_process_fork", "sched_process_exec",
 
 // Starts a source on a child that is never let go.
 Check source_check(std::string name, SourceKind kind, CaptureOptions capture, std::string gives) {
-  return {std::move(name), [kind, capture = std::move(capture), gives = std::move(gives)] {
-            if (capture.names == Names::uprobe && likely_makes({}).empty())
-              throw CannotTell("there is no make to try them on", "install GNU make");
-            std::optional<Chosen> chosen;  // A tracer may wait for the child, so it is the last to go.
-            Command child({"/proc/self/exe"}, std::nullopt);
-            chosen = choose_source({kind, capture, false}, child, std::nullopt, [](Event&&) {});
-            return gives;
-          }};
+  return {
+      std::move(name), [kind, capture = std::move(capture), gives = std::move(gives)] {
+        if (capture.names == Names::uprobe && record::likely_makes({}).empty())
+          throw CannotTell("there is no make to try them on", "install GNU make");
+        std::optional<record::Chosen> chosen;  // A tracer may wait for the child, so it is the last to go.
+        record::Command child({"/proc/self/exe"}, std::nullopt);
+        chosen = record::choose_source({kind, capture, false}, child, std::nullopt, [](Event&&) {});
+        return gives;
+      }};
 }
 
 std::string capabilities() {
@@ -44,12 +45,12 @@ std::string capabilities() {
     if (has(bit)) held.emplace_back(name);
   }
   if (has(CAP_SYS_ADMIN) || (has(CAP_BPF) && has(CAP_PERFMON))) return join(held, ", ");
-  throw Error("BPF needs CAP_BPF and CAP_PERFMON", stage_error("", EPERM).fix());
+  throw Error("BPF needs CAP_BPF and CAP_PERFMON", capture::stage_error("", EPERM).fix());
 }
 
 // Only its stricter level, confidentiality, is in BPF's way.
 std::string lockdown() {
-  const int refusal = try_kernel_read();
+  const int refusal = capture::try_kernel_read();
   if (refusal == 0) return "BPF may read kernel memory";
   const auto levels = read_file("/sys/kernel/security/lockdown");
   if (levels ? levels->find("[confidentiality]") != std::string::npos : refusal == EINVAL)
@@ -83,25 +84,27 @@ std::vector<Check> source_checks() {
   };
   std::vector<Check> checks = {
       source_check("bpf", bpf, at(Detail::full), "--source bpf works"),
-      {"btf", [] { return require_kernel_types(), "the kernel describes its types"; }},
+      {"btf", [] { return capture::require_kernel_types(), "the kernel describes its types"; }},
       {"capabilities", capabilities},
       {"lockdown", lockdown},
       {"namespaces", namespaces}};
   for (const std::string name : kTracepoints) {
     if (name == "page_fault_user" && !kHasFaultTracepoint) continue;
-    checks.push_back({"tracepoint:" + name, [name] { return try_tracepoint(name), "a probe attaches"; }});
+    checks.push_back(
+        {"tracepoint:" + name, [name] { return capture::try_tracepoint(name), "a probe attaches"; }});
   }
-  checks.insert(checks.end(),
-                {source_check("tracepoint:syscalls", bpf, at(Detail::lookups), "--detail lookups works"),
-                 source_check("perf_events", bpf, at(Detail::sampled),
-                              "--detail sampled works, and faults can be timed"),
-                 source_check("uprobes", bpf, at(Detail::process, Names::uprobe), "--names uprobe works"),
-                 source_check("ptrace", ptrace, at(Detail::count), "--source ptrace works"),
-                 source_check("seccomp", ptrace, at(Detail::lookups, Names::infer, true), "--seccomp works"),
-                 {"connector", [] { return Subscription(), "the kernel acknowledges a subscription"; }},
-                 {"taskstats", [] { return Taskstats(), "the kernel accepts a listener"; }},
-                 source_check("proc", proc, at(Detail::process), "--source proc works")});
+  checks.insert(
+      checks.end(),
+      {source_check("tracepoint:syscalls", bpf, at(Detail::lookups), "--detail lookups works"),
+       source_check("perf_events", bpf, at(Detail::sampled),
+                    "--detail sampled works, and faults can be timed"),
+       source_check("uprobes", bpf, at(Detail::process, Names::uprobe), "--names uprobe works"),
+       source_check("ptrace", ptrace, at(Detail::count), "--source ptrace works"),
+       source_check("seccomp", ptrace, at(Detail::lookups, Names::infer, true), "--seccomp works"),
+       {"connector", [] { return capture::Subscription(), "the kernel acknowledges a subscription"; }},
+       {"taskstats", [] { return capture::Taskstats(), "the kernel accepts a listener"; }},
+       source_check("proc", proc, at(Detail::process), "--source proc works")});
   return checks;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::doctor

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 // This machine's number in an ELF header; the 32-bit programs that it runs, as libseccomp names them; and
 // whether page_fault_user exists.
@@ -21,4 +21,4 @@ inline constexpr bool kHasFaultTracepoint = false;
 #error "ktrace is for x86-64 and arm64"
 #endif
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

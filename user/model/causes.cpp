@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 namespace {
 
 struct Members {
@@ -51,4 +51,4 @@ Cause cause_of(std::string_view call) {
 
 bool waits_for_child(std::string_view call) { return has_word(kChildWaits, call); }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

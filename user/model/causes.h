@@ -7,7 +7,7 @@
 
 #include "model/counters.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 enum class Cause : uint8_t { lookup, io, memory, fault, spawn, exit, other };
 
@@ -40,4 +40,4 @@ Cause cause_of(std::string_view call);
 
 bool waits_for_child(std::string_view call);
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

@@ -10,7 +10,7 @@
 #include <optional>
 #include <string_view>
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 // clang-format off
 #define KTRACE_COUNTERS(X) \
@@ -88,4 +88,4 @@ class Counters {
   std::bitset<kCounterNames.size()> present_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

@@ -13,7 +13,7 @@
 #include "model/counters.h"
 #include "model/syscalls.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 // Names a process for the whole of a recording. Pids do not, since they are reused.
 using ProcessKey = uint64_t;
@@ -126,4 +126,4 @@ struct Event {
 
 using EventSink = std::function<void(Event&&)>;
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

@@ -14,7 +14,7 @@
 #include "model/losses.h"
 #include "model/syscalls.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 // Ids count up from 1 in order of starting; 0 is "none".
 using Id = int64_t;
@@ -198,4 +198,4 @@ struct Run {
 using Fact = std::variant<Program, Image, Job, Compile, Package, Blame>;
 using FactSink = std::function<void(Fact&&)>;
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

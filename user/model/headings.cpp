@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 std::string heading(const Table& table, const Column& column) {
   if (!column.heading.empty()) return std::string(column.heading);
@@ -24,4 +24,4 @@ std::optional<size_t> column_called(const Table& table, std::string_view word) {
   return static_cast<size_t>(found - table.columns.begin());
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 namespace {
 
 struct LossInfo {
@@ -71,4 +71,4 @@ Loss loss_with_reason(std::string_view reason) {
   return found != kLosses.end() ? found->loss : Loss::unknown;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

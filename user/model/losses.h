@@ -5,7 +5,7 @@
 #include <map>
 #include <string_view>
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 enum class Loss : uint8_t {
   ring_full,
@@ -55,4 +55,4 @@ bool is_of_earlier_segment(Loss loss);
 std::string_view reason_of(Loss loss);
 Loss loss_with_reason(std::string_view reason);
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

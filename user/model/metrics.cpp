@@ -3,7 +3,7 @@
 #include <cmath>
 #include <stdexcept>
 
-namespace ktrace {
+namespace ktrace::inline model {
 namespace {
 
 using enum Counter;
@@ -148,4 +148,4 @@ const Metric& metric_named(std::string_view key) {
   return *found;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

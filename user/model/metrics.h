@@ -6,7 +6,7 @@
 #include "model/facts.h"
 #include "model/table.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 // The sum of some images.
 struct Totals {
@@ -50,4 +50,4 @@ std::span<const Metric> metrics();
 // For a key that is known to exist.
 const Metric& metric_named(std::string_view key);
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

@@ -5,7 +5,7 @@
 
 #include "model/facts.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 struct Observation {
   struct Birth {
@@ -27,4 +27,4 @@ struct Observation {
   std::map<Id, uint64_t> command_hashes;  // Of the programs whose arguments were read.
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

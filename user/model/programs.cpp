@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "model/secret_names.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 // bpf/make.h holds the same rule.
 bool is_make(std::string_view program) {
@@ -64,4 +64,4 @@ size_t jobs_asked_for(std::span<const std::string> arguments) {
   return jobs;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

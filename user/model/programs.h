@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 bool is_make(std::string_view program);
 bool is_ninja(std::string_view program);
@@ -24,4 +24,4 @@ inline constexpr size_t kUnlimitedJobs = INT32_MAX;
 // know of. In `environment`, a NUL ends each.
 std::vector<std::string> pick_variables(std::string_view environment, std::span<const std::string> names);
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

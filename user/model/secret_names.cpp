@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 namespace {
 
 // Every secret word holds one of these, which spares most names from being split.
@@ -59,4 +59,4 @@ bool names_a_secret(std::string_view name) {
          !has_word(kEndsOfSettings, words.back());
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 // In lower case: "--storePass" and "STORE_PASS" both give "store" and "pass".
 std::vector<std::string> words_of_name(std::string_view name);
@@ -13,4 +13,4 @@ std::vector<std::string> words_of_name(std::string_view name);
 // True of API_KEY, PGPASSWORD and --auth-token, but not of KEY_FILE, MAX_TOKEN or --no-auth.
 bool names_a_secret(std::string_view name);
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

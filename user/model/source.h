@@ -14,7 +14,7 @@
 #include "model/events.h"
 #include "model/facts.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 enum class SourceKind : uint8_t { automatic, bpf, ptrace, connector, proc };
 inline constexpr auto kSourceNames =
@@ -104,4 +104,4 @@ struct Started {
   std::string uprobes_refused{};  // The reason, if BPF was to use them only if it could.
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

@@ -10,7 +10,7 @@
 #include "base/handle.h"
 #include "model/architecture.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 namespace {
 
 struct Member {
@@ -143,4 +143,4 @@ void count_time(Counters& counters, const CallCount& count, bool variant) {
   counters.add(call.waits_for_child ? Counter::child_wait_ns : Counter::wait_ns, count.wait.count());
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

@@ -11,7 +11,7 @@
 #include "model/causes.h"
 #include "model/counters.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 enum class Abi : uint8_t { native, compat };
 
@@ -64,4 +64,4 @@ void begin_lookup_counts(Counters& counters);
 void count_lookup(Counters& counters, const CallCount& count, bool variant);
 void count_time(Counters& counters, const CallCount& count, bool variant);
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

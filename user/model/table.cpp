@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 std::optional<double> as_number(const Value& value) {
   if (const auto* whole = std::get_if<int64_t>(&value)) return static_cast<double>(*whole);
@@ -32,4 +32,4 @@ Table table_in_order(std::string view, Meta meta, std::span<const Column> column
   return table;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

@@ -12,7 +12,7 @@
 
 #include "model/facts.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 // std::monostate is "not measured".
 using Value = std::variant<std::monostate, bool, int64_t, double, std::string, std::vector<std::string>>;
@@ -97,4 +97,4 @@ struct Table {
 // For rows that keep their order, and do not add up.
 Table table_in_order(std::string view, Meta meta, std::span<const Column> columns, std::vector<Row> rows);
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

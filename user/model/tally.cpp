@@ -1,6 +1,6 @@
 #include "model/tally.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 namespace {
 
 constexpr std::chrono::minutes kLongIdle(10);  // Many scrapes, so that its last values have been seen.
@@ -52,4 +52,4 @@ void Tally::begin_segment() {
   live_images_.clear();
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

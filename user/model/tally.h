@@ -7,7 +7,7 @@
 
 #include "model/metrics.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 inline constexpr std::string_view kOtherPackages = "(other)";
 
@@ -39,4 +39,4 @@ class Tally {
   std::unordered_map<Id, Totals> live_images_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

@@ -4,7 +4,7 @@
 
 #include "model/metrics.h"
 
-namespace ktrace {
+namespace ktrace::inline model {
 
 inline constexpr size_t kNoSpan = SIZE_MAX;
 
@@ -73,4 +73,4 @@ struct Timeline {
   }
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::inline model

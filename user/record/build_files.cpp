@@ -8,7 +8,7 @@
 
 #include "base/files.h"
 
-namespace ktrace {
+namespace ktrace::record {
 namespace {
 
 // Without openat2, which Linux has had since 5.6, only the last part of the path is kept from being a link.
@@ -23,8 +23,8 @@ Fd find_below(const std::string& root, const std::string& path) {
 
 }  // namespace
 
-std::optional<FilePiece> read_build_file(const Viewpoint& viewpoint, const std::string& path, size_t from,
-                                         size_t limit) {
+std::optional<attribute::FilePiece> read_build_file(const attribute::Viewpoint& viewpoint,
+                                                    const std::string& path, size_t from, size_t limit) {
   Fd found = viewpoint.other_root ? Fd() : find_below("/", path);
   for (const int pid : {viewpoint.pid, viewpoint.parent_pid}) {
     if (!found && viewpoint.other_root) found = find_below(fmt::format("/proc/{}/root", pid), path);
@@ -32,7 +32,8 @@ std::optional<FilePiece> read_build_file(const Viewpoint& viewpoint, const std::
   struct stat status {};
   if (!found || fstat(found.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   const Nanos modified = std::chrono::seconds(status.st_mtim.tv_sec) + Nanos(status.st_mtim.tv_nsec);
-  FilePiece piece{"", status.st_ino, static_cast<size_t>(status.st_size), modified.count(), status.st_uid};
+  attribute::FilePiece piece{"", status.st_ino, static_cast<size_t>(status.st_size), modified.count(),
+                             status.st_uid};
   if (from >= piece.size || limit == 0) return piece;
   const Fd file = open_regular(descriptor_path(found));
   piece.bytes.resize(std::min(piece.size - from, limit));
@@ -42,4 +43,4 @@ std::optional<FilePiece> read_build_file(const Viewpoint& viewpoint, const std::
   return piece;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -3,11 +3,11 @@
 
 #include "attribute/attributor.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 // Any user can make a live recorder call this. So it follows no link, reads only a regular file up to its
 // size, waits for no lease, and holds nothing open that would keep a filesystem busy.
-std::optional<FilePiece> read_build_file(const Viewpoint& viewpoint, const std::string& path, size_t from,
-                                         size_t limit);
+std::optional<attribute::FilePiece> read_build_file(const attribute::Viewpoint& viewpoint,
+                                                    const std::string& path, size_t from, size_t limit);
 
-}  // namespace ktrace
+}  // namespace ktrace::record

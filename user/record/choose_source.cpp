@@ -15,7 +15,7 @@
 #include "model/programs.h"
 #include "record/source_notices.h"
 
-namespace ktrace {
+namespace ktrace::record {
 namespace {
 
 using enum SourceKind;
@@ -26,7 +26,7 @@ constexpr std::array kBestLiveFirst = {bpf, connector, proc};
 Started start_tracer(const Watch& watch, Command& command, const std::optional<Identity>& identity,
                      const EventSink& sink) {
   command.prepare(Preparation::allow_tracing);
-  Started started = start_in_child(watch, identity, sink);
+  Started started = capture::start_in_child(watch, identity, sink);
   if (const int error = watch.options.seccomp ? command.prepare(Preparation::filter_lookups) : 0)
     throw system_error("cannot install a seccomp filter", error, "leave out --seccomp");
   return started;
@@ -83,11 +83,12 @@ CaptureOptions within_reach(SourceKind kind, CaptureOptions capture) {
   if (kind == connector || kind == proc || (kind == ptrace && capture.detail == Detail::sampled))
     capture.detail = Detail::process;
   capture.all_paths &= capture.detail == Detail::full;
-  capture.variables.emplace_back(kFlagsVariable);
+  capture.variables.emplace_back(attribute::kFlagsVariable);
   if (capture.names == Names::automatic || capture.names == Names::fragment)
-    capture.variables.emplace_back(kTargetVariable);
+    capture.variables.emplace_back(attribute::kTargetVariable);
   if (capture.detail == Detail::full)
-    capture.variables.insert(capture.variables.end(), kSearchVariables.begin(), kSearchVariables.end());
+    capture.variables.insert(capture.variables.end(), attribute::kSearchVariables.begin(),
+                             attribute::kSearchVariables.end());
   return capture;
 }
 
@@ -134,11 +135,11 @@ Chosen choose_source(const SourceWish& wish, Command& command, const std::option
         started = start_tracer(watch, command, identity, sink);
       } else if (wish.sudo && kind != proc && geteuid() != 0) {
         may_fall_back = false;  // Not from a wrong password.
-        Fd helper = elevate_helper();
+        Fd helper = capture::elevate_helper();
         may_fall_back = true;
-        started = start_remote(std::move(helper), 0, watch, sink);
+        started = capture::start_remote(std::move(helper), 0, watch, sink);
       } else {
-        started = start_source(watch, sink);
+        started = capture::start_source(watch, sink);
       }
     } catch (const Error& error) {
       command.check_alive();
@@ -168,7 +169,7 @@ Chosen choose_source(const SourceWish& wish, const Scope& scope, const EventSink
     const Watch watch{kind, within_reach(kind, wish.capture), 0, likely_makes({}), scope};
     Started started;
     try {
-      started = start_source(watch, sink);
+      started = capture::start_source(watch, sink);
     } catch (const Error& error) {
       const bool needs_root = error.fix() == kGetPrivilege;
       const Error refusal(error.what(), needs_root ? "run ktrace live as root" : error.fix());
@@ -182,4 +183,4 @@ Chosen choose_source(const SourceWish& wish, const Scope& scope, const EventSink
   throw candidates.none_works();
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -5,13 +5,13 @@
 #include "model/source.h"
 #include "record/command.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 struct SourceWish {
   SourceKind kind = SourceKind::automatic;
   CaptureOptions capture;
   bool sudo = false;
-  Arguments arguments = Arguments::safe;
+  attribute::Arguments arguments = attribute::Arguments::safe;
 };
 
 struct Chosen {
@@ -38,4 +38,4 @@ Chosen choose_source(const SourceWish& wish, const Scope& scope, const EventSink
 // The makes that a command is likely to run, to be probed before any of them starts.
 std::vector<std::string> likely_makes(const std::vector<std::string>& command);
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -17,7 +17,7 @@
 #include "base/text.h"
 #include "capture/ptrace/filter.h"
 
-namespace ktrace {
+namespace ktrace::record {
 namespace {
 
 constexpr size_t kLongestVariable = 128 << 10;
@@ -60,7 +60,7 @@ void undo_borrowing() {
 
 int carry_out(Preparation step) {
   if (step == Preparation::drop_capabilities) return drop_capabilities(kTracingCapabilities);
-  if (step == Preparation::filter_lookups) return install_lookup_filter();
+  if (step == Preparation::filter_lookups) return capture::install_lookup_filter();
   if (step == Preparation::output_to_stderr) return dup2(STDERR_FILENO, STDOUT_FILENO) < 0 ? errno : 0;
   // The tracer is our sibling, which Yama would refuse; and a change of user has made us undumpable.
   prctl(PR_SET_PTRACER, getppid());
@@ -199,4 +199,4 @@ void end_as(int wait_status) {
   _exit(128 + number);  // Process 1 cannot signal itself.
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -12,7 +12,7 @@
 #include "base/handle.h"
 #include "base/identity.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 inline constexpr int kExitCannotStart = 125;
 inline constexpr int kExitCannotExecute = 126;
@@ -72,4 +72,4 @@ class Command {
 // Ends this process as `wait_status` says that the command ended.
 [[noreturn]] void end_as(int wait_status);
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -11,7 +11,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 FragmentFile::FragmentFile() {
   // make splits MAKEFILES at spaces and reads the path as a target, so it must be a plain one.
@@ -20,7 +20,7 @@ FragmentFile::FragmentFile() {
                       std::string_view(chosen).find_first_of(":%=,") == std::string_view::npos;
   path_ = std::string(usable ? chosen : "/tmp") + "/ktrace-XXXXXX.mk";
   const Fd file(mkostemps(path_.data(), 3, O_CLOEXEC));
-  if (!file || fchmod(file.get(), 0444) != 0 || !write_all(file.get(), makefile_fragment(path_))) {
+  if (!file || fchmod(file.get(), 0444) != 0 || !write_all(file.get(), attribute::makefile_fragment(path_))) {
     const int number = errno;
     if (file) unlink(path_.c_str());
     throw system_error("cannot write " + path_, number,
@@ -35,4 +35,4 @@ std::string FragmentFile::variable() const {
   return "MAKEFILES=" + path_ + (others != nullptr ? std::string(" ") + others : "");
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -3,7 +3,7 @@
 
 #include <string>
 
-namespace ktrace {
+namespace ktrace::record {
 
 class FragmentFile {
  public:
@@ -19,4 +19,4 @@ class FragmentFile {
   std::string path_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -17,7 +17,7 @@
 #include "record/spool.h"
 #include "record/textfile.h"
 
-namespace ktrace {
+namespace ktrace::record {
 namespace {
 
 using namespace std::chrono_literals;
@@ -46,24 +46,25 @@ class Recorder {
  public:
   explicit Recorder(const LiveOptions& options)
       : options_(options), signals_(catch_signals()), scope_(find_scope(options.scope)) {
-    PackageRules rules = load_package_rules(options.config);
+    attribute::PackageRules rules = attribute::load_package_rules(options.config);
     folder_.emplace(options.folder);
     start_source(rules);
     if (!options.prometheus.empty())
       textfile_.emplace(options.prometheus, options.most_labels).update(run_, {}, false);
-    host_at_segment_start_ = read_host_time();
+    host_at_segment_start_ = capture::read_host_time();
     origin_ = monotonic_now();
     run_.start = calendar_now();
     run_.segment = 1;
     folder_->write({}, run_);
-    raise_priority();
+    capture::raise_priority();
     spool_.emplace(
         Spool::Destination{std::bind_front(&SegmentFolder::write, &*folder_), [this] { folder_->close(); }},
         run_, std::nullopt);
     // It reads no @file: any user could have it open what they cannot, or wait for ever.
-    attributor_.emplace(
-        origin_, std::bind_front(&Recorder::keep, this), BuildFiles{.response = {}, .piece = read_build_file},
-        blame_options(capture_, mounts_), std::move(rules), mask_options(options.source.arguments));
+    attributor_.emplace(origin_, std::bind_front(&Recorder::keep, this),
+                        attribute::BuildFiles{.response = {}, .piece = read_build_file},
+                        blame_options(capture_, mounts_), std::move(rules),
+                        mask_options(options.source.arguments));
     source_->survey();
   }
 
@@ -92,7 +93,7 @@ class Recorder {
   }
 
  private:
-  void start_source(const PackageRules& rules) {
+  void start_source(const attribute::PackageRules& rules) {
     SourceWish wish = options_.source;
     wish.capture = rules.with_needs(wish.capture);
     Chosen chosen = choose_source(wish, scope_, [this](Event&& event) { attributor_->apply(event); });
@@ -101,7 +102,7 @@ class Recorder {
     capture_ = std::move(chosen.capture);
     std::vector<std::string> command = {"ktrace", "live"};
     std::ranges::move(words_for(scope_), std::back_inserter(command));
-    run_ = describe_run(command, kind_, capture_, Arguments::all);
+    run_ = describe_run(command, kind_, capture_, attribute::Arguments::all);
     run_.cores = get_nprocs();  // The recorder's own limits are not the builds'.
     run_.warnings = std::move(chosen.notices);
     for (const std::string& notice : run_.warnings) say(notice);
@@ -115,7 +116,7 @@ class Recorder {
   // False if it has been told to stop.
   bool wait(Nanos until) {
     std::array<pollfd, 2> watched = {{{signals_.get(), POLLIN, 0}, {source_->wake_descriptor(), POLLIN, 0}}};
-    const Nanos patience = std::clamp<Nanos>(until - monotonic_now(), {}, kDrainEvery);
+    const Nanos patience = std::clamp<Nanos>(until - monotonic_now(), {}, capture::kDrainEvery);
     poll(watched.data(), watched.size(),
          static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(patience).count()));
     for (signalfd_siginfo news{}; watched[0].revents != 0 && read(signals_.get(), &news, sizeof news) > 0;) {
@@ -128,7 +129,7 @@ class Recorder {
   void reload() {
     if (options_.config.empty()) return say("there is no --config to reload");
     try {
-      PackageRules rules = load_package_rules(options_.config);
+      attribute::PackageRules rules = attribute::load_package_rules(options_.config);
       source_->drain();
       source_->ask_for(within_reach(kind_, rules.with_needs(options_.source.capture)));
       attributor_->set_rules(std::move(rules));
@@ -163,7 +164,7 @@ class Recorder {
     run_.offset = now - origin_;
     run_.start = calendar_now() - (monotonic_now() - now);
     run_.costs = whole.costs;
-    host_at_segment_start_ = read_host_time();
+    host_at_segment_start_ = capture::read_host_time();
     mounts_ = {};
     spool_->commit(run_);
     if (textfile_) textfile_->tally().begin_segment();
@@ -202,12 +203,12 @@ class Recorder {
   Nanos origin_{}, next_word_of_loss_{};
   Losses told_losses_;
   bool in_trouble_ = false;
-  std::optional<HostTime> host_at_segment_start_;
+  std::optional<capture::HostTime> host_at_segment_start_;
   Mounts mounts_;
   std::optional<SegmentFolder> folder_;
   std::optional<Textfile> textfile_;
   std::optional<Spool> spool_;
-  std::optional<Attributor> attributor_;
+  std::optional<attribute::Attributor> attributor_;
   std::unique_ptr<Source> source_;
 };
 
@@ -220,4 +221,4 @@ void record_live(const LiveOptions& options, const std::function<void(const std:
   recorder.record();
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -5,7 +5,7 @@
 #include "record/scope_options.h"
 #include "record/segment_folder.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 inline constexpr int kLivePollMs = 100;
 
@@ -24,4 +24,4 @@ struct LiveOptions {
 // rules. It blocks those signals, so call it before any thread starts.
 void record_live(const LiveOptions& options, const std::function<void(const std::string&)>& ready);
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -14,7 +14,7 @@
 #include "record/run.h"
 #include "record/signal_relay.h"
 
-namespace ktrace {
+namespace ktrace::record {
 namespace {
 
 class Observer {
@@ -22,10 +22,10 @@ class Observer {
   Observer(std::string name, const Watch& watch, const std::vector<std::string>& command)
       : command_(watch.command) {
     seen_.name = std::move(name);
-    seen_.run = describe_run(command, watch.kind, watch.options, Arguments::safe);
+    seen_.run = describe_run(command, watch.kind, watch.options, attribute::Arguments::safe);
     seen_.kernel_stamps = watch.kind != SourceKind::proc;
     try {
-      source_ = start_source(watch, std::bind_front(&Observer::take, this)).source;
+      source_ = capture::start_source(watch, std::bind_front(&Observer::take, this)).source;
       seen_.started = true;
     } catch (const Error& error) {
       const bool needs_root = error.fix() == kGetPrivilege;
@@ -46,8 +46,8 @@ class Observer {
     seen_.origin = origin;
     attributor_.emplace(
         origin, [this](Fact&& fact) { std::visit([this](auto& each) { keep(each); }, fact); },
-        BuildFiles{.response = {}, .piece = read_build_file}, BlameOptions{}, PackageRules(),
-        mask_options(Arguments::safe));
+        attribute::BuildFiles{.response = {}, .piece = read_build_file}, attribute::BlameOptions{},
+        attribute::PackageRules(), mask_options(attribute::Arguments::safe));
     attributor_->apply({kFirstProcess, command_, origin, Forked{}});
     thread_ = std::jthread(&Observer::watch, this);
   }
@@ -87,7 +87,7 @@ class Observer {
     try {
       std::array<pollfd, 2> watched = {{{stop_.get(), POLLIN, 0}, {source_->wake_descriptor(), POLLIN, 0}}};
       while (watched[0].revents == 0) {
-        poll(watched.data(), watched.size(), static_cast<int>(kDrainEvery.count()));
+        poll(watched.data(), watched.size(), static_cast<int>(capture::kDrainEvery.count()));
         source_->drain();
       }
       source_->finish();
@@ -102,7 +102,7 @@ class Observer {
 
   pid_t command_;
   Observation seen_;
-  std::optional<Attributor> attributor_;
+  std::optional<attribute::Attributor> attributor_;
   std::unique_ptr<Source> source_;
   Fd stop_{eventfd(0, EFD_CLOEXEC)};
   std::jthread thread_;
@@ -133,12 +133,12 @@ Observed observe(const ObserveOptions& options) {
     throw Error("no source works here", "ktrace doctor gives the fix for each");
 
   if (observers[0].started() || observers[1].started()) command.withhold_capabilities();
-  raise_priority();
+  capture::raise_priority();
   const Nanos origin = monotonic_now();
   for (Observer& observer : observers) observer.begin(origin);
   command.release("");
   std::optional<int> status;
-  while (!status) status = relay.wait(-1, kDrainEvery);
+  while (!status) status = relay.wait(-1, capture::kDrainEvery);
   const Nanos wall = monotonic_now() - origin;
   for (const Observer& observer : observers) observer.ask_to_stop();
 
@@ -151,4 +151,4 @@ Observed observe(const ObserveOptions& options) {
   return observed;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

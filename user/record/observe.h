@@ -6,7 +6,7 @@
 #include "model/observation.h"
 #include "model/source.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 struct ObserveOptions {
   std::vector<std::string> command;
@@ -23,4 +23,4 @@ struct Observed {
 // The command's stdout goes to stderr. Throws only if it has not run.
 Observed observe(const ObserveOptions& options);
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -14,7 +14,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::record {
 namespace {
 
 // Rounded up. "max" and -1 are no limit.
@@ -40,7 +40,7 @@ int usable_cores() {
 }  // namespace
 
 Run describe_run(const std::vector<std::string>& command, SourceKind source, const CaptureOptions& capture,
-                 Arguments arguments) {
+                 attribute::Arguments arguments) {
   utsname system{};
   uname(&system);
   std::error_code ignored;
@@ -54,26 +54,26 @@ Run describe_run(const std::vector<std::string>& command, SourceKind source, con
   run.source = name_of(source);
   run.detail = name_of(capture.detail);
   run.cwd = std::filesystem::current_path(ignored);
-  Masker masker(mask_options(arguments));
+  attribute::Masker masker(mask_options(arguments));
   Executed executed;
   executed.argv = command;
   for (char** entry = environ; *entry != nullptr; ++entry) executed.variables.emplace_back(*entry);
   run.command = masker.mask_command(std::string(base_name(command.at(0))), executed, run.cwd);
   masker.mask_name(run.cwd);
-  cut_for_storing(run.command);
-  run.rules_version = kRulesVersion;
+  track::cut_for_storing(run.command);
+  run.rules_version = attribute::kRulesVersion;
   run.cores = usable_cores();
   run.all_paths = capture.all_paths;
   return run;
 }
 
-MaskOptions mask_options(Arguments arguments) { return {arguments, is_cached_path}; }
+attribute::MaskOptions mask_options(attribute::Arguments arguments) { return {arguments, is_cached_path}; }
 
-BlameOptions blame_options(const CaptureOptions& capture, Mounts& mounts) {
+attribute::BlameOptions blame_options(const CaptureOptions& capture, Mounts& mounts) {
   return {capture.detail == Detail::full, capture.all_paths, std::bind_front(&Mounts::find, &mounts)};
 }
 
-bool publish_live(Attributor& attributor, Spool& spool, bool last) {
+bool publish_live(attribute::Attributor& attributor, Spool& spool, bool last) {
   return spool.refresh(last, [&](bool after_loss) {
     if (after_loss) attributor.repeat();
     attributor.publish(last);
@@ -88,8 +88,8 @@ void add_health(Run& run, Health health) {
   std::ranges::move(health.warnings, std::back_inserter(run.warnings));
 }
 
-void add_gaps(Run& run, Attributor& attributor) {
-  const Tracker& tracker = attributor.tracker();
+void add_gaps(Run& run, attribute::Attributor& attributor) {
+  const track::Tracker& tracker = attributor.tracker();
   for (const std::string& client : attributor.server_clients()) {
     run.warnings.push_back(client +
                            " hands work to a server, and that work is not in the rows that asked for it; "
@@ -99,7 +99,7 @@ void add_gaps(Run& run, Attributor& attributor) {
     run.warnings.push_back(
         fmt::format("{} cut to {}; counts are not affected",
                     counted(tracker.cut_commands(), "command line was", "command lines were"),
-                    human_bytes(kStoredArgvBytes)));
+                    human_bytes(track::kStoredArgvBytes)));
   }
   if (tracker.unknown_directories() > 0) {
     run.warnings.push_back("the directory of " + counted(tracker.unknown_directories(), "program") +
@@ -112,9 +112,9 @@ void add_gaps(Run& run, Attributor& attributor) {
   }
 }
 
-void add_stolen_time(Run& run, const std::optional<HostTime>& at_start) {
+void add_stolen_time(Run& run, const std::optional<capture::HostTime>& at_start) {
   constexpr double kLeastSeconds = 1, kLeastShare = 0.05;  // As kStolenTime says.
-  const auto now = at_start && run.has_seconds_by_cause() ? read_host_time() : std::nullopt;
+  const auto now = at_start && run.has_seconds_by_cause() ? capture::read_host_time() : std::nullopt;
   if (!now) return;
   const double stolen = now->stolen - at_start->stolen, busy = now->busy - at_start->busy;
   if (stolen >= kLeastSeconds && stolen > kLeastShare * busy) run.warnings.emplace_back(kStolenTime);
@@ -127,4 +127,4 @@ std::string unseen_cpu(Nanos seen, Nanos charged) {
       human_seconds(unseen), human_share(unseen, all), human_seconds(all));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -7,30 +7,30 @@
 #include "model/source.h"
 #include "record/spool.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 // What is known of a run as it starts.
 Run describe_run(const std::vector<std::string>& command, SourceKind source, const CaptureOptions& capture,
-                 Arguments arguments);
+                 attribute::Arguments arguments);
 
-MaskOptions mask_options(Arguments arguments);
+attribute::MaskOptions mask_options(attribute::Arguments arguments);
 
-BlameOptions blame_options(const CaptureOptions& capture, Mounts& mounts);
+attribute::BlameOptions blame_options(const CaptureOptions& capture, Mounts& mounts);
 
 // Hands the spool what is alive. False if it had no room for that.
-bool publish_live(Attributor& attributor, Spool& spool, bool last);
+bool publish_live(attribute::Attributor& attributor, Spool& spool, bool last);
 
 // Adds what the source knows by now.
 void add_health(Run& run, Health health);
 
 // Warns of what was cut, or read too late.
-void add_gaps(Run& run, Attributor& attributor);
+void add_gaps(Run& run, attribute::Attributor& attributor);
 
 // Warns if the hypervisor has stolen enough, since the run began, to skew its seconds by cause.
-void add_stolen_time(Run& run, const std::optional<HostTime>& at_start);
+void add_stolen_time(Run& run, const std::optional<capture::HostTime>& at_start);
 
 // The warning of a poller. `charged` is the kernel's total, which leaves out orphans that polling may have
 // seen.
 std::string unseen_cpu(Nanos seen, Nanos charged);
 
-}  // namespace ktrace
+}  // namespace ktrace::record

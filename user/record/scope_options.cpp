@@ -14,7 +14,7 @@
 #include "base/text.h"
 #include "capture/procfs/stat.h"
 
-namespace ktrace {
+namespace ktrace::record {
 namespace {
 
 using enum Scope::Kind;
@@ -46,8 +46,9 @@ Scope find_cgroup(const std::string& given) {
 }
 
 Scope find_tree(pid_t pid) {
-  const auto process = keyed_number(read_file(proc_path(pid, "status")).value_or(""), "Tgid");
-  const auto stat = read_stat(pid);
+  const auto process =
+      capture::keyed_number(read_file(capture::proc_path(pid, "status")).value_or(""), "Tgid");
+  const auto stat = capture::read_stat(pid);
   if (!process || !stat || stat->ended() || stat->kernel_thread)
     throw Error("no program is running with the pid " + std::to_string(pid), "give --pid that of a builder");
   return {tree, static_cast<uint64_t>(*process)};
@@ -67,4 +68,4 @@ std::vector<std::string> words_for(const Scope& scope) {
   return {scope.kind == tree ? "--pid" : "--uid", std::to_string(scope.id)};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -3,7 +3,7 @@
 
 #include "model/source.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 struct ScopeOptions {
   std::optional<std::string> cgroup, user;
@@ -16,4 +16,4 @@ Scope find_scope(const ScopeOptions& options);
 // The options that would ask for it.
 std::vector<std::string> words_for(const Scope& scope);
 
-}  // namespace ktrace
+}  // namespace ktrace::record

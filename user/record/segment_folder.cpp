@@ -14,7 +14,7 @@
 #include "store/recording_file.h"
 #include "store/segment.h"
 
-namespace ktrace {
+namespace ktrace::record {
 namespace {
 
 namespace fs = std::filesystem;
@@ -71,7 +71,7 @@ void SegmentFolder::claim(const std::string& shown) {
 void SegmentFolder::warn_of_small_disk() const {
   std::error_code error;
   auto room = static_cast<int64_t>(fs::space(path_, error).available);
-  for (const std::string& path : own_segments()) room += recording_bytes(path);
+  for (const std::string& path : own_segments()) room += store::recording_bytes(path);
   if (!error && room < most_closed_bytes_) {
     say("warning: " + path_ + " has room for " + human_bytes(room) +
         ", which is less than --max-total; recording pauses when the disk is full");
@@ -115,14 +115,14 @@ void SegmentFolder::open_segment(const Run& run) {
   refuse_planted_links(path_);
   make_room();
   const std::string unnamed = path_ + "/." + prefix_ + "next";
-  remove_recording(unnamed);
+  store::remove_recording(unnamed);
   if (!Fd(open(unnamed.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
     throw system_error("cannot write in " + path_, errno, kFix);
   Run unfinished = run;
   unfinished.finished = false;
   current_ = fs::path(path_) / name_of(run);
   try {
-    Writer(unnamed, unfinished).close();
+    store::Writer(unnamed, unfinished).close();
     if (std::rename(unnamed.c_str(), current_.c_str()) != 0)
       throw system_error("cannot create " + current_, errno, kFix);
     // This makes its log and index, without which it could not be read on a full disk.
@@ -130,7 +130,7 @@ void SegmentFolder::open_segment(const Run& run) {
     writer_->limit_log(most_log_bytes_);
   } catch (const Error&) {
     writer_.reset();
-    for (const std::string& path : {unnamed, current_}) remove_recording(path);
+    for (const std::string& path : {unnamed, current_}) store::remove_recording(path);
     throw;
   }
   number_ = run.segment;
@@ -148,7 +148,7 @@ void SegmentFolder::close_segment() {
 // shipped.
 void SegmentFolder::hand_over() {
   std::erase_if(closing_, [&](const std::string& path) {
-    if (!fold_log(path)) return false;
+    if (!store::fold_log(path)) return false;
     if (shipper_) shipper_->ship(path);
     return true;
   });
@@ -158,20 +158,20 @@ void SegmentFolder::hand_over() {
 void SegmentFolder::make_room() {
   std::vector<std::string> paths = own_segments();
   int64_t excess = -most_closed_bytes_;
-  for (const std::string& path : paths) excess += recording_bytes(path);
+  for (const std::string& path : paths) excess += store::recording_bytes(path);
   if (excess <= 0 || paths.empty()) return;
   // The segment that is being written stays, or else the newest.
   std::erase(paths, writer_ ? current_ : std::string(paths.back()));
   if (shipper_) std::stable_partition(paths.begin(), paths.end(), std::not_fn(is_unshipped));
   for (const std::string& path : paths) {
     if (excess <= 0) break;
-    const int64_t bytes = recording_bytes(path);
+    const int64_t bytes = store::recording_bytes(path);
     if (shipper_ && shipper_->withdraw(path)) {
       count_as_lost(path);
     } else if (shipper_ && is_unshipped(path)) {
       continue;  // It is being shipped now.
     }
-    remove_recording(path);
+    store::remove_recording(path);
     excess -= bytes;
   }
 }
@@ -182,7 +182,7 @@ void SegmentFolder::count_as_lost(const std::string& path) {
   ++to_store_[Loss::deleted_segment];
   int64_t processes = 0;
   try {
-    Segment segment(path);
+    store::Segment segment(path);
     for (const auto& [loss, events] : segment.run().lost) {
       if (loss == Loss::deleted_segment) to_store_[loss] += events;
       if (is_uncounted_process(loss)) to_store_[Loss::deleted_process] += events;
@@ -208,4 +208,4 @@ void SegmentFolder::close() {
     say(path + " still needs the -wal file beside it; the next ktrace live here folds that in, and ships it");
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

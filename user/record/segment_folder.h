@@ -8,7 +8,7 @@
 #include "record/shipper.h"
 #include "store/writer.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 struct FolderOptions {
   std::string path;
@@ -47,7 +47,7 @@ class SegmentFolder {
   std::string path_, prefix_;
   int64_t most_segment_bytes_, most_log_bytes_, most_closed_bytes_;
   Fd lock_;
-  std::optional<Writer> writer_;
+  std::optional<store::Writer> writer_;
   std::string current_;
   int64_t number_ = 0;
   std::vector<std::string> closing_;  // These may still have a log beside them.
@@ -60,4 +60,4 @@ class SegmentFolder {
 // True if a recorder is writing there now.
 bool is_being_recorded(const std::string& folder);
 
-}  // namespace ktrace
+}  // namespace ktrace::record

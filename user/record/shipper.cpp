@@ -12,7 +12,7 @@
 
 #include "base/error.h"
 
-namespace ktrace {
+namespace ktrace::record {
 namespace {
 
 using namespace std::chrono_literals;
@@ -137,4 +137,4 @@ void Shipper::work() {
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -11,7 +11,7 @@
 
 #include "base/clock.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 // True if the segment is there, and has not been marked as shipped.
 bool is_unshipped(const std::string& path);
@@ -51,4 +51,4 @@ class Shipper {
   std::thread thread_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -14,7 +14,7 @@
 #include "base/error.h"
 #include "base/files.h"
 
-namespace ktrace {
+namespace ktrace::record {
 namespace {
 
 using namespace std::chrono_literals;
@@ -143,4 +143,4 @@ std::optional<int> SignalRelay::wait(int descriptor, std::chrono::milliseconds p
   return wait_status_;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

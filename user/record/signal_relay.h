@@ -12,7 +12,7 @@
 #include "base/clock.h"
 #include "base/handle.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 class SignalRelay {
  public:
@@ -45,4 +45,4 @@ class SignalRelay {
   Nanos command_cpu_{};
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace ktrace {
+namespace ktrace::record {
 
 // The figures are those of docs/benchmarks.md.
 std::string price_of(SourceKind kind, const CaptureOptions& capture) {
@@ -53,4 +53,4 @@ void explain_live_names(Chosen& chosen, const std::string& uprobes_refused) {
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -3,7 +3,7 @@
 
 #include "record/choose_source.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 // What a source leaves out, and what it costs. Empty for BPF.
 std::string price_of(SourceKind kind, const CaptureOptions& capture);
@@ -12,4 +12,4 @@ std::string price_of(SourceKind kind, const CaptureOptions& capture);
 void explain_names(Chosen& chosen, const std::string& uprobes_refused);
 void explain_live_names(Chosen& chosen, const std::string& uprobes_refused);
 
-}  // namespace ktrace
+}  // namespace ktrace::record

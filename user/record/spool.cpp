@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::record {
 namespace {
 
 constexpr size_t kBatchBytes = 1 << 20;
@@ -159,4 +159,4 @@ void Spool::write_until_stopped() {
   destination_.close();
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

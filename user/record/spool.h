@@ -14,7 +14,7 @@
 #include "base/identity.h"
 #include "model/facts.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 class Spool {
  public:
@@ -71,4 +71,4 @@ class Spool {
   std::thread thread_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::record

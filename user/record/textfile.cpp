@@ -9,10 +9,10 @@
 #include "base/files.h"
 #include "store/recording_file.h"
 
-namespace ktrace {
+namespace ktrace::record {
 namespace {
 
-void add_own_use(Vitals& vitals) {
+void add_own_use(render::Vitals& vitals) {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   vitals.cpu = cpu_of(usage);
@@ -21,7 +21,7 @@ void add_own_use(Vitals& vitals) {
 
 }  // namespace
 
-void Textfile::update(const Run& run, Vitals vitals, bool last) {
+void Textfile::update(const Run& run, render::Vitals vitals, bool last) {
   if (writing_.valid() && !last && writing_.wait_for(Nanos()) != std::future_status::ready) return;
   if (writing_.valid()) writing_.get();
   Meta meta;
@@ -31,9 +31,9 @@ void Textfile::update(const Run& run, Vitals vitals, bool last) {
   if (run.overhead) meta.overhead_s = to_seconds(*run.overhead);
   add_own_use(vitals);
   std::ostringstream text;
-  write_prometheus(text, tally_, meta, vitals);
+  render::write_prometheus(text, tally_, meta, vitals);
   if (!std::exchange(begun_, true)) {
-    refuse_to_overwrite_recording(path_, "give --prometheus another file");
+    store::refuse_to_overwrite_recording(path_, "give --prometheus another file");
     return replace_file(path_, text.str());
   }
   writing_ = std::async(std::launch::async, [this, text = text.str()] {
@@ -46,4 +46,4 @@ void Textfile::update(const Run& run, Vitals vitals, bool last) {
   });
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

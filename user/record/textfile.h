@@ -5,7 +5,7 @@
 
 #include "render/prometheus.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 class Textfile {
  public:
@@ -15,7 +15,7 @@ class Textfile {
 
   // `run` holds all since the recorder began. The first call throws if the file cannot be written.
   // Later ones write on another thread, and but for the `last` do nothing while that is busy.
-  void update(const Run& run, Vitals vitals, bool last);
+  void update(const Run& run, render::Vitals vitals, bool last);
 
  private:
   std::string path_;
@@ -25,4 +25,4 @@ class Textfile {
   std::future<void> writing_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::record

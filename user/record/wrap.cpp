@@ -21,7 +21,7 @@
 #include "store/segment.h"
 #include "store/writer.h"
 
-namespace ktrace {
+namespace ktrace::record {
 namespace {
 
 using namespace std::chrono_literals;
@@ -51,20 +51,20 @@ class Session {
     start_source();
     {
       const ActingAs acting(options_.identity);
-      path_ = options_.output.empty() ? new_run_path(options_.identity) : options_.output;
+      path_ = options_.output.empty() ? store::new_run_path(options_.identity) : options_.output;
       output_.emplace(path_);
       writer_.emplace(path_, run_);
     }
-    raise_priority();
+    capture::raise_priority();
     run_.start = calendar_now();
-    host_at_start_ = read_host_time();
+    host_at_start_ = capture::read_host_time();
     origin_ = monotonic_now();
     spool_.emplace(
-        Spool::Destination{std::bind_front(&Writer::write, &*writer_), [this] { writer_->close(); }}, run_,
-        options_.identity);
+        Spool::Destination{std::bind_front(&store::Writer::write, &*writer_), [this] { writer_->close(); }},
+        run_, options_.identity);
     attributor_.emplace(origin_, std::bind_front(&Spool::push, &*spool_),
-                        BuildFiles{std::bind_front(&Session::read_response_file, this),
-                                   std::bind_front(&Session::read_piece, this)},
+                        attribute::BuildFiles{std::bind_front(&Session::read_response_file, this),
+                                              std::bind_front(&Session::read_piece, this)},
                         blame_options(capture_, mounts_), options_.rules,
                         mask_options(options_.source.arguments));
     command_.check_alive();
@@ -81,7 +81,7 @@ class Session {
       say(fmt::format("recording stopped, and the build goes on: {}", error.what()));
       source_.reset();
     }
-    while (!run_.wait_status) run_.wait_status = relay_.wait(-1, kDrainEvery);
+    while (!run_.wait_status) run_.wait_status = relay_.wait(-1, capture::kDrainEvery);
     if (const auto failure = spool_->stop()) say(*failure);
     try {
       keep_recording();
@@ -89,7 +89,7 @@ class Session {
       say(Error("the build removed " + path_ + ", and the recording is lost: " + error.what(), error.fix()));
       return {*run_.wait_status, "", false};
     }
-    if (in_history_ && options_.identity) link_run(path_);
+    if (in_history_ && options_.identity) store::link_run(path_);
     return {*run_.wait_status, path_, in_history_};
   }
 
@@ -98,17 +98,17 @@ class Session {
     const ActingAs acting(options_.identity);
     writer_.reset();
     if (!output_->still_there()) restore_recording();
-    if (in_history_) prune_history(path_);
+    if (in_history_) store::prune_history(path_);
   }
 
   // The build has deleted, moved or replaced the file, as `git clean` and `git stash -u` do.
   void restore_recording() {
     try {
       path_ = output_->absolute_path();
-      if (is_this_recording(path_)) remove_recording(path_);
+      if (is_this_recording(path_)) store::remove_recording(path_);
       output_->copy_to(path_);
     } catch (const Error& error) {
-      const std::string spare = new_run_path(options_.identity);
+      const std::string spare = store::new_run_path(options_.identity);
       output_->copy_to(spare);
       say(fmt::format("the recording is in {}, since the build took its place: {}", spare, error.what()));
       path_ = spare;
@@ -119,7 +119,7 @@ class Session {
   // True of a copy that the build made while the recording was unfinished.
   [[nodiscard]] bool is_this_recording(const std::string& path) const {
     try {
-      return Segment(path).run().id == run_.id;
+      return store::Segment(path).run().id == run_.id;
     } catch (const Error&) {
       return false;
     }
@@ -170,15 +170,15 @@ class Session {
     return age >= monotonic_now() - executed ? text : std::nullopt;
   }
 
-  std::optional<FilePiece> read_piece(const Viewpoint& viewpoint, const std::string& path, size_t from,
-                                      size_t limit) const {
+  std::optional<attribute::FilePiece> read_piece(const attribute::Viewpoint& viewpoint,
+                                                 const std::string& path, size_t from, size_t limit) const {
     const ActingAs acting(options_.identity);
     return read_build_file(viewpoint, path, from, limit);
   }
 
   void record() {
     for (Nanos next_commit{}; !run_.wait_status;) {
-      run_.wait_status = relay_.wait(source_->wake_descriptor(), kDrainEvery);
+      run_.wait_status = relay_.wait(source_->wake_descriptor(), capture::kDrainEvery);
       source_->drain();
       if (monotonic_now() < next_commit) continue;
       commit(false);
@@ -197,7 +197,7 @@ class Session {
   }
 
   void commit(bool last) {
-    Tracker& tracker = attributor_->tracker();
+    track::Tracker& tracker = attributor_->tracker();
     publish_live(*attributor_, *spool_, last);
     Run run = run_;
     run.wall = monotonic_now() - origin_;
@@ -226,13 +226,13 @@ class Session {
   CaptureOptions capture_;
   bool polled_ = false;
   Nanos origin_{}, seen_cpu_{};
-  std::optional<HostTime> host_at_start_;
+  std::optional<capture::HostTime> host_at_start_;
   Mounts mounts_;
   std::optional<FragmentFile> fragment_;
-  std::optional<OutputFile> output_;
-  std::optional<Writer> writer_;
+  std::optional<store::OutputFile> output_;
+  std::optional<store::Writer> writer_;
   std::optional<Spool> spool_;
-  std::optional<Attributor> attributor_;
+  std::optional<attribute::Attributor> attributor_;
   std::unique_ptr<Source> source_;
 };
 
@@ -244,4 +244,4 @@ Wrapped wrap(const WrapOptions& options) {
   return session.finish();
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -9,14 +9,14 @@
 #include "base/identity.h"
 #include "record/choose_source.h"
 
-namespace ktrace {
+namespace ktrace::record {
 
 struct WrapOptions {
   std::vector<std::string> command;
   std::string output;  // Empty for a new run in the history of the working directory.
   SourceWish source;
   std::optional<Identity> identity;
-  PackageRules rules;
+  attribute::PackageRules rules;
 };
 
 struct Wrapped {
@@ -28,4 +28,4 @@ struct Wrapped {
 // Throws only if the command has not run. Once it runs, a failure of ours is a warning.
 Wrapped wrap(const WrapOptions& options);
 
-}  // namespace ktrace
+}  // namespace ktrace::record

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::render {
 namespace {
 
 constexpr size_t kCommandWidth = 44;
@@ -126,4 +126,4 @@ std::string state_of(const Meta& meta) {
   return meta.overhead_s ? state + "; the probes cost about " + human_seconds(*meta.overhead_s) : state;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::render

@@ -3,7 +3,7 @@
 
 #include "render/grid.h"
 
-namespace ktrace {
+namespace ktrace::render {
 
 struct Answer {
   Table recipes, compiles, findings;
@@ -51,4 +51,4 @@ std::vector<AnswerLine> lines_of(const Answer& answer);
 // Whether anything was lost, and what the probes cost.
 std::string state_of(const Meta& meta);
 
-}  // namespace ktrace
+}  // namespace ktrace::render

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "render/render.h"
 
-namespace ktrace {
+namespace ktrace::render {
 namespace {
 
 // A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
@@ -40,4 +40,4 @@ void write_csv(std::ostream& out, const Table& table, const Style& style) {
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::render

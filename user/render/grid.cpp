@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::render {
 namespace {
 
 constexpr size_t kGap = 2;
@@ -153,4 +153,4 @@ void write_grid(std::ostream& out, const Grid& grid, const Style& style, std::st
     out << indent << paint(style, Ink::faint, line_of(cells)) << '\n';
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::render

@@ -8,7 +8,7 @@
 #include "model/headings.h"
 #include "render/render.h"
 
-namespace ktrace {
+namespace ktrace::render {
 
 enum class Ink : uint8_t { bold = 1, faint = 2, yellow = 33 };
 
@@ -44,4 +44,4 @@ Grid grid_of(const Table& table, const GridShape& shape);
 
 void write_grid(std::ostream& out, const Grid& grid, const Style& style, std::string_view indent);
 
-}  // namespace ktrace
+}  // namespace ktrace::render

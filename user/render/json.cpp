@@ -2,7 +2,7 @@
 
 #include "render/render.h"
 
-namespace ktrace {
+namespace ktrace::render {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -121,4 +121,4 @@ void write_json_lines(std::ostream& out, const Table& table) {
   for (size_t index = 0; index < table.size; ++index) out << dump(json_of(table, index)) << '\n';
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::render

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 
-namespace ktrace {
+namespace ktrace::render {
 
 class Lanes {
  public:
@@ -32,4 +32,4 @@ class Lanes {
   Lowest<size_t> free_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::render

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "render/lanes.h"
 
-namespace ktrace {
+namespace ktrace::render {
 namespace {
 
 // The field numbers of protos/perfetto/trace/perfetto_trace.proto.
@@ -204,4 +204,4 @@ void write_perfetto(std::ostream& out, const std::vector<Timeline>& timelines, c
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::render

@@ -5,8 +5,8 @@
 
 #include "model/timeline.h"
 
-namespace ktrace {
+namespace ktrace::render {
 
 void write_perfetto(std::ostream& out, const std::vector<Timeline>& timelines, const Meta& meta);
 
-}  // namespace ktrace
+}  // namespace ktrace::render

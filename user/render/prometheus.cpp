@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::render {
 namespace {
 
 using enum Counter;
@@ -120,4 +120,4 @@ void write_prometheus(std::ostream& out, const Tally& tally, const Meta& meta,
   write_value(out, "writable", "0 while the recording cannot be written.", vitals->can_write ? 1 : 0);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::render

@@ -5,7 +5,7 @@
 
 #include "model/tally.h"
 
-namespace ktrace {
+namespace ktrace::render {
 
 // What a running recorder knows of itself.
 struct Vitals {
@@ -18,4 +18,4 @@ struct Vitals {
 void write_prometheus(std::ostream& out, const Tally& tally, const Meta& meta,
                       const std::optional<Vitals>& vitals);
 
-}  // namespace ktrace
+}  // namespace ktrace::render

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-namespace ktrace {
+namespace ktrace::render {
 namespace {
 
 constexpr auto kFormats = std::to_array<Format>({
@@ -33,4 +33,4 @@ Style style_for(int descriptor) {
   return style;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::render

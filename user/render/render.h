@@ -7,7 +7,7 @@
 
 #include "model/table.h"
 
-namespace ktrace {
+namespace ktrace::render {
 
 struct Style {
   std::optional<size_t> top;  // If absent, all rows for a program and the first few for a person.
@@ -36,4 +36,4 @@ std::string json_text(const Value& value);
 // The rows alone, one object to a line.
 void write_json_lines(std::ostream& out, const Table& table);
 
-}  // namespace ktrace
+}  // namespace ktrace::render

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::render {
 namespace {
 
 constexpr size_t kMostRows = 6, kLeastRows = 2;
@@ -82,4 +82,4 @@ void write_summary(std::ostream& out, const Summary& summary, const Style& style
   for (const std::string& line : below) out << line << '\n';
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::render

@@ -3,7 +3,7 @@
 
 #include "render/answer.h"
 
-namespace ktrace {
+namespace ktrace::render {
 
 struct Summary {
   Answer answer;
@@ -14,4 +14,4 @@ struct Summary {
 
 void write_summary(std::ostream& out, const Summary& summary, const Style& style);
 
-}  // namespace ktrace
+}  // namespace ktrace::render

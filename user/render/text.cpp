@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "render/grid.h"
 
-namespace ktrace {
+namespace ktrace::render {
 namespace {
 
 constexpr size_t kUsualRows = 20;
@@ -174,4 +174,4 @@ void write_markdown(std::ostream& out, const Table& table, const Style& style) {
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::render

@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "store/recording_file.h"
 
-namespace ktrace {
+namespace ktrace::store {
 namespace {
 
 namespace fs = std::filesystem;
@@ -111,4 +111,4 @@ std::vector<Shelved> open_segments(const std::vector<std::string>& paths, const 
   return segments;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::store

@@ -3,7 +3,7 @@
 
 #include "store/recording.h"
 
-namespace ktrace {
+namespace ktrace::store {
 
 // Each path is a recording, or a folder whose *.db files are, with those of the folders in it.
 // Files that lie wholly outside the period are left out.
@@ -12,4 +12,4 @@ Recordings open_recordings(const std::vector<std::string>& paths, const Period& 
 // The same files, each by itself. All have been checked for damage.
 std::vector<Shelved> open_segments(const std::vector<std::string>& paths, const Period& period);
 
-}  // namespace ktrace
+}  // namespace ktrace::store

@@ -17,7 +17,7 @@
 #include "base/text.h"
 #include "store/recording_file.h"
 
-namespace ktrace {
+namespace ktrace::store {
 namespace {
 
 namespace fs = std::filesystem;
@@ -188,4 +188,4 @@ std::string last_run_here() {
   return runs.front();
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::store

@@ -12,7 +12,7 @@
 
 #include "base/identity.h"
 
-namespace ktrace {
+namespace ktrace::store {
 
 // A recording of this name in the working directory counts as one of its runs.
 inline constexpr const char* kLocalRecording = "ktrace.db";
@@ -35,4 +35,4 @@ std::vector<std::string> runs_here();
 // The first of those. Throws if there is none.
 std::string last_run_here();
 
-}  // namespace ktrace
+}  // namespace ktrace::store

@@ -12,7 +12,7 @@
 #include "base/safe_paths.h"
 #include "store/recording_file.h"
 
-namespace ktrace {
+namespace ktrace::store {
 namespace {
 
 constexpr const char* kFix = "choose another file with -o";
@@ -105,4 +105,4 @@ bool OutputFile::still_there() const {
          ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::store

@@ -5,7 +5,7 @@
 
 #include "base/handle.h"
 
-namespace ktrace {
+namespace ktrace::store {
 
 // Moves an earlier recording to PATH.old and creates PATH, empty and private. Unless `keep` is called,
 // destruction puts everything back. Refuses to replace anything but a recording that nobody is writing.
@@ -36,4 +36,4 @@ class OutputFile {
   bool moved_current_ = false, moved_old_ = false, kept_ = false;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::store

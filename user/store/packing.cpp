@@ -1,6 +1,6 @@
 #include "store/packing.h"
 
-namespace ktrace {
+namespace ktrace::store {
 
 void pack_number(std::string& packed, int64_t number) {
   auto rest = static_cast<uint64_t>(number);
@@ -37,4 +37,4 @@ std::optional<Counters> unpack_counters(std::string_view packed) {
   return counters;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::store

@@ -7,7 +7,7 @@
 
 #include "model/counters.h"
 
-namespace ktrace {
+namespace ktrace::store {
 
 void pack_number(std::string& packed, int64_t number);
 std::optional<int64_t> unpack_number(std::string_view& packed);
@@ -17,4 +17,4 @@ std::optional<int64_t> unpack_number(std::string_view& packed);
 void pack_counters(std::string& packed, const Counters& counters);
 std::optional<Counters> unpack_counters(std::string_view packed);
 
-}  // namespace ktrace
+}  // namespace ktrace::store

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::store {
 namespace {
 
 // The later piece knows best what the image is.
@@ -221,4 +221,4 @@ std::optional<StoredCommand> Recording::command(Id program) {
   return latest("program", program, &Segment::command);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::store

@@ -4,7 +4,7 @@
 
 #include "store/shelf.h"
 
-namespace ktrace {
+namespace ktrace::store {
 
 // Since 1970. What a process did in one segment is in the period in which that began, so periods add up.
 struct Period {
@@ -71,4 +71,4 @@ class Recording {
 
 using Recordings = std::vector<std::shared_ptr<Recording>>;
 
-}  // namespace ktrace
+}  // namespace ktrace::store

@@ -14,7 +14,7 @@
 #include "base/files.h"
 #include "store/schema.h"
 
-namespace ktrace {
+namespace ktrace::store {
 namespace {
 
 constexpr std::array kCompanions = {"-wal", "-shm", "-journal"};
@@ -137,4 +137,4 @@ bool fold_log(const std::string& path) {
   return !has_log(path);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::store

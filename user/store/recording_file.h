@@ -6,7 +6,7 @@
 #include "base/handle.h"
 #include "store/sqlite.h"
 
-namespace ktrace {
+namespace ktrace::store {
 
 inline constexpr const char* kRecordFix = "name a file that `ktrace -- CMD` or `ktrace live` wrote";
 
@@ -36,4 +36,4 @@ void remove_recording(const std::string& path);
 // Does what `Writer::close` does, if that could not, or its writer died. False if the log is still there.
 bool fold_log(const std::string& path);
 
-}  // namespace ktrace
+}  // namespace ktrace::store

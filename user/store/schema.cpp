@@ -4,7 +4,7 @@
 
 #include "model/counters.h"
 
-namespace ktrace {
+namespace ktrace::store {
 namespace {
 
 // A column named after a thing holds the id of that thing; `name`, `dir`, `tool` and the like hold
@@ -94,4 +94,4 @@ std::string schema_sql() {
                      fmt::arg("join_package", "LEFT JOIN package_name p ON p.id = image.package"));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::store

@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <string>
 
-namespace ktrace {
+namespace ktrace::store {
 
 inline constexpr uint32_t kApplicationId = 0x6b747263;  // "ktrc"
 inline constexpr int kFormatVersion = 2;
 
 std::string schema_sql();
 
-}  // namespace ktrace
+}  // namespace ktrace::store

@@ -7,7 +7,7 @@
 #include "store/recording_file.h"
 #include "store/schema.h"
 
-namespace ktrace {
+namespace ktrace::store {
 namespace {
 
 // Past this size, only the pages that a report reads are checked.
@@ -243,4 +243,4 @@ std::optional<StoredCommand> Segment::command(Id program) {
   return command;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::store

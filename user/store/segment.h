@@ -8,7 +8,7 @@
 #include "model/facts.h"
 #include "store/sqlite.h"
 
-namespace ktrace {
+namespace ktrace::store {
 
 struct StoredCommand {
   uint64_t hash = 0;
@@ -54,4 +54,4 @@ class Segment {
   std::unordered_map<Id, const Syscall*> calls_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::store

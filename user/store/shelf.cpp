@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ktrace {
+namespace ktrace::store {
 
 // An open segment takes about 300 KiB.
 Shelf::Shelf() : most_open_(static_cast<size_t>(std::clamp(sysconf(_SC_OPEN_MAX) / 4, 4L, 256L))) {}
@@ -31,4 +31,4 @@ std::shared_ptr<Segment> Shelved::operator->() {
   return segment;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::store

@@ -5,7 +5,7 @@
 
 #include "store/segment.h"
 
-namespace ktrace {
+namespace ktrace::store {
 
 // Keeps the first segments open, since those are the next that a recorder deletes, and the latest few.
 class Shelf {
@@ -37,4 +37,4 @@ class Shelved {
   std::shared_ptr<Segment> growing_;  // Never closed, so that it reads as it was at one moment.
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::store

@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "base/path.h"
 
-namespace ktrace {
+namespace ktrace::store {
 namespace {
 
 constexpr size_t kLongestPath = 480;  // SQLite has room for 512 bytes, with a suffix.
@@ -129,4 +129,4 @@ void Statement::bind_one(Blob blob) {
   sqlite3_bind_blob64(handle_.get(), ++parameter_, blob.bytes.data(), blob.bytes.size(), SQLITE_STATIC);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::store

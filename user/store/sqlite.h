@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/handle.h"
 
-namespace ktrace {
+namespace ktrace::store {
 
 Error damaged_file(const std::string& path, const std::string& how);
 
@@ -85,4 +85,4 @@ class Statement {
   int column_ = 0;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::store

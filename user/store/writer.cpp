@@ -6,7 +6,7 @@
 #include "store/packing.h"
 #include "store/schema.h"
 
-namespace ktrace {
+namespace ktrace::store {
 namespace {
 
 constexpr size_t kStringCacheBytes = 4 << 20;
@@ -175,4 +175,4 @@ void Writer::put(const Run& run) {
     Statement(database_, upsert("warning", 1)).bind(warning).step();
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::store

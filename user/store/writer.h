@@ -7,7 +7,7 @@
 #include "model/facts.h"
 #include "store/sqlite.h"
 
-namespace ktrace {
+namespace ktrace::store {
 
 class Writer {
  public:
@@ -46,4 +46,4 @@ class Writer {
   Id last_string_ = 0;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::store

@@ -11,7 +11,7 @@
 #include "render/grid.h"
 #include "store/catalog.h"
 
-namespace ktrace {
+namespace ktrace::top {
 namespace {
 
 constexpr std::chrono::seconds kRecent(60);
@@ -35,12 +35,12 @@ bool is_measured(const Table& table, std::string_view key) {
 }  // namespace
 
 void Browser::refresh() {
-  shows_all_ = want_all_ || !is_being_recorded(folder_);
-  const Recordings recordings = open_recordings(
-      {folder_}, shows_all_ ? Period{} : Period{calendar_now() - kRecent, Nanos::max(), true});
-  Query query = levels_.back().query;
+  shows_all_ = want_all_ || !record::is_being_recorded(folder_);
+  const store::Recordings recordings = store::open_recordings(
+      {folder_}, shows_all_ ? store::Period{} : store::Period{calendar_now() - kRecent, Nanos::max(), true});
+  analyze::Query query = levels_.back().query;
   query.sort = sort_;
-  const Table whole = report(recordings, query);
+  const Table whole = analyze::report(recordings, query);
   std::vector<Row> rows(std::min(whole.size, kMostRows));
   for (size_t index = 0; index < rows.size(); ++index) rows[index] = whole.row(index);
   all_rows_ = whole.size;
@@ -145,7 +145,7 @@ Screenful Browser::page(size_t width, size_t rows) {
   }
   sortable_.emplace_back("name");
   std::ostringstream screen;
-  write_grid(screen, grid_of(table, {.top = table.size}), {std::nullopt, false, width}, "");
+  render::write_grid(screen, render::grid_of(table, {.top = table.size}), {std::nullopt, false, width}, "");
   const std::string text = screen.str();
   const auto lines = split(text, '\n');
 
@@ -173,4 +173,4 @@ Screenful Browser::page(size_t width, size_t rows) {
   return page;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::top

@@ -3,7 +3,7 @@
 
 #include "analyze/query.h"
 
-namespace ktrace {
+namespace ktrace::top {
 
 enum class Key : uint8_t { up, down, page_up, page_down, open, back, sort_left, sort_right, recipes, period };
 
@@ -28,7 +28,7 @@ class Browser {
 
  private:
   struct Level {
-    Query query;
+    analyze::Query query;
     std::string trail;
     std::optional<Row> chosen{};  // What names the selected row. Until the user moves, the first is selected.
   };
@@ -49,4 +49,4 @@ class Browser {
   std::vector<std::string_view> sortable_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::top

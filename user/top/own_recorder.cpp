@@ -10,7 +10,7 @@
 
 #include "base/files.h"
 
-namespace ktrace {
+namespace ktrace::top {
 namespace {
 
 void remove_folder(const std::string& folder) {
@@ -19,10 +19,10 @@ void remove_folder(const std::string& folder) {
 }
 
 // It closes `news` once it is attached, and first writes there why if it cannot be.
-[[noreturn]] void record_for_parent(const LiveOptions& options, Fd news) {
+[[noreturn]] void record_for_parent(const record::LiveOptions& options, Fd news) {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   try {
-    record_live(options, [&](const std::string& /*description*/) {
+    record::record_live(options, [&](const std::string& /*description*/) {
       dup2(Fd(open("/dev/null", O_WRONLY)).get(), STDERR_FILENO);  // The screen is the parent's now.
       news = Fd();
     });
@@ -37,7 +37,7 @@ void remove_folder(const std::string& folder) {
 
 }  // namespace
 
-OwnRecorder::OwnRecorder(LiveOptions options) {
+OwnRecorder::OwnRecorder(record::LiveOptions options) {
   const char* temporary = std::getenv("TMPDIR");
   folder_ = std::string(temporary != nullptr ? temporary : "/tmp") + "/ktrace-top-XXXXXX";
   std::array<int, 2> ends{};
@@ -64,4 +64,4 @@ OwnRecorder::~OwnRecorder() {
   remove_folder(folder_);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::top

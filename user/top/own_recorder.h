@@ -3,12 +3,12 @@
 
 #include "record/live.h"
 
-namespace ktrace {
+namespace ktrace::top {
 
 class OwnRecorder {
  public:
   // Waits until it is attached. Throws if it cannot start.
-  explicit OwnRecorder(LiveOptions options);
+  explicit OwnRecorder(record::LiveOptions options);
   ~OwnRecorder();
   OwnRecorder(const OwnRecorder&) = delete;
   OwnRecorder& operator=(const OwnRecorder&) = delete;
@@ -20,4 +20,4 @@ class OwnRecorder {
   pid_t child_ = 0;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::top

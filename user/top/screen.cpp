@@ -10,7 +10,7 @@
 #include <curses.h>
 #include <poll.h>
 
-namespace ktrace {
+namespace ktrace::top {
 namespace {
 
 using namespace std::chrono_literals;
@@ -115,4 +115,4 @@ void show_top(const std::string& folder) {
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::top

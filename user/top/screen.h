@@ -3,11 +3,11 @@
 
 #include <string>
 
-namespace ktrace {
+namespace ktrace::top {
 
 // Throws unless the standard input and output are a terminal.
 void require_terminal();
 
 void show_top(const std::string& folder);
 
-}  // namespace ktrace
+}  // namespace ktrace::top

@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::track {
 namespace {
 
 // The name that a person would give the program: that of the path that was run, as `ps` shows it.
@@ -179,4 +179,4 @@ void Tracker::repeat_programs() const {
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::track

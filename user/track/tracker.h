@@ -12,7 +12,7 @@
 #include "model/events.h"
 #include "model/facts.h"
 
-namespace ktrace {
+namespace ktrace::track {
 
 inline constexpr size_t kStoredArgvBytes = 64 << 10;
 inline constexpr std::string_view kUnknownTool = "(unknown)";
@@ -82,4 +82,4 @@ class Tracker {
   int64_t cut_commands_ = 0, unread_peaks_ = 0, unknown_directories_ = 0;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::track

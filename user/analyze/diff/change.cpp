@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 // The same build makes the same lookups and processes each time. Its other counts depend on timing.
@@ -188,4 +188,4 @@ std::optional<std::string> Change::cause_of(std::string_view key) const {
   return part ? std::optional(reason_for(*part).cause) : std::nullopt;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

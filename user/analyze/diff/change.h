@@ -8,7 +8,7 @@
 
 #include "model/table.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 // A time must move by this much, and also by a share of the longer of the two. On a shared host one recipe's
 // time can double from one run to the next, and a whole build's varies less.
@@ -73,4 +73,4 @@ class Change {
 std::string from_to(std::string_view key, double before, double after);
 std::string signed_share(double before, double after);
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

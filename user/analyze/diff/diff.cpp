@@ -9,7 +9,7 @@
 #include "analyze/views.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 constexpr auto kVerdictColumns =
@@ -126,7 +126,7 @@ Meta joined(const Meta& before, const Meta& after, const std::optional<Error>& t
 
 }  // namespace
 
-Diff diff(const Recordings& old_ones, const Recordings& new_ones, const Query& query,
+Diff diff(const store::Recordings& old_ones, const store::Recordings& new_ones, const Query& query,
           std::span<const Gate> gates) {
   const std::array<Table, 2> tables = {report(old_ones, query), report(new_ones, query)};
   std::array<Side, 2> sides = {{{{}, roots_of(old_ones)}, {{}, roots_of(new_ones)}}};
@@ -159,4 +159,4 @@ Diff diff(const Recordings& old_ones, const Recordings& new_ones, const Query& q
   return result;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -3,7 +3,7 @@
 
 #include "analyze/query.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 struct Gate {
   std::string key;
@@ -19,7 +19,7 @@ struct Diff {
   std::vector<Error> unjudged;
 };
 
-Diff diff(const Recordings& old_ones, const Recordings& new_ones, const Query& query,
+Diff diff(const store::Recordings& old_ones, const store::Recordings& new_ones, const Query& query,
           std::span<const Gate> gates);
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "model/metrics.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 constexpr std::string_view kTotalKeys =
@@ -90,7 +90,7 @@ Gate parse_gate(const std::string& text) {
   return gate;
 }
 
-Whole whole_of(const Recordings& recordings, const Query& query) {
+Whole whole_of(const store::Recordings& recordings, const Query& query) {
   const Table packages = report(recordings, {"package", query.recipe, query.package});
   Whole whole{packages.meta, {}};
   whole.finished = std::ranges::all_of(recordings, [](const auto& each) { return each->run().finished; });
@@ -159,4 +159,4 @@ void add_totals_and_gates(Diff& diff, const Whole& before, const Whole& after, s
                                                         : "The totals are the same, but for noise.";
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

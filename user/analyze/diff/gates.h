@@ -4,7 +4,7 @@
 #include "analyze/diff/change.h"
 #include "analyze/diff/diff.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 struct Whole {
   Meta meta;
@@ -12,7 +12,7 @@ struct Whole {
   bool finished = true;  // No recording was cut short, is still being written or lacks a segment.
 };
 
-Whole whole_of(const Recordings& recordings, const Query& query);
+Whole whole_of(const store::Recordings& recordings, const Query& query);
 
 bool has_failed(const Meta& meta);
 
@@ -24,4 +24,4 @@ std::optional<Error> why_unlike(const Whole& before, const Whole& after,
 // Adds both as annexes of the table, and the verdicts to the diff.
 void add_totals_and_gates(Diff& diff, const Whole& before, const Whole& after, std::span<const Gate> gates);
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

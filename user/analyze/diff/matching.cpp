@@ -10,7 +10,7 @@
 #include "analyze/views.h"
 #include "base/path.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 enum Root : uint8_t { kWorking, kRecipes, kObjects, kSources };
@@ -144,7 +144,7 @@ class Matcher {
 
 }  // namespace
 
-std::map<std::string, Roots> roots_of(const Recordings& recordings) {
+std::map<std::string, Roots> roots_of(const store::Recordings& recordings) {
   std::map<std::string, Roots> roots;
   for (const char* view : {"recipe", "compile"}) {
     const Table table = report(recordings, {view});
@@ -188,4 +188,4 @@ std::vector<Match> match_rows(const std::array<Side, 2>& sides) {
   return matcher.take();
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -6,13 +6,13 @@
 
 #include "analyze/query.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 // Where a build ran, where its recipes did, and the folders that hold all its objects and all its sources.
 using Roots = std::array<std::string, 4>;
 
 // By package. "" has those of all packages together.
-std::map<std::string, Roots> roots_of(const Recordings& recordings);
+std::map<std::string, Roots> roots_of(const store::Recordings& recordings);
 
 // The keys that say what a row is, if its view has them.
 inline constexpr auto kIdentityKeys =
@@ -36,4 +36,4 @@ using Match = std::array<std::vector<size_t>, 2>;
 // Each row is in exactly one.
 std::vector<Match> match_rows(const std::array<Side, 2>& sides);
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -4,7 +4,7 @@
 #include "analyze/findings/rules.h"
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 using namespace std::chrono_literals;
 
@@ -94,4 +94,4 @@ Finding syscall_floor(const Survey& survey) {
   return finding;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 constexpr auto kColumns = std::to_array<Column>({{.key = "name", .brief = true, .heading = "finding"},
@@ -140,7 +140,7 @@ Row lookups_row(const Survey& survey) {
 
 }  // namespace
 
-Table findings(const Recordings& recordings) {
+Table findings(const store::Recordings& recordings) {
   const Survey survey = survey_of(recordings);
   Table table{"findings", meta_of(recordings), {kColumns.begin(), kColumns.end()}, 0, {}, {}};
   std::vector<Row> rows = {lookups_row(survey)};
@@ -160,4 +160,4 @@ Table findings(const Recordings& recordings) {
   return table;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

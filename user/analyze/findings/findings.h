@@ -3,8 +3,8 @@
 
 #include "analyze/query.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
-Table findings(const Recordings& recordings);
+Table findings(const store::Recordings& recordings);
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

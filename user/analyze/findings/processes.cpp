@@ -4,7 +4,7 @@
 #include "analyze/findings/rules.h"
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 using namespace std::chrono_literals;
 
@@ -73,4 +73,4 @@ Finding page_faults(const Survey& survey) {
   return finding;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 void Culprits::add(std::string description, Nanos cpu, Nanos wait, double needed) {
   list_.emplace_back(cpu + wait, std::move(description));
@@ -32,4 +32,4 @@ std::string brief(std::string_view text) {
   return elide(printable(text), kWidth);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

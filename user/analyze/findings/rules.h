@@ -4,7 +4,7 @@
 
 #include "analyze/findings/survey.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 // The parts of a build that a rule holds to account.
 class Culprits {
@@ -56,4 +56,4 @@ Finding sync_calls(const Survey& survey);
 Finding sandbox_setup(const Survey& survey);
 Finding syscall_floor(const Survey& survey);
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 using namespace std::chrono_literals;
@@ -141,4 +141,4 @@ Finding slow_filesystem(const Survey& survey) {
   return finding;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 using namespace std::chrono_literals;
@@ -17,7 +17,7 @@ constexpr std::string_view kWrapperHelpers =
 
 class Surveyor {
  public:
-  void add(Recording& recording) {
+  void add(store::Recording& recording) {
     const Run& run = recording.run();
     survey_.wall += run.wall;
     survey_.timed |= run.timed();
@@ -97,7 +97,7 @@ class Surveyor {
     survey_.probing_makes.push_back({job.dir, files, jobs, lookups, rest});
   }
 
-  void add(const ShellCall& call, const std::string& dir, Recording& recording) {
+  void add(const ShellCall& call, const std::string& dir, store::Recording& recording) {
     const auto command = recording.command(call.program);
     if (!command || command->argv.empty()) return;
     ShellCommand& known = shell_commands_[{command->hash, dir}];
@@ -135,10 +135,10 @@ Nanos own_cpu(const Counters& counters) {
   return std::max(counters.time(Counter::run_ns) - counters.time(Counter::overhead_ns), Nanos());
 }
 
-Survey survey_of(const Recordings& recordings) {
+Survey survey_of(const store::Recordings& recordings) {
   Surveyor surveyor;
   for (const auto& recording : recordings) surveyor.add(*recording);
   return surveyor.finish();
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

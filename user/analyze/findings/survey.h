@@ -6,7 +6,7 @@
 #include "model/metrics.h"
 #include "store/recording.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 struct CallUse {
   CallCount count;     // Its CPU time takes in the way back to user mode.
@@ -57,6 +57,6 @@ struct Survey {
 // CPU time as it would have been with no probe.
 Nanos own_cpu(const Counters& counters);
 
-Survey survey_of(const Recordings& recordings);
+Survey survey_of(const store::Recordings& recordings);
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "model/programs.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 using namespace std::chrono_literals;
@@ -201,4 +201,4 @@ std::vector<Link> chain_of(const Timeline& timeline) {
   return links;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

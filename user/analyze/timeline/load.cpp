@@ -5,7 +5,7 @@
 
 #include "analyze/timeline/timeline.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 using namespace std::chrono_literals;
@@ -116,4 +116,4 @@ std::vector<IdleStretch> idle_stretches_of(const Timeline& timeline) {
   return stretches;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

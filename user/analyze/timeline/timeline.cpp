@@ -3,7 +3,7 @@
 
 #include <map>
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 using namespace std::chrono_literals;
@@ -17,7 +17,7 @@ using SpanOfJob = std::map<std::pair<Id, Id>, size_t>;  // The span of each job,
 
 class Gatherer {
  public:
-  Gatherer(const Recording& recording, const Query& query, Timeline& timeline)
+  Gatherer(const store::Recording& recording, const Query& query, Timeline& timeline)
       : recording_(recording), filter_(query, recording), timeline_(timeline), spans_(timeline.spans) {}
 
   void add(const Image& image) {
@@ -77,7 +77,7 @@ class Gatherer {
     return timeline_.run.is_live() && span.job->id == 0 && span.package->id == 0;
   }
 
-  const Recording& recording_;
+  const store::Recording& recording_;
   Filter filter_;
   const Timeline& timeline_;
   std::vector<Span>& spans_;
@@ -88,7 +88,7 @@ class Gatherer {
   std::map<std::tuple<size_t, const Job*, const Package*>, size_t> last_run_;
 };
 
-void add_readers(Timeline& timeline, const std::shared_ptr<Recording>& recording, SpanOfJob places) {
+void add_readers(Timeline& timeline, const std::shared_ptr<store::Recording>& recording, SpanOfJob places) {
   std::erase_if(places, [&](const auto& place) { return !timeline.spans[place.second].wanted; });
   timeline.for_each_image = [recording, places = std::move(places)](const auto& visit) {
     recording->for_each_image(true, [&](const Image& image) {
@@ -97,13 +97,13 @@ void add_readers(Timeline& timeline, const std::shared_ptr<Recording>& recording
     });
   };
   timeline.command = [recording](Id program) {
-    return recording->command(program).value_or(StoredCommand()).argv;
+    return recording->command(program).value_or(store::StoredCommand()).argv;
   };
   timeline.compile = [recording](Id id) { return recording->compile(id); };
   timeline.package_run = [recording](const Package& package) { return recording->package_run(package.id); };
 }
 
-Timeline timeline_of(const std::shared_ptr<Recording>& recording, const Query& query) {
+Timeline timeline_of(const std::shared_ptr<store::Recording>& recording, const Query& query) {
   Timeline timeline;
   timeline.run = recording->run();
   Gatherer gatherer(*recording, query, timeline);
@@ -137,10 +137,10 @@ Timeline timeline_of(const std::shared_ptr<Recording>& recording, const Query& q
 
 }  // namespace
 
-std::vector<Timeline> timelines_of(const Recordings& recordings, const Query& query) {
+std::vector<Timeline> timelines_of(const store::Recordings& recordings, const Query& query) {
   std::vector<Timeline> timelines;
   for (const auto& recording : recordings) timelines.push_back(timeline_of(recording, query));
   return timelines;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -4,10 +4,10 @@
 #include "analyze/query.h"
 #include "model/timeline.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 
 // The chain and the load are those of the whole of each recording, whatever the query's filter.
-std::vector<Timeline> timelines_of(const Recordings& recordings, const Query& query);
+std::vector<Timeline> timelines_of(const store::Recordings& recordings, const Query& query);
 
 // Its steps. Each needs those before it.
 std::vector<Link> chain_of(const Timeline& timeline);
@@ -42,4 +42,4 @@ Table idle_table(const std::vector<Timeline>& timelines, Meta meta, const Query&
 // One sentence on both. Empty if there is nothing to say.
 std::string wall_in_brief(const std::vector<Timeline>& timelines);
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace ktrace {
+namespace ktrace::analyze {
 namespace {
 
 constexpr auto kLabels = std::to_array<Column>({{.key = "name", .brief = true, .heading = "recipe"},
@@ -211,12 +211,12 @@ std::string wall_in_brief(const std::vector<Timeline>& timelines) {
   return longest.empty() ? text : text + "; by timing, it waited longest for " + longest;
 }
 
-Table by_chain(const Recordings& recordings, const Query& query) {
+Table by_chain(const store::Recordings& recordings, const Query& query) {
   return chain_table(timelines_of(recordings, query), meta_of(recordings), query);
 }
 
-Table by_idle(const Recordings& recordings, const Query& query) {
+Table by_idle(const store::Recordings& recordings, const Query& query) {
   return idle_table(timelines_of(recordings, query), meta_of(recordings), query);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::analyze

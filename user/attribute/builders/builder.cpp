@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 Builder::Builder(Id own_job, std::string_view own_row, std::string dir, FactSink sink)
     : own_{own_job, std::string(own_row), std::move(dir), std::string(kByProgram)}, sink_(std::move(sink)) {
@@ -50,4 +50,4 @@ std::string directory_asked_for(std::string cwd, const std::vector<std::string>&
   return cwd;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

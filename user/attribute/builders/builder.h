@@ -7,7 +7,7 @@
 #include "model/events.h"
 #include "model/facts.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 struct Line {
   Job job;
@@ -55,4 +55,4 @@ class Builder {
 // it is seen at work, since a path may go through a link.
 std::string directory_asked_for(std::string cwd, const std::vector<std::string>& argv, const char* flags);
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -5,7 +5,7 @@
 #include "attribute/rustc.h"
 #include "base/path.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 constexpr auto kFolderMarks = std::to_array<std::pair<const char*, const char*>>(
@@ -78,4 +78,4 @@ void Cargo::line_executed(Line& line, const Executed& executed, const std::strin
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

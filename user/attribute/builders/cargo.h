@@ -4,7 +4,7 @@
 
 #include "attribute/builders/builder.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 class Cargo : public Builder {
  public:
@@ -23,4 +23,4 @@ class Cargo : public Builder {
   Nanos last_start_{};
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

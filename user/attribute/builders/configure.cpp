@@ -1,6 +1,6 @@
 #include "attribute/builders/configure.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 // A check may go into a folder of its own, so the directory stays the one in which the script began.
 std::shared_ptr<Line> Configure::start_line(Id id, const std::string& /*cwd*/, const Forked& /*forked*/,
@@ -22,4 +22,4 @@ void Configure::logged(std::string_view text) {
   line_.reset();
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

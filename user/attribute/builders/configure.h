@@ -4,7 +4,7 @@
 
 #include "attribute/builders/builder.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 class Configure : public Builder {
  public:
@@ -19,4 +19,4 @@ class Configure : public Builder {
   std::shared_ptr<Line> line_;  // All of the step's children share it.
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "model/programs.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 // For the target lib.a(member.o), $@ is lib.a.
@@ -94,4 +94,4 @@ bool Make::may_precede_inferred(const Line& line) const {
                      [&](const auto& later) { return later.second < line.job.id; });
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -13,7 +13,7 @@
 
 #include "attribute/builders/builder.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 inline constexpr std::string_view kTargetVariable = "KTRACE_TARGET";
 inline constexpr std::string_view kFlagsVariable = "MAKEFLAGS";
@@ -44,4 +44,4 @@ class Make : public Builder {
   std::unordered_map<uint64_t, std::shared_ptr<Line>> last_writer_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

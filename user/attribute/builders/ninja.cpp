@@ -5,7 +5,7 @@
 #include "attribute/compilers.h"
 #include "base/path.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 using namespace std::chrono_literals;
@@ -253,4 +253,4 @@ bool Ninja::name_by_mention(const Edge& edge) {
   return best != nullptr;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

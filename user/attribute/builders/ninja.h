@@ -16,7 +16,7 @@
 #include "attribute/builders/ninja_log.h"
 #include "attribute/builders/ninja_manifest.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 class Ninja : public Builder {
  public:
@@ -70,4 +70,4 @@ class Ninja : public Builder {
   std::deque<Edge> unmatched_;               // They get one more try, at the end.
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 // A name may have dots, except after a `$` with no braces.
@@ -115,4 +115,4 @@ void expand_ninja_text(std::string_view written, std::string& text,
   text += written;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 // Paths and values are given as they are written, escapes and all. Each call also takes the spaces that
 // follow.
@@ -38,4 +38,4 @@ class NinjaLexer {
 void expand_ninja_text(std::string_view written, std::string& text,
                        const std::function<void(std::string_view name)>& append_variable);
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cstring>
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 constexpr std::array<uint64_t, 3> kSecret = {0x2d358dccaa6c78a5, 0x8bb84b93962eacc9, 0x4b33a62ed433d4a3};
@@ -110,4 +110,4 @@ const NinjaLog::Entry* NinjaLog::of_output(std::string_view output) const {
   return found == entries_.end() ? nullptr : &found->second;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

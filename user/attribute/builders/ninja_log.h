@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 // As log versions 5 and 6 (MurmurHash64A) and version 7 (rapidhash) have it.
 std::vector<uint64_t> ninja_hashes(std::string_view command);
@@ -37,4 +37,4 @@ class NinjaLog {
   Entry last_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -9,7 +9,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 constexpr int kDeepestNesting = 32;  // Of included files, and of a rule's variables within each other.
@@ -223,4 +223,4 @@ NinjaManifest read_ninja_manifest(const std::string& dir, const std::string& pat
   return ManifestParser(dir, read, limits).parse(path);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

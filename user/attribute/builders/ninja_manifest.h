@@ -14,7 +14,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 struct FilePiece {
   std::string bytes;
@@ -46,4 +46,4 @@ struct NinjaManifest {
 NinjaManifest read_ninja_manifest(const std::string& dir, const std::string& path, const PieceReader& read,
                                   ManifestLimits limits);
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

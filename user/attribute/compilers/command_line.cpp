@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 constexpr std::string_view kHeaderSuffixes = "h hh H hp hxx hpp HPP h++ tcc";
@@ -168,4 +168,4 @@ CompilerCommand read_compiler_command(const Driver& driver, std::span<const std:
   return command;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

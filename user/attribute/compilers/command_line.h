@@ -8,7 +8,7 @@
 #include "attribute/compilers.h"
 #include "attribute/compilers/drivers.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 struct CompilerCommand {
   std::vector<std::string> sources, other_inputs;
@@ -22,4 +22,4 @@ struct CompilerCommand {
 CompilerCommand read_compiler_command(const Driver& driver, std::span<const std::string> arguments,
                                       const ResponseReader& read_response);
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

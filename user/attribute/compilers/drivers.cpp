@@ -6,7 +6,7 @@
 #include "attribute/compilers/options.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 struct CompilerFamily {
@@ -86,4 +86,4 @@ const Grammar& grammar_of(std::string_view program, std::span<const std::string>
   return own != nullptr ? *own : of_children;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

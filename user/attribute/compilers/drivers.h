@@ -7,7 +7,7 @@
 
 #include "attribute/compilers/grammar.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 struct Driver {
   const Grammar* grammar = nullptr;  // Null if the program is no driver.
@@ -20,4 +20,4 @@ Driver find_driver(std::string_view program, std::span<const std::string> argume
 // Any program has one: a wrapper, cc1 and a linker are read much as gcc is.
 const Grammar& grammar_of(std::string_view program, std::span<const std::string> arguments);
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 size_t following_values(OptionForm form) {
@@ -86,4 +86,4 @@ std::vector<CompilerArgument> Grammar::read(std::span<const std::string> words) 
   return arguments;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

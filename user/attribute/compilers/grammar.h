@@ -12,7 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 // How an option is given its value. One that starts with two dashes may also have it after an `=`.
 enum class OptionForm : uint8_t {
@@ -102,4 +102,4 @@ class Grammar {
   std::vector<std::string_view> prefixes_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -5,7 +5,7 @@
 
 #include "attribute/compilers/grammar.h"
 
-namespace ktrace::compiler_options {
+namespace ktrace::attribute::compiler_options {
 
 using enum Meaning;
 using enum OptionForm;
@@ -173,4 +173,4 @@ inline constexpr auto kDriverChildren = std::to_array<OptionRow>({
     {other, separate, "-MD -MMD"},
 });
 
-}  // namespace ktrace::compiler_options
+}  // namespace ktrace::attribute::compiler_options

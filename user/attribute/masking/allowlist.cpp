@@ -12,7 +12,7 @@
 #include "model/programs.h"
 #include "model/secret_names.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 // What a program's arguments can be trusted to be.
@@ -228,4 +228,4 @@ void mask_unknown_arguments(std::string_view program, std::span<std::string> arg
   ArgumentMasker(context, 0).mask(program, arguments);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

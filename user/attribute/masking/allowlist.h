@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 // What the rules must ask of the build, and what they tell of it.
 struct AllowlistContext {
@@ -20,4 +20,4 @@ struct AllowlistContext {
 void mask_unknown_arguments(std::string_view program, std::span<std::string> arguments,
                             const AllowlistContext& context);
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

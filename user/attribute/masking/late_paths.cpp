@@ -2,7 +2,7 @@
 
 #include "attribute/masking/word_shapes.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 LatePaths::LatePaths(std::span<const std::string> whole, std::span<const std::string> masked, std::string cwd)
     : cwd_(std::move(cwd)) {
@@ -31,4 +31,4 @@ std::optional<Program> LatePaths::restored(const Program& program, const Masker&
   return restored;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -4,7 +4,7 @@
 
 #include "attribute/masking/masker.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 class LatePaths {
  public:
@@ -29,4 +29,4 @@ class LatePaths {
   std::string cwd_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

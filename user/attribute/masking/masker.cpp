@@ -9,7 +9,7 @@
 #include "base/path.h"
 #include "model/secret_names.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 std::string_view unquoted(std::string_view value) {
@@ -153,4 +153,4 @@ void Masker::mask(Fact& fact) {
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

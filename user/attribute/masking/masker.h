@@ -15,7 +15,7 @@
 #include "model/events.h"
 #include "model/facts.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 enum class Arguments : uint8_t { safe, all };
 inline constexpr auto kArgumentsNames = std::to_array<std::string_view>({"safe", "all"});
@@ -63,4 +63,4 @@ class Masker {
   ValueSet stored_tokens_;  // Random tokens that were first seen in a harmless place, such as a directory.
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

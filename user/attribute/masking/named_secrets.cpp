@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "model/secret_names.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 constexpr auto kTokenPrefixes = std::to_array<std::string_view>(
@@ -143,4 +143,4 @@ void mask_named_secrets(std::span<std::string> argv, const SecretJudge& judge) {
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

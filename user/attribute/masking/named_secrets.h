@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 // Is given each value that was found, and says whether to mask it.
 using SecretJudge = std::function<bool(std::string_view value)>;
@@ -17,4 +17,4 @@ void mask_named_secrets(std::string& text, bool script, const SecretJudge& judge
 // The same for each word, and for a value that is the word after its option.
 void mask_named_secrets(std::span<std::string> argv, const SecretJudge& judge);
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

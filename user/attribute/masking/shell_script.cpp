@@ -7,7 +7,7 @@
 #include "attribute/masking/word_shapes.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 constexpr std::string_view kKeywordsBeforeACommand = "if then else elif fi while until do done esac ! { }";
@@ -211,4 +211,4 @@ std::string rewrite_script(std::string_view script, const CommandRewriter& rewri
   return ScriptRewriter(script, rewrite, 0).run();
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

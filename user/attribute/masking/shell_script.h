@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 // Changes, in place, the words of one command. The first is the program, or empty if that is not known.
 using CommandRewriter = std::function<void(std::vector<std::string>& words)>;
@@ -18,4 +18,4 @@ using CommandRewriter = std::function<void(std::vector<std::string>& words)>;
 // `rewrite` leaves unchanged.
 std::string rewrite_script(std::string_view script, const CommandRewriter& rewrite);
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

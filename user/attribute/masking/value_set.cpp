@@ -6,7 +6,7 @@
 
 #include "attribute/masking/word_shapes.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 size_t ValueSet::prefix_hash(std::string_view text) {
   constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
@@ -59,4 +59,4 @@ void ValueSet::mask_in(std::string& text) const {
   if (done > 0) text = masked.append(text, done);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 // When it is full, it forgets the half that was added longest ago. Adding a value again keeps it.
 class ValueSet {
@@ -42,4 +42,4 @@ class ValueSet {
   std::array<Generation, 2> generations_;  // The newer first.
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::attribute {
 namespace {
 
 constexpr std::string_view kSettingWords =
@@ -100,4 +100,4 @@ bool is_plain_name(std::string_view word, size_t longest_random_token) {
   return plain;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string_view>
 
-namespace ktrace {
+namespace ktrace::attribute {
 
 inline constexpr std::string_view kMask = "***";
 
@@ -30,4 +30,4 @@ bool is_random_key(std::string_view word);
 // It has only the characters of names and paths, and no random token of more than that length.
 bool is_plain_name(std::string_view word, size_t longest_random_token = 0);
 
-}  // namespace ktrace
+}  // namespace ktrace::attribute

@@ -11,7 +11,7 @@
 #include "store/catalog.h"
 #include "store/history.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr int kSources = 6;
@@ -35,8 +35,9 @@ constexpr auto kMeasures =
 
 // Gives the number of compiles.
 int64_t give_figures(Round& round, const std::string& path, const std::string& title) {
-  const Recordings recordings = open_recordings({path});
-  const Table compiles = report(recordings, {"compile"}), recipes = report(recordings, {"recipe"});
+  const store::Recordings recordings = store::open_recordings({path});
+  const Table compiles = analyze::report(recordings, {"compile"}),
+              recipes = analyze::report(recordings, {"recipe"});
   std::vector<Row> compile_rows, recipe_rows;
   std::set<std::pair<Value, Value>> compiling;
   for (size_t index = 0; index < compiles.size; ++index) {
@@ -99,7 +100,7 @@ void trace_own_build(Round& round) {
 void measure(Round& round, const std::string& given) {
   std::string path = given;
   try {
-    if (path.empty()) path = last_run_here();
+    if (path.empty()) path = store::last_run_here();
     give_figures(round, path, path);
     round.last = !given.empty() || round.given.size() == kMeasures.size();
   } catch (const Error&) {
@@ -131,10 +132,10 @@ std::string build_answer(const Evidence& it) {
 }  // namespace
 
 Experiment build_experiment(const std::string& recording) {
-  if (!recording.empty()) open_recordings({recording});
+  if (!recording.empty()) store::open_recordings({recording});
   Case build{"build", {}, [=](Round& round) { measure(round, recording); }, false};
   for (const Measure& each : kMeasures) build.figures.push_back({each.scale, {}, each.aspect});
   return {"build", "Do lookups cost a recipe seconds or minutes?", {{{build}}}, build_answer};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -4,7 +4,7 @@
 #include "bench/catalog.h"
 #include "bench/rigs/reads.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr size_t kCachedBytes = 64 * kMiB;
@@ -69,4 +69,4 @@ Experiment cache_experiment() {
            {{synced_write()}}}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -9,7 +9,7 @@
 #include "capture/connector/taskstats.h"
 #include "capture/start.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 using namespace std::chrono_literals;
@@ -48,7 +48,8 @@ class Watcher {
                                  .prompt = true};
     const Scope tree{Scope::Kind::tree, static_cast<uint64_t>(lives.pid())};
     source_ =
-        start_source({*observer.kind, options, 0, {}, tree}, std::bind_front(&Watcher::take, this)).source;
+        capture::start_source({*observer.kind, options, 0, {}, tree}, std::bind_front(&Watcher::take, this))
+            .source;
     source_->survey();
   }
 
@@ -79,7 +80,7 @@ class Watcher {
       see(event.pid, kExit);
   }
 
-  std::optional<Taskstats> taskstats_;
+  std::optional<capture::Taskstats> taskstats_;
   std::unique_ptr<Source> source_;
 };
 
@@ -165,4 +166,4 @@ Experiment events_experiment() {
           events_answer};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -3,7 +3,7 @@
 #include "bench/rigs/children.h"
 #include "bench/rigs/memory.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr size_t kFaultedBytes = 64 * kMiB, kFaultedPages = kFaultedBytes / kPage;
@@ -58,4 +58,4 @@ Experiment faults_experiment() {
   return {"faults", "What does a page fault cost?", {group}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -8,7 +8,7 @@
 #include "base/surcharges.h"
 #include "bench/catalog.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr long kRefusedArgument = 0x5ecc;
@@ -64,4 +64,4 @@ Experiment filters_experiment() {
   return {"filters", "What do seccomp and audit add to a call?", {group}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

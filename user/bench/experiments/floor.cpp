@@ -4,7 +4,7 @@
 
 #include "bench/catalog.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 void read_clock(Round& round, const auto& read) {
@@ -32,4 +32,4 @@ Experiment floor_experiment() {
   return {"floor", "What does it cost to enter the kernel?", {group}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

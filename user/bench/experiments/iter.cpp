@@ -15,7 +15,7 @@
 #include "census.h"
 #include "census.skel.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr std::array<size_t, 3> kCrowds = {300, 3000, 10000};
@@ -25,7 +25,8 @@ using Census = std::map<pid_t, std::tuple<std::string, int64_t, int64_t>>;
 Census census_of(const Crowd& crowd) {
   Census census;
   for (const pid_t pid : crowd.pids()) {
-    if (const auto stat = read_stat(pid)) census[pid] = {stat->comm, stat->minor_faults, stat->major_faults};
+    if (const auto stat = capture::read_stat(pid))
+      census[pid] = {stat->comm, stat->minor_faults, stat->major_faults};
   }
   prove(census.size() == crowd.pids().size(), "a process has left the crowd");
   return census;
@@ -51,7 +52,7 @@ Census sweep(Round& round, const Crowd& crowd) {
   Census census;
   auto pid = pids.begin();
   for (const std::string_view text : split(texts, '\0')) {
-    const ProcStat stat = parse_stat(text).value_or(ProcStat());
+    const capture::ProcStat stat = capture::parse_stat(text).value_or(capture::ProcStat());
     census[*pid++] = {stat.comm, stat.minor_faults, stat.major_faults};
   }
   return census;
@@ -60,14 +61,14 @@ Census sweep(Round& round, const Crowd& crowd) {
 struct Iterator {
   Iterator() {
     libbpf_set_print(nullptr);
-    require_kernel_types();
+    capture::require_kernel_types();
     skeleton.reset(census_bpf__open_and_load());
     if (skeleton) link.reset(bpf_program__attach_iter(skeleton->progs.census, nullptr));
-    if (!link) throw stage_error("load a BPF iterator", errno);
+    if (!link) throw capture::stage_error("load a BPF iterator", errno);
   }
 
   std::unique_ptr<census_bpf, void (*)(census_bpf*)> skeleton{nullptr, census_bpf__destroy};
-  Link link;
+  capture::Link link;
 };
 
 Census iterate(Round& round, const Crowd& crowd, const Iterator& iterator) {
@@ -86,10 +87,10 @@ Census iterate(Round& round, const Crowd& crowd, const Iterator& iterator) {
 }
 
 Census ask_taskstats(Round& round, const Crowd& crowd) {
-  TaskstatsLine line;
+  capture::TaskstatsLine line;
   if (!line.ask(getpid()))
     throw Error("taskstats will not answer", "run as root, outside any user namespace");
-  std::vector<std::optional<ExitTotals>> answers(crowd.pids().size());
+  std::vector<std::optional<capture::ExitTotals>> answers(crowd.pids().size());
   round.repeat([&] {
     std::ranges::transform(crowd.pids(), answers.begin(), [&](pid_t pid) { return line.ask(pid); });
     return true;
@@ -143,4 +144,4 @@ Experiment iter_experiment() {
   return {"iter", "Does a BPF iterator beat /proc?", plan, iter_answer};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -4,7 +4,7 @@
 #include "bench/catalog.h"
 #include "bench/conditions.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr const char* kHardware = "cost of PTI on hardware";
@@ -65,4 +65,4 @@ Experiment pti_experiment() {
   return {"pti", "How much dearer are calls with page-table isolation?", plan, pti_answer};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -3,7 +3,7 @@
 #include "bench/rigs/copies.h"
 #include "bench/rigs/volume.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr size_t kVolumeBytes = 2048 * kMiB;
@@ -58,4 +58,4 @@ Experiment reflink_experiment() {
           reflink_answer};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -2,7 +2,7 @@
 #include "bench/catalog.h"
 #include "bench/rigs/reads.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 Group reads_of(const char* kind, Pages pages) {
@@ -39,4 +39,4 @@ Experiment sqpoll_experiment() {
           sqpoll_answer};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -2,7 +2,7 @@
 #include "bench/catalog.h"
 #include "bench/rigs/echo.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 Experiment switch_experiment() {
   const auto between = [](const char* name, double reference, Partner partner) {
@@ -16,4 +16,4 @@ Experiment switch_experiment() {
   return {"switch", "What does a context switch cost?", {group}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

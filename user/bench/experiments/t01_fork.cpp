@@ -3,7 +3,7 @@
 #include "bench/rigs/children.h"
 #include "bench/rigs/memory.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 Case from_parent_of(size_t mebibytes, bool spawns, double reference) {
@@ -27,4 +27,4 @@ Experiment fork_tax() {
        {{from_parent_of(0, true, 231), from_parent_of(64, true, 234), from_parent_of(256, true, 231)}}}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

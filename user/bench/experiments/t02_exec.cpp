@@ -8,7 +8,7 @@
 #include "bench/rigs/children.h"
 #include "bench/rigs/files.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 struct Build {
@@ -64,4 +64,4 @@ Experiment exec_tax() {
   return {"T2", "What does it cost to run an empty program?", {group}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

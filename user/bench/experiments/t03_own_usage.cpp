@@ -5,7 +5,7 @@
 #include "bench/catalog.h"
 #include "bench/rigs/crowd.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 void ask_getrusage(Round& round) {
@@ -57,4 +57,4 @@ Experiment own_usage_tax() {
   return {"T3", "What does it cost to learn a process's CPU time?", {group}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

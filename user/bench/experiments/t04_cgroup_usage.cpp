@@ -2,7 +2,7 @@
 #include "bench/catalog.h"
 #include "bench/rigs/crowd.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 std::string cgroup_usage_answer(const Evidence& it) {
@@ -26,4 +26,4 @@ Experiment cgroup_usage_tax() {
       "T4", "From how many processes is a cgroup cheaper to read than /proc?", {group}, cgroup_usage_answer};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

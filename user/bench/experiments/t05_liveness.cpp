@@ -7,7 +7,7 @@
 #include "bench/catalog.h"
 #include "bench/rigs/children.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 struct Target {
@@ -41,4 +41,4 @@ Experiment liveness_tax() {
   return {"T5", "What does it cost to ask whether a process is alive?", {group}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

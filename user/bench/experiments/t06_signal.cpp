@@ -5,7 +5,7 @@
 
 #include "bench/catalog.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 volatile sig_atomic_t handled = 0;
@@ -26,4 +26,4 @@ Experiment signal_tax() {
   return {"T6", "What does a signal cost, with its handler?", {group}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -7,7 +7,7 @@
 #include "bench/catalog.h"
 #include "bench/rigs/echo.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 using namespace std::chrono_literals;
@@ -53,4 +53,4 @@ Experiment wakeup_tax() {
            {{timed("overshoot of a 1 ms nanosleep", Scale::us, 65, oversleep)}}}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

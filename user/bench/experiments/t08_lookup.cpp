@@ -8,7 +8,7 @@
 #include "bench/catalog.h"
 #include "bench/rigs/files.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 using Step = bool (*)(const SmallFiles&, size_t);
@@ -98,4 +98,4 @@ Experiment lookup_tax() {
           {disk, lookups_on(Medium::tmpfs, {714, 489, 593, 961, 59})}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -6,7 +6,7 @@
 #include "bench/catalog.h"
 #include "bench/rigs/files.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 Fd open_beneath(const SmallFiles& files, const char* name) {
@@ -41,4 +41,4 @@ Experiment confined_open_tax() {
           {opens_on(Medium::disk, 899, 1025), opens_on(Medium::tmpfs, 961, 763)}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -5,7 +5,7 @@
 #include "bench/catalog.h"
 #include "bench/rigs/files.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 bool link_one(int from, int to, const char* name) {
@@ -60,4 +60,4 @@ Experiment small_copy_tax() {
           {copies_on(Medium::disk, 9.2, 142.2), copies_on(Medium::tmpfs, 2.9, 5.0)}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

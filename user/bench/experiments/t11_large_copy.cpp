@@ -2,7 +2,7 @@
 #include "bench/catalog.h"
 #include "bench/rigs/copies.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 Experiment large_copy_tax() {
   const Shared<LargeFile> source = large_file(Medium::disk, 64 * kMiB);
@@ -16,4 +16,4 @@ Experiment large_copy_tax() {
   return {"T11", "How fast is a large, cached file copied?", {group}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

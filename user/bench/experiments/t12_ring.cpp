@@ -3,7 +3,7 @@
 #include "bench/rigs/reads.h"
 #include "bench/rigs/ring.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr unsigned kDepth = 32;
@@ -31,4 +31,4 @@ Experiment ring_tax() {
   return {"T12", "Does io_uring beat pread on cached data?", {disk, reads_on(Medium::tmpfs, 602, 1672)}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

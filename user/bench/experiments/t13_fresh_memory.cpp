@@ -6,7 +6,7 @@
 #include "bench/catalog.h"
 #include "bench/rigs/memory.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr size_t kFreshBytes = 64 * kMiB, kFreshPages = kFreshBytes / kPage;
@@ -62,4 +62,4 @@ Experiment fresh_memory_tax() {
           {group, {{timed("mmap+munmap", Scale::ns, 1664, map_and_unmap)}}}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -10,7 +10,7 @@
 #include "bench/catalog.h"
 #include "bench/rigs/children.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr auto kKinds = std::to_array<std::pair<int, const char*>>({{CLONE_NEWUSER, "user"},
@@ -63,4 +63,4 @@ Experiment namespace_tax() {
   return {"T14", "What do namespaces add to starting a program?", {group}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "bench/catalog.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr int kFirst = 256, kCount = 512, kLast = kFirst + kCount - 1;
@@ -39,4 +39,4 @@ Experiment close_tax() {
   return {"T15", "What does it cost to close 512 descriptors?", {group}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

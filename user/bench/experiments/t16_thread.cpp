@@ -4,7 +4,7 @@
 #include "bench/catalog.h"
 #include "bench/rigs/children.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 bool thread_and_join() {
@@ -22,4 +22,4 @@ Experiment thread_tax() {
   return {"T16", "How much cheaper is a thread than a process?", {group}};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "bench/keeper.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 Child::Child(const std::function<void()>& work) {
   const pid_t parent = getpid();
@@ -84,4 +84,4 @@ void run_tool(std::vector<std::string> command, const std::string& folder) {
   throw Error(fmt::format("{} failed{}", base_name(command[0]), elide(printable(words), 200)));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

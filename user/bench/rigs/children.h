@@ -5,7 +5,7 @@
 
 #include "bench/experiment.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 // A forked process that runs `work`, and ends with its owner.
 class Child {
@@ -34,4 +34,4 @@ std::string find_tool(const std::string& name, const std::string& package);
 // Runs it in `folder`, where it also keeps its temporary files. Throws with what it printed if it fails.
 void run_tool(std::vector<std::string> command, const std::string& folder);
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

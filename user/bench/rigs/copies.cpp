@@ -11,7 +11,7 @@
 
 #include "base/files.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 // Gives the bytes that it moved, as read does.
@@ -75,4 +75,4 @@ double shared_percent(const Fd& file, size_t bytes) {
   return 100 * static_cast<double>(shared) / static_cast<double>(bytes);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -3,7 +3,7 @@
 
 #include "bench/rigs/files.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 enum class Way : uint8_t { read_write, sendfile, copy_file_range, link };
 
@@ -25,4 +25,4 @@ class Copier {
 // The share of its bytes, from 0 to 100, that lie in extents which another file has too.
 double shared_percent(const Fd& file, size_t bytes);
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

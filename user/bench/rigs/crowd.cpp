@@ -14,7 +14,7 @@
 #include "bench/keeper.h"
 #include "capture/procfs/stat.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 constexpr size_t kStackBytes = 32 * kKiB;
@@ -128,7 +128,7 @@ void Crowd::sweep(Round& round) const {
   std::vector<std::pair<std::string, std::string>> files;
   files.reserve(pids_.size());
   for (const pid_t pid : pids_)
-    files.emplace_back(proc_path(pid, "stat"), fmt::format("{0} (member-{0}) ", pid));
+    files.emplace_back(capture::proc_path(pid, "stat"), fmt::format("{0} (member-{0}) ", pid));
   std::array<char, 1024> room{};
   round.repeat([&] {
     return std::ranges::all_of(files, [&](const auto& file) {
@@ -166,4 +166,4 @@ std::string_view read_small(const char* path, std::span<char> room, int folder) 
   return {room.data(), length > 0 ? static_cast<size_t>(length) : 0};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

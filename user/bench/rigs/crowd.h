@@ -8,7 +8,7 @@
 #include "base/handle.h"
 #include "bench/rigs/memory.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 // Starts processes that share our memory. Their `work` may call only what needs no lock and no errno.
 class Stacks {
@@ -48,4 +48,4 @@ Shared<Crowd> crowd_of(size_t count, bool penned);
 // One open, read and close. Empty if any fails.
 std::string_view read_small(const char* path, std::span<char> room, int folder = -1);
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

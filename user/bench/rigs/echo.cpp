@@ -11,7 +11,7 @@
 #include "base/handle.h"
 #include "bench/rigs/children.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 struct OneWay {
@@ -70,4 +70,4 @@ void time_round_trips(Round& round, Conduit conduit, Partner partner) {
   prove(switches() - before >= round.repeats, "the partner did not run on the same CPU");
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

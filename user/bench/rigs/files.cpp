@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "bench/rigs/memory.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 size_t cached_pages(const LargeFile& large) {
@@ -96,4 +96,4 @@ Shared<SmallFiles> small_files(Medium medium) {
   return Shared<SmallFiles>([=](Site& site) { return SmallFiles(site, medium); });
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -4,7 +4,7 @@
 #include "base/handle.h"
 #include "bench/experiment.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 // Opens it to read and write. It must be new.
 Fd create_file(const std::string& path);
@@ -62,4 +62,4 @@ inline std::string on(std::string_view name, Medium medium) {
   return fmt::format("{} on {}", name, name_of(medium));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

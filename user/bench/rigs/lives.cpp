@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "bench/keeper.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 using namespace std::chrono_literals;
@@ -94,4 +94,4 @@ void Lives::drive(const Fd& line) {
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

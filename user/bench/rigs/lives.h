@@ -11,7 +11,7 @@
 #include "bench/rigs/children.h"
 #include "bench/rigs/crowd.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 inline constexpr std::array<Nanos, 4> kLifetimes = {
     std::chrono::microseconds(500), std::chrono::milliseconds(5), std::chrono::milliseconds(50),
@@ -54,4 +54,4 @@ class Lives {
   std::optional<Child> driver_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

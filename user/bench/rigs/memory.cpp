@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ktrace {
+namespace ktrace::bench {
 
 Mapping::Mapping(size_t bytes, int flags, int file) : bytes_(bytes) {
   if (bytes == 0) return;
@@ -41,4 +41,4 @@ rusage usage_now() {
   return usage;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

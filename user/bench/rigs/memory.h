@@ -6,7 +6,7 @@
 
 #include "bench/experiment.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 class Mapping {
  public:
@@ -46,4 +46,4 @@ size_t faults_in(const auto& work) {
   return static_cast<size_t>(usage_now().ru_minflt - before);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

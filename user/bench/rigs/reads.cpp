@@ -11,7 +11,7 @@
 #include "bench/rigs/memory.h"
 #include "bench/rigs/ring.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 // Reads go into slots, one for each that may be in flight.
@@ -163,4 +163,4 @@ void read_pages(Round& round, const LargeFile& large, Pages pages, const Reading
   round.given["poller's CPU"] = static_cast<double>(poller.count()) / static_cast<double>(count);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

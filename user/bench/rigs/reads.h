@@ -3,7 +3,7 @@
 
 #include "bench/rigs/files.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 enum class Engine : uint8_t { pread, io_uring, sqpoll };
 
@@ -25,4 +25,4 @@ enum class Pages : uint8_t {
 // Evicted pages are read only once, so their case must not be calibrated.
 void read_pages(Round& round, const LargeFile& large, Pages pages, const Reading& reading);
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "capture/procfs/stat.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 using namespace std::chrono_literals;
@@ -44,7 +44,7 @@ Ring::Ring(unsigned depth, std::optional<int> poller_cpu) : depth_(depth), free_
 
 Ring::~Ring() {
   io_uring_queue_exit(&ring_);
-  const std::string poller = proc_path(poller_, "");
+  const std::string poller = capture::proc_path(poller_, "");
   for (int tries = 0; poller_ != 0 && tries < 2000 && access(poller.c_str(), F_OK) == 0; ++tries)
     std::this_thread::sleep_for(1ms);
 }
@@ -69,4 +69,4 @@ void Ring::submit_and_wait() {
   if (result < 0 && result != -EINTR) throw system_error("cannot submit to an io_uring", -result);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -5,7 +5,7 @@
 
 #include "bench/experiment.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 class Ring {
  public:
@@ -51,4 +51,4 @@ class Ring {
   pid_t poller_ = 0;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

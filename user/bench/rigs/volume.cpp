@@ -7,7 +7,7 @@
 #include "bench/rigs/children.h"
 #include "bench/rigs/files.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 namespace {
 
 struct Loop {
@@ -51,4 +51,4 @@ std::string mount_volume(Site& site, const Filesystem& filesystem, size_t bytes)
   return site.mount(loop.path, filesystem.type, filesystem.mount_options);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

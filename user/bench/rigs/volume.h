@@ -5,7 +5,7 @@
 
 #include "bench/site.h"
 
-namespace ktrace {
+namespace ktrace::bench {
 
 struct Filesystem {
   std::string type, package;
@@ -16,4 +16,4 @@ struct Filesystem {
 // Gives its mount point.
 std::string mount_volume(Site& site, const Filesystem& filesystem, size_t bytes);
 
-}  // namespace ktrace
+}  // namespace ktrace::bench

@@ -14,7 +14,7 @@
 #include "capture/procfs/scope.h"
 #include "model/programs.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 using namespace std::chrono_literals;
@@ -191,4 +191,4 @@ Started start_bpf(const Watch& watch, EventSink sink) {
   return {std::move(source), refused};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

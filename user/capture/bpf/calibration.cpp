@@ -14,7 +14,7 @@
 #include "capture/bpf/perf_events.h"
 #include "model/architecture.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 using namespace std::chrono_literals;
@@ -188,4 +188,4 @@ Costs attach_and_calibrate(Probes& probes, Detail detail) {
   return costs;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

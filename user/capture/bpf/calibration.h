@@ -4,9 +4,9 @@
 
 #include "capture/bpf/probes.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 // Attaches the probes on the way. Call it on the main thread.
 Costs attach_and_calibrate(Probes& probes, Detail detail);
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -10,7 +10,7 @@
 #include "capture/binfmt.h"
 #include "model/programs.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 static_assert(KT_MISS == int{static_cast<uint8_t>(Outcome::miss)} &&
@@ -193,4 +193,4 @@ Health Decoder::health() const {
   return health;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -9,7 +9,7 @@
 #include "capture/bpf/instalments.h"
 #include "capture/bpf/usage_reader.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 class Decoder {
  public:
@@ -51,4 +51,4 @@ class Decoder {
   int64_t cut_targets_ = 0;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace ktrace {
+namespace ktrace::capture {
 
 class FaultBudget {
  public:
@@ -23,4 +23,4 @@ class FaultBudget {
   double credit_ns_ = kMostCreditNs;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

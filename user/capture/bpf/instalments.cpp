@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 template <typename Number>
@@ -73,4 +73,4 @@ void Instalments::end_snapshot() {
   std::erase_if(paid_, [&](const auto& each) { return each.second.snapshot + 2 < snapshots_; });
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

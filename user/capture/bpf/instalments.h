@@ -8,7 +8,7 @@
 
 #include "abi.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 class Instalments {
  public:
@@ -36,4 +36,4 @@ class Instalments {
 
 size_t bytes_used(const kt_usage& usage);
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -5,8 +5,8 @@
 
 #include "base/handle.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 using Link = Handle<bpf_link, bpf_link__destroy>;
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -10,7 +10,7 @@
 #include "base/files.h"
 #include "capture/bpf/perf_events.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 constexpr const char* kFix = "use --detail count, which needs no tracefs";
@@ -58,4 +58,4 @@ void attach_lookup_events(bpf_program* enter, bpf_program* leave, std::vector<Li
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

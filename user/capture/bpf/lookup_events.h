@@ -5,8 +5,8 @@
 
 #include "capture/bpf/probes.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 void attach_lookup_events(bpf_program* enter, bpf_program* leave, std::vector<Link>& links);
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -19,7 +19,7 @@
 #include "capture/procfs/stat.h"
 #include "model/architecture.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 std::optional<size_t> file_offset(Elf* elf, const GElf_Sym& symbol) {
@@ -216,4 +216,4 @@ MakeProbes::Probed* MakeProbes::probe(const std::string& path, pid_t viewer) {
   return &probed;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -11,7 +11,7 @@
 
 #include "capture/bpf/probes.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 inline constexpr auto kUprobeMulti = static_cast<bpf_attach_type>(48);
 
@@ -57,4 +57,4 @@ class MakeProbes {
   Nanos next_check_{};
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 perf_event_attr attributes_of(const SoftwareEvent& event) {
@@ -56,4 +56,4 @@ Link attach_on_this_thread(bpf_program* program, const SoftwareEvent& event) {
   return link;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

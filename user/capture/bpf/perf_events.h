@@ -7,7 +7,7 @@
 
 #include "capture/bpf/link.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 enum class Mode : uint8_t { user, kernel };
 
@@ -24,4 +24,4 @@ Link attach_perf_event(bpf_program* program, perf_event_attr attributes, pid_t p
 std::vector<Link> attach_on_each_cpu(bpf_program* program, const SoftwareEvent& event);
 Link attach_on_this_thread(bpf_program* program, const SoftwareEvent& event);
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -17,7 +17,7 @@
 #include "ktrace.skel.h"
 #include "model/architecture.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 int print_if_asked(libbpf_print_level level, const char* format, va_list arguments) {
@@ -231,4 +231,4 @@ void Mark::remove() {
   if (bpf_map_delete_elem(map_, &key) != 0) throw system_error("cannot unmark a traced process", errno);
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

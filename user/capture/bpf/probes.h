@@ -9,7 +9,7 @@
 
 struct ktrace_bpf;
 
-namespace ktrace {
+namespace ktrace::capture {
 
 class Probes {
  public:
@@ -65,4 +65,4 @@ class Mark {
   Fd task_;  // A pidfd names the task whatever pid namespace we are in.
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

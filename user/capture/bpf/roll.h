@@ -6,7 +6,7 @@
 
 #include "model/events.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 class Roll {
  public:
@@ -50,4 +50,4 @@ class Roll {
   std::unordered_map<ProcessKey, Entry> entries_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

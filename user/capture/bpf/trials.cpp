@@ -9,7 +9,7 @@
 
 #include "base/files.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 constexpr const char* kKernelTypes = "/sys/kernel/btf/vmlinux";
@@ -73,4 +73,4 @@ int try_kernel_read() {
   return program ? 0 : errno;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

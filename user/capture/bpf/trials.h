@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 // What to say when the kernel refuses a stage, such as "load BPF probes".
 Error stage_error(const std::string& stage, int number);
@@ -17,4 +17,4 @@ void try_tracepoint(const std::string& name);
 // The errno with which the kernel refuses a program that reads its memory, or 0.
 int try_kernel_read();
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

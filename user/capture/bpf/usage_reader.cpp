@@ -6,7 +6,7 @@
 
 #include "model/architecture.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 static_assert(KT_KEY_NUMBER == kNoCallNumber && KT_FIRST_PROCESS == kFirstProcess);
@@ -168,4 +168,4 @@ void UsageReader::add_overhead(Used& used, const kt_usage& usage) {
   overhead_ += Nanos(std::llround(added));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

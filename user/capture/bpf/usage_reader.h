@@ -7,7 +7,7 @@
 #include "capture/bpf/fault_budget.h"
 #include "model/source.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 struct Calibration {
   Costs costs;
@@ -46,4 +46,4 @@ class UsageReader {
   int64_t uncounted_programs_ = 0;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -15,7 +15,7 @@
 #include "capture/procfs/scope.h"
 #include "model/programs.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 using namespace std::chrono_literals;
@@ -277,4 +277,4 @@ Started start_connector(const Watch& watch, EventSink sink) {
   return {std::make_unique<ConnectorSource>(watch, std::move(sink))};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

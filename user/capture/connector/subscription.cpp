@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "capture/connector/cn_proc.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 constexpr size_t kHeaderBytes = NLMSG_HDRLEN + sizeof(cn_msg);
@@ -120,4 +120,4 @@ std::optional<Notice> Subscription::receive() {
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

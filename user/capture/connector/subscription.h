@@ -11,7 +11,7 @@
 #include "base/clock.h"
 #include "base/handle.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 struct Notice {
   enum class Kind : uint8_t { other, acknowledgement, fork, exec, exit };
@@ -61,4 +61,4 @@ class Subscription {
   int64_t overflows_ = 0;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

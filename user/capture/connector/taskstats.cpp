@@ -11,7 +11,7 @@
 #include "base/files.h"
 #include "capture/connector/subscription.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 // Only exits whose notice was lost stay behind.
@@ -161,4 +161,4 @@ std::optional<ExitTotals> Taskstats::take(pid_t thread) {
   return found ? std::optional(std::move(found.mapped())) : std::nullopt;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

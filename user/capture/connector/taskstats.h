@@ -13,7 +13,7 @@
 
 struct nl_sock;
 
-namespace ktrace {
+namespace ktrace::capture {
 
 struct ExitTotals {
   pid_t thread = 0;
@@ -76,4 +76,4 @@ class Taskstats {
   bool overflowed_ = false;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -7,7 +7,7 @@
 #include "base/handle.h"
 #include "model/source.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 // The helper is sent a Watch and answers Ready or HelperError. Batches follow, until the one that answers
 // Finish.
@@ -42,4 +42,4 @@ class Channel {
   std::string partial_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

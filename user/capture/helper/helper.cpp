@@ -12,7 +12,7 @@
 #include "base/files.h"
 #include "capture/start.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 using namespace std::chrono_literals;
@@ -162,4 +162,4 @@ Started start_in_child(const Watch& watch, const std::optional<Identity>& identi
   return start_remote(std::move(near_end), child, watch, std::move(sink));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

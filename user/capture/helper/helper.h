@@ -7,7 +7,7 @@
 #include "base/identity.h"
 #include "capture/helper/channel.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 // The helper's side. `check` throws to refuse a watch.
 [[noreturn]] void serve(Fd socket, const std::function<void(const Watch&)>& check);
@@ -18,4 +18,4 @@ Started start_remote(Fd socket, pid_t child, const Watch& watch, EventSink sink)
 // Forks, so call it before any thread starts. The helper runs as `identity`.
 Started start_in_child(const Watch& watch, const std::optional<Identity>& identity, EventSink sink);
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

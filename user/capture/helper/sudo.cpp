@@ -16,7 +16,7 @@
 #include "capture/helper/helper.h"
 #include "capture/procfs/stat.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 constexpr size_t kNameStart = offsetof(sockaddr_un, sun_path) + 1;  // An abstract name follows a NUL.
@@ -102,4 +102,4 @@ void become_loader(const std::string& name) {
   });
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -6,7 +6,7 @@
 
 #include "base/handle.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 // The subcommand that sudo runs, with the socket's name.
 inline constexpr const char* kLoaderCommand = "loader";
@@ -17,4 +17,4 @@ Fd elevate_helper();
 // What that subcommand does. It returns once the helper is on its own.
 void become_loader(const std::string& name);
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -14,7 +14,7 @@
 #include "capture/procfs/queue_time.h"
 #include "capture/procfs/scope.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 // A job is forked outside its cgroup or as another user, and comes into the scope soon after.
@@ -283,4 +283,4 @@ Started start_polling(const Watch& watch, EventSink sink) {
   return {std::make_unique<ProcSource>(watch, std::move(sink))};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

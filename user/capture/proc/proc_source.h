@@ -4,8 +4,8 @@
 
 #include "model/source.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 Started start_polling(const Watch& watch, EventSink sink);
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 std::optional<HostTime> parse_host_time(std::string_view text) {
   constexpr std::string_view kStart = "cpu  ";
@@ -27,4 +27,4 @@ std::optional<HostTime> parse_host_time(std::string_view text) {
 
 std::optional<HostTime> read_host_time() { return parse_host_time(read_file("/proc/stat").value_or("")); }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-namespace ktrace {
+namespace ktrace::capture {
 
 // In seconds since the boot. A large host's sums pass what Nanos can hold.
 struct HostTime {
@@ -16,4 +16,4 @@ struct HostTime {
 std::optional<HostTime> parse_host_time(std::string_view text);
 std::optional<HostTime> read_host_time();
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

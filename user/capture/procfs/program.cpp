@@ -14,7 +14,7 @@
 #include "capture/binfmt.h"
 #include "model/programs.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 constexpr size_t kMostStringBytes = 8 << 20;  // More than the kernel allows an exec.
@@ -146,4 +146,4 @@ std::optional<Executed> read_steady_program(pid_t pid, const ProcStat& stat, con
   return same ? std::optional(std::move(executed)) : std::nullopt;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

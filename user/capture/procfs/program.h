@@ -4,7 +4,7 @@
 #include "capture/procfs/stat.h"
 #include "model/source.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 // False unless all of it could be read.
 bool read_memory(pid_t pid, uint64_t address, std::span<std::byte> into);
@@ -28,4 +28,4 @@ Executed read_program(pid_t pid, const ProcStat& stat, const CaptureOptions& opt
 // two programs.
 std::optional<Executed> read_steady_program(pid_t pid, const ProcStat& stat, const CaptureOptions& options);
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 // The fields are the time on a CPU, the time in a run queue, and the number of turns.
 std::optional<Nanos> read_queue_time(pid_t thread) {
@@ -46,4 +46,4 @@ std::optional<Nanos> QueueMeter::advance(pid_t pid, const ProcStat& stat) {
   return more;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "capture/procfs/stat.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 // The total of one thread, which may be a zombie. A wait is added when it ends.
 std::optional<Nanos> read_queue_time(pid_t thread);
@@ -29,4 +29,4 @@ class QueueMeter {
   Nanos next_reading_{};
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

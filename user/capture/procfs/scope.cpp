@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "capture/procfs/program.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 using enum Scope::Kind;
@@ -71,4 +71,4 @@ std::optional<Layout> introduce(const Event& found, const CaptureOptions& option
   return stat && program ? std::optional(stat->layout) : std::nullopt;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

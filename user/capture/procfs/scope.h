@@ -4,7 +4,7 @@
 #include "capture/procfs/stat.h"
 #include "model/source.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 class ScopeReader {
  public:
@@ -30,4 +30,4 @@ class ScopeReader {
 // Gives that program's layout, or nothing if the process was between two programs or had gone.
 std::optional<Layout> introduce(const Event& found, const CaptureOptions& options, const EventSink& sink);
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

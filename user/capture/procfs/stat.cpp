@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 constexpr uint64_t kExiting = 0x4, kForkedWithoutExec = 0x40, kKernelThread = 0x200000;  // The PF_ flags.
@@ -98,4 +98,4 @@ Counters Meter::advance(pid_t pid, const ProcStat& stat) {
   return more;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

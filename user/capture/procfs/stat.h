@@ -9,7 +9,7 @@
 
 #include "model/counters.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 // Throws unless /proc is there, and numbers processes as we do.
 void require_own_procfs();
@@ -56,4 +56,4 @@ class Meter {
   Counters so_far_;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "capture/procfs/program.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 constexpr std::string_view kMovingCalls = "chdir fchdir chroot pivot_root setns unshare";
@@ -195,4 +195,4 @@ void CallReader::offer_naming_clue(const Tracee& tracee, const Syscall& call, in
   sink_(process.event(Touched{!process.make, std::move(path)}));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

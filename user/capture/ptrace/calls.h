@@ -5,7 +5,7 @@
 #include "capture/ptrace/tracee.h"
 #include "model/source.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 class CallReader {
  public:
@@ -45,4 +45,4 @@ class CallReader {
   int64_t unread_paths_ = 0, guessed_stats_ = 0;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

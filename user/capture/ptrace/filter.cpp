@@ -8,7 +8,7 @@
 #include "model/architecture.h"
 #include "model/syscalls.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 int install_lookup_filter() {
   constexpr int kCallNumbers = 512;
@@ -31,4 +31,4 @@ int install_lookup_filter() {
   return -seccomp_load(filter.get());
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

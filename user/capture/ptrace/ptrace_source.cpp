@@ -9,7 +9,7 @@
 #include "base/handle.h"
 #include "capture/ptrace/tracer.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 constexpr size_t kMostWaitingBytes = 32 << 20;
@@ -118,4 +118,4 @@ Started start_ptrace(const Watch& watch, EventSink sink) {
   return {std::make_unique<PtraceSource>(watch, std::move(sink))};
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -4,10 +4,10 @@
 
 #include "model/source.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 // With a seccomp filter, the source's destructor waits for every traced process, since none can do without
 // it.
 Started start_ptrace(const Watch& watch, EventSink sink);
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -6,7 +6,7 @@
 #include "capture/procfs/stat.h"
 #include "model/events.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 struct TracedProcess {
   ProcessKey key = 0;
@@ -35,4 +35,4 @@ struct Tracee {
   Nanos queued{};                             // The same.
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -13,7 +13,7 @@
 #include "capture/procfs/queue_time.h"
 #include "model/programs.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 namespace {
 
 // News is only looked at. Resuming a thread clears it, so if we die first, no signal of the build's is lost;
@@ -281,4 +281,4 @@ void Tracer::report_live() {
   }
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -8,7 +8,7 @@
 
 #include "capture/ptrace/calls.h"
 
-namespace ktrace {
+namespace ktrace::capture {
 
 class Tracer {
  public:
@@ -48,4 +48,4 @@ class Tracer {
   int waits_before_spin_ = 0, backoff_ = 0;
 };
 
-}  // namespace ktrace
+}  // namespace ktrace::capture

@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "render/html/page.h"
 
-namespace ktrace {
+namespace ktrace::render {
 namespace {
 
 constexpr size_t kRowsWithoutScript = 20;
@@ -121,4 +121,4 @@ std::string answer_markup(const Page& page) {
       plain_table(answer.recipes));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::render

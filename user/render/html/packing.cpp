@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "render/render.h"
 
-namespace ktrace {
+namespace ktrace::render {
 namespace {
 
 std::string base64(std::span<const Bytef> bytes) {
@@ -68,4 +68,4 @@ std::string packed(std::string_view text) {
   return base64(std::span(bytes).first(size));
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::render

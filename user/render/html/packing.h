@@ -5,7 +5,7 @@
 
 #include "model/table.h"
 
-namespace ktrace {
+namespace ktrace::render {
 
 // An object of arrays.
 class Columns {
@@ -34,4 +34,4 @@ std::string json_object(const std::vector<std::pair<std::string_view, std::strin
 // zlib's format, in base64.
 std::string packed(std::string_view text);
 
-}  // namespace ktrace
+}  // namespace ktrace::render

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "page_files.h"
 
-namespace ktrace {
+namespace ktrace::render {
 
 std::string escaped(std::string_view text) {
   std::string safe;
@@ -40,4 +40,4 @@ void write_page(std::ostream& out, const Page& page) {
   out << rest;
 }
 
-}  // namespace ktrace
+}  // namespace ktrace::render

@@ -5,7 +5,7 @@
 #include "model/timeline.h"
 #include "render/answer.h"
 
-namespace ktrace {
+namespace ktrace::render {
 
 struct Page {
   Answer answer;
@@ -24,4 +24,4 @@ std::string page_data(const Page& page);
 
 std::string escaped(std::string_view text);
 
-}  // namespace ktrace
+}  // namespace ktrace::render

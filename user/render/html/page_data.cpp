@@ -8,7 +8,7 @@
 #include "render/html/page.h"
 #include "render/lanes.h"
 
-namespace ktrace {
+namespace ktrace::render {
 namespace {
 
 using namespace std::chrono_literals;
@@ -237,4 +237,4 @@ class Packer {
 
 std::string page_data(const Page& page) { return Packer(page).text(page); }
 
-}  // namespace ktrace
+}  // namespace ktrace::render
