@@ -42,6 +42,7 @@ pkg_check_modules(NETLINK REQUIRED IMPORTED_TARGET libnl-genl-3.0)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(URING REQUIRED IMPORTED_TARGET liburing)
 
@@ -99,7 +100,7 @@ function(layer name)
   target_link_libraries(${name} PUBLIC ${ARGN})
   set(archives $<TARGET_FILE:${name}> ${archives} PARENT_SCOPE)
 endfunction()
-layer(base fmt::fmt)
+layer(base fmt::fmt PkgConfig::UTF8PROC)
 layer(model base PkgConfig::SECCOMP)
 layer(capture model PkgConfig::BPF PkgConfig::NETLINK Threads::Threads)
 layer(track model)
@@ -145,7 +146,7 @@ add_executable(ktrace-static EXCLUDE_FROM_ALL packaging/static.cpp $<TARGET_OBJE
 add_dependencies(ktrace-static cli doctor top bench)
 target_link_libraries(ktrace-static PRIVATE -static -s fmt::fmt-header-only ${archives} ${BPF_STATIC_LIBRARIES}
   ${NETLINK_STATIC_LIBRARIES} ${SQLITE_STATIC_LIBRARIES} ${SECCOMP_STATIC_LIBRARIES} ${RE2_STATIC_LIBRARIES}
-  ${CURSES_STATIC_LIBRARIES} ${URING_STATIC_LIBRARIES})
+  ${CURSES_STATIC_LIBRARIES} ${URING_STATIC_LIBRARIES} ${UTF8PROC_STATIC_LIBRARIES})
 
 # The program describes itself, so a cross build has none of these.
 if(NOT CMAKE_CROSSCOMPILING)

@@ -37,6 +37,8 @@ TEST_CASE("times and sizes are read as people write them") {
        {"", "5", "2027", "2027-02-30", "2027-01-15x", "15/01/2027", "nans", "infd", "9999999d"})
     CHECK_FALSE(parse_moment(text, now));
   CHECK(parse_bytes("1.5K") == 1536);
+  CHECK(parse_bytes("1.5G") == 1610612736);
+  CHECK(parse_bytes("123456789B") == 123456789);
   CHECK(parse_bytes("4GiB") == int64_t{4} << 30);
   CHECK(parse_bytes("64mB") == 64 << 20);
   for (const char* text : {"", "M", "-1", "1X", "1iB", "nan", "99999999999T"}) CHECK_FALSE(parse_bytes(text));

@@ -34,6 +34,18 @@ TEST_CASE("printable text has no control byte, and elided text fits") {
   }
 }
 
+TEST_CASE("overlong, surrogate and cut UTF-8 sequences are escaped byte by byte") {
+  CHECK(printable("\xc0\xaf") == "\\xc0\\xaf");
+  CHECK(printable("\xed\xa0\x80") == "\\xed\\xa0\\x80");
+  CHECK(printable("\xf4\x90\x80\x80") == "\\xf4\\x90\\x80\\x80");
+  CHECK(printable("\xe6\x97x\xe6") == "\\xe6\\x97x\\xe6");
+}
+
+TEST_CASE("text is wrapped at spaces, by terminal columns") {
+  CHECK(wrapped("one two three", 7) == Words{"one two", "three"});
+  CHECK(wrapped("日本 語 e\u0301 unbreakable", 6) == Words{"日本", "語 e\u0301", "unbreakable"});
+}
+
 TEST_CASE("a long name loses its middle") {
   CHECK(elide("src/very/long/path/one.o", 15) == "src/...th/one.o");
 }

@@ -143,7 +143,7 @@ class RuleReader {
 
 PackageRules parse_package_rules(std::string text, const std::string& file) {
   std::vector<PackageRule> rules;
-  if (RuleReader(file).read(as_plain_text(std::move(text)), rules))
+  if (RuleReader(file).read(as_utf8(std::move(text), file), rules))
     RuleReader("built-in").read(kBuiltIn, rules);
   return PackageRules(std::move(rules));
 }

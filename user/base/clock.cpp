@@ -1,6 +1,5 @@
 #include "base/clock.h"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -8,6 +7,7 @@
 #include <sstream>
 
 #include "base/files.h"
+#include "base/units.h"
 
 namespace ktrace::inline base {
 namespace {
@@ -88,18 +88,10 @@ std::string utc_text(Nanos since_1970) {
 }
 
 std::optional<Nanos> parse_duration(std::string_view text) {
-  using Suffix = std::pair<std::string_view, double>;
-  constexpr auto kSuffixes = std::to_array<Suffix>(
-      {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}});
-  double number = 0;
-  const auto [rest, error] =
-      std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
-  const auto* suffix =
-      std::ranges::find(kSuffixes, std::string_view(rest, text.data() + text.size()), &Suffix::first);
-  if (error != std::errc() || suffix == kSuffixes.end()) return std::nullopt;
-  number *= suffix->second;
-  return number >= 0 && number <= kLongestSeconds ? std::optional(Nanos(std::llround(number * 1e9)))
-                                                  : std::nullopt;
+  constexpr auto kUnits =
+      std::to_array<UnitSuffix>({{"ms", 1e-3}, {"s", 1}, {"m min", 60}, {"h", 3600}, {"d", 86400}});
+  const auto time = parse_quantity(text, kUnits, kLongestSeconds);
+  return time ? std::optional(Nanos(std::llround(*time * 1e9))) : std::nullopt;
 }
 
 std::optional<Nanos> parse_moment(std::string_view text, Nanos now) {

@@ -1,54 +1,41 @@
 #include "base/text.h"
 
 #include <fmt/format.h>
-#include <charconv>
+#include <fmt/ranges.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <bit>
-#include <clocale>
+#include <charconv>
 #include <cstring>
-#include <cwchar>
 #include <filesystem>
 #include <utility>
+
+#include "base/error.h"
 
 namespace ktrace::inline base {
 namespace {
 
 struct Character {
-  char32_t code = 0;
+  int32_t code = 0;
   size_t bytes = 1;
   bool valid = false;
 };
 
+// A byte that starts no valid UTF-8 sequence is an invalid character of its own.
 Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return {lead, 1, true};
-  const size_t bytes = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc2 || lead > 0xf4 || text.size() < bytes) return {};
-  char32_t code = lead & (0x7fU >> bytes);
-  for (const char byte : text.substr(1, bytes - 1)) {
-    if ((static_cast<unsigned char>(byte) & 0xc0U) != 0x80) return {};
-    code = code << 6U | (static_cast<unsigned char>(byte) & 0x3fU);
-  }
-  const char32_t least = bytes == 4 ? 0x10000 : bytes == 3 ? 0x800 : 0x80;
-  if (code < least || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) return {};
-  return {code, bytes, true};
+  int32_t code = 0;
+  const auto bytes = utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &code);
+  return bytes > 0 ? Character{code, static_cast<size_t>(bytes), true} : Character{};
 }
 
-bool is_control(char32_t code) {
+// C0 and C1 controls, line and paragraph separators, and the marks that change the direction of text.
+bool is_control(int32_t code) {
   return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
          (code >= 0x2066 && code <= 0x2069);
 }
 
-size_t width_of(char32_t code) {
-  if (code < 0x300) return 1;
-  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  if (utf8 == nullptr) return 1;
-  const locale_t before = uselocale(utf8);
-  const int width = wcwidth(static_cast<wchar_t>(code));
-  uselocale(before);
-  return width < 0 ? 1 : static_cast<size_t>(width);
-}
+size_t width_of(int32_t code) { return code < 0x80 ? 1 : static_cast<size_t>(utf8proc_charwidth(code)); }
 
 // The length in bytes of the longest prefix that fits.
 size_t prefix_within(std::string_view text, size_t width) {
@@ -60,19 +47,6 @@ size_t prefix_within(std::string_view text, size_t width) {
     bytes += next.bytes;
   }
   return bytes;
-}
-
-// iconv would need modules that a static program does not have. What cannot be converted stays as it is.
-std::string from_utf16(std::string bytes, bool little_endian) {
-  std::u16string units(bytes.size() / 2, 0);
-  std::memcpy(units.data(), bytes.data(), 2 * units.size());
-  if (little_endian != (std::endian::native == std::endian::little))
-    std::ranges::transform(units, units.begin(), [](char16_t unit) { return __builtin_bswap16(unit); });
-  try {
-    return std::filesystem::path(units).string();
-  } catch (const std::filesystem::filesystem_error&) {
-    return bytes;
-  }
 }
 
 }  // namespace
@@ -112,6 +86,16 @@ std::string elide(std::string_view text, size_t width) {
   std::string_view end = text.substr(prefix_within(text, whole - tail));
   if (display_width(end) > tail) end.remove_prefix(first_character(end).bytes);
   return fmt::format("{}{}{}", text.substr(0, prefix_within(text, head)), kGap, end);
+}
+
+std::vector<std::string> wrapped(std::string_view text, size_t width) {
+  std::vector<std::string> lines(1);
+  for (const std::string_view word : split(text, ' ')) {
+    if (!lines.back().empty() && display_width(lines.back()) + 1 + display_width(word) > width)
+      lines.emplace_back();
+    lines.back().append(lines.back().empty() ? "" : " ").append(word);
+  }
+  return lines;
 }
 
 std::string shell_word(std::string_view word) {
@@ -164,12 +148,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::string join(std::span<const std::string> pieces, std::string_view separator) {
-  std::string joined;
-  for (const std::string& piece : pieces) {
-    if (&piece != pieces.data()) joined += separator;
-    joined += piece;
-  }
-  return joined;
+  return fmt::to_string(fmt::join(pieces, separator));
 }
 
 std::optional<uint64_t> parse_number(std::string_view digits) {
@@ -178,15 +157,20 @@ std::optional<uint64_t> parse_number(std::string_view digits) {
   return error == std::errc() && end == digits.end() ? std::optional(number) : std::nullopt;
 }
 
-std::string as_plain_text(std::string bytes) {
-  const bool little = bytes.starts_with("\xff\xfe");
-  const std::string text =
-      little || bytes.starts_with("\xfe\xff") ? from_utf16(std::move(bytes), little) : std::move(bytes);
-  std::string plain;
-  for (size_t at = text.starts_with("\xef\xbb\xbf") ? 3 : 0; at < text.size(); ++at) {
-    if (text[at] != '\r' || text[at + 1] != '\n') plain += text[at] == '\r' ? '\n' : text[at];
+// std::filesystem::path does the conversion, because iconv needs modules that a static program cannot load.
+std::string as_utf8(std::string bytes, const std::string& file) {
+  const bool little_endian = bytes.starts_with("\xff\xfe");
+  if (!little_endian && !bytes.starts_with("\xfe\xff")) return bytes;
+  std::u16string units(bytes.size() / 2 - 1, 0);
+  std::memcpy(units.data(), bytes.data() + 2, 2 * units.size());
+  if (little_endian != (std::endian::native == std::endian::little))
+    std::ranges::transform(units, units.begin(), [](char16_t unit) { return __builtin_bswap16(unit); });
+  try {
+    return std::filesystem::path(units).string();
+  } catch (const std::filesystem::filesystem_error&) {
+    throw Error(file + " starts with the byte order mark of UTF-16, but is not valid UTF-16",
+                "save the file as UTF-8");
   }
-  return plain;
 }
 
 bool has_word(std::string_view list, std::string_view word) {

@@ -19,6 +19,10 @@ size_t display_width(std::string_view text);
 // Cuts the middle out of printable text, since names differ at their ends.
 std::string elide(std::string_view text, size_t width);
 
+// Breaks printable text into lines of at most `width` columns, at spaces. A longer word gets a line to
+// itself.
+std::vector<std::string> wrapped(std::string_view text, size_t width);
+
 // The word as a shell would need it typed.
 std::string shell_word(std::string_view word);
 std::string shell_line(std::span<const std::string> words);
@@ -36,8 +40,9 @@ std::optional<uint64_t> parse_number(std::string_view digits);
 // Whether `word` is one of those that spaces part in `list`.
 bool has_word(std::string_view list, std::string_view word);
 
-// A file as an editor may have saved it, as UTF-8 with plain line ends. UTF-16 needs its byte order mark.
-std::string as_plain_text(std::string bytes);
+// Converts a file that starts with a UTF-16 byte order mark, and returns any other unchanged. The TOML and
+// JSON parsers handle CRLF and a UTF-8 mark themselves. Throws, naming `file`, if the UTF-16 is invalid.
+std::string as_utf8(std::string bytes, const std::string& file);
 
 // Lets a map with string keys be searched with a view.
 struct TextHash {
@@ -45,7 +50,8 @@ struct TextHash {
   size_t operator()(std::string_view text) const { return std::hash<std::string_view>()(text); }
 };
 
-// MurmurHash64A with ninja's seed, so that a command's hash can be found in a .ninja_log.
+// MurmurHash64A with ninja's seed, so that a command's hash can be found in a .ninja_log. It is written out
+// here because the log needs exactly this variant, and Debian has no library that exports it.
 uint64_t hash_text(std::string_view text);
 
 }  // namespace ktrace::inline base

@@ -7,6 +7,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/text.h"
+
 namespace ktrace::inline base {
 namespace {
 
@@ -58,18 +60,27 @@ std::string human_share(double part, double whole) {
   return fmt::format("{:.{}f}%", percent, std::abs(percent) < 9.95 ? 1 : 0);
 }
 
-std::optional<int64_t> parse_bytes(std::string_view text) {
+std::optional<double> parse_quantity(std::string_view text, std::span<const UnitSuffix> units, double most) {
   double number = 0;
-  const auto [rest, error] =
-      std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
-  std::string_view unit(rest, text.data() + text.size());
-  if (const size_t power = std::string_view("KMGTkmgt").find(unit.substr(0, 1));
-      !unit.empty() && power != std::string_view::npos) {
-    number = std::ldexp(number, 10 * static_cast<int>(power % 4 + 1));
-    unit.remove_prefix(unit.substr(1) == "iB" ? 2 : 1);
-  }
-  const bool valid = error == std::errc() && (unit.empty() || unit == "B") && number >= 0 && number < 0x1p62;
-  return valid ? std::optional(std::llround(number)) : std::nullopt;
+  const char* end = text.data() + text.size();
+  const auto [rest, error] = std::from_chars(text.data(), end, number, std::chars_format::fixed);
+  const std::string_view suffix(rest, end);
+  const auto unit = std::ranges::find_if(units, [&](const UnitSuffix& each) {
+    return suffix.empty() ? each.factor == 1 : has_word(each.spellings, suffix);
+  });
+  if (error != std::errc() || unit == units.end()) return std::nullopt;
+  number *= unit->factor;
+  return number >= 0 && number <= most ? std::optional(number) : std::nullopt;
+}
+
+std::optional<int64_t> parse_bytes(std::string_view text) {
+  constexpr auto kUnits = std::to_array<UnitSuffix>({{"B", 1},
+                                                     {"K KB KiB k kB kiB", 0x1p10},
+                                                     {"M MB MiB m mB miB", 0x1p20},
+                                                     {"G GB GiB g gB giB", 0x1p30},
+                                                     {"T TB TiB t tB tiB", 0x1p40}});
+  const auto bytes = parse_quantity(text, kUnits, 0x1p62);
+  return bytes ? std::optional<int64_t>(std::llround(*bytes)) : std::nullopt;
 }
 
 std::string counted(int64_t count, std::string_view one, std::string_view many) {

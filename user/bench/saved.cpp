@@ -36,7 +36,7 @@ Saved parse_saved(std::string bytes, const std::string& name) {
                ? true
                : throw Error(name + " is nested too deeply to be a result of ktrace bench", kFix);
   };
-  const Json json = Json::parse(as_plain_text(std::move(bytes)), shallow, false);
+  const Json json = Json::parse(as_utf8(std::move(bytes), name), shallow, false);
   if (json.is_discarded()) throw Error(name + " is not JSON, or was cut short", kFix);
   try {
     if (json.at("view") != "bench") throw Error(name + " is another table than that of ktrace bench", kFix);

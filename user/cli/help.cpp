@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/text.h"
 #include "bench/bench.h"
 
@@ -46,15 +48,11 @@ CommandHelp describe_command(const CLI::App& app) {
 // Two columns. The second goes below a first that is too wide, and is folded to fit.
 std::string entry(const std::string& left, std::string_view right, size_t indent) {
   constexpr size_t kWidth = 100;
-  std::string text, line = "  " + left;
-  for (const std::string_view word : split(right, ' ')) {
-    const bool first = line.size() == left.size() + 2 && text.empty();
-    if (first ? line.size() + 2 > indent : line.size() + 1 + word.size() > kWidth)
-      text += std::exchange(line, "") + "\n";
-    line.resize(std::max(line.size() + 1, indent), ' ');
-    line += word;
-  }
-  return text + line + "\n";
+  std::string text, margin = "  " + left;
+  if (margin.size() + 2 > indent) text = std::exchange(margin, "") + "\n";
+  for (const std::string& line : wrapped(right, kWidth - indent))
+    text += fmt::format("{:{}}{}\n", std::exchange(margin, ""), indent, line);
+  return text;
 }
 
 std::string examples_of(const std::string& command) {

@@ -87,16 +87,6 @@ std::string human_value(const Value& value, Unit unit) {
                                : human_count(*whole);
 }
 
-std::vector<std::string> wrapped(std::string_view text, size_t width) {
-  std::vector<std::string> lines(1);
-  for (const std::string_view word : split(text, ' ')) {
-    if (!lines.back().empty() && display_width(lines.back()) + 1 + display_width(word) > width)
-      lines.emplace_back();
-    lines.back().append(lines.back().empty() ? "" : " ").append(word);
-  }
-  return lines;
-}
-
 Grid grid_of(const Table& table, const GridShape& shape) {
   std::vector<Row> rows(std::min(shape.top, table.size));
   for (size_t index = 0; index < rows.size(); ++index) rows[index] = table.row(index);

@@ -20,9 +20,6 @@ void shorten_directory(const Table& table, const std::string& home, Row& row);
 
 std::string human_value(const Value& value, Unit unit);
 
-// Breaks printable text into lines, at spaces.
-std::vector<std::string> wrapped(std::string_view text, size_t width);
-
 struct Grid {
   using Cells = std::vector<std::string>;
 

@@ -40,7 +40,8 @@ std::pair<uint64_t, uint64_t> last_words(std::string_view text) {
           0};
 }
 
-// The first version of rapidhash, which ninja keeps to.
+// The first version of rapidhash, which ninja keeps to. It is written out here because Debian has no package
+// of it, and later versions give other hashes than those in ninja's log.
 uint64_t rapid_hash(std::string_view text) {
   constexpr size_t kBlock = 48;
   const auto absorbed = [](std::string_view from, size_t place, uint64_t secret, uint64_t state) {
