@@ -79,9 +79,9 @@ struct kt_settings {
   __u32 own_uid;
   __u8 only_own;  // A program that has any other user's or group's rights is not watched.
   __u8 scope;
-  __u8 timed;      // Calls, faults and exits are bracketed, and the lookups that blame needs are sent.
-  __u8 all_paths;  // Every lookup is sent.
-  __u8 prompt;     // Every record is urgent.
+  __u8 timed;           // Calls, faults and exits are bracketed, and the lookups that blame needs are sent.
+  __u8 all_paths;       // Every lookup is sent.
+  __u8 wake_per_event;  // Every record is urgent.
 };
 
 // A call's key is its number and these bits.

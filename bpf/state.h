@@ -82,7 +82,8 @@ static __always_inline __u64 unread_bytes(void) { return bpf_ringbuf_query(&ring
 // or as each eighth of the ring fills.
 static __always_inline bool send(struct kt_header* record, __u64 bytes, bool urgent) {
   const __u64 step = settings.ring_bytes / 8;
-  urgent = urgent || settings.prompt || (unread_bytes() & (step - 1)) + bytes + 2 * sizeof(__u64) > step;
+  urgent =
+      urgent || settings.wake_per_event || (unread_bytes() & (step - 1)) + bytes + 2 * sizeof(__u64) > step;
   if (bpf_ringbuf_output(&ring, record, bytes, urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0)
     return true;
   count_loss(record->type == KT_RECORD_FORK ? KT_LOSS_FORK : KT_LOSS_RING_FULL);

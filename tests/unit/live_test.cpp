@@ -27,15 +27,16 @@ TEST_CASE("times and sizes are read as people write them") {
   const Nanos now = 1'800'000'000s;
   CHECK(parse_duration("1.5") == 1500ms);
   CHECK(parse_duration("10m") == 600s);
-  CHECK(parse_moment("2027-01-15T08:00:00Z", {}) == now);
-  CHECK(parse_moment("2027-01-15 10:00:00.25+02:00", {}) == now + 250ms);
-  CHECK(parse_moment("@1800000000", {}) == now);
-  CHECK(parse_moment("2h", now) == now - 2h);
-  CHECK(parse_moment("2027-01-15 08:30", now).value_or(now) - parse_moment("2027-01-15", now).value_or(now) ==
+  CHECK(parse_time_point("2027-01-15T08:00:00Z", {}) == now);
+  CHECK(parse_time_point("2027-01-15 10:00:00.25+02:00", {}) == now + 250ms);
+  CHECK(parse_time_point("@1800000000", {}) == now);
+  CHECK(parse_time_point("2h", now) == now - 2h);
+  CHECK(parse_time_point("2027-01-15 08:30", now).value_or(now) -
+            parse_time_point("2027-01-15", now).value_or(now) ==
         510min);
   for (const char* text :
        {"", "5", "2027", "2027-02-30", "2027-01-15x", "15/01/2027", "nans", "infd", "9999999d"})
-    CHECK_FALSE(parse_moment(text, now));
+    CHECK_FALSE(parse_time_point(text, now));
   CHECK(parse_bytes("1.5K") == 1536);
   CHECK(parse_bytes("1.5G") == 1610612736);
   CHECK(parse_bytes("123456789B") == 123456789);

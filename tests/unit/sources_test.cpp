@@ -174,13 +174,13 @@ TEST_CASE("the loader that sudo starts watches nothing but a child of its caller
   REQUIRE(listen(door.get(), 1) == 0);
   const pid_t child = fork();
   if (child == 0) _exit(0);
-  const auto ask_for = [&](const Watch& watch) {
+  const auto update_options = [&](const Watch& watch) {
     become_loader(name);
     start_remote(Fd(accept(door.get(), nullptr, nullptr)), 0, watch, [](Event&&) {});
   };
-  CHECK_NOTHROW(ask_for({SourceKind::proc, {}, child, {}, std::nullopt}));
-  CHECK_THROWS_AS(ask_for({SourceKind::proc, {}, getpid(), {}, std::nullopt}), Error);
-  CHECK_THROWS_AS(ask_for({SourceKind::proc, {}, child, {}, Scope{}}), Error);
+  CHECK_NOTHROW(update_options({SourceKind::proc, {}, child, {}, std::nullopt}));
+  CHECK_THROWS_AS(update_options({SourceKind::proc, {}, getpid(), {}, std::nullopt}), Error);
+  CHECK_THROWS_AS(update_options({SourceKind::proc, {}, child, {}, Scope{}}), Error);
   waitpid(child, nullptr, 0);
 }
 

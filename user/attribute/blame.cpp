@@ -50,13 +50,13 @@ bool is_shared_library(std::string_view name) {
 // The loader tries folders for kinds of CPU below each directory before the directory itself.
 std::string_view without_loader_subfolders(std::string_view dir) {
   while (has_word(kLoaderSubfolders, base_name(dir)) || base_name(dir).starts_with("x86-64-v"))
-    dir = spelt_parent(dir);
+    dir = lexical_parent(dir);
   return dir;
 }
 
 Entry loader_entry(Seeker& seeker, const LookedUp& lookup) {
   const std::string_view path = lookup.path;
-  std::string_view tried = spelt_parent(path);
+  std::string_view tried = lexical_parent(path);
   if (path.starts_with("/etc/ld.so.")) return {tried, kFromLoader};
   const bool follow_up =
       lookup.family == Family::stat && !seeker.loader_dir.empty() && path == seeker.loader_dir;
@@ -75,7 +75,7 @@ Entry loader_entry(Seeker& seeker, const LookedUp& lookup) {
 
 // For a lookup that is not part of a compiler's search for a header.
 Entry entry_of(const Seeker& seeker, const LookedUp& lookup) {
-  const std::string_view parent = spelt_parent(lookup.path);
+  const std::string_view parent = lexical_parent(lookup.path);
   if (seeker.role == Role::linker && seeker.libraries) {
     if (const Entry entry = seeker.libraries->exactly(parent); !entry.origin.empty()) return entry;
   }
@@ -93,7 +93,7 @@ Entry entry_of(const Seeker& seeker, const LookedUp& lookup) {
 
 // `path` less `name`, which starts with a slash; empty if it has another ending.
 std::string_view less_name(std::string_view path, std::string_view name) {
-  return path.ends_with(name) ? spelt_parent(path.substr(0, path.size() - name.size() + 1)) : "";
+  return path.ends_with(name) ? lexical_parent(path.substr(0, path.size() - name.size() + 1)) : "";
 }
 
 // With its leading slash. Empty if no path of the search lies under an entry.

@@ -64,7 +64,7 @@ std::optional<PackageRules::Match> PackageRules::match(const Invocation& invocat
   return std::nullopt;
 }
 
-CaptureOptions PackageRules::with_needs(CaptureOptions options) const {
+CaptureOptions PackageRules::with_required_capture(CaptureOptions options) const {
   for (const PackageRule& rule : rules_) {
     if (rule.subject == variable) options.variables.push_back(rule.variable);
     options.cgroups |= rule.subject == cgroup;

@@ -50,7 +50,7 @@ class PackageRules {
   [[nodiscard]] std::optional<Match> match(const Invocation& invocation) const;
 
   // Adds what a source must report for these rules.
-  [[nodiscard]] CaptureOptions with_needs(CaptureOptions options) const;
+  [[nodiscard]] CaptureOptions with_required_capture(CaptureOptions options) const;
 
  private:
   std::vector<PackageRule> rules_;

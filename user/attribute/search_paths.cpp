@@ -29,7 +29,7 @@ std::string_view without_end_slashes(std::string_view dir) {
 
 }  // namespace
 
-std::string_view spelt_parent(std::string_view path) {
+std::string_view lexical_parent(std::string_view path) {
   const size_t slash = path.rfind('/');
   return slash == std::string_view::npos ? "" : without_end_slashes(path.substr(0, slash + 1));
 }
@@ -77,7 +77,7 @@ SearchPaths::Entry SearchPaths::exactly(std::string_view dir) const {
 }
 
 SearchPaths::Entry SearchPaths::above(std::string_view path) const {
-  for (path = without_end_slashes(path); !path.empty() && !empty(); path = spelt_parent(path)) {
+  for (path = without_end_slashes(path); !path.empty() && !empty(); path = lexical_parent(path)) {
     const Entry entry = exactly(path);
     if (!entry.origin.empty() || path == "/") return entry;
   }

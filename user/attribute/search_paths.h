@@ -41,6 +41,6 @@ class SearchPaths {
 };
 
 // `path` less its last component, as spelt: empty if it has only one.
-std::string_view spelt_parent(std::string_view path);
+std::string_view lexical_parent(std::string_view path);
 
 }  // namespace ktrace::attribute

@@ -37,6 +37,6 @@ int drop_capabilities(Capabilities unwanted) {
   return sets.call(SYS_capset);
 }
 
-bool privilege_is_borrowed() { return getauxval(AT_SECURE) != 0 && getuid() != 0; }
+bool has_file_capabilities() { return getauxval(AT_SECURE) != 0 && getuid() != 0; }
 
 }  // namespace ktrace::inline base

@@ -23,6 +23,6 @@ Capabilities effective_capabilities();
 int drop_capabilities(Capabilities unwanted);
 
 // The executable gave them, with setcap, so its user is not to be trusted with them.
-bool privilege_is_borrowed();
+bool has_file_capabilities();
 
 }  // namespace ktrace::inline base

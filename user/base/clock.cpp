@@ -94,7 +94,7 @@ std::optional<Nanos> parse_duration(std::string_view text) {
   return time ? std::optional(Nanos(std::llround(*time * 1e9))) : std::nullopt;
 }
 
-std::optional<Nanos> parse_moment(std::string_view text, Nanos now) {
+std::optional<Nanos> parse_time_point(std::string_view text, Nanos now) {
   if (text == "now") return now;
   if (text == "today" || text == "yesterday") return local_midnight(now, text == "today" ? 0 : 1);
   if (text.starts_with('@')) return parse_duration(text.substr(1));

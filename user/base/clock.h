@@ -39,6 +39,6 @@ std::optional<Nanos> parse_duration(std::string_view text);
 
 // A date with perhaps a time and a zone, which is otherwise the local one; "today", "yesterday" or "now";
 // @SECONDS since 1970; or a duration with its unit, which means so long before `now`.
-std::optional<Nanos> parse_moment(std::string_view text, Nanos now);
+std::optional<Nanos> parse_time_point(std::string_view text, Nanos now);
 
 }  // namespace ktrace::inline base

@@ -80,7 +80,7 @@ bool write_all(int descriptor, std::string_view bytes) {
 }
 
 void replace_file(const std::string& path, std::string_view text) {
-  refuse_planted_links(path);
+  refuse_untrusted_links(path);
   if (struct stat status{}; lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode))
     throw Error(path + " is not a regular file, so it will not be replaced", "choose another file");
   std::string spare = path + ".XXXXXX";
@@ -107,11 +107,11 @@ void raise_descriptor_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-Found find_program(const std::string& name) {
+ProgramSearch find_program(const std::string& name) {
   if (name.empty() || name.find('/') != std::string::npos) return {name, executable_error(name)};
   const char* variable = std::getenv("PATH");
   const std::string search = std::string(variable != nullptr ? variable : "/bin:/usr/bin") + ":";
-  Found failure{name, ENOENT};
+  ProgramSearch failure{name, ENOENT};
   for (const std::string_view folder : split(search, ':')) {
     const std::string path = folder.empty() ? "./" + name : std::string(folder) + "/" + name;
     const int error = executable_error(path);

@@ -41,13 +41,13 @@ std::array<Fd, 2> socket_pair(int type);
 // A child inherits this, so call it after the build has forked.
 void raise_descriptor_limit();
 
-struct Found {
+struct ProgramSearch {
   std::string path;
   int error = 0;  // As execvp would fail.
 };
 
 // Looks for a program as execvp does, with the caller's PATH and rights.
-Found find_program(const std::string& name);
+ProgramSearch find_program(const std::string& name);
 
 // A name for an open file that works even if the file lives in another mount namespace.
 std::string descriptor_path(const Fd& file);

@@ -52,7 +52,7 @@ Identity named_identity(const std::string& user) {
   throw Error("there is no user named " + user, "give an account's name or number");
 }
 
-bool is_root(uid_t owner) {
+bool is_root_owner(uid_t owner) {
   struct stat top {};
   return owner == 0 || (stat("/", &top) == 0 && owner == top.st_uid);
 }
@@ -80,7 +80,7 @@ void become(const Identity& identity) {
   }
 }
 
-ActingAs::ActingAs(const std::optional<Identity>& identity) {
+ScopedFileIdentity::ScopedFileIdentity(const std::optional<Identity>& identity) {
   if (!identity) return;
   std::vector<gid_t> groups(static_cast<size_t>(std::max(getgroups(0, nullptr), 0)));
   groups.resize(static_cast<size_t>(std::max(getgroups(static_cast<int>(groups.size()), groups.data()), 0)));
@@ -90,7 +90,7 @@ ActingAs::ActingAs(const std::optional<Identity>& identity) {
   setfsuid(identity->uid);
 }
 
-ActingAs::~ActingAs() {
+ScopedFileIdentity::~ScopedFileIdentity() {
   if (!own_groups_) return;
   setfsuid(geteuid());
   setfsgid(getegid());

@@ -20,7 +20,7 @@ struct Identity {
 Identity named_identity(const std::string& user);
 
 // In a user namespace, the host's root has another number: that of the owner of /.
-bool is_root(uid_t owner);
+bool is_root_owner(uid_t owner);
 
 // Of the user who typed `sudo`, if we are root.
 std::optional<uid_t> sudo_uid();
@@ -33,12 +33,12 @@ void become(const Identity& identity);
 
 // Gives this thread alone the user's rights over files, while it lives. It needs the same privilege as
 // `become`, and cannot report a lack of it: call that first, in the command's process.
-class ActingAs {
+class ScopedFileIdentity {
  public:
-  explicit ActingAs(const std::optional<Identity>& identity);
-  ~ActingAs();
-  ActingAs(const ActingAs&) = delete;
-  ActingAs& operator=(const ActingAs&) = delete;
+  explicit ScopedFileIdentity(const std::optional<Identity>& identity);
+  ~ScopedFileIdentity();
+  ScopedFileIdentity(const ScopedFileIdentity&) = delete;
+  ScopedFileIdentity& operator=(const ScopedFileIdentity&) = delete;
 
  private:
   std::optional<std::vector<gid_t>> own_groups_;

@@ -23,7 +23,7 @@ constexpr int kCreate = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY;
 
 bool writes_as_root() { return setfsuid(static_cast<uid_t>(-1)) == 0; }
 
-bool is_trusted(uid_t owner) { return is_root(owner) || owner == sudo_uid(); }
+bool is_trusted(uid_t owner) { return is_root_owner(owner) || owner == sudo_uid(); }
 
 // A link of /proc, such as that behind /dev/stdout, may have no target that can be spelt.
 bool is_in_procfs(const Fd& link) {
@@ -32,7 +32,7 @@ bool is_in_procfs(const Fd& link) {
 }
 
 // Resolves a path a name at a time, and opens its end with `flags`.
-Fd open_warily(const std::string& path, int flags, mode_t mode = 0) {
+Fd open_checking_links(const std::string& path, int flags, mode_t mode = 0) {
   Fd folder(open(".", O_PATH | O_CLOEXEC));
   std::string rest = path;
   for (int links = 0; links <= kMostLinks;) {
@@ -70,22 +70,23 @@ Fd open_warily(const std::string& path, int flags, mode_t mode = 0) {
 
 }  // namespace
 
-void refuse_planted_links(const std::string& path) {
-  if (writes_as_root()) open_warily(path, O_PATH | O_CLOEXEC);
+void refuse_untrusted_links(const std::string& path) {
+  if (writes_as_root()) open_checking_links(path, O_PATH | O_CLOEXEC);
 }
 
 // The way through "new/../link" is known only once "new" exists.
-void make_folders_warily(const std::string& path, mode_t mode) {
+void make_folders_safely(const std::string& path, mode_t mode) {
   std::filesystem::path made;
   for (const auto& name : std::filesystem::path(path)) {
     made /= name;
-    refuse_planted_links(made);
+    refuse_untrusted_links(made);
     mkdir(made.c_str(), mode);
   }
 }
 
 Fd open_for_output(const std::string& path, mode_t mode) {
-  Fd file = writes_as_root() ? open_warily(path, kCreate, mode) : Fd(open(path.c_str(), kCreate, mode));
+  Fd file =
+      writes_as_root() ? open_checking_links(path, kCreate, mode) : Fd(open(path.c_str(), kCreate, mode));
   struct stat status {};
   if (file && fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode) &&
       (status.st_mode & 0666 & ~mode) != 0)

@@ -14,7 +14,7 @@
 #include "base/files.h"
 #include "base/mounts.h"
 #include "base/safe_paths.h"
-#include "base/surcharges.h"
+#include "base/syscall_overheads.h"
 #include "base/text.h"
 #include "bench/experiment.h"
 #include "bench/scratch.h"
@@ -97,7 +97,7 @@ std::string usual_dir() {
 Setting setting_for(bool quick, const std::string& dir) {
   capture::require_own_procfs();
   const std::string place = dir.empty() ? usual_dir() : dir;
-  refuse_planted_links(place);
+  refuse_untrusted_links(place);
   if (!dir.empty()) static_cast<void>(Scratch(dir).path());
   // The scheduler has put us where there was room.
   const int cpu = must(sched_getcpu(), "learn which CPU this is");
@@ -121,7 +121,7 @@ Conditions read_conditions(const Setting& setting) {
           {"kernel", system.release},
           {"pti", to_value(page_tables_are_isolated())},
           {"mitigations", mitigations()},
-          {"audit_rules", to_value(audit_rules_on_calls())},
+          {"audit_rules", to_value(count_syscall_audit_rules())},
           {"clocksource",
            to_value(line_after("/sys/devices/system/clocksource/clocksource0/current_clocksource", ""))},
           {"load", load_known ? Value(load) : Value()},

@@ -33,7 +33,7 @@ KTRACE_MEMBERS(LookedUp, path, base, family, outcome, stands_for, cpu, slept)
 KTRACE_MEMBERS(Used, counters, calls)
 KTRACE_MEMBERS(ThreadExited, wait_status, name)
 KTRACE_MEMBERS(Event, process, pid, time, what)
-KTRACE_MEMBERS(CaptureOptions, detail, names, variables, all_paths, poll_ms, seccomp, prompt, cgroups,
+KTRACE_MEMBERS(CaptureOptions, detail, names, variables, all_paths, poll_ms, seccomp, wake_per_event, cgroups,
                ring_bytes)
 KTRACE_MEMBERS(Scope, kind, id, cgroup)
 KTRACE_MEMBERS(Watch, kind, options, command, makes, scope)

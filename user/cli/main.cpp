@@ -42,7 +42,7 @@ int run(std::vector<std::string> words) {
     const Subcommand& chosen = *std::ranges::find(subcommands, app.get_subcommands().at(0), &Subcommand::app);
     if (getuid() != geteuid())
       throw Error("ktrace must not be setuid", "remove that bit, and use --sudo or file capabilities");
-    if (privilege_is_borrowed() && !chosen.captures) drop_capabilities(kEveryCapability);
+    if (has_file_capabilities() && !chosen.captures) drop_capabilities(kEveryCapability);
     return chosen.run();
   } catch (const record::Interrupted& interruption) {
     record::end_as(interruption.wait_status);

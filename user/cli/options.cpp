@@ -95,7 +95,7 @@ CLI::Option* add_size(CLI::App& app, const std::string& flag, int64_t& target, i
 
 void add_input(CLI::App& app, Input& input) {
   app.add_option("FILE", input.files, "Recordings, or folders of them (default: the last run here)");
-  const auto parse = [now = calendar_now()](const std::string& text) { return parse_moment(text, now); };
+  const auto parse = [now = calendar_now()](const std::string& text) { return parse_time_point(text, now); };
   const std::string what =
       "a time, such as 2026-01-31, '2026-01-31 07:00', 2026-01-31T07:00:00Z, yesterday or 12h";
   add_parsed(app, "--since", input.period.since, parse, what, "Count only what began then or later")

@@ -33,7 +33,7 @@ bool to_stdout(const TableArguments& arguments) {
 void check_table_output(const TableArguments& arguments) {
   const std::string& path = arguments.output;
   if (to_stdout(arguments)) return;
-  refuse_planted_links(path);
+  refuse_untrusted_links(path);
   store::refuse_to_overwrite_recording(path,
                                        "here -o names the table's file; give a recording to read without -o");
   if (access(path.c_str(), W_OK) == 0) return;

@@ -14,7 +14,7 @@ int run_top(const record::LiveOptions& options) {
   if (folder.empty()) {
     top::show_top(top::OwnRecorder(options).folder());
   } else {
-    if (privilege_is_borrowed()) drop_capabilities(kEveryCapability);
+    if (has_file_capabilities()) drop_capabilities(kEveryCapability);
     top::show_top(folder);
   }
   return 0;

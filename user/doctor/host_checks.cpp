@@ -1,6 +1,6 @@
 #include "base/cgroups.h"
 #include "base/files.h"
-#include "base/surcharges.h"
+#include "base/syscall_overheads.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "doctor/checks.h"
@@ -54,7 +54,7 @@ std::string pti() {
 }
 
 std::string audit() {
-  const auto rules = audit_rules_on_calls();
+  const auto rules = count_syscall_audit_rules();
   if (!rules)
     throw CannotTell("the kernel will not list its rules",
                      "run ktrace doctor as root, outside any container");

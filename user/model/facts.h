@@ -138,7 +138,7 @@ struct Costs {
 
   // The kernel returns with interrupts off, so its own ticks count the way out as user time, and so do
   // we. It is taken to be half of a call that does nothing.
-  [[nodiscard]] double way_out() const { return bare_call / 2; }
+  [[nodiscard]] double return_to_user() const { return bare_call / 2; }
 };
 
 inline constexpr auto kCostFields = std::to_array<std::pair<std::string_view, double Costs::*>>({

@@ -38,10 +38,10 @@ struct CaptureOptions {
   Names names = Names::automatic;
   std::vector<std::string> variables;  // The only ones that leave the source, but for secrets to be masked.
   bool all_paths = false;
-  int poll_ms = 10;      // Of the /proc source.
-  bool seccomp = false;  // The ptrace source stops only where the command's filter tells it to.
-  bool prompt = false;   // BPF wakes its reader for each event.
-  bool cgroups = false;  // Each exec comes with its cgroup.
+  int poll_ms = 10;             // Of the /proc source.
+  bool seccomp = false;         // The ptrace source stops only where the command's filter tells it to.
+  bool wake_per_event = false;  // BPF wakes its reader for each event.
+  bool cgroups = false;         // Each exec comes with its cgroup.
   uint32_t ring_bytes = 8 << 20;
 };
 
@@ -86,10 +86,10 @@ class Source {
 
   // With a scope, call this first and then about once a second. It finds the processes that are already
   // running, passes on what the live ones have used, and ends those whose end was lost.
-  virtual void survey() {}
+  virtual void rescan() {}
 
   // With a scope, changes the `variables` and `cgroups` that are wanted.
-  virtual void ask_for(const CaptureOptions& /*options*/) {}
+  virtual void update_options(const CaptureOptions& /*options*/) {}
 
   // Call when the command has ended. Passes on its last events, and what the tasks that are still alive
   // have used so far. No event follows.

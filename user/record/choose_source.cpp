@@ -33,7 +33,7 @@ Started start_tracer(const Watch& watch, Command& command, const std::optional<I
 }
 
 void require_own_scope(const Scope& scope) {
-  if (!privilege_is_borrowed() || (scope.kind == Scope::Kind::user && scope.id == getuid())) return;
+  if (!has_file_capabilities() || (scope.kind == Scope::Kind::user && scope.id == getuid())) return;
   throw Error("with file capabilities, ktrace watches only your own processes",
               "give --uid " + std::to_string(getuid()) + ", or run it as root");
 }
@@ -99,7 +99,7 @@ std::vector<std::string> likely_makes(const std::vector<std::string>& command) {
                        [](const auto& word) { return is_make(base_name(word)); });
   std::vector<std::string> paths;
   for (const std::string& name : names) {
-    if (const Found found = find_program(name); found.error == 0) paths.push_back(found.path);
+    if (const ProgramSearch found = find_program(name); found.error == 0) paths.push_back(found.path);
   }
   return paths;
 }

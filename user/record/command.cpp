@@ -72,12 +72,12 @@ int carry_out(Preparation step) {
                             const std::optional<Identity>& identity) {
   try {
     if (identity) take_identity(*identity);
-    if (privilege_is_borrowed()) undo_borrowing();
+    if (has_file_capabilities()) undo_borrowing();
   } catch (const Error& error) {
     say(error);
     _exit(kExitCannotStart);
   }
-  const Found program = find_program(argv[0]);
+  const ProgramSearch program = find_program(argv[0]);
   std::vector<char*> pointers;
   pointers.reserve(argv.size() + 1);
   for (std::string& word : argv) pointers.push_back(word.data());

@@ -65,7 +65,7 @@ class Recorder {
                         attribute::BuildFiles{.response = {}, .piece = read_build_file},
                         blame_options(capture_, mounts_), std::move(rules),
                         mask_options(options.source.arguments));
-    source_->survey();
+    source_->rescan();
   }
 
   [[nodiscard]] std::string description() const {
@@ -81,7 +81,7 @@ class Recorder {
       source_->drain();
       if (monotonic_now() < next_commit) continue;
       next_commit = monotonic_now() + period;
-      source_->survey();
+      source_->rescan();
       tell_of(commit(false), false);
     }
     source_->finish();
@@ -95,7 +95,7 @@ class Recorder {
  private:
   void start_source(const attribute::PackageRules& rules) {
     SourceWish wish = options_.source;
-    wish.capture = rules.with_needs(wish.capture);
+    wish.capture = rules.with_required_capture(wish.capture);
     Chosen chosen = choose_source(wish, scope_, [this](Event&& event) { attributor_->apply(event); });
     source_ = std::move(chosen.source);
     kind_ = chosen.kind;
@@ -131,7 +131,7 @@ class Recorder {
     try {
       attribute::PackageRules rules = attribute::load_package_rules(options_.config);
       source_->drain();
-      source_->ask_for(within_reach(kind_, rules.with_needs(options_.source.capture)));
+      source_->update_options(within_reach(kind_, rules.with_required_capture(options_.source.capture)));
       attributor_->set_rules(std::move(rules));
       say("reloaded " + options_.config);
     } catch (const Error& error) {

@@ -122,7 +122,7 @@ Observed observe(const ObserveOptions& options) {
                            Watch{kind, std::move(capture), command.pid(), likely_makes(options.command)},
                            options.command);
   };
-  add("bpf", SourceKind::bpf, {.detail = options.bpf_detail, .variables = {}, .prompt = true});
+  add("bpf", SourceKind::bpf, {.detail = options.bpf_detail, .variables = {}, .wake_per_event = true});
   add("connector", SourceKind::connector, {.detail = Detail::process, .variables = {}});
   for (const int period : options.poll_ms) {
     add(fmt::format("proc-{}ms", period), SourceKind::proc,

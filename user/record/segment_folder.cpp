@@ -56,8 +56,8 @@ SegmentFolder::SegmentFolder(const FolderOptions& options)
 }
 
 void SegmentFolder::claim(const std::string& shown) {
-  make_folders_warily((fs::path(path_) / "").parent_path().parent_path());
-  refuse_planted_links(path_);
+  make_folders_safely((fs::path(path_) / "").parent_path().parent_path());
+  refuse_untrusted_links(path_);
   if (mkdir(path_.c_str(), 0700) != 0 && errno != EEXIST)
     throw system_error("cannot create " + shown, errno, kFix);
   Fd lock = open_folder(path_);
@@ -112,7 +112,7 @@ void SegmentFolder::open_segment(const Run& run) {
     closing_ = own_segments();  // An earlier recorder may have left some with a log, or unshipped.
     warn_of_small_disk();
   }
-  refuse_planted_links(path_);
+  refuse_untrusted_links(path_);
   make_room();
   const std::string unnamed = path_ + "/." + prefix_ + "next";
   store::remove_recording(unnamed);

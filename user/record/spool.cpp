@@ -142,7 +142,7 @@ void Spool::give_up() {
 }
 
 void Spool::write_until_stopped() {
-  const ActingAs acting(owner_);
+  const ScopedFileIdentity acting(owner_);
   std::unique_lock lock(mutex_);
   for (bool last = false; !last;) {
     wake_.wait(lock, [&] { return due_ || stopping_; });

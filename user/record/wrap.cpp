@@ -41,7 +41,7 @@ class Session {
   // If the command never started, this puts the earlier recording back, with the user's rights.
   ~Session() {
     source_.reset();
-    const ActingAs acting(options_.identity);
+    const ScopedFileIdentity acting(options_.identity);
     spool_.reset();
     writer_.reset();
     output_.reset();
@@ -50,7 +50,7 @@ class Session {
   void start() {
     start_source();
     {
-      const ActingAs acting(options_.identity);
+      const ScopedFileIdentity acting(options_.identity);
       path_ = options_.output.empty() ? store::new_run_path(options_.identity) : options_.output;
       output_.emplace(path_);
       writer_.emplace(path_, run_);
@@ -70,7 +70,7 @@ class Session {
     command_.check_alive();
     attributor_->apply({kFirstProcess, command_.pid(), origin_, Forked{}});
     command_.release(fragment_ ? fragment_->variable() : "");
-    const ActingAs acting(options_.identity);
+    const ScopedFileIdentity acting(options_.identity);
     output_->keep();
   }
 
@@ -95,7 +95,7 @@ class Session {
 
  private:
   void keep_recording() {
-    const ActingAs acting(options_.identity);
+    const ScopedFileIdentity acting(options_.identity);
     writer_.reset();
     if (!output_->still_there()) restore_recording();
     if (in_history_) store::prune_history(path_);
@@ -127,7 +127,7 @@ class Session {
 
   void start_source() {
     SourceWish wish = options_.source;
-    wish.capture = options_.rules.with_needs(wish.capture);
+    wish.capture = options_.rules.with_required_capture(wish.capture);
     Chosen chosen = choose_source(wish, command_, options_.identity, std::bind_front(&Session::take, this));
     source_ = std::move(chosen.source);
     capture_ = std::move(chosen.capture);
@@ -160,7 +160,7 @@ class Session {
 
   // The exec was a moment ago, and the build may since have written another command into the same file.
   std::optional<std::string> read_response_file(const std::string& path, Nanos executed) const {
-    const ActingAs acting(options_.identity);
+    const ScopedFileIdentity acting(options_.identity);
     const Fd file = open_regular(path);
     auto text = file ? read_all(file, kLargestResponseFile) : std::nullopt;
     struct stat status {};
@@ -172,7 +172,7 @@ class Session {
 
   std::optional<attribute::FilePiece> read_piece(const attribute::Viewpoint& viewpoint,
                                                  const std::string& path, size_t from, size_t limit) const {
-    const ActingAs acting(options_.identity);
+    const ScopedFileIdentity acting(options_.identity);
     return read_build_file(viewpoint, path, from, limit);
   }
 

@@ -63,7 +63,7 @@ bool is_own_folder(const fs::path& folder, uid_t user) {
 bool is_in_a_users_folder(fs::path folder) {
   struct stat status {};
   while (stat(folder.c_str(), &status) != 0 && folder.has_relative_path()) folder = folder.parent_path();
-  return !is_root(status.st_uid);
+  return !is_root_owner(status.st_uid);
 }
 
 std::string subfolder_name() {
@@ -77,8 +77,8 @@ fs::path make_subfolder(uid_t user, const std::string& home) {
     if (user == 0 && is_in_a_users_folder(folder)) continue;
     fs::path subfolder = folder / subfolder_name();
     try {
-      make_folders_warily(folder, S_IRWXU);
-      if (is_own_folder(folder, user)) make_folders_warily(subfolder, S_IRWXU);
+      make_folders_safely(folder, S_IRWXU);
+      if (is_own_folder(folder, user)) make_folders_safely(subfolder, S_IRWXU);
     } catch (const Error&) {
       continue;  // Another user's link lies on the way.
     }

@@ -51,7 +51,7 @@ OutputFile::OutputFile(std::string path)
     return system_error(what, number, "choose a file in a folder that you can write to, with -o");
   };
   if (path_ == "-") throw Error("a recording cannot go to the standard output", kFix);
-  refuse_planted_links(path_);
+  refuse_untrusted_links(path_);
   if (check_replaceable(path_)) {
     if (check_replaceable(old_path_)) {
       check_replaceable(spare_path_);
@@ -88,7 +88,7 @@ void OutputFile::keep() {
 }
 
 void OutputFile::copy_to(const std::string& path) const {
-  make_folders_warily(std::filesystem::path(path).parent_path());
+  make_folders_safely(std::filesystem::path(path).parent_path());
   OutputFile copy(path);
   off_t offset = 0;
   for (ssize_t sent = 1; sent != 0;) {

@@ -22,7 +22,7 @@ class Surveyor {
     survey_.wall += run.wall;
     survey_.timed |= run.timed();
     survey_.bare_call_ns = std::max(survey_.bare_call_ns, run.costs.bare_call);
-    way_out_ = Nanos(static_cast<int64_t>(run.costs.way_out()));
+    way_out_ = Nanos(static_cast<int64_t>(run.costs.return_to_user()));
     probing_jobs_.clear();
     shell_calls_.clear();
     recipe_lookups_.clear();

@@ -45,12 +45,12 @@ class Watcher {
                                  .names = Names::infer,
                                  .variables = {},
                                  .poll_ms = observer.poll_ms,
-                                 .prompt = true};
+                                 .wake_per_event = true};
     const Scope tree{Scope::Kind::tree, static_cast<uint64_t>(lives.pid())};
     source_ =
         capture::start_source({*observer.kind, options, 0, {}, tree}, std::bind_front(&Watcher::take, this))
             .source;
-    source_->survey();
+    source_->rescan();
   }
 
   // Takes in news until `other` is readable, or for `patience`. True if it is readable.

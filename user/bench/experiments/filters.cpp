@@ -5,7 +5,7 @@
 #include <future>
 
 #include "base/handle.h"
-#include "base/surcharges.h"
+#include "base/syscall_overheads.h"
 #include "bench/catalog.h"
 
 namespace ktrace::bench {
@@ -42,7 +42,7 @@ void under_filter(Round& round, int refused_call) {
 }
 
 void count_audit_rules(Round& round) {
-  const auto rules = audit_rules_on_calls();
+  const auto rules = count_syscall_audit_rules();
   if (!rules) throw Error("the kernel will not list its audit rules", "run as root, outside any container");
   round.given[""] = static_cast<double>(*rules);
   round.note =

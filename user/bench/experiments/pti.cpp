@@ -1,5 +1,5 @@
 // Page-table isolation is chosen at boot, so its cost takes two runs: this one, and that of --against.
-#include "base/surcharges.h"
+#include "base/syscall_overheads.h"
 #include "base/units.h"
 #include "bench/catalog.h"
 #include "bench/conditions.h"

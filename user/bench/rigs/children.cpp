@@ -55,7 +55,7 @@ bool spawn_and_wait(const std::string& program) {
 }
 
 std::string find_tool(const std::string& name, const std::string& package) {
-  const Found found = find_program(name);
+  const ProgramSearch found = find_program(name);
   if (found.error != 0) throw Error(name + " is not on PATH", "install " + package);
   return absolute_path(read_link("/proc/self/cwd"), found.path);
 }

@@ -58,7 +58,7 @@ class BpfSource final : public Source {
     }
   }
 
-  void survey() override {
+  void rescan() override {
     if (!roll_) return;
     probes_.search();
     const auto alive = read_live_threads(false);
@@ -71,11 +71,11 @@ class BpfSource final : public Source {
     makes_.release_idle([&](ProcessKey process) { return roll_->holds(process); });
   }
 
-  void ask_for(const CaptureOptions& options) override {
+  void update_options(const CaptureOptions& options) override {
     options_.variables = options.variables;
     options_.cgroups = options.cgroups;
-    probes_.ask_for(options_);
-    decoder_.ask_for(options_);
+    probes_.update_options(options_);
+    decoder_.update_options(options_);
   }
 
   void finish() override {

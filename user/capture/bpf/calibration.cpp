@@ -180,10 +180,10 @@ Costs attach_and_calibrate(Probes& probes, Detail detail) {
   if (kHasFaultTracepoint) require_events(fault, "page faults");
   costs.call_added = std::max(call.whole - costs.bare_call, kLeastNs);
   if (kHasFaultTracepoint) costs.fault_added = std::max(fault.whole - bare_fault, kLeastNs);
-  if (detail == Detail::full) costs.call_correction = costs.bare_call - costs.way_out() - call.bracket;
+  if (detail == Detail::full) costs.call_correction = costs.bare_call - costs.return_to_user() - call.bracket;
   if (probes.times_faults()) {
     costs.fault_timing_added = std::max(timed_fault.whole - fault.whole, kLeastNs);
-    costs.fault_correction = bare_fault - costs.way_out() - timed_fault.bracket;
+    costs.fault_correction = bare_fault - costs.return_to_user() - timed_fault.bracket;
   }
   return costs;
 }

@@ -15,7 +15,7 @@ class Decoder {
  public:
   Decoder(CaptureOptions options, const Calibration& calibration, EventSink sink);
 
-  void ask_for(const CaptureOptions& options) { options_.variables = options.variables; }
+  void update_options(const CaptureOptions& options) { options_.variables = options.variables; }
 
   void decode(std::string_view record);
 

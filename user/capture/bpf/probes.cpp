@@ -70,11 +70,11 @@ void fill_settings(kt_settings& settings, const CaptureOptions& options, const s
     settings.scope_id = scope->id;
   }
   settings.own_uid = getuid();
-  settings.only_own = privilege_is_borrowed() ? 1 : 0;
+  settings.only_own = has_file_capabilities() ? 1 : 0;
   settings.ring_bytes = options.ring_bytes;
   settings.timed = options.detail == Detail::full ? 1 : 0;
   settings.all_paths = options.all_paths ? 1 : 0;
-  settings.prompt = options.prompt ? 1 : 0;
+  settings.wake_per_event = options.wake_per_event ? 1 : 0;
 }
 
 std::vector<const char*> tracepoint_programs(Detail detail) {
@@ -117,10 +117,10 @@ Probes::Probes(const CaptureOptions& options, const std::optional<Scope>& scope)
   bpf_program__set_autoload(program("search"), scope.has_value());
   bpf_program__set_expected_attach_type(program("on_make_functions"), kUprobeMulti);
   if (const int error = ktrace_bpf__load(skeleton_.get())) throw stage_error("load BPF probes", -error);
-  ask_for(options);
+  update_options(options);
 }
 
-void Probes::ask_for(const CaptureOptions& options) {
+void Probes::update_options(const CaptureOptions& options) {
   skeleton_->bss->send_environment = !options.variables.empty();
   skeleton_->bss->send_cgroup = options.cgroups;
 }

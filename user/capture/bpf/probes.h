@@ -15,7 +15,7 @@ class Probes {
  public:
   Probes(const CaptureOptions& options, const std::optional<Scope>& scope);
 
-  void ask_for(const CaptureOptions& options);
+  void update_options(const CaptureOptions& options);
 
   void attach(Nanos sample_period);
 

@@ -62,7 +62,7 @@ class ConnectorSource final : public Source {
     }
   }
 
-  void survey() override {
+  void rescan() override {
     if (!scope_) return;
     drain();
     scope_->search([&](pid_t pid) { return members_.contains(pid); },
@@ -77,7 +77,7 @@ class ConnectorSource final : public Source {
     for (const pid_t pid : vanished) write_off(pid);
   }
 
-  void ask_for(const CaptureOptions& options) override { options_ = options; }
+  void update_options(const CaptureOptions& options) override { options_ = options; }
 
   // The kernel tells a parent of an exit before it tells us.
   void finish() override {

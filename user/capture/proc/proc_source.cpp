@@ -56,14 +56,14 @@ class ProcSource final : public Source {
     if (read(timer_.get(), &periods, sizeof periods) > 0) poll();
   }
 
-  void survey() override {
+  void rescan() override {
     if (!scope_) return;
     poll();
     scope_->search([&](pid_t pid) { return members_.contains(pid); },
                    [&](pid_t pid, const ProcStat& /*stat*/) { take_up(pid); });
   }
 
-  void ask_for(const CaptureOptions& options) override { options_ = options; }
+  void update_options(const CaptureOptions& options) override { options_ = options; }
 
   void finish() override { poll(); }
 

@@ -9,6 +9,6 @@ namespace ktrace::inline base {
 std::optional<bool> page_tables_are_isolated();
 
 // The kernel lists them only for root, outside any container.
-std::optional<int64_t> audit_rules_on_calls();
+std::optional<int64_t> count_syscall_audit_rules();
 
 }  // namespace ktrace::inline base

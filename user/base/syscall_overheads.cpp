@@ -1,4 +1,4 @@
-#include "base/surcharges.h"
+#include "base/syscall_overheads.h"
 
 #include <linux/audit.h>
 #include <linux/netlink.h>
@@ -17,7 +17,7 @@ std::optional<bool> page_tables_are_isolated() {
 }
 
 // The kernel answers with one message for each rule.
-std::optional<int64_t> audit_rules_on_calls() {
+std::optional<int64_t> count_syscall_audit_rules() {
   const Fd line(socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_AUDIT));
   if (!line && errno == EPROTONOSUPPORT) return 0;
   const timeval patience{2, 0};
