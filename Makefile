@@ -6,8 +6,8 @@ BUILD = MAKEFLAGS= cmake --build build -j $(JOBS) -- --no-print-directory
 # $(call variant,PRESET,TARGETS)
 variant = cmake --preset $1 >/dev/null && MAKEFLAGS= cmake --build build/$1 -j $(JOBS) -- --no-print-directory $2
 
-.PHONY: all static deb install demo test-programs test guest-programs test-guests sanitized-programs sanitize fuzz \
-  lint format bench clean
+.PHONY: all static deb install demo test-programs test test-quick check-all guest-programs test-guests \
+  sanitized-programs sanitize fuzz lint format bench clean
 .NOTPARALLEL:
 
 # CMake decides whether the build can go ahead, but stops at the first thing that it lacks.
@@ -38,8 +38,14 @@ test-programs:
 	@cmake -S . -B build --log-level=WARNING -DKTRACE_TESTS=ON
 	@$(BUILD) all ktrace-static
 
-test: test-programs
-	@tools/run-tests
+test:
+	@tools/timed 'make test' $(MAKE) --no-print-directory test-quick
+
+test-quick: test-programs
+	@tools/run-tests quick
+
+check-all:
+	@FUZZ_SECONDS=$(FUZZ_SECONDS) .ci/run --all
 
 guest-programs:
 	@tools/install-deps build arm64

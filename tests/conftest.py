@@ -41,7 +41,7 @@ def source(request):
 
 @pytest.fixture
 def cgroup():
-    """A new cgroup beneath our own. What is left in it is killed."""
+    """A new cgroup beneath the test's own. Processes that are left in it are killed."""
     from live import Cgroup
 
     group = Cgroup()
@@ -49,9 +49,24 @@ def cgroup():
     group.remove()
 
 
+@pytest.fixture
+def allowed_warnings():
+    """A function that gives the warnings which the host has justified since the test began.
+
+    The only one is that of stolen time, once /proc/stat says that the hypervisor has taken a second.
+    """
+    from harness import STOLEN_TIME
+
+    def stolen_ticks():
+        return int(Path("/proc/stat").read_text().split()[8])
+
+    before = stolen_ticks()
+    return lambda: {STOLEN_TIME} if stolen_ticks() - before >= os.sysconf("SC_CLK_TCK") else set()
+
+
 @pytest.fixture(scope="session")
 def libiberty(tmp_path_factory):
-    """The path of its configure script."""
+    """The path of libiberty's configure script."""
     from harness import ROOT, run
 
     folder = tmp_path_factory.mktemp("binutils")
@@ -64,9 +79,7 @@ def pytest_runtest_setup(item):
         item.path.parent.name in ("kernel", "abuse", "seconds", "builds", "farm", "bench")
         and os.geteuid() != 0
     ):
-        pytest.skip(
-            "needs root; `make test` runs the kernel tests in a guest, which is too slow for the rest"
-        )
+        pytest.skip("needs root; without it, `make test` runs only a core of the kernel tests, in a guest")
 
 
 @pytest.hookimpl(hookwrapper=True)

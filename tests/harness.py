@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 
-def within_reach(program):
+def readable_by_all(program):
     """Tests run programs as other users too, so one in a private home is copied out of it."""
     path = Path(program).resolve()
     if not path.exists() or all(step.stat().st_mode & stat.S_IXOTH for step in (path, *path.parents)):
@@ -28,20 +28,25 @@ def within_reach(program):
 
 
 ROOT = Path(__file__).resolve().parent.parent
-KTRACE = within_reach(os.environ.get("KTRACE", ROOT / "build/ktrace"))
+KTRACE = readable_by_all(os.environ.get("KTRACE", ROOT / "build/ktrace"))
 BARE64, BARE32, SCENES, SCENES_MUSL, PLANTS, EXTREMES = (
-    within_reach(ROOT / "build/tests" / name)
+    readable_by_all(ROOT / "build/tests" / name)
     for name in ("bare64", "bare32", "scenes", "scenes-musl", "plants", "extremes")
 )
 FIXTURE = ROOT / "tests/golden/format-1.db"
 NOBODY = 65534
+# Tests run side by side, so each worker has a user of its own to watch.
+UNUSED_UID = 1_000_000 + os.getpid()
 LOOKUPS = ["stat", "open", "access", "readlink"]
 LOOKUP_KEYS = [*LOOKUPS, *(key + "_failed" for key in LOOKUPS), "fstat"]
-STOLEN_TIME = "the hypervisor stole"
+STOLEN_TIME = (
+    "the hypervisor stole over 5% as much time as this host was busy; seconds by cause include that, and may "
+    "be too high, but cpu_s and counts do not"
+)
 CAUSES = ["lookup_s", "io_s", "memory_s", "fault_s", "spawn_s", "exit_s", "other_s"]
 
 # A stop under ptrace costs a guest a millisecond, so the longest loops are shorter there.
-LOOP_SHARE = 0.1 if os.environ.get("KTRACE_EMULATED") else 1
+LOOP_SCALE = 0.1 if os.environ.get("KTRACE_EMULATED") else 1
 
 AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
 
@@ -55,8 +60,26 @@ ALL_ARGUMENTS = ["--arguments", "all"]
 # For a recording that a test reads as a file, or as another user than the one who made it.
 IN_FILE = ["-o", "ktrace.db"]
 
+# The connector and polling race a program's end. `head -N` waits for input, so run(until=seen("-N")) keeps it
+# alive until the source has recorded it. N tells one such program from another.
+HEAD = "/usr/bin/head"
 
-def run(*command, **options):
+
+def sources_by_tier(**tiers):
+    """Runs a test with each named source, in the tier that is given for it: quick, slow or exhaustive."""
+    marks = {"quick": (), "slow": pytest.mark.slow, "exhaustive": pytest.mark.exhaustive}
+    sources = [pytest.param(name, marks=marks[tier]) for name, tier in tiers.items()]
+    return pytest.mark.parametrize("source", sources, indirect=True)
+
+
+def run(*command, until=None, **options):
+    """With `until`, the command's input is an empty pipe, which is closed once that function returns true."""
+    if until:
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with subprocess.Popen(command, text=True, errors="replace", **pipes, **options) as process:
+            wait_until(lambda: process.poll() is not None or until())
+            output = process.communicate(timeout=120)
+        return subprocess.CompletedProcess(command, process.returncode, *output)
     options = {"capture_output": True, "text": True, "errors": "replace", "timeout": 1500} | options
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
@@ -70,7 +93,7 @@ def ktrace(*arguments, **options):
 
 
 def record(*command, flags=(), code=0, **options):
-    """Records into ./ktrace.db, and insists that nothing was lost."""
+    """Records into ./ktrace.db, and checks that nothing was lost."""
     output = [] if "-o" in flags else IN_FILE
     done = ktrace(*([] if "--source" in flags else SOURCE_FLAGS), *output, *flags, "--", *command, **options)
     assert done.returncode == code, done.stdout + done.stderr
@@ -86,14 +109,27 @@ def recorded_source():
 def report(view, *arguments):
     done = ktrace("report", "--by", view, "--format", "json", *arguments)
     assert done.returncode == 0, done.stderr
-    table = json.loads(done.stdout)
-    # The neighbours of a virtual machine can cause this one in any test.
-    table["meta"]["warnings"] = [text for text in table["meta"]["warnings"] if STOLEN_TIME not in text]
-    return table
+    return json.loads(done.stdout)
 
 
 def rows(view, *arguments):
     return report(view, *arguments)["rows"]
+
+
+def processes_so_far(*arguments):
+    """The rows of a recording that is still being written, or has yet to be created."""
+    done = ktrace("report", "--by", "process", "--format", "json", *arguments)
+    assert done.returncode in (0, 2), done.stderr
+    return json.loads(done.stdout)["rows"] if done.returncode == 0 else []
+
+
+def seen(word, *arguments, count=1):
+    """A condition: the recording has so many processes with this word among their arguments."""
+    return lambda: sum(word in (row["argv"] or []) for row in processes_so_far(*arguments)) >= count
+
+
+def warns_once(table, words):
+    return sum(words in warning for warning in table["meta"]["warnings"]) == 1
 
 
 def recipes_named_by(how, *arguments):
@@ -128,10 +164,11 @@ def write_files(texts):
 
 
 def wait_until(condition, seconds=60):
-    limit = time.monotonic() + seconds
+    limit, pause = time.monotonic() + seconds, 0.01
     while not condition():
-        assert time.monotonic() < limit, "gave up waiting"
-        time.sleep(0.02)
+        assert time.monotonic() < limit, f"gave up waiting after {seconds} s"
+        time.sleep(pause)
+        pause = min(2 * pause, 0.1)  # Many conditions run a report.
 
 
 def extra_tool(name):

@@ -45,12 +45,12 @@ class Recorder:
     def __init__(self, process, log):
         self.process, self.log = process, log
 
-    def said(self):
+    def stderr(self):
         return self.log.read_text(errors="replace")
 
-    def wait_to_say(self, words):
-        wait_until(lambda: words in self.said() or self.process.poll() is not None, 180)
-        assert words in self.said()
+    def wait_for_message(self, words):
+        wait_until(lambda: words in self.stderr() or self.process.poll() is not None, 180)
+        assert words in self.stderr()
 
     def signal(self, number):
         self.process.send_signal(number)
@@ -58,20 +58,20 @@ class Recorder:
 
 @contextmanager
 def recording(*flags, folder="rec", under=(), program=KTRACE):
-    """Records until the block ends, and insists on a clean stop, unless the test has killed it."""
+    """Records until the block ends, and checks for a clean stop, unless the test has killed it."""
     log = Path(tempfile.mkstemp(suffix=".log", dir=".")[1])
     source = [] if "--source" in flags else harness.SOURCE_FLAGS
     with log.open("w") as errors:
         process = subprocess.Popen([*under, program, "live", "-o", folder, *source, *flags], stderr=errors)
     recorder = Recorder(process, log)
     try:
-        recorder.wait_to_say("ready: ")
+        recorder.wait_for_message("ready: ")
         yield recorder
     finally:
         recorder.signal(signal.SIGCONT)
         recorder.signal(signal.SIGTERM)
         process.wait(120)
-    assert process.returncode in (0, -signal.SIGKILL), recorder.said()
+    assert process.returncode in (0, -signal.SIGKILL), recorder.stderr()
 
 
 def started_in_shell(command, log):
@@ -102,5 +102,5 @@ def write_builder():
     return str(Path("hammer").resolve())
 
 
-def build(cgroup, package, *command, code=0):
-    cgroup.run(write_builder(), f"recipes/{package}.toml", *command, code=code)
+def build(cgroup, package, *command, **options):
+    cgroup.run(write_builder(), f"recipes/{package}.toml", *command, **options)

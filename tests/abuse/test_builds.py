@@ -1,4 +1,4 @@
-"""Builds of a monstrous shape finish, are counted exactly or say what was not, and can be reported."""
+"""Builds of an extreme shape finish, are counted exactly or say what was not, and can be reported."""
 
 import os
 import resource
@@ -9,6 +9,7 @@ import pytest
 from harness import (
     ALL_ARGUMENTS,
     EXTREMES,
+    HEAD,
     KTRACE,
     by_name,
     counting_sources,
@@ -17,6 +18,8 @@ from harness import (
     record,
     report,
     rows,
+    seen,
+    sources_by_tier,
     total,
     wait_until,
 )
@@ -40,7 +43,8 @@ def warnings():
     return " ".join(report("tool")["meta"]["warnings"])
 
 
-@every_source
+@pytest.mark.alone
+@sources_by_tier(bpf="slow", connector="slow", ptrace="exhaustive", proc="exhaustive")
 @pytest.mark.parametrize(
     ("scene", "number", "processes", "execs"),
     [
@@ -62,6 +66,7 @@ def test_a_crowd(source, scene, number, processes, execs):
         assert_every_report_works()
 
 
+@pytest.mark.alone
 def test_a_storm_that_overflows_the_ring_is_counted_as_lost():
     done = ktrace("--source", "bpf", "--ring-size", "16K", "--", EXTREMES, "fork-storm", "8000")
     meta = report("tool")["meta"]
@@ -90,13 +95,13 @@ def descend():
     for _ in range(60):
         os.mkdir("d" * 200)
         os.chdir("d" * 200)
-    Path("Makefile").write_text(f"all:\n\t@test ! -e missing; {EXTREMES} exec-chain 2; sleep 0.1\n")
+    Path("Makefile").write_text(f"all:\n\t@test ! -e missing; {EXTREMES} exec-chain 2; {HEAD} -1\n")
 
 
 @every_source
 def test_a_build_and_its_recording_past_path_max(source):
     descend()
-    record("make")
+    record("make", until=seen("-1"))
     if source in ("bpf", "ptrace"):
         assert by_name("recipe")["all"]["dir"] is None and by_name("tool")["extremes"]["access"] == 2
     assert "4,096 bytes" in warnings()
@@ -119,8 +124,8 @@ def test_a_lookup_of_a_path_past_path_max():
 @every_source
 def test_a_daemon_is_left_running_and_is_not_waited_for():
     os.mkfifo("gate")
-    daemon = "setsid dash -c 'read word <gate; echo $word >heard' </dev/null >/dev/null 2>&1 & sleep 0.3"
-    done = record("dash", "-c", daemon, timeout=60)
+    daemon = "setsid dash -c 'read word <gate; echo $word >heard' </dev/null >/dev/null 2>&1 & read line; :"
+    done = record("dash", "-c", daemon, until=seen("read word <gate; echo $word >heard"), flags=ALL_ARGUMENTS)
     assert "1 process was not seen to end" in done.stderr and total("running") == 1
     Path("gate").write_text("alive\n")
     wait_until(lambda: Path("heard").exists() and Path("heard").read_text() == "alive\n")
@@ -133,10 +138,14 @@ def test_two_at_once_count_only_their_own(source):
     tracers = [
         subprocess.Popen(
             [KTRACE, "-q", "--source", source, "-o", name, "--", "dash", "-c"]
-            + [f"{script}; {EXTREMES} exec-chain {ord(name)}; sleep 0.1; : {name}"]
+            + [f"{script}; {EXTREMES} exec-chain {ord(name)}; {HEAD} -1; : {name}"],
+            stdin=subprocess.PIPE,
         )
         for name, script in scripts.items()
     ]
+    for name, tracer in zip(scripts, tracers, strict=True):
+        wait_until(seen("-1", name))
+        tracer.stdin.close()
     assert [tracer.wait(120) for tracer in tracers] == [0, 0]
     for name in scripts:
         shells = {row["argv"][2][-1] for row in rows("process", name) if (row["argv"] or [""])[0] == "dash"}
@@ -149,8 +158,18 @@ def test_two_at_once_count_only_their_own(source):
     ("outer", "inner"), [("bpf", "bpf"), ("bpf", "ptrace"), ("ptrace", "bpf"), ("connector", "connector")]
 )
 def test_one_inside_another_and_both_count_the_build(outer, inner):
-    Path("Makefile").write_text(f"all:\n\t@{EXTREMES} deep-tree 20; sleep 0.1\n")
-    record(KTRACE, "--source", inner, "-o", "inner.db", "--", "make", flags=["--source", outer])
+    Path("Makefile").write_text(f"all:\n\t@{EXTREMES} deep-tree 20; {HEAD} -1\n")
+    record(
+        KTRACE,
+        "--source",
+        inner,
+        "-o",
+        "inner.db",
+        "--",
+        "make",
+        flags=["--source", outer],
+        until=lambda: seen("-1", "ktrace.db")() and seen("-1", "inner.db")(),
+    )
     for file, source in {"ktrace.db": outer, "inner.db": inner}.items():
         assert report("tool", file)["meta"]["complete"]
         assert by_name("recipe", file)["all"]["processes"] == 22

@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from harness import KTRACE, ktrace, wait_until
 
+pytestmark = pytest.mark.alone
+
 
 def loop_devices(folder):
     found = []
@@ -25,7 +27,7 @@ def members(cgroup):
 
 
 def own_cgroups():
-    """Those that a run has made beneath ours, in every hierarchy."""
+    """The cgroups that a run has made beneath the test's own, in every hierarchy."""
     mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
     places = {line.split(":", 2)[2][1:] for line in Path("/proc/self/cgroup").read_text().splitlines()}
     return [
@@ -52,7 +54,7 @@ def leftovers(cgroup, here):
     return [*Path("work").iterdir(), *loop_devices(here), *made, *members(cgroup)]
 
 
-def wait_for_its_rig(cgroup, here, experiment):
+def wait_for_setup(cgroup, here, experiment):
     if experiment == "reflink":
         wait_until(lambda: loop_devices(here))
         assert str(here) not in Path("/proc/self/mounts").read_text()
@@ -64,37 +66,32 @@ def wait_for_its_rig(cgroup, here, experiment):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_to_the_whole_job_leaves_nothing(cgroup, here, experiment, number):
     process = start(cgroup, experiment)
-    wait_for_its_rig(cgroup, here, experiment)
+    wait_for_setup(cgroup, here, experiment)
     os.killpg(process.pid, number)
     output = process.communicate(timeout=120)[0]
     assert process.returncode == -number
-    with suppress(AssertionError):
-        wait_until(lambda: not leftovers(cgroup, here))
-    assert leftovers(cgroup, here) == []
+    wait_until(lambda: not leftovers(cgroup, here))
     if number == signal.SIGINT:
         table = json.loads(output)
         assert not table["meta"]["complete"]
         assert table["rows"][-1]["skipped"] == "the run was interrupted"
 
 
-def test_when_the_keeper_is_killed_too_the_next_run_clears_its_empty_folders(cgroup, here):
+def test_when_the_supervisor_is_killed_too_the_next_run_clears_its_empty_folders(cgroup, here):
     process = start(cgroup, "iter")
-    wait_for_its_rig(cgroup, here, "iter")
+    wait_for_setup(cgroup, here, "iter")
     (cgroup.folder / "cgroup.kill").write_text("1")
     process.communicate(timeout=120)
-    wait_until(lambda: not members(cgroup))
+    wait_until(lambda: "populated 0" in (cgroup.folder / "cgroup.events").read_text())
     assert list(Path("work").iterdir())
     Path("work/ktrace-bench-mine").mkdir(0o700)
     Path("work/ktrace-bench-mine/notes").touch()
-
-    def cleared():
-        assert ktrace("bench", "--quick", "T6", "--dir", "work").returncode == 0
-        return leftovers(cgroup, here) == [Path("work/ktrace-bench-mine")]
-
-    wait_until(cleared)
+    assert ktrace("bench", "--quick", "T6", "--dir", "work").returncode == 0
+    assert leftovers(cgroup, here) == [Path("work/ktrace-bench-mine")]
     assert Path("work/ktrace-bench-mine/notes").exists()
 
 
+@pytest.mark.slow
 def test_a_crowd_is_never_awake_all_at_once():
     process = subprocess.Popen([KTRACE, "bench", "--quick", "iter"], stdout=subprocess.DEVNULL)
     counts = []

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from pathlib import Path
 
 import pytest
@@ -35,6 +34,8 @@ def everything(tmp_path_factory):
     return bench(cwd=tmp_path_factory.mktemp("bench"))
 
 
+@pytest.mark.slow
+@pytest.mark.alone
 def test_every_case_runs_but_the_cost_of_pti_on_hardware(everything):
     assert list(dict.fromkeys(row["experiment"] for row in everything["rows"])) == ALL
     assert list(reasons(everything)) == [HARDWARE], reasons(everything)
@@ -45,6 +46,8 @@ def test_every_case_runs_but_the_cost_of_pti_on_hardware(everything):
             assert row["min"] <= row["median"] and row["rounds"] in (1, 3), row
 
 
+@pytest.mark.slow
+@pytest.mark.alone
 def test_the_conditions_and_the_answers_are_given(everything):
     conditions, answers = everything["meta"]["conditions"], everything["meta"]["answers"]
     assert conditions["kernel"] == os.uname().release
@@ -54,6 +57,8 @@ def test_the_conditions_and_the_answers_are_given(everything):
     assert not [answer for answer in answers.values() if answer.startswith("None")]
 
 
+@pytest.mark.slow
+@pytest.mark.alone
 def test_a_ratio_is_to_the_baseline_of_the_same_run(everything):
     floor = cases(everything, "floor")
     call = floor["clock_gettime by call"]
@@ -62,12 +67,16 @@ def test_a_ratio_is_to_the_baseline_of_the_same_run(everything):
     assert call["reference_ratio"] == pytest.approx(143.8 / 78.7, rel=1e-4)
 
 
+@pytest.mark.slow
+@pytest.mark.alone
 def test_extents_are_shared_where_there_are_reflinks(everything):
     copies = cases(everything, "reflink")
     shared = [copies[f"{kind} copy_file_range 512 MiB: shared"]["min"] for kind in ("xfs", "btrfs", "ext4")]
     assert shared == [100, 100, 0]
 
 
+@pytest.mark.slow
+@pytest.mark.alone
 def test_a_push_sees_every_short_life_and_a_slow_poll_does_not(everything):
     events = cases(everything, "events")
     assert [events[f"{it}: seen of 0.5 ms"]["min"] for it in ("bpf", "connector", "taskstats")] == [100] * 3
@@ -155,7 +164,7 @@ def test_a_saved_result_stays_text_on_the_terminal():
         (["--dir", "absent"], "cannot make a folder in absent"),
         (["--against", "absent"], "cannot read absent"),
         (["--against", "/dev/zero"], "/dev/zero is over 1"),
-        (["--against", sys.argv[0]], "is not JSON"),
+        (["--against", __file__], "is not JSON"),
         (["--recording", "absent"], "absent"),
         (["-o", "absent/out"], "cannot write absent/out"),
     ],
@@ -166,6 +175,7 @@ def test_bad_input_is_refused_before_anything_runs(words, message):
     assert message in done.stderr and "[1/" not in done.stderr
 
 
+@pytest.mark.exhaustive
 def test_pti_is_told_from_its_absence_in_a_guest_and_is_called_emulated(here):
     def boot(setting, *words):
         guest = [ROOT / "tools/guest", "--append", f"pti={setting}", "--timeout", "600", "--add", here]

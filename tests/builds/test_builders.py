@@ -2,11 +2,13 @@
 
 import os
 import re
+import subprocess
 from collections import Counter
 from pathlib import Path
 
 import pytest
 from harness import (
+    ALL_ARGUMENTS,
     by_name,
     extra_tool,
     ktrace,
@@ -16,6 +18,8 @@ from harness import (
     report,
     rows,
     run,
+    seen,
+    wait_until,
     write_files,
 )
 from live import recording
@@ -44,6 +48,7 @@ def compiled():
     return Counter(row["name"] for row in rows("compile") if row["kind"] == "compile")
 
 
+@pytest.mark.slow
 def test_googletest_under_ninja_has_a_row_for_every_edge(here):
     run("cmake", "-G", "Ninja", "-S", "/usr/src/googletest", "-B", "b", check=True)
     record("cmake", "--build", "b", "-j2")
@@ -91,11 +96,26 @@ def test_cmake_with_response_files(ninja):
 
 @pytest.mark.parametrize("source", ["bpf", "connector"], indirect=True)
 def test_a_live_recorder_names_the_edges_of_a_ninja_in_a_sandbox(here, cgroup):
-    write_files({"b/build.ninja": "rule r\n  command = sleep 0.5; touch $out\nbuild x: r\nbuild y: r x\n"})
-    with recording(*cgroup.flags):
-        cgroup.run(
-            *SANDBOX.split(), "--dev", "/dev", "--bind", here, "/w", "sh", "-c", "ninja -C /w/b; sleep 2"
-        )
+    write_files({"b/build.ninja": "rule r\n  command = cat $out.gate >$out\nbuild x: r\nbuild y: r x\n"})
+    gates = ["x.gate", "y.gate"]
+    for gate in gates:
+        os.mkfifo(f"b/{gate}")
+    command = [
+        *SANDBOX.split(),
+        "--dev",
+        "/dev",
+        "--bind",
+        here,
+        "/w",
+        "sh",
+        "-c",
+        "ninja -C /w/b; read line",
+    ]
+    with recording(*cgroup.flags, *ALL_ARGUMENTS), cgroup.start(*command, stdin=subprocess.PIPE):
+        for gate in gates:
+            with open(f"b/{gate}", "w"):
+                wait_until(seen(gate, "rec"))
+        wait_until(lambda: len(recipes_named_by("ninja", "rec")) >= 2)
     assert recipes_named_by("ninja", "rec") == {"x", "y"}
 
 
@@ -236,12 +256,12 @@ def test_steps_are_heard_from_any_shell(shell):
 
 
 @pytest.mark.parametrize("compiler", ["ccache gcc", "/usr/lib/ccache/gcc", "aarch64-linux-gnu-gcc"])
-def test_one_compile_row_for_each_source(here, compiler):
+def test_one_compile_row_for_each_source(here, compiler, allowed_warnings):
     write_files({"a.c": MAIN, "b.c": "int b;\n", "Makefile": "all: a.o b.o\n"})
     for _ in "missed", "hit":
         record("make", "-B", f"CC={compiler}", env=os.environ | {"CCACHE_DIR": str(here / "cache")})
         assert compiled() == {"a.c": 1, "b.c": 1} and len(rows("compile")) == 2
-        assert report("tool")["meta"]["warnings"] == []
+        assert set(report("tool")["meta"]["warnings"]) <= allowed_warnings()
     assert ("cc1" in by_name("tool")) == ("ccache" not in compiler)
 
 

@@ -44,6 +44,8 @@ def unmatched(*arguments):
     }
 
 
+@pytest.mark.slow
+@pytest.mark.alone
 def test_twenty_runs_pass_the_gate_and_useless_includes_fail_it(here):
     gate = ["--fail-over", "open=+10%", "--fail-over", "stat=+10%", "--fail-over", "processes=+0%"]
     first = build("first")
@@ -92,6 +94,7 @@ def test_a_project_configures_alike_in_two_folders(line):
     assert unmatched("one.db", "other.db") == unmatched("one.db", "other.db", "--by", "compile") == set()
 
 
+@pytest.mark.alone
 def test_a_row_that_came_or_went_has_one_side():
     write_files({"more/e.c": "int e;\n"})
     fewer, more = build("fewer"), build("more", "MORE=e.o")
@@ -102,6 +105,7 @@ def test_a_row_that_came_or_went_has_one_side():
     assert (line["old_open"], line["new_open"]) == ("", line["change_open"])
 
 
+@pytest.mark.alone
 def test_a_heavy_header_is_blamed_on_user_time_though_faults_rose_too():
     write_files({"heavy.h": "#include <regex>\n"})
     plain = build("plain", "CC=g++", "a.o")

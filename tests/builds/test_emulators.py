@@ -4,6 +4,7 @@ import csv
 import shutil
 from pathlib import Path
 
+import pytest
 from harness import KTRACE, ROOT, run
 
 FLAGS_OFFSET = 48  # Of e_flags in an ELF header, which x86-64 does not use.
@@ -20,6 +21,7 @@ done; done
 """
 
 
+@pytest.mark.slow
 def test_recipes_are_named_under_an_emulator(here):
     for mark in ("byNM", "byFL"):
         program = bytearray(Path("/usr/bin/make").read_bytes())

@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from harness import ktrace, run
 
 
@@ -10,6 +11,7 @@ def enabled(text):
     return set(re.findall(r"^(CONFIG_\w+)=y$", text, re.MULTILINE))
 
 
+@pytest.mark.slow
 def test_the_options_take_effect_on_top_of_x86_64_defconfig(here):
     wanted = ["*/Kconfig*", "*/Makefile*", "*/scripts/*", "*/arch/x86/configs/*"]
     run(

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import ALL_ARGUMENTS, LOOKUP_KEYS, by_name, recipes_named_by, record, rows, run, total
+from harness import ALL_ARGUMENTS, LOOKUPS, by_name, recipes_named_by, record, rows, run, total
 
 FAMILIES = {
     "stat": ["stat", "lstat", "fstat", "newfstatat", "statx"],
@@ -80,11 +80,13 @@ def check_names(trace, objects):
     assert all(row["recipe"].endswith(row["output"]) and row["open"] > 0 for row in compiles)
 
 
+@pytest.mark.slow
 def test_libiberty_has_a_recipe_row_and_a_compile_row_for_each_object(here, libiberty):
     assert len(build_and_check_names(here, f"{libiberty} CFLAGS=-O0", "*.o")) > 60
     assert total("processes") > 3000
 
 
+@pytest.mark.exhaustive
 def test_googletest_under_cmake_has_a_recipe_row_and_a_compile_row_for_each_object(here):
     assert len(build_and_check_names(here, "cmake /usr/src/googletest", "*.cc.o")) == 4
 
@@ -98,7 +100,13 @@ def strace_totals(log):
     return {family: sum(calls.get(name, 0) for name in names) for family, names in FAMILIES.items()}
 
 
-@pytest.mark.parametrize("project", ["libiberty", "googletest"])
+@pytest.mark.parametrize(
+    "project",
+    [
+        pytest.param("libiberty", marks=pytest.mark.slow),
+        pytest.param("googletest", marks=pytest.mark.exhaustive),
+    ],
+)
 def test_totals_equal_strace_s_and_the_outputs_do_not_change(here, libiberty, project):
     configure = (
         f"{libiberty} CFLAGS=-O0" if project == "libiberty" else "cmake /usr/src/googletest -DBUILD_GMOCK=OFF"
@@ -112,29 +120,17 @@ def test_totals_equal_strace_s_and_the_outputs_do_not_change(here, libiberty, pr
         start()
         return {path: path.read_bytes() for path in here.glob("tree/**/*.[oa]")}
 
-    def under_strace():
-        outputs = build(
-            lambda: run(
-                "strace", "-f", "-c", "--seccomp-bpf", "-e", watched, "-o", "log", *command, check=True
-            )
-        )
-        return strace_totals(here / "log"), outputs
-
-    first, plain_outputs = under_strace()
-    assert build(lambda: record(*command)) == plain_outputs != {}
-    counts = {key: total(key) for key in LOOKUP_KEYS}
-    ours = counts | {
-        "stat": counts["stat"] + counts["fstat"],
-        "execve": by_name("syscall")["execve"]["syscalls"],
-    }
-    # A total may differ only if it also does between two runs of strace.
-    second = first if first.items() <= ours.items() else under_strace()[0]
-    steady = {family: count for family, count in first.items() if second[family] == count}
-    print(project, "strace:", first, second, "ktrace:", ours)
-    assert len(steady) >= 3
-    assert {family: ours[family] for family in steady} == steady
+    # Two runs of a build need not make the same calls, so strace and ktrace watch the same run.
+    strace = ["strace", "-f", "-c", "--seccomp-bpf", "-e", watched, "-o", "log"]
+    assert build(lambda: record(*strace, *command)) == build(lambda: run(*command, check=True)) != {}
+    of_strace = by_name("tool")["strace"]
+    counts = {key: total(key) - of_strace[key] for key in [*LOOKUPS, "fstat"]}
+    counts["stat"] += counts.pop("fstat")
+    counts["execve"] = by_name("syscall")["execve"]["syscalls"] - of_strace["execs"]
+    assert counts == strace_totals(here / "log")
 
 
+@pytest.mark.slow
 def test_automake(here):
     (here / "src").mkdir()
     (here / "configure.ac").write_text(

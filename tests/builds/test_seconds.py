@@ -22,6 +22,8 @@ def cgroup():
 
 
 # Ticks and calibration both add noise to so short a run. `make bench` holds a longer one to 10%.
+@pytest.mark.slow
+@pytest.mark.alone
 @pytest.mark.parametrize("detail", ["full", "sampled"])
 def test_kernel_seconds_agree_with_the_cgroup_s(libiberty, cgroup, detail):
     record("sh", "-c", f"echo $$ >{cgroup}/cgroup.procs && {libiberty}", flags=["--detail", detail])

@@ -13,7 +13,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from harness import KTRACE, every_source, ktrace, record, rows, wait_until
+from harness import KTRACE, every_source, ktrace, record, rows, seen, wait_until
 
 PROGRAMS = ["tool", "curl", "mysql", "docker login", "git push", "cmake", "gradle", "env tool", "nice tool"]
 ARGUMENTS = [
@@ -128,10 +128,11 @@ def test_no_planted_secret_is_in_a_recording_its_wal_an_export_or_stderr(source,
 
 @every_source
 def test_arguments_all_stores_unknown_words_but_no_named_secret(source):
-    command = ["sh", "-c", "sleep 0.3; :", "word", "--password=hunter2"]
+    command = ["sh", "-c", "head -1; :", "word", "--password=hunter2"]
     for flags, word in (([], "***"), (["--arguments", "all"], "word")):
-        record(*command, flags=flags)
+        record(*command, flags=flags, until=seen("-1"))
         assert [*command[:3], word, "--password=***"] in [row["argv"] for row in rows("process")]
+        os.remove("ktrace.db")
 
 
 def test_a_compile_can_be_pasted_and_a_new_file_keeps_its_name():

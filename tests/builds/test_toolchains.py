@@ -18,7 +18,9 @@ b.o: b.c
 """
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "clang", "clang -fno-integrated-cc1", "zig cc"])
+@pytest.mark.parametrize(
+    "compiler", ["gcc", "clang", "clang -fno-integrated-cc1", pytest.param("zig cc", marks=pytest.mark.slow)]
+)
 def test_one_compile_row_for_each_invocation(here, compiler):
     zig = compiler == "zig cc"
     (here / "Makefile").write_text(MAKEFILE)

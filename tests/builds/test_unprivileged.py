@@ -87,6 +87,7 @@ def test_if_sudo_refuses_nothing_runs(here, as_sudoer):
     assert done.returncode == 125 and "sudo did not start" in done.stderr and not os.path.exists("ran")
 
 
+@pytest.mark.exhaustive
 def test_libiberty_gives_an_ordinary_user_the_counts_that_root_gets(here):
     copy = shutil.copy(KTRACE, here)
     run(ROOT / "tools/unpack-libiberty", "binutils", check=True)

@@ -49,6 +49,7 @@ def test_two_sandboxed_packages_at_once_get_the_counts_that_each_gets_wrapped(cg
     assert report("recipe", "rec")["meta"]["named_share"] > 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("symbols", [True, False])
 def test_a_make_in_a_sandbox_of_its_own_names_its_compiles(cgroup, here, libiberty, symbols):
     write_packages(here)
@@ -111,6 +112,7 @@ def test_rules_apply_when_wrapping_and_a_mistake_stops_before_the_build():
     assert "rules.toml, line 2" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_static_program_records_a_whole_guest_with_the_connector():
     static = ROOT / "build/ktrace-static"
     start = started_in_shell(f"{static} live -o /tmp/rec --source connector", "/tmp/log")

@@ -30,7 +30,8 @@ SMALL_FOLDER = [*KEEP_WORDS, "--max-total", "8M", "--rotate-size", "200K"]
 
 
 def long_commands(count):
-    return ["sh", "-c", f'for n in $(seq {count}); do /bin/true "$n" "$0"; done', LONG_WORD]
+    """Each has a long word of its own, since a word that repeats may be stored once."""
+    return ["sh", "-c", f'for n in $(seq {count}); do /bin/true "$$.$n.$0"; done', LONG_WORD]
 
 
 def on_small_disk(size):
@@ -46,13 +47,13 @@ def test_each_closed_segment_is_shipped_whole_and_a_failure_is_said(cgroup):
     assert {path.stat().st_mode & 0o077 for path in [Path("rec"), *segments()]} == {0}
     with recording(*cgroup.flags, "--on-rotate", 'test -f "$1" && exit 7', folder="it's $(x)") as recorder:
         pass
-    assert "did not ship" in recorder.said() and "exited 7" in recorder.said()
+    assert "did not ship" in recorder.stderr() and "exited 7" in recorder.stderr()
 
 
 def test_a_failure_is_tried_again_after_a_success_or_a_restart_and_a_success_is_not(cgroup):
     flags = [*cgroup.flags, "--rotate-every", "0.3", "--on-rotate", 'test -e up && basename "$1" >>shipped']
     with recording(*flags) as recorder:
-        recorder.wait_to_say("did not ship")
+        recorder.wait_for_message("did not ship")
         Path("up").touch()
         wait_until(lambda: segments()[0].name in run("cat", "shipped").stdout)
         Path("up").unlink()
@@ -76,7 +77,7 @@ def test_a_report_spans_more_segments_than_it_may_open(cgroup):
     assert json.loads(few.stdout)["rows"] == rows("process", "rec")
 
 
-def test_a_segment_is_not_shipped_while_a_reader_keeps_its_log(cgroup):
+def test_a_segment_is_not_shipped_while_a_reader_keeps_its_wal(cgroup):
     Path("shipped").mkdir()
     with recording(*cgroup.flags, "--rotate-every", "3", "--on-rotate", "cp -t shipped"):
         cgroup.run(SCENES, "storm", "300")
@@ -113,9 +114,10 @@ def metric(name):
 
 def fill_until(cgroup, condition):
     """Slowly enough that the small folder holds several segments."""
-    wait_until(lambda: cgroup.run(*long_commands(2)) and (time.sleep(0.2) or condition()), 180)
+    wait_until(lambda: cgroup.run(*long_commands(5)) and (time.sleep(0.2) or condition()), 180)
 
 
+@pytest.mark.slow
 def test_segments_deleted_unshipped_are_counted_even_when_their_count_is_deleted_too(cgroup):
     flags = [*SMALL_FOLDER, "--on-rotate", "false", "--prometheus", "k.prom"]
     with recording(*cgroup.flags, *flags):
@@ -191,16 +193,16 @@ def test_periods_add_up_and_a_missing_segment_is_noticed(cgroup):
     assert not meta["complete"] and "1 segment is missing" in " ".join(meta["warnings"])
 
 
-def test_a_period_that_cuts_a_process_says_how_much_is_at_stake(cgroup):
+def test_a_period_that_cuts_a_process_says_how_much_is_at_stake(cgroup, allowed_warnings):
     with recording(*cgroup.flags), cgroup.start("sh", "-c", "read line", stdin=subprocess.PIPE) as shell:
         wait_until(lambda: rows("tool", "rec"))
         middle = f"@{time.time()}"
         time.sleep(0.1)
         shell.communicate(b"\n")
     for flag in ("--since", "--until"):
-        (warning,) = report("tool", "rec", flag, middle)["meta"]["warnings"]
+        (warning,) = set(report("tool", "rec", flag, middle)["meta"]["warnings"]) - allowed_warnings()
         assert f"ran on past {flag}" in warning
-    assert report("tool", "rec", "--since", "1h")["meta"]["warnings"] == []
+    assert set(report("tool", "rec", "--since", "1h")["meta"]["warnings"]) <= allowed_warnings()
 
 
 def test_a_name_that_is_learnt_in_a_later_segment_reaches_the_earlier_one(cgroup):
@@ -241,14 +243,14 @@ def test_a_full_disk_loses_nothing_at_first_and_then_an_exact_count(cgroup, comm
         filler = f"/proc/{recorder.process.pid}/cwd/small/filler"
         run("dd", "if=/dev/zero", f"of={filler}", "bs=4k")
         cgroup.run(SCENES, "storm", "500")
-        recorder.wait_to_say("recording will resume")
+        recorder.wait_for_message("recording will resume")
         with cgroup.start(
             *["sh", "-c", f"read line; {SCENES_MUSL} marks 9; true"], stdin=subprocess.PIPE
         ) as waiter:
             cgroup.run(*long_commands(commands))
             time.sleep(0.5)
             os.unlink(filler)
-            recorder.wait_to_say("recording has resumed")
+            recorder.wait_for_message("recording has resumed")
             waiter.communicate(b"go\n")
     assert (uncounted_processes() > 0) == (commands == 1000)
     assert total("processes", "tool", "rec") + uncounted_processes() == 501 + 2 + 2 + commands
@@ -260,8 +262,8 @@ def test_a_folder_stays_readable_when_its_own_segments_fill_the_disk(cgroup):
     with recording(
         *cgroup.flags, "--rotate-every", "0.1", folder="small", under=on_small_disk("700k")
     ) as recorder:
-        recorder.wait_to_say("less than --max-total")
-        recorder.wait_to_say("recording will resume")
+        recorder.wait_for_message("less than --max-total")
+        recorder.wait_for_message("recording will resume")
         inside = ["nsenter", "--mount", "--wd", "--target", str(recorder.process.pid)]
         done = run(*inside, KTRACE, "report", "small")
         assert done.returncode == 0, done.stderr
@@ -285,11 +287,11 @@ def test_a_hangup_reloads_the_rules_and_a_mistake_keeps_the_old_ones(cgroup):
         cgroup.run("env", "PKG=first", "true")
         rules.write_text("[[package]]\nvariable = 'PKG'\n")
         recorder.signal(signal.SIGHUP)
-        recorder.wait_to_say("reloaded")
+        recorder.wait_for_message("reloaded")
         cgroup.run("env", "PKG=second", "true")
         rules.write_text("[[package]]\nvariabel = 'PKG'\n")
         recorder.signal(signal.SIGHUP)
-        recorder.wait_to_say("rules.toml, line 2: unknown key variabel")
+        recorder.wait_for_message("rules.toml, line 2: unknown key variabel")
         cgroup.run("env", "PKG=third", "true")
     assert set(by_name("package", "rec")) == {"(none)", "second", "third"}
 

@@ -4,6 +4,7 @@ import csv
 import shutil
 from pathlib import Path
 
+import pytest
 from harness import KTRACE, ROOT, run
 
 BOOT = """mkdir -p /etc/systemd /etc/default /run /var/tmp /usr/local/bin /home/u
@@ -32,6 +33,7 @@ touch /done
 """
 
 
+@pytest.mark.slow
 def test_the_unit_leaves_the_recorder_all_that_it_needs(here):
     units = Path("units")
     (units / "ktrace.service.d").mkdir(parents=True)

@@ -2,13 +2,15 @@
 
 import os
 
-from harness import BARE32, PLANTS, record, report, rows, total
+import pytest
+from harness import BARE32, PLANTS, record, report, rows, total, warns_once
 
 
 def misses(view="dir", *arguments):
     return {(row["name"], row["origin"]): row["misses"] for row in rows(view, *arguments)}
 
 
+@pytest.mark.guest_core
 def test_relative_paths_are_resolved(here):
     (here / "a/b").mkdir(parents=True)
     script = f"""{PLANTS} stat 3 x/gone; {PLANTS} stat-at 5 a/b ../c/gone; cd a; {PLANTS} stat 7 ./b/gone
@@ -27,6 +29,7 @@ def test_relative_paths_are_resolved(here):
     assert {row["hits"] for row in rows("dir")} == {None}
 
 
+@pytest.mark.guest_core
 def test_a_32_bit_program_s_misses_are_all_blamed():
     record(BARE32, code=7, flags=["--paths"])
     assert total("misses", "dir") == total("misses", "path") > 70
@@ -43,7 +46,7 @@ def test_paths_holds_every_file_with_its_hits(here):
 def test_without_paths_the_view_says_what_is_missing():
     record("true")
     table = report("path")
-    assert table["rows"] == [] and "--paths" in table["meta"]["warnings"][0]
+    assert table["rows"] == [] and warns_once(table, "--paths")
 
 
 def test_path_entries_of_a_shell_of_execvp_and_of_make(here):

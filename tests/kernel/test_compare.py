@@ -1,4 +1,8 @@
-"""Several sources watch one run."""
+"""Several sources watch one run.
+
+`compare` records nothing, so a test cannot wait for a source. Instead, the compiles last ten times the
+longest polling period that has to see them.
+"""
 
 import json
 import os
@@ -36,7 +40,7 @@ def test_each_source_gets_a_row_of_what_it_saw(compiler):
 
 
 def test_by_compile_a_source_that_missed_one_has_nulls(compiler):
-    script = "DELAY=1 ./cc -c a.c; DELAY=0.5 ./cc -c a.c -o again.o; true"
+    script = "DELAY=1 ./cc -c a.c; DELAY=1 ./cc -c a.c -o again.o; true"
     table, _ = compare("--by", "compile", "--poll-ms", "20,60000", "--", "/usr/bin/dash", "-c", script)
     seen = [(row["name"], row["source"], row["processes"], row["open"] is not None) for row in table["rows"]]
     one = [("bpf", 2, True), ("connector", 2, False), ("proc-20ms", 2, False), ("proc-60000ms", None, False)]

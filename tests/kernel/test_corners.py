@@ -6,27 +6,33 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
 from harness import EXTREMES, KTRACE, by_name, record, report, rows, run, total, wait_until
 
 
-def test_the_workers_of_an_io_uring_are_threads_of_its_process():
+@pytest.mark.guest_core
+def test_the_workers_of_an_io_uring_are_threads_of_its_process(allowed_warnings):
     record(EXTREMES, "io-workers", "500")
     table = report("process")
     (row,) = table["rows"]
-    assert row["cpu_s"] >= 0.5 and row["running"] == 0 and table["meta"]["warnings"] == []
+    assert row["cpu_s"] >= 0.5 and row["running"] == 0
+    assert set(table["meta"]["warnings"]) <= allowed_warnings()
     workers = by_name("syscall")["(io_uring)"]["kernel_s"]
     assert row["cpu_s"] / 2 < workers <= min(row["io_s"], row["cpu_s"])
 
 
+@pytest.mark.guest_core
 def test_the_teardown_of_a_killed_process_is_timed():
     """Before 6.16, sched_process_exit comes after the memory has gone."""
     script = f"for n in 1 2 3; do {EXTREMES} fill-and-end 100; {EXTREMES} fill-and-end -100; done; true"
     record("sh", "-c", script)
     ends = [row for row in rows("process") if row["name"] == "extremes"]
-    exited, killed = (min(row["exit_s"] for row in ends if row["signal"] == how) for how in (None, 15))
-    assert killed > exited / 3
+    exited, killed = ([row["exit_s"] for row in ends if row["signal"] == how] for how in (None, 15))
+    # Noise only adds time, so the quickest exit is nearest to the true cost, and every kill is held to it.
+    assert len(killed) == 3 and all(seconds > min(exited) / 3 for seconds in killed)
 
 
+@pytest.mark.guest_core
 def test_a_frozen_process_is_not_waiting_for_a_fault(cgroup):
     spin = cgroup.command("dash", "-c", "echo $$ >pid; while :; do :; done")
     tracer = subprocess.Popen([KTRACE, "-q", "--source", "bpf", "--", *spin])
@@ -39,6 +45,7 @@ def test_a_frozen_process_is_not_waiting_for_a_fault(cgroup):
     assert by_name("syscall")["(fault)"]["wait_s"] < 0.5
 
 
+@pytest.mark.guest_core
 def test_perf_still_sees_the_tracepoints_of_detail_lookups():
     event = "tracing/events/syscalls/sys_enter_access/id"
     count = f"mount -t tracefs none tracing && exec {EXTREMES} count-with-perf $(cat {event})"

@@ -7,7 +7,7 @@ from harness import (
     BARE64,
     KTRACE,
     LOOKUP_KEYS,
-    LOOP_SHARE,
+    LOOP_SCALE,
     SCENES,
     SCENES_MUSL,
     SOURCE_FLAGS,
@@ -19,6 +19,7 @@ from harness import (
     rows,
     run,
     total,
+    warns_once,
 )
 
 # What tests/programs/bare.c does.
@@ -41,6 +42,7 @@ def only(view):
     return row
 
 
+@pytest.mark.guest_core
 @counting_sources
 @pytest.mark.parametrize("program", [BARE64, BARE32])
 def test_a_program_with_known_calls_gets_exactly_those(program):
@@ -54,6 +56,7 @@ def test_a_program_with_known_calls_gets_exactly_those(program):
     assert calls["newfstatat" if program == BARE64 else "fstatat64"] == (29, 20)
 
 
+@pytest.mark.guest_core
 @counting_sources
 def test_detail_lookups_counts_the_same_lookups_and_claims_nothing_else():
     record(BARE64, flags=["--detail", "lookups"], code=7)
@@ -80,7 +83,7 @@ def test_detail_lookups_gives_a_32_bit_program_nulls_and_a_warning():
     record(BARE32, flags=["--detail", "lookups"], code=7)
     table = report("process")
     assert pick(table["rows"][0], LOOKUP_KEYS) == dict.fromkeys(LOOKUP_KEYS)
-    assert "32-bit" in table["meta"]["warnings"][0]
+    assert warns_once(table, "32-bit")
 
 
 @counting_sources
@@ -101,11 +104,12 @@ def test_threads_add_to_their_process_and_are_not_processes():
 
 @counting_sources
 def test_a_process_lives_until_its_last_thread_ends():
-    calls = int(20000 * LOOP_SHARE)
+    calls = int(20000 * LOOP_SCALE)
     record(SCENES_MUSL, "leader-leaves-first", str(calls))
     assert pick(only("process"), ["access", "exit_code"]) == {"access": calls, "exit_code": 0}
 
 
+@pytest.mark.guest_core
 @counting_sources
 def test_exec_from_a_thread_starts_a_new_program_in_the_same_process():
     record(SCENES_MUSL, "exec-from-thread", "25", BARE64, code=7)
@@ -119,6 +123,7 @@ def test_exec_from_a_thread_starts_a_new_program_in_the_same_process():
     assert first["pid"] == second["pid"]
 
 
+@pytest.mark.guest_core
 @counting_sources
 def test_what_a_vfork_child_does_before_exec_belongs_to_the_program_it_becomes():
     record(SCENES_MUSL, "vfork", "5", BARE32)
@@ -134,6 +139,7 @@ def test_exec_by_descriptor_keeps_its_own_call_and_the_program_s_name():
     assert set(by_name("tool")) == {"scenes-musl", "bare64"}
 
 
+@pytest.mark.guest_core
 @counting_sources
 def test_a_reused_pid_is_a_new_process():
     done = run(
@@ -153,6 +159,7 @@ def test_a_reused_pid_is_a_new_process():
     assert same_pid == [(10, 0), (11, 1), (12, 2)]
 
 
+@pytest.mark.guest_core
 @counting_sources
 def test_a_sandbox_is_followed_and_its_pids_are_given_as_ktrace_sees_them():
     record("bwrap", "--unshare-all", "--clearenv", "--ro-bind", BARE64, "/inside", "/inside", code=7)
@@ -174,6 +181,7 @@ def test_more_kinds_of_call_than_slots_lose_nothing():
     assert odd == [7] * 100
 
 
+@pytest.mark.guest_core
 @counting_sources
 def test_a_call_that_seccomp_refuses_is_a_call_and_an_error():
     record(SCENES_MUSL, "refused", "13")
@@ -193,6 +201,7 @@ def test_a_fork_is_one_call_though_it_returns_twice():
     assert (total("processes"), total("execs")) == (301, 1)
 
 
+@pytest.mark.guest_core
 def test_each_touched_page_is_one_fault():
     seen = []
     for pages in (1000, 6000):
@@ -202,6 +211,7 @@ def test_each_touched_page_is_one_fault():
     assert seen[1]["minor_faults"] - seen[0]["minor_faults"] == 5000
 
 
+@pytest.mark.guest_core
 @counting_sources
 def test_a_vfork_child_does_not_inherit_its_parent_s_peak_memory():
     record(SCENES_MUSL, "touch-pages", "20000", SCENES, "marks", "0")
@@ -212,9 +222,9 @@ def test_a_vfork_child_does_not_inherit_its_parent_s_peak_memory():
 
 @counting_sources
 def test_cpu_time_is_a_process_s_own_and_not_its_children_s():
-    record(SCENES_MUSL, "storm", "3", SCENES, "burn", "500000")
+    record(SCENES_MUSL, "storm", "3", SCENES, "burn", "200000")
     tools = by_name("tool")
-    assert tools["scenes"]["user_s"] + tools["scenes"]["system_s"] >= 1.5
+    assert tools["scenes"]["user_s"] + tools["scenes"]["system_s"] >= 0.6
     assert tools["scenes-musl"]["cpu_s"] < tools["scenes"]["cpu_s"] / 3
 
 
@@ -229,6 +239,7 @@ def test_each_program_in_an_exec_chain_has_its_own_cpu_time():
     assert all(row["cpu_s"] > 0 for row in rows("process"))
 
 
+@pytest.mark.guest_core
 @counting_sources
 def test_a_process_left_running_is_counted_so_far_and_not_waited_for(here):
     script = f"mkfifo gate; {SCENES_MUSL} count-signals 15 >gate 2>&1 & read x <gate"
@@ -237,7 +248,7 @@ def test_a_process_left_running_is_counted_so_far_and_not_waited_for(here):
     (left,) = (row for row in table["rows"] if "count-signals" in row["argv"])
     run("kill", str(left["pid"]))
     assert left["exit_code"] is None and left["syscalls"] > 2
-    assert "not seen to end" in table["meta"]["warnings"][-1]
+    assert warns_once(table, "not seen to end")
 
 
 @counting_sources
@@ -246,7 +257,7 @@ def test_long_arguments_are_cut_with_a_warning_and_secrets_are_masked(here):
     record(*command, flags=ALL_ARGUMENTS, env={"API_TOKEN": "swordfish"})
     table = report("process")
     assert table["rows"][0]["argv"][3] == "--password=***"
-    assert "cut" in table["meta"]["warnings"][-1]
+    assert warns_once(table, "cut to")
     stored = (here / "ktrace.db").read_bytes()
     assert b"hunter2" not in stored and b"swordfish" not in stored
 

@@ -21,6 +21,7 @@ def doctor(*before, program=KTRACE, **options):
     return checks
 
 
+@pytest.mark.guest_core
 def test_as_root_every_source_and_tracepoint_works():
     checks = doctor()
     tracepoints = [name for name in checks if name.startswith("tracepoint:")]

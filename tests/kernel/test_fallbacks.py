@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from harness import (
     AS_NOBODY,
+    HEAD,
     IN_FILE,
     KTRACE,
     LOOKUP_KEYS,
@@ -21,6 +22,7 @@ from harness import (
     report,
     rows,
     run,
+    seen,
     wait_until,
 )
 from make_cases import write_project
@@ -54,21 +56,21 @@ def by_recipe():
 @pytest.mark.parametrize("names", ["fragment", "infer"])
 def test_an_ordinary_user_gets_the_recipes_and_counts_that_root_gets(here, names):
     copy = shutil.copy(KTRACE, here)
-    seen = {}
+    counts = {}
     for flags, options in ((["--user", "nobody"], {}), ([], AS_NOBODY)):
         write_project(here / "project")
         run("chmod", "-R", "a+w", "project")
         # In parallel, how often make checks an archive depends on the order in which jobs end.
         done = run(copy, *IN_FILE, *flags, "--names", names, "--", "make", "-j1", "-C", "project", **options)
         assert done.returncode == 0, done.stderr
-        seen[recorded_source()] = by_recipe()
+        counts[recorded_source()] = by_recipe()
         shutil.rmtree(here / "project")
-    assert seen["bpf"] == seen["ptrace"] and len(seen["bpf"]) > 10
+    assert counts["bpf"] == counts["ptrace"] and len(counts["bpf"]) > 10
     assert "ktrace --sudo" in done.stderr.splitlines()[0]
 
 
 @pytest.mark.parametrize(
-    ("place", "why", "fix"),
+    ("wrapper", "why", "fix"),
     [
         (WITHOUT_BTF, "no BTF", "CONFIG_DEBUG_INFO_BTF"),
         (IN_USER_NAMESPACE, "not allowed", "user namespace"),
@@ -76,24 +78,26 @@ def test_an_ordinary_user_gets_the_recipes_and_counts_that_root_gets(here, names
     ],
     ids=["no BTF", "user namespace", "container"],
 )
-def test_auto_falls_back_in_one_line_and_bpf_by_name_runs_nothing(place, why, fix):
-    done = run(*place, KTRACE, "--source", "bpf", "--", "touch", "ran")
+def test_auto_falls_back_in_one_line_and_bpf_by_name_runs_nothing(wrapper, why, fix):
+    done = run(*wrapper, KTRACE, "--source", "bpf", "--", "touch", "ran")
     assert (done.returncode, os.listdir()) == (125, []) and why in done.stderr
-    done = run(*place, KTRACE, "-q", "--", "touch", "ran")
+    done = run(*wrapper, KTRACE, "-q", "--", "touch", "ran")
     assert done.returncode == 0 and os.path.exists("ran"), done.stderr
     assert all(words in done.stderr.splitlines()[0] for words in ("using --source ptrace", why, fix))
     assert recorded_source() == "ptrace" and rows("tool")[0]["open"] > 0
 
 
-@pytest.mark.parametrize(("place", "chosen"), [([], "connector"), (IN_USER_NAMESPACE, "proc")])
-def test_without_ptrace_either_it_goes_further_down(place, chosen):
-    done = run(*denying(BPF, PTRACE), *place, KTRACE, "--", "sleep", "0.3")
+@pytest.mark.guest_core
+@pytest.mark.parametrize(("wrapper", "chosen"), [([], "connector"), (IN_USER_NAMESPACE, "proc")])
+def test_without_ptrace_either_it_goes_further_down(wrapper, chosen):
+    done = run(*denying(BPF, PTRACE), *wrapper, KTRACE, "--", HEAD, "-1", until=seen("-1"))
     assert (
         done.returncode == 0 and f"using --source {chosen}" in done.stderr and "cannot ptrace" in done.stderr
     )
-    assert recorded_source() == chosen and rows("process")[0]["argv"] == ["sleep", "0.3"]
+    assert recorded_source() == chosen and rows("process")[0]["argv"] == [HEAD, "-1"]
 
 
+@pytest.mark.guest_core
 def test_a_subscription_that_the_kernel_ignores_is_found_out():
     done = run(
         "unshare", "--pid", "--fork", "--mount-proc", KTRACE, "--source", "connector", "--", "touch", "ran"

@@ -12,16 +12,19 @@ from pathlib import Path
 import pytest
 from harness import (
     ALL_ARGUMENTS,
+    HEAD,
     KTRACE,
-    LOOP_SHARE,
+    LOOP_SCALE,
     SCENES,
     SCENES_MUSL,
+    UNUSED_UID,
     by_name,
     ktrace,
     record,
     report,
     rows,
     run,
+    seen,
     total,
     wait_until,
 )
@@ -45,60 +48,75 @@ def tell(process, line="go"):
     process.stdin.flush()
 
 
-def slept():
-    """The arguments of each sleep: they last long enough for any source."""
-    return sorted(row["argv"][1] for row in rows("process", "rec") if row["name"] == "sleep")
+def recorded_jobs():
+    """The argument of each head, which is held until it is seen, and of each sleep, which must not be."""
+    return sorted(row["argv"][1] for row in rows("process", "rec") if row["name"] in ("head", "sleep"))
 
 
+@pytest.mark.guest_core
 @live_sources
 def test_a_cgroup_takes_in_those_below_it_and_nothing_else(cgroup):
     (cgroup.folder / "in").mkdir()
     as_proc_spells_it = "/" + str((cgroup.folder / "in").relative_to(cgroup.mount))
     with recording("--cgroup", as_proc_spells_it):
-        cgroup.run(SLEEP, "1.1", below="in")
-        cgroup.run("sh", "-c", "/usr/bin/sleep 1.2; true", below="in/deeper")
         cgroup.run(SLEEP, "0.3", below="inside-not")
         leave = f"echo $$ >{cgroup.folder}/inside-not/cgroup.procs; /usr/bin/sleep 0.4; true"
         cgroup.run("sh", "-c", leave, below="in")
-    assert slept() == ["1.1", "1.2"]
+        cgroup.run(HEAD, "-1", below="in", until=seen("-1", "rec"))
+        cgroup.run("sh", "-c", f"{HEAD} -2; true", below="in/deeper", until=seen("-2", "rec"))
+    assert recorded_jobs() == ["-1", "-2"]
     assert_whole()
 
 
 @live_sources
 def test_a_job_that_begins_outside_and_then_enters_the_cgroup_is_seen(cgroup, source):
-    with recording(*cgroup.flags):
-        run("sh", "-c", f'{SLEEP} 0.2; exec "$@"', "-", *cgroup.command(SLEEP, "1.1"))
-    sleeps = [(row["argv"], row["partial"]) for row in rows("process", "rec") if row["name"] == "sleep"]
-    if source == "connector":  # If it lags, it takes in the first sleep, unread; see docs/farm.md.
-        sleeps = [each for each in sleeps if each[0]]
-    assert sleeps == [([SLEEP, "1.1"], False)]
+    """Polling watches a stranger for its first 2 s, and the connector must not lag; see docs/farm.md."""
+    script = f'{SLEEP} 0.2; echo slept; read line; exec "$@"'
+    with (
+        recording(*cgroup.flags),
+        subprocess.Popen(["sh", "-c", script, "-", *cgroup.command(HEAD, "-1")], **PIPES) as job,
+    ):
+        job.stdout.readline()
+        if source == "connector":  # Once it has seen a later program, it has read the events of the sleep.
+            cgroup.run("dash", "-c", "read line; :", until=seen("dash", "rec"))
+        tell(job)
+        wait_until(lambda: "-1" in recorded_jobs())
+    jobs = [
+        (row["argv"], row["partial"]) for row in rows("process", "rec") if row["name"] in ("head", "sleep")
+    ]
+    assert jobs == [([HEAD, "-1"], False)]
 
 
 @live_sources
 def test_a_job_that_begins_as_root_and_then_becomes_the_user_is_seen():
-    with recording("--uid", "54321"):
-        run("sh", "-c", f"{SLEEP} 0.2; exec /usr/bin/setpriv --reuid 54321 {SLEEP} 1.1")
-    assert slept() == ["1.1"]
+    script = f"{SLEEP} 0.2; exec /usr/bin/setpriv --reuid {UNUSED_UID} {HEAD} -1"
+    with recording("--uid", str(UNUSED_UID)):
+        run("sh", "-c", script, until=lambda: "-1" in recorded_jobs())
+    assert recorded_jobs() == ["-1"]
 
 
 @live_sources
 def test_a_tree_takes_in_the_descendants_that_were_there_and_that_come():
-    script = "/usr/bin/sleep 1000 & echo up; read line; /usr/bin/sleep 1.1; kill $!; wait"
+    script = f"exec 9<&0; {HEAD} -1 <&9 & echo up; read line <gate; {HEAD} -2; wait"
+    os.mkfifo("gate")
     with subprocess.Popen(["sh", "-c", script], **PIPES) as root:
         root.stdout.readline()
         with recording("--pid", str(root.pid)):
             run(SLEEP, "0.3")
-            root.communicate("go\n")
-    assert slept() == ["1.1", "1000"]
-    assert {row["ppid"] for row in rows("process", "rec") if row["name"] == "sleep"} == {root.pid}
+            Path("gate").write_text("\n")
+            wait_until(lambda: {"-1", "-2"} <= set(recorded_jobs()))
+            root.communicate()
+    assert recorded_jobs() == ["-1", "-2"]
+    assert {row["ppid"] for row in rows("process", "rec") if row["name"] == "head"} == {root.pid}
 
 
+@pytest.mark.guest_core
 @live_sources
 def test_a_user_is_told_from_others():
-    with recording("--uid", "54321"):
+    with recording("--uid", str(UNUSED_UID)):
         run(SLEEP, "0.3", user=54322)
-        run("sh", "-c", "/usr/bin/sleep 1.1; true", user=54321)
-    assert slept() == ["1.1"]
+        run("sh", "-c", f"{HEAD} -1; true", user=UNUSED_UID, until=seen("-1", "rec"))
+    assert recorded_jobs() == ["-1"]
 
 
 def test_the_host_is_all_of_the_pid_namespace_but_ktrace():
@@ -118,21 +136,24 @@ def test_the_host_is_all_of_the_pid_namespace_but_ktrace():
     assert [row["pid"] for row in rows("process", "rec") if row["ppid"] is None and row["partial"]][:1] == [1]
 
 
+@pytest.mark.guest_core
 @live_sources
 def test_a_build_that_was_running_is_picked_up_and_marked(cgroup, source):
     Path("Makefile").write_text(
         f"all: early late\nearly:\n\t@{SCENES_MUSL} marks 5; echo up; read line\n"
-        f"late:\n\t@{SCENES_MUSL} marks 7; /usr/bin/sleep 1.1\n"
+        f"late:\n\t@{SCENES_MUSL} marks 7; {HEAD} -1\n"
     )
     with cgroup.start(write_builder(), "recipes/old.toml", "make", **PIPES) as builder:
         builder.stdout.readline()
         with recording(*cgroup.flags):
-            builder.communicate("go\n")
-            build(cgroup, "new", SLEEP, "1.2")
+            tell(builder)
+            wait_until(seen("-1", "rec"))
+            builder.communicate()
+            build(cgroup, "new", HEAD, "-2", until=lambda: "-2" in recorded_jobs())
     packages = by_name("package", "rec")
     assert (packages["old"]["partial"], packages["new"]["partial"]) == (True, False)
     assert by_name("tool", "rec")["make"]["processes"] == 0
-    assert [row["package"] for row in rows("process", "rec") if row["argv"] == [SLEEP, "1.1"]] == ["old"]
+    assert [row["package"] for row in rows("process", "rec") if row["argv"] == [HEAD, "-1"]] == ["old"]
     if source == "bpf":
         recipes = by_name("recipe", "rec", "--package", "old", "--recipe", "late")
         assert (recipes["late"]["named_by"], recipes["late"]["partial"]) == ("make", False)
@@ -167,7 +188,7 @@ def test_a_long_lived_process_is_reported_as_it_goes_and_counted_once(cgroup):
 
 def test_snapshots_of_busy_threads_change_no_count(cgroup):
     command = ["sh", "-c", f"{SCENES} marks $0 & {SCENES} threads $0; wait"]
-    command.append(str(int(20000 * LOOP_SHARE)))
+    command.append(str(int(20000 * LOOP_SCALE)))
     roomy = ["--ring-size", "128M"]  # Each of these lookups also sends its path.
     with recording(*cgroup.flags, *roomy, "--rotate-every", "0.1"):
         rounds, began = 0, time.monotonic()
@@ -198,6 +219,7 @@ os._exit(5)"""
     assert (row["access"], row["exit_code"], row["partial"], row["running"]) == (300, 5, True, 0)
 
 
+@pytest.mark.guest_core
 def test_a_stopped_reader_loses_an_exact_count_and_resumes(cgroup):
     with recording(*cgroup.flags, "--ring-size", "64K", "--detail", "count") as recorder:
         with cgroup.start("sh", "-c", "echo up; read line", **PIPES) as unlucky:
@@ -206,7 +228,7 @@ def test_a_stopped_reader_loses_an_exact_count_and_resumes(cgroup):
             cgroup.run(SCENES, "storm", "300")
             unlucky.communicate("go\n")
         recorder.signal(signal.SIGCONT)
-        recorder.wait_to_say("lost: the ring buffer was full")
+        recorder.wait_for_message("lost: the ring buffer was full")
         cgroup.run(SCENES_MUSL, "marks", "9")
         wait_until(lambda: total("running", "tool", "rec") == 0)
     assert uncounted_processes() > 0
@@ -227,14 +249,16 @@ def test_packages_are_named_by_variable_directory_and_cgroup(cgroup, here):
     Path("work/placed").mkdir(parents=True)
     with recording(*cgroup.flags, "--config", "rules.toml"):
         commands = [
-            cgroup.command("/usr/bin/env", "PKG=valued", SLEEP, "1.1"),
-            cgroup.command("sh", "-c", "cd work/placed; /usr/bin/sleep 1.2; true"),
-            cgroup.command(SLEEP, "1.3", below="build-grouped"),
+            cgroup.command("/usr/bin/env", "PKG=valued", HEAD, "-1"),
+            cgroup.command("sh", "-c", f"cd work/placed; {HEAD} -2; true"),
+            cgroup.command(HEAD, "-3", below="build-grouped"),
         ]
-        for process in [subprocess.Popen(command) for command in commands]:
-            process.wait()
-    named = {row["argv"][1]: row["package"] for row in rows("process", "rec") if row["name"] == "sleep"}
-    assert named == {"1.1": "valued", "1.2": "placed", "1.3": "grouped"}
+        jobs = [subprocess.Popen(command, **PIPES) for command in commands]
+        wait_until(lambda: len(recorded_jobs()) == 3)
+        for job in jobs:
+            job.communicate()
+    named = {row["argv"][1]: row["package"] for row in rows("process", "rec") if row["name"] == "head"}
+    assert named == {"-1": "valued", "-2": "placed", "-3": "grouped"}
 
 
 def test_a_probe_on_a_make_does_not_keep_its_mount_busy(cgroup):
@@ -247,6 +271,7 @@ def test_a_probe_on_a_make_does_not_keep_its_mount_busy(cgroup):
     assert by_name("recipe", "rec", "--recipe", "second")["second"]["named_by"] == "make"
 
 
+@pytest.mark.guest_core
 def test_a_make_that_is_overwritten_loses_its_probes_first_and_its_successor_gets_its_own(cgroup):
     Path("Makefile").write_text("first:\n\t@/usr/bin/sleep 2\nsecond third: first\n\t@/usr/bin/sleep 0\n")
     shutil.copy("/usr/bin/make", "make")
@@ -285,9 +310,9 @@ def test_without_bpf_it_says_loudly_what_is_missing(cgroup, fallback):
     hide = ["unshare", "--mount", *(["--net"] if fallback == "proc" else [])]
     hide += ["sh", "-c", 'mount -t tmpfs none /sys/kernel/btf && exec "$@"', "sh"]
     with recording(*cgroup.flags, "--source", "auto", under=hide) as recorder:
-        build(cgroup, "zlib", SLEEP, "1.1")
+        build(cgroup, "zlib", HEAD, "-1", until=recorded_jobs)
     answer = report("package", "rec")
-    for text in (recorder.said(), " ".join(answer["meta"]["warnings"])):
+    for text in (recorder.stderr(), " ".join(answer["meta"]["warnings"])):
         for words in (
             f"using --source {fallback}",
             "NO SYSTEM CALLS AND NO MAKE TARGETS",

@@ -18,6 +18,7 @@ from harness import (
     rows,
     run,
     total,
+    warns_once,
 )
 from make_cases import INFERRED_MARKS, MARKS, marks_by_recipe, without_unnamed, write_project
 
@@ -51,6 +52,7 @@ def test_the_fragment_changes_nothing_that_make_does(here, head):
     assert by_name("recipe")["leaf"]["named_by"] == "fragment"
 
 
+@pytest.mark.guest_core
 @counting_sources
 def test_each_call_that_makes_a_file_lets_its_recipe_be_inferred(here):
     creat, mknodat, openat2 = 85, 259, 437
@@ -68,6 +70,7 @@ def test_a_script_with_no_interpreter_line_keeps_its_target(here):
     assert by_name("recipe")["odd"]["named_by"] == "make"
 
 
+@pytest.mark.guest_core
 @pytest.mark.parametrize("detail", ["process", "lookups"])
 def test_names_need_no_system_call_probe(here, detail):
     write_project(here)
@@ -125,6 +128,7 @@ def test_a_sandbox_s_directories_are_its_own(here):
     assert marks_by_recipe("/src") == MARKS
 
 
+@pytest.mark.guest_core
 def test_a_make_first_seen_during_the_build_is_probed_then(here):
     (here / "own").mkdir()
     shutil.copy(shutil.which("make"), here / "own/make")
@@ -137,6 +141,7 @@ def test_a_make_first_seen_during_the_build_is_probed_then(here):
     assert recipes["first"]["named_by"] in ("make", "inferred")
 
 
+@pytest.mark.guest_core
 def test_without_root_uprobes_work_or_the_fallback_is_announced(here):
     write_project(here)
     copy = shutil.copy(KTRACE, here)
@@ -158,7 +163,7 @@ def test_without_root_uprobes_work_or_the_fallback_is_announced(here):
         assert named_by == "make", "these capabilities are enough for the newer kind of link"
         return
     assert named_by == "fragment"
-    assert "MAKEFILES" in report("recipe")["meta"]["warnings"][0]
+    assert warns_once(report("recipe"), "MAKEFILES")
     assert run(*drop, copy, "--names", "uprobe", "--", "make").returncode == 125
 
 

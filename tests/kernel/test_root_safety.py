@@ -12,6 +12,7 @@ from harness import (
     IN_FILE,
     NOBODY,
     SCENES,
+    UNUSED_UID,
     by_name,
     capable_copy,
     every_source,
@@ -20,6 +21,7 @@ from harness import (
     report,
     rows,
     run,
+    seen,
 )
 from live import recording
 
@@ -83,11 +85,11 @@ def test_root_s_own_links_are_followed():
 def test_no_secret_in_an_argument_or_the_environment_is_kept_or_shown():
     secrets = [f"s3cret{number}" for number in range(7)]
     Path("Makefile").write_text(
-        f"all:\n\t@API_TOKEN={secrets[0]} dash -c 'sleep 0.3; :' sh --password {secrets[1]} "
+        f"all:\n\t@API_TOKEN={secrets[0]} dash -c 'read line; :' sh --password {secrets[1]} "
         f"https://me:{secrets[2]}@host/x\n\t@test ! -e /no/DB_PASSWORD={secrets[3]}/x\n"
     )
     environment = os.environ | {"AWS_SECRET_ACCESS_KEY": secrets[4], "HARMLESS_NAME": secrets[5]}
-    done = record("make", f"SIGNING_KEY={secrets[6]}", env=environment)
+    done = record("make", f"SIGNING_KEY={secrets[6]}", env=environment, until=seen("--password"))
     page = ktrace("report", "--format", "html").stdout
     kept = done.stderr + page + Path("ktrace.db").read_bytes().decode(errors="replace")
     assert [secret for secret in secrets if secret in kept] == []
@@ -128,6 +130,7 @@ def test_file_capabilities_give_no_scope_but_one_s_own(capable, cgroup):
     assert contents("rec") == {}
 
 
+@pytest.mark.guest_core
 def test_file_capabilities_do_not_follow_a_program_that_is_another_user_s(capable):
     script = f"./theirs storm 3 {SCENES} marks 500; {SCENES} marks 7"
     done = run(capable, *IN_FILE, *ALL_ARGUMENTS, "--source", "bpf", "--", "dash", "-c", script, **AS_NOBODY)
@@ -137,7 +140,7 @@ def test_file_capabilities_do_not_follow_a_program_that_is_another_user_s(capabl
 
 
 def test_file_capabilities_record_one_s_own_user_live(capable):
-    user = 40000 + os.getpid() % 10000
+    user = UNUSED_UID
     as_user = ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups"]
     earlier = subprocess.Popen([*as_user, "./theirs", "count-signals", "15"], stdout=subprocess.PIPE)
     earlier.stdout.readline()

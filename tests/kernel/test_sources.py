@@ -1,6 +1,6 @@
 """Each source is held to what it claims, and to null for the rest.
 
-The counts of ptrace are also checked in test_counts.py, and the manners of all four in test_transparency.py.
+test_counts.py also checks the counts of ptrace, and test_transparency.py runs all four sources.
 """
 
 import os
@@ -15,10 +15,11 @@ from harness import (
     BARE32,
     BARE64,
     CAUSES,
+    HEAD,
     IN_FILE,
     KTRACE,
     LOOKUP_KEYS,
-    LOOP_SHARE,
+    LOOP_SCALE,
     PLANTS,
     SCENES,
     SCENES_MUSL,
@@ -29,10 +30,12 @@ from harness import (
     findings,
     ktrace,
     pick,
+    processes_so_far,
     record,
     report,
     rows,
     run,
+    seen,
     total,
     wait_until,
 )
@@ -52,13 +55,18 @@ sees_every_exit = pytest.mark.parametrize("source", ["bpf", "ptrace", "connector
 only_ptrace = pytest.mark.parametrize("source", ["ptrace"], indirect=True)
 
 
+def commands_so_far():
+    return [row["argv"] for row in processes_so_far()]
+
+
 def warnings():
     return "\n".join(report("tool")["meta"]["warnings"])
 
 
+@pytest.mark.guest_core
 @every_source
 def test_what_it_claims_has_a_value_and_the_rest_is_null(source):
-    record("sleep", "0.5")
+    record(HEAD, "-1", until=seen("-1"))
     (row,) = rows("recipe")
     assert [key for key in CLAIMS["bpf"] if row[key] is not None] == CLAIMS[source]
     detail = "full" if "stat" in CLAIMS[source] else "process"
@@ -72,40 +80,42 @@ def test_what_it_claims_has_a_value_and_the_rest_is_null(source):
 @every_source
 def test_slow_programs_get_their_arguments_parents_recipes_and_compiles(here):
     (here / "sub").mkdir()
-    (here / "sub/cc").write_text("#!/usr/bin/dash\nsleep 1; true\n")
+    (here / "sub/cc").write_text(f"#!/usr/bin/dash\n{HEAD} -1 <&9; true\n")
     (here / "sub/cc").chmod(0o755)
     (here / "sub/Makefile").write_text(".PHONY: all\nall: a.o b.o\n%.o:\n\t@./cc -c $*.c -o $@\n")
-    record("make", "-j2", "-C", "sub")
+    # make gives its standard input to one job only.
+    record("/usr/bin/dash", "-c", "exec make -j2 -C sub 9<&0", until=seen("-1", count=2))
     compiles = {row["name"]: pick(row, ["recipe", "dir", "processes"]) for row in rows("compile")}
     assert compiles == {f"{n}.c": {"recipe": f"{n}.o", "dir": f"{here}/sub", "processes": 2} for n in "ab"}
     processes = {row["pid"]: row for row in rows("process")}
-    sleeps = [row for row in processes.values() if row["argv"] == ["sleep", "1"]]
-    assert [processes[row["ppid"]]["name"] for row in sleeps] == ["cc", "cc"] and len(processes) == 5
+    heads = [row for row in processes.values() if row["argv"] == [HEAD, "-1"]]
+    assert [processes[row["ppid"]]["name"] for row in heads] == ["cc", "cc"] and len(processes) == 5
 
 
 @every_source
 def test_cpu_time_and_faults_are_each_process_s_own():
-    script = f"{SCENES} burn 600000; {PLANTS} hold 3000 500; sleep 0.1"
-    record("/usr/bin/dash", "-c", script)
+    # By the time that head is seen, its ancestors have been read at the end of their work.
+    script = f"{SCENES} burn 600000 {SCENES_MUSL} touch-pages 3000 {HEAD} -1; sleep 0.1"
+    record("/usr/bin/dash", "-c", script, until=seen("-1", count=3), flags=ALL_ARGUMENTS)
     tools = by_name("tool")
     assert 0.45 < tools["scenes"]["cpu_s"] < 0.8 and tools["dash"]["cpu_s"] < 0.3
-    assert 3000 <= tools["plants"]["minor_faults"] < 3500 and tools["dash"]["minor_faults"] < 1000
+    assert 3000 <= tools["scenes-musl"]["minor_faults"] < 3500 and tools["dash"]["minor_faults"] < 1000
 
 
 @every_source
 def test_a_process_outside_the_command_is_not_seen():
     with subprocess.Popen([SCENES, "storm", "1000000", "/usr/bin/sleep", "0.05"]) as outsider:
         try:
-            record("sleep", "0.5")
+            record(HEAD, "-1", until=seen("-1"))
         finally:
             outsider.kill()
-    assert [row["argv"] for row in rows("process")] == [["sleep", "0.5"]]
+    assert [row["argv"] for row in rows("process")] == [[HEAD, "-1"]]
 
 
 @every_source
 def test_a_name_with_parentheses_and_a_newline_is_only_a_name(here):
     (here / "a) Z 1\n(b").symlink_to(SCENES)
-    record("./a) Z 1\n(b", "burn", "300000")
+    record("./a) Z 1\n(b", "burn", "300000", HEAD, "-1", until=seen("-1", count=2), flags=ALL_ARGUMENTS)
     assert by_name("tool")["a) Z 1\n(b"]["cpu_s"] > 0.2
 
 
@@ -128,9 +138,10 @@ def test_a_stopped_ktrace_does_not_hold_up_the_build():
     )
 
 
+@pytest.mark.guest_core
 @sees_every_exit
 def test_every_fork_exec_and_exit_is_counted():
-    many = int(200 * LOOP_SHARE)
+    many = int(200 * LOOP_SCALE)
     record("/usr/bin/dash", "-c", f"{SCENES_MUSL} storm {many} {BARE64}; {SCENES_MUSL} threads 1; true")
     assert (total("processes"), total("execs")) == (many + 3, many + 3)
     assert (
@@ -138,11 +149,12 @@ def test_every_fork_exec_and_exit_is_counted():
     )
 
 
+@pytest.mark.guest_core
 @sees_every_exit
 def test_a_thread_that_execs_is_still_its_process():
-    record(SCENES_MUSL, "exec-from-thread", "1", SCENES, "burn", "300000", flags=ALL_ARGUMENTS)
+    record(SCENES_MUSL, "exec-from-thread", "1", HEAD, "-1", until=lambda: [HEAD, "-1"] in commands_so_far())
     assert (total("processes"), total("execs")) == (1, 2)
-    assert [row["argv"] for row in rows("process") if row["exit_code"] == 0] == [[SCENES, "burn", "300000"]]
+    assert [row["argv"] for row in rows("process") if row["exit_code"] == 0] == [[HEAD, "-1"]]
 
 
 @sees_every_exit
@@ -178,7 +190,7 @@ def test_ptrace_names_awkward_rules(here, flags, marks):
 
 
 @only_ptrace
-def test_ptrace_names_its_price_before_the_build_starts():
+def test_ptrace_warns_of_its_side_effects_before_the_build_starts():
     said = record("sh", "-c", "echo started >&2").stderr.partition("started")[0]
     assert all(word in said for word in ("slows", "setuid", "LeakSanitizer", "debuggers"))
 
@@ -201,11 +213,11 @@ def test_ptrace_stops_only_where_it_must_and_filters_only_when_asked():
 @only_ptrace
 @pytest.mark.parametrize("program", ["bare64", "bare32"])
 def test_seccomp_counts_the_same_lookups(program):
-    seen = []
+    counts = []
     for flags in (["--detail", "count"], ["--seccomp"]):
         record(SCENES_MUSL, "storm", "3", {"bare64": BARE64, "bare32": BARE32}[program], flags=flags)
-        seen.append(pick(by_name("tool")[program], LOOKUP_KEYS))
-    assert seen[0] == seen[1] and seen[0]["stat"] == 3 * 163
+        counts.append(pick(by_name("tool")[program], LOOKUP_KEYS))
+    assert counts[0] == counts[1] and counts[0]["stat"] == 3 * 163
 
 
 @only_ptrace
@@ -236,11 +248,13 @@ def test_forks_that_are_killed_half_way_hang_nothing():
 
 @pytest.mark.parametrize("source", ["connector"], indirect=True)
 def test_the_connector_says_which_programs_it_was_too_late_for():
-    record("/usr/bin/dash", "-c", f"kill -STOP $PPID; {SCENES} storm 5 {BARE64}; kill -CONT $PPID")
+    script = f"read line; kill -STOP $PPID; {SCENES} storm 5 {BARE64}; kill -CONT $PPID"
+    record("/usr/bin/dash", "-c", script, until=seen("-c"))
     assert [row["argv"] for row in rows("process") if row["name"] == "bare64"] == [None] * 5
-    assert re.search(r"[67] of 7 programs ended before", warnings())
+    assert "6 of 7 programs ended before" in warnings()
 
 
+@pytest.mark.alone
 def test_the_connector_counts_what_overflowed(here):
     # The kernel drops every message until the socket is empty again. 11 is NETLINK_CONNECTOR.
     script = f"""
@@ -262,7 +276,9 @@ def test_the_connector_counts_what_overflowed(here):
 
 def test_polling_says_how_much_it_missed():
     flags = ["--source", "proc", "--poll-ms", "60000"]
-    done = record("/usr/bin/dash", "-c", f"{SCENES} burn 300000; true", flags=flags)
+    done = record(
+        "/usr/bin/dash", "-c", f"read line; {SCENES} burn 300000; true", flags=flags, until=processes_so_far
+    )
     assert (
         total("processes") == 1
         and "misses short processes" in done.stderr
@@ -272,10 +288,15 @@ def test_polling_says_how_much_it_missed():
 
 
 def test_polling_tells_a_reused_pid_from_the_process_that_had_it():
-    script = "for n in 1 2 3; do echo 499 >/proc/sys/kernel/ns_last_pid; /usr/bin/sleep 0.6$n; done"
+    script = f"for n in 1 2 3; do echo 499 >/proc/sys/kernel/ns_last_pid; {HEAD} -$n; done"
     command = ["unshare", "--pid", "--fork", "--mount-proc", KTRACE, "--source", "proc", "--poll-ms", "100"]
-    subprocess.run([*command, "--", "/usr/bin/dash", "-c", script], check=True)
-    assert sorted(row["argv"][1] for row in rows("process") if row["pid"] == 500) == ["0.61", "0.62", "0.63"]
+    with subprocess.Popen([*command, "--", "/usr/bin/dash", "-c", script], stdin=subprocess.PIPE) as tracer:
+        for lines in (1, 2, 3):
+            wait_until(seen(f"-{lines}"))
+            os.write(tracer.stdin.fileno(), b"\n" * lines)
+    assert tracer.returncode == 0
+    heads = [(row["pid"], row["argv"][1]) for row in rows("process") if row["name"] == "head"]
+    assert sorted(heads) == [(500, "-1"), (500, "-2"), (500, "-3")]
 
 
 EXEC_CHAIN = """
@@ -285,6 +306,8 @@ read -r now _ </proc/uptime; now=${now%.*}; end=${2:-$((now + 5))}
 """
 
 
+@pytest.mark.slow
+@pytest.mark.alone
 @pytest.mark.parametrize("flags", ["--source proc --poll-ms 1", "--source connector"])
 def test_a_process_that_is_read_during_an_exec_is_neither_repeated_nor_mixed_up(here, flags):
     (here / "chain").write_text(EXEC_CHAIN)
@@ -297,29 +320,23 @@ def test_a_process_that_is_read_during_an_exec_is_neither_repeated_nor_mixed_up(
 
 
 def test_polling_knows_how_the_command_ended():
-    record("/usr/bin/dash", "-c", "sleep 0.3; exit 4", flags=["--source", "proc"], code=4)
-    # A poll may catch its child before that execs, as another dash.
-    table = rows("process")
-    pids = {row["pid"] for row in table}
-    assert [row["exit_code"] for row in table if row["ppid"] not in pids] == [4]
+    record("/usr/bin/dash", "-c", "read line; exit 4", flags=["--source", "proc"], code=4, until=seen("-c"))
+    assert [row["exit_code"] for row in rows("process")] == [4]
 
 
 @pytest.mark.parametrize(("mode", "code"), [(0o755, 0), (0o4755, None)])
 def test_polling_takes_no_hidden_exit_code_for_0(here, mode, code):
-    os.chmod(shutil.copy("/usr/bin/sleep", here / "nap"), mode)
-    script = "./nap 0.3 & exec /usr/bin/sleep 1"
-    run(
-        shutil.copy(KTRACE, here),
-        *IN_FILE,
-        "--source",
-        "proc",
-        "--",
-        "/usr/bin/dash",
-        "-c",
-        script,
-        **AS_NOBODY,
-    )
-    assert by_name("process")["nap"]["exit_code"] == code
+    """The child's new parent never waits for it, so a poll finds it as a zombie."""
+    os.chmod(shutil.copy(HEAD, here / "child"), mode)
+    os.mkfifo("gate")
+    os.chmod("gate", 0o666)
+    script = f"./child -2 gate & exec {HEAD} -1"
+    command = [shutil.copy(KTRACE, here), *IN_FILE, "--source", "proc", "--", "/usr/bin/dash", "-c", script]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, **AS_NOBODY):
+        with open("gate", "w"):
+            wait_until(lambda: seen("-1")() and seen("-2")())
+        wait_until(lambda: not by_name("tool")["child"]["running"])
+    assert [row["exit_code"] for row in rows("process") if row["name"] == "child"] == [code]
 
 
 def test_ptrace_counts_as_lost_the_stats_that_it_may_not_read(here):

@@ -1,6 +1,5 @@
 """What holds of seconds by cause on any machine, an emulated one too."""
 
-import json
 from pathlib import Path
 
 import pytest
@@ -18,6 +17,7 @@ from harness import (
     run,
     total,
     wait_until,
+    warns_once,
 )
 from live import recording, segments
 
@@ -25,6 +25,7 @@ PERF_EVENT_OPEN = 298
 WITH_OUR_PROC_STAT = ["unshare", "--mount", "sh", "-c", 'mount --bind stat /proc/stat && exec "$@"', "sh"]
 
 
+@pytest.mark.guest_core
 def test_a_sleep_is_waiting_alone():
     record("/usr/bin/dash", "-c", "sleep 1; true")
     sleep = by_name("syscall")["clock_nanosleep"]
@@ -41,6 +42,7 @@ def test_a_call_that_ends_on_another_cpu_is_still_itself():
         assert by_name("syscall")["sched_setaffinity"]["syscalls"] == 2000
 
 
+@pytest.mark.guest_core
 def test_each_view_adds_up_to_the_same_seconds():
     record(SCENES, "storm", "20", SCENES, "threads", "5")
     for key in ["kernel_s", "wait_s", "child_wait_s"]:
@@ -57,8 +59,9 @@ def test_each_view_adds_up_to_the_same_seconds():
     assert calls["(exit)"]["kernel_s"] == pytest.approx(total("exit_s"))
 
 
+@pytest.mark.guest_core
 @pytest.mark.parametrize("detail", ["process", "sampled", "lookups", "count", "full"])
-def test_what_a_detail_does_not_measure_is_null(detail):
+def test_what_a_detail_does_not_measure_is_null(detail, allowed_warnings):
     record(PLANTS, "stat", "100", "/no/such/file", flags=["--detail", detail])
     table = report("tool")
     (row,) = table["rows"]
@@ -68,7 +71,8 @@ def test_what_a_detail_does_not_measure_is_null(detail):
     assert (row["kernel_error_s"] is not None) == (detail == "sampled")
     assert (row["stat"] is not None) == (detail not in ("process", "sampled"))
     blame = report("dir")
-    assert bool(blame["rows"]) == (detail == "full") != bool(blame["meta"]["warnings"])
+    assert bool(blame["rows"]) == (detail == "full")
+    assert bool(set(blame["meta"]["warnings"]) - allowed_warnings()) == (detail != "full")
 
 
 def test_the_clock_finds_a_loop_of_lookups():
@@ -77,25 +81,25 @@ def test_the_clock_finds_a_loop_of_lookups():
     assert max(CAUSES, key=row.get) == "lookup_s"
 
 
+@pytest.mark.guest_core
 def test_without_perf_events_faults_are_counted_but_not_timed():
     denied = [PLANTS, "deny", str(PERF_EVENT_OPEN), KTRACE, "--source", "bpf", "--names", "infer"]
     assert run(*denied, "--", "true").returncode == 0
     table = report("tool")
     (row,) = table["rows"]
     assert (row["fault_s"], row["kernel_s"]) == (None, None) and row["faults"] > 0 and row["spawn_s"] > 0
-    assert "perf event" in table["meta"]["warnings"][0]
+    assert warns_once(table, "perf event")
     done = run(*denied, "--detail", "sampled", "--", "true")
     assert done.returncode == 125 and "perf_event_paranoid" in done.stderr
 
 
 def host_time(busy_s, stolen_s):
-    """So much has passed since a boot that had much stolen from it."""
+    """A line of /proc/stat. Its counters start high, so only their growth may count."""
     return f"cpu  {1000 + int(busy_s * 100)} 0 0 0 0 0 0 {9000 + int(stolen_s * 100)} 0 0\n"
 
 
 def warns_of_stolen_time(*paths):
-    warnings = json.loads(ktrace("report", "--format", "json", *paths).stdout)["meta"]["warnings"]
-    return sum(STOLEN_TIME in warning for warning in warnings)
+    return report("recipe", *paths)["meta"]["warnings"].count(STOLEN_TIME)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +117,7 @@ def test_stolen_time_is_told_where_it_skews_seconds(detail, busy_s, stolen_s, wa
     steal = ["sh", "-c", 'printf %s "$0" >stat', host_time(busy_s, stolen_s)]
     done = run(*WITH_OUR_PROC_STAT, KTRACE, "--source", "bpf", "--detail", detail, "--", *steal)
     assert done.returncode == 0, done.stderr
-    assert done.stderr.count(STOLEN_TIME) == warns_of_stolen_time() == warnings
+    assert done.stderr.count("the hypervisor stole") == warns_of_stolen_time() == warnings
 
 
 def test_stolen_time_is_told_of_the_segment_that_had_it_and_of_their_folder(cgroup):

@@ -23,6 +23,7 @@ from harness import (
     rows,
     run,
     wait_until,
+    warns_once,
 )
 
 SHOW_STATE = "env | grep -v ^_= | sort; ls /proc/$$/fd; cat /proc/$$/limits; umask; pwd; cat"
@@ -44,6 +45,7 @@ def state_of(pid):
         return file.read().rpartition(")")[2].split()[0]
 
 
+@pytest.mark.guest_core
 @every_source
 def test_environment_descriptors_limits_and_input_are_the_caller_s(source):
     with open("/dev/null") as extra:
@@ -187,7 +189,7 @@ def test_the_build_goes_on_when_ktrace_is_killed():
     process.kill()
     assert process.communicate(b"\n", timeout=60)[0] == b"finished\n"
     table = report("process")
-    assert not table["meta"]["complete"] and "cut short" in table["meta"]["warnings"][0]
+    assert not table["meta"]["complete"] and warns_once(table, "cut short")
     assert [(row["name"], row["syscalls"]) for row in table["rows"]] == [("sh", None)]
     assert ktrace("report", "-o", "ktrace.db-wal").returncode == 2
     assert not report("process", shutil.copy("ktrace.db", "alone.db"))["meta"]["complete"]

@@ -5,7 +5,10 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
 from harness import ROOT, ktrace, run, total
+
+pytestmark = pytest.mark.xdist_group("build folder")  # Each runs make there.
 
 INSTALLED = [
     "bin/ktrace",

@@ -15,3 +15,11 @@ def page(driver):
     yield Reader(driver)
     assert driver.get_log("browser") == []
     assert driver.execute_script("return performance.getEntriesByType('resource').length") == 0
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker runs all the tests that use the browser, so that it starts once."""
+    for item in items:
+        if "driver" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("browser"))

@@ -154,13 +154,19 @@ static void make_file(void) {
 
 // Eight threads use so many milliseconds of CPU between them, and the process lives on for a moment.
 static void* spin(void* unused) {
+  pthread_barrier_wait(&everyone);
+  // clock() is a system call, and a thread that ptrace has stopped there is not queueing. So the calls are
+  // rare.
   while (clock() < number * (CLOCKS_PER_SEC / 1000)) {
+    for (volatile int round = 0; round < 10000000; ++round) {
+    }
   }
   return unused;
 }
 
 static void spinning_threads(void) {
   pthread_t ids[8];
+  pthread_barrier_init(&everyone, NULL, 8);
   for (int index = 0; index < 8; ++index) require(pthread_create(&ids[index], NULL, spin, NULL) == 0);
   for (int index = 0; index < 8; ++index) pthread_join(ids[index], NULL);
   usleep(100000);

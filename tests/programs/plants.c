@@ -186,15 +186,6 @@ static void deny_call(void) {
   require(0);
 }
 
-// Touches so many pages, and stays for words[0] milliseconds.
-static void hold(void) {
-  const size_t bytes = (size_t)number * 4096;
-  volatile char* memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  madvise((void*)memory, bytes, MADV_NOHUGEPAGE);
-  for (size_t at = 0; at < bytes; at += 4096) memory[at] = 1;
-  usleep((useconds_t)strtol(words[0], NULL, 10) * 1000);
-}
-
 static void calls_then_command(void) {
   ask_parent();
   execvp(words[0], words);
@@ -228,7 +219,6 @@ static const struct {
     {"filter", filter_calls},
     {"deny", deny_call},
     {"hop", hop},
-    {"hold", hold},
     {"calls-then", calls_then_command},
     {"rename", rename_self},
 };

@@ -143,10 +143,13 @@ static void count_signals(void) {
   _exit(signals_seen);
 }
 
-// Uses so many microseconds of CPU. Reading this clock brings the kernel's total up to date.
+// Uses so many microseconds of CPU, and then runs the program, if any, as a child.
+// Reading this clock brings the kernel's total up to date.
 static void burn(void) {
   struct timespec used = {0, 0};
   while (used.tv_sec * 1000000 + used.tv_nsec / 1000 < number) clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+  number = 0;
+  if (program[0] != NULL) with_vfork();
 }
 
 static void storm(void) {

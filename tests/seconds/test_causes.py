@@ -3,6 +3,8 @@
 import pytest
 from harness import PLANTS, by_name, record, rows
 
+pytestmark = pytest.mark.alone
+
 ONE_THING = [
     ("lookup_s", ["stat", "400000", "/usr/include/no-such-header.h"]),
     ("io_s", ["read", "10000"]),
@@ -35,6 +37,7 @@ def test_a_child_that_only_exits():
     assert child["exit_s"] >= 0.85 * child["kernel_s"]
 
 
+@pytest.mark.slow
 def test_forks_from_a_large_parent_are_spawning():
     record(PLANTS, "fork", "1200")
     (parent,) = (row for row in rows("process") if row["execs"])
@@ -49,5 +52,5 @@ def test_a_fault_that_reads_the_disk_waits(here):
     if row["major_faults"] < 250:
         pytest.skip("the temporary folder is not on a disk")
     assert by_name("syscall")["(fault)"]["wait_s"] > 0
-    # Not against cpu_s, which leaves out what a hypervisor steals, as brackets cannot.
+    # Not against cpu_s, which leaves out what a hypervisor steals; enter-to-exit timing includes it.
     assert row["kernel_s"] + row["wait_s"] < row["wall_s"] * 1.1

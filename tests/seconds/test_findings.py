@@ -5,6 +5,8 @@ import os
 import pytest
 from harness import KTRACE, PLANTS, findings, record, run
 
+pytestmark = pytest.mark.alone
+
 HEADERS = "".join(
     f"#include <{name}.h>\n" for name in ("stdio", "stdlib", "string", "signal", "pthread", "math")
 )
@@ -76,7 +78,7 @@ def test_loader_search(here):
     found("loader-search", "ls: 3 runs", f"{here}/empty")
 
 
-@pytest.mark.parametrize("suffix", ["h", "txt"])
+@pytest.mark.parametrize("suffix", ["h", pytest.param("txt", marks=pytest.mark.slow)])
 def test_make_implicit_rules(here, suffix):
     for index in range(20000):
         (here / f"f{index}.{suffix}").write_text("")

@@ -6,14 +6,18 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import EXTREMES, SCENES, by_name, every_source, record, report, rows
+from harness import EXTREMES, SCENES, by_name, record, report, rows, sources_by_tier
 from live import build, live_sources, recording
+
+pytestmark = pytest.mark.alone
 
 CPU = min(os.sched_getaffinity(0))
 PINNED = ["taskset", "-c", str(CPU)]
 
 # It makes no system call as it works. Under ptrace, a stop is neither running nor queueing.
 WORK = ["awk", "BEGIN { for (i = 0; i < 1e7; i++) sum += i }"]
+
+each_source = sources_by_tier(bpf="quick", ptrace="slow", connector="slow", proc="slow")
 
 
 def pin():
@@ -60,28 +64,28 @@ def assert_no_core_is_called_idle(done):
     assert "the build queued for" in " ".join(done.stderr.split())
 
 
-@every_source
+@each_source
 def test_a_busy_host_makes_a_build_queue(hogs):
     done = record(*PINNED, *WORK)
     assert_it_only_ran_or_queued(by_name("tool")["awk"])
     assert_no_core_is_called_idle(done)
 
 
-@every_source
+@each_source
 def test_a_cpu_limit_makes_a_build_queue(fifth_of_a_cpu):
     done = record("sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', fifth_of_a_cpu, *WORK)
     assert_it_only_ran_or_queued(by_name("tool")["awk"])
     assert_no_core_is_called_idle(done)
 
 
-@every_source
+@each_source
 def test_the_waits_of_threads_add_up_though_they_have_ended():
     record(*PINNED, EXTREMES, "spinning-threads", "500")
     row = by_name("tool")["extremes"]
     assert 5 * row["cpu_s"] < row["queue_s"] < 8 * row["wall_s"]
 
 
-@every_source
+@each_source
 def test_sleeping_is_not_queueing_and_a_child_s_wait_is_its_own(hogs):
     record("dash", "-c", f"sleep 1; {' '.join(PINNED)} {SCENES} burn 200000; true")
     tools = by_name("tool")
@@ -90,6 +94,7 @@ def test_sleeping_is_not_queueing_and_a_child_s_wait_is_its_own(hogs):
     )
 
 
+@pytest.mark.slow
 @live_sources
 def test_a_live_recording_counts_each_wait_once(cgroup, hogs):
     with recording(*cgroup.flags):

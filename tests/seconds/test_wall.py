@@ -1,9 +1,12 @@
-"""The chain and the idle stretches of builds whose shape is known."""
+"""The critical path and the idle stretches of builds whose shape is known."""
 
 import os
 
+import pytest
 from harness import ktrace, pick, record, report, rows, write_files
 from live import build, recording
+
+pytestmark = pytest.mark.alone
 
 DIAMOND = """\
 last: long short
@@ -25,7 +28,7 @@ def recipes_of(chain):
     return [row["name"] for row in chain if not row["name"].startswith("(")]
 
 
-def test_the_chain_is_the_longest_way_through():
+def test_the_critical_path_goes_through_the_longest_recipes():
     write_diamond()
     done = record("make", "-j4")
     table = report("chain")
@@ -48,6 +51,7 @@ def test_a_build_that_sleeps_leaves_the_cores_idle():
     assert longest["wall_s"] > 0.5 and longest["busy_cores"] < 0.5
 
 
+@pytest.mark.slow
 def test_each_package_of_a_live_recording_has_a_chain(cgroup):
     write_diamond()
     with recording(*cgroup.flags):

@@ -1,19 +1,41 @@
-"""ktrace's seconds beside the system time of a cgroup that holds the build alone."""
+"""Holds ktrace's seconds to the system time of a cgroup that has the build alone in it."""
 
 import os
 from pathlib import Path
 
 from overhead import Run, run_build
-from rig import CAUSES, Rig, progress
+from rig import CAUSES, LimitError, Rig, progress
 from tables import print_table
 from tracers import ktrace
 
 LEAST_CPU_SECONDS = 60
+SYSTEM_ERROR_LIMIT = 0.03  # Of system_s against the cgroup's system time.
+KERNEL_ERROR_LIMIT = 0.10  # Of kernel_s against that time less overhead_s.
 
 
 def stolen_seconds() -> float:
     """What the hypervisor has taken from all CPUs since boot."""
     return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
+def broken_limits(runs: list[Run], stolen: float) -> list[str]:
+    def total(key: str) -> float:
+        return sum(each.recorded[key] for each in runs)
+
+    system = sum(each.system for each in runs)
+    system_error = total("system_s") / system - 1
+    kernel_error = total("kernel_s") / (system - total("overhead_s")) - 1
+    # kernel_s includes stolen time and the cgroup does not, so it may be higher by the share that was stolen.
+    highest = KERNEL_ERROR_LIMIT + stolen / total("cpu_s")
+    broken = []
+    if abs(system_error) > SYSTEM_ERROR_LIMIT:
+        broken.append(f"system_s is off by {system_error:+.1%}, and the limit is {SYSTEM_ERROR_LIMIT:.0%}")
+    if not -KERNEL_ERROR_LIMIT <= kernel_error <= highest:
+        limits = f"{-KERNEL_ERROR_LIMIT:+.1%} to {highest:+.1%}"
+        broken.append(f"kernel_s is off by {kernel_error:+.1%}, and the limits are {limits}")
+    if total("lost"):
+        broken.append(f"{total('lost'):.0f} events were lost, and none may be")
+    return broken
 
 
 def row(name: str, runs: list[Run], stolen: float) -> list[str]:
@@ -34,7 +56,7 @@ def row(name: str, runs: list[Run], stolen: float) -> list[str]:
 
 
 def measure(rig: Rig) -> None:
-    rows = []
+    rows, broken = [], []
     for build in (rig.configure(), rig.googletest()):
         for detail in ("full", "sampled"):
             progress(f"accuracy of {detail} on {build.name}")
@@ -42,6 +64,10 @@ def measure(rig: Rig) -> None:
             before = stolen_seconds()
             while sum(each.recorded["cpu_s"] for each in runs) < LEAST_CPU_SECONDS:
                 runs.append(run_build(rig, build, ktrace(detail)))
-            rows.append(row(f"{build.name}, {detail}", runs, stolen_seconds() - before))
+            name, stolen = f"{build.name}, {detail}", stolen_seconds() - before
+            rows.append(row(name, runs, stolen))
+            broken += [f"{name}: {limit}" for limit in broken_limits(runs, stolen)]
     seconds = ["`cpu_s`", "cgroup's system", "`system_s`", "`overhead_s`", "`kernel_s`", "Stolen"]
     print_table("Accuracy", ["Build", *seconds, "Error", "In one run", "Causes, %", "Lost"], rows)
+    if broken:
+        raise LimitError("; ".join(broken))

@@ -17,7 +17,7 @@ import overhead
 import peers
 import savings
 import scale
-from rig import Rig, own_cgroup
+from rig import LimitError, Rig, own_cgroup
 
 import page
 
@@ -56,12 +56,18 @@ def main() -> None:
         subprocess.run(["mount", "-t", "tracefs", "tracefs", "/sys/kernel/tracing"], check=True)
     for name in [name for name in os.environ if name.startswith(("MAKE", "MFLAGS", "SUDO_"))]:
         del os.environ[name]
+    failures = []
     with tempfile.TemporaryDirectory(prefix="ktrace-bench-") as folder, own_cgroup() as cgroup:
         os.chdir(folder)
         os.environ["XDG_STATE_HOME"] = folder
         rig = Rig(Path(folder), cgroup, options.rounds, options.peer_rounds, options.processes)
         for name in options.sections or SECTIONS:
-            SECTIONS[name](rig)
+            try:
+                SECTIONS[name](rig)
+            except LimitError as error:
+                failures.append(f"bench: {name} failed: {error}")
+    if failures:
+        sys.exit("\n".join(failures))
 
 
 if __name__ == "__main__":

@@ -19,6 +19,10 @@ CAUSES = ["lookup_s", "io_s", "memory_s", "fault_s", "spawn_s", "exit_s", "other
 Json = dict[str, Any]
 
 
+class LimitError(Exception):
+    """A section has printed its figures, and some are outside their stated limits."""
+
+
 @dataclass(frozen=True)
 class Build:
     name: str
