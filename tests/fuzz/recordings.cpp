@@ -14,6 +14,7 @@
 #include "render/perfetto.h"
 #include "render/render.h"
 #include "store/catalog.h"
+#include "store/sqlite.h"
 #include "targets.h"
 
 namespace ktrace {

@@ -114,7 +114,7 @@ TEST_CASE("inference needs a check before the write, and another after the line 
   script.play(1, Touched{false, "a.d"});
   CHECK(script.job(2).name == "(none)");
   script.play(1, Touched{false, "a.o"});
-  CHECK((script.job(2).name == "a.o" && script.job(2).named_by == "inferred"));
+  CHECK((script.job(2).name == "a.o" && script.job(2).named_by == NamedBy::inference));
 }
 
 TEST_CASE("in any tree of processes, each count, process and exec is in exactly one image") {

@@ -23,7 +23,7 @@ void run_edge(Script& script, ProcessKey child, const std::string& command, int 
 
 std::string named(Script& script, int pid) {
   const Job& job = script.job(pid);
-  return job.name + "|" + job.dir + "|" + job.named_by;
+  return job.name + "|" + job.dir + "|" + std::string(job.named_by_key());
 }
 
 }  // namespace

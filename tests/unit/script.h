@@ -63,9 +63,11 @@ class Script {
   std::map<std::string, int64_t> misses() {
     attributor_.publish(true);
     std::map<std::string, int64_t> sums;
-    for (const Blame& blame : blames_) {
-      if (blame.kind == Blame::Kind::dir && blame.sums.misses > 0)
-        sums[blame.name + " " + blame.origin] += blame.sums.misses;
+    for (const auto& [id, set] : blames_) {
+      for (const BlameSet::Place& blame : set.places) {
+        if (blame.kind == Blame::Kind::dir && blame.sums.misses > 0)
+          sums[blame.name + " " + blame.origin] += blame.sums.misses;
+      }
     }
     return sums;
   }
@@ -98,12 +100,12 @@ class Script {
     if (auto* compile = std::get_if<Compile>(&fact)) compiles[compile->id] = *compile;
     if (auto* program = std::get_if<Program>(&fact)) programs[program->id] = *program;
     if (auto* package = std::get_if<Package>(&fact)) packages[package->id] = *package;
-    if (auto* blame = std::get_if<Blame>(&fact)) blames_.push_back(*blame);
+    if (auto* blame = std::get_if<BlameSet>(&fact)) blames_[blame->id] = *blame;
   }
 
   PackageRules rules_;
   Nanos now_{};
-  std::vector<Blame> blames_;
+  std::map<Id, BlameSet> blames_;
   Attributor attributor_{
       Nanos(),
       std::bind_front(&Script::keep, this),

@@ -7,11 +7,8 @@
 #include "base/units.h"
 #include "catch.h"
 #include "random_text.h"
-#include "store/packing.h"
 
 namespace ktrace {
-
-using namespace store;
 
 using Words = std::vector<std::string>;
 
@@ -74,26 +71,6 @@ TEST_CASE("units round before they are chosen") {
   CHECK(human_seconds(0.01234) == "12.3 ms");
   CHECK(human_seconds(119.7) == "2m 00s");
   CHECK(human_bytes(1024 * 1024 - 1) == "1.00 MiB");
-}
-
-TEST_CASE("packed numbers come back, and a cut one is noticed") {
-  for (const int64_t number : {int64_t{0}, int64_t{127}, int64_t{128}, int64_t{1} << 40U, INT64_MAX}) {
-    std::string packed;
-    pack_number(packed, number);
-    std::string_view whole = packed;
-    std::string_view cut = whole.substr(0, whole.size() - 1);
-    CHECK(unpack_number(whole) == number);
-    CHECK(!unpack_number(cut));
-  }
-}
-
-TEST_CASE("a later release's counters are passed over") {
-  Counters counters;
-  counters.add(Counter::written_bytes, 7);
-  std::string packed;
-  pack_counters(packed, counters);
-  pack_number(packed, 99);
-  CHECK(unpack_counters(packed) == counters);
 }
 
 TEST_CASE("the kernel's escapes in a mount's paths are undone") {

@@ -31,7 +31,8 @@ class Timetable {
 
   size_t add(const std::string& name, int start, int end, const std::string& command = "",
              size_t parent = 0) {
-    const Job& job = jobs_.emplace_back(Job{1, name, "/src", name == kMakeRow ? "program" : "make"});
+    const Job& job =
+        jobs_.emplace_back(Job{1, name, "/src", name == "(make)" ? JobKind::make : JobKind::target});
     if (parent != kNoSpan) timeline.spans[parent].holds_others = true;
     timeline.spans.push_back({&job,
                               &package_,

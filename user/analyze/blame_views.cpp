@@ -19,28 +19,25 @@ constexpr auto kBlameOrder = std::to_array<std::string_view>({"lookup_s", "misse
 Table tabulate(const store::Recordings& recordings, const Query& query, Blame::Kind kind) {
   Table table{query.view, meta_of(recordings), {kBlameColumns.begin(), kBlameColumns.end()}, 0, {}, {}};
   std::map<std::pair<std::string, std::string>, Blame::Sums> places;
-  const bool hits_known =
-      std::ranges::any_of(recordings, [](const auto& recording) { return recording->run().all_paths; });
+  const bool hits_known = std::ranges::any_of(
+      recordings, [](const auto& recording) { return recording->run().measured.has(Measure::all_paths); });
   bool timed = false;
   for (const auto& recording : recordings) {
     const Run& run = recording->run();
-    timed |= run.timed();
-    if (run.detail != "full") {
-      table.meta.warnings.push_back("--detail " + run.detail +
-                                    " sees no paths; record with --detail full, on BPF or ptrace");
-    } else if (!run.all_paths && (kind == Blame::Kind::path || hits_known)) {
-      table.meta.warnings.push_back(recording->path() +
-                                    " holds only misses by directory; record with --paths");
+    timed |= run.measured.has(Measure::call_times);
+    const bool all_paths = run.measured.has(Measure::all_paths);
+    if (!run.measured.has(Measure::search_dirs)) {
+      table.meta.warnings.push_back({Warning::Kind::paths_unseen, {}, {std::string(name_of(run.detail))}});
+    } else if (!all_paths && (kind == Blame::Kind::path || hits_known)) {
+      table.meta.warnings.push_back({Warning::Kind::hits_unrecorded, {}, {recording->path()}});
     }
-    if (recording->is_cut())
-      table.meta.warnings.push_back(
-          "this view has no times, so it takes in the whole of each file that the period touches");
+    if (recording->is_cut()) table.meta.warnings.push_back({Warning::Kind::view_has_no_times});
     Filter filter(query, *recording);
     recording->for_each_blame([&](const Blame& blame) {
       if (blame.kind != kind || !filter.passes(blame)) return;
       Blame::Sums sums = blame.sums;
       // Without all paths, the hits that findings use are only some of them.
-      if (!run.all_paths) sums = {.misses = sums.misses, .miss_cpu = sums.miss_cpu};
+      if (!all_paths) sums = {.misses = sums.misses, .miss_cpu = sums.miss_cpu};
       if (sums.misses + sums.hits > 0) places[{blame.name, blame.origin}] += sums;
     });
   }

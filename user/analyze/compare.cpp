@@ -35,7 +35,7 @@ class Reference {
         observations, [](const Observation& each) { return each.started && each.kernel_stamps; });
     if (found == observations.end()) return;
     for (const Observation::Birth& birth : found->births) births_[birth.pid].push_back(birth.stamped);
-    if (found->run.source == "bpf") last_commands_ = last_commands(*found);
+    if (found->run.measured.has(Measure::every_command)) last_commands_ = last_commands(*found);
   }
 
   // The connector stamps a fork a little before BPF does. The time is 0 if the reference never saw the fork.
@@ -98,7 +98,7 @@ Totals whole_of(const Observation& seen) {
   return whole;
 }
 
-Value metric_of(std::string_view key, const Totals& totals) {
+Value whole_metric(std::string_view key, const Totals& totals) {
   return metric_named(key).of(totals, context_of(totals, {}));
 }
 
@@ -109,10 +109,11 @@ Row source_row(const Observation& seen, const Reference& reference) {
     const std::vector<Nanos> delays = latencies(seen, reference);
     int64_t lost = 0;
     for (const auto& [reason, events] : seen.run.lost) lost += events;
-    row.insert(row.end(), {whole.processes, static_cast<int64_t>(seen.compiles.size()),
-                           reference.count_right_commands(seen), metric_of("minor_faults", whole),
-                           metric_of("user_s", whole), metric_of("system_s", whole), percentile(delays, 50),
-                           percentile(delays, 99), to_seconds(seen.observer_cpu), lost});
+    row.insert(
+        row.end(),
+        {whole.processes, static_cast<int64_t>(seen.compiles.size()), reference.count_right_commands(seen),
+         whole_metric("minor_faults", whole), whole_metric("user_s", whole), whole_metric("system_s", whole),
+         percentile(delays, 50), percentile(delays, 99), to_seconds(seen.observer_cpu), lost});
   }
   row.resize(kSourceColumns.size());
   return row;
@@ -121,8 +122,8 @@ Row source_row(const Observation& seen, const Reference& reference) {
 Meta meta_of_sources(std::span<const Observation> observations) {
   Meta meta;
   for (const Observation& seen : observations) {
-    if (seen.started) add_run(meta, seen.run, {&seen.run, 1}, seen.name + ": ");
-    if (!seen.started) meta.warnings.push_back(seen.name + ": " + seen.run.warnings.at(0));
+    if (seen.started) add_run(meta, seen.run, {&seen.run, 1}, seen.name);
+    if (!seen.started) meta.warnings.emplace_back(seen.run.warnings.at(0)).label = seen.name;
     meta.wall_s = to_seconds(seen.run.wall);
   }
   return meta;
@@ -135,7 +136,7 @@ struct Invocation {
 
 Row labels_of(const Observation& seen, const Compile& compile) {
   const auto found = seen.jobs.find(compile.job);
-  return compile_labels(compile, found != seen.jobs.end() ? found->second : no_job());
+  return compile_labels(compile, found != seen.jobs.end() ? found->second : Job());
 }
 
 }  // namespace

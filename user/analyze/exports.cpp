@@ -33,7 +33,7 @@ std::string words_of(const Query& query) {
 
 }  // namespace
 
-Table flat_view(const store::Shelved& segment, const Query& query) {
+Table flat_view(const store::SegmentHandle& segment, const Query& query) {
   const store::Recordings one_file = {
       std::make_shared<store::Recording>(std::vector{segment}, store::Period{})};
   const store::Recording& recording = *one_file.front();
@@ -49,8 +49,8 @@ Table flat_view(const store::Shelved& segment, const Query& query) {
                     run.host,
                     utc_text(run.start),
                     unix_time(run.start),
-                    run.source,
-                    run.detail,
+                    std::string(name_of(run.source)),
+                    std::string(name_of(run.detail)),
                     table.meta.lost,
                     table.meta.complete};
   const auto run_column = static_cast<size_t>(std::ranges::find(table.columns, "package_run", &Column::key) -
@@ -82,13 +82,13 @@ Tally tally_of(const store::Recordings& recordings, const Query& query, size_t m
   std::map<std::string, Totals> sums;
   for (const auto& recording : recordings) {
     Filter filter(query, *recording);
-    recording->for_each_image(false, [&](const Image& image) {
+    recording->for_each_image(store::ImageParts::sums, [&](const Image& image) {
       if (filter.passes(image)) sums[recording->package(image.package).name].add(image, {}, {});
     });
   }
   std::vector<std::pair<std::string, Totals>> ranked(sums.begin(), sums.end());
   std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) {
-    return each.second.kernel_time().value_or(each.second.time(Counter::run_ns));
+    return kernel_time(each.second).value_or(each.second.time(Counter::run_ns));
   });
   Tally tally(most_packages);
   for (const auto& [name, totals] : ranked) tally.add(name, totals, {});

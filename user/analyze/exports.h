@@ -7,7 +7,7 @@
 namespace ktrace::analyze {
 
 // A view of one file. Each row also says which file, and how its package's run went.
-Table flat_view(const store::Shelved& segment, const Query& query);
+Table flat_view(const store::SegmentHandle& segment, const Query& query);
 
 // The costliest packages have the places of their own.
 Tally tally_of(const store::Recordings& recordings, const Query& query, size_t most_packages);

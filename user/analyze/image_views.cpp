@@ -36,7 +36,7 @@ class Recipes {
       {{"name", Unit::text, true}, {.key = "dir", .brief = true, .usual = "."}, {"named_by"}}));
 
   static bool is_named(const store::Recording& recording, const Image& image) {
-    return recording.job(image.job).name != kNoRow;
+    return recording.job(image.job).is_named();
   }
 
   size_t group(store::Recording& recording, const Image& image) {
@@ -55,13 +55,13 @@ class Recipes {
 
   [[nodiscard]] Row labels(size_t group) const {
     const auto [recording, job, package] = rows_[group];
-    return with_package({job->name, text_or_null(job->dir), text_or_null(job->named_by)}, *recording,
+    return with_package({job->name, text_or_null(job->dir), text_or_null(job->named_by_key())}, *recording,
                         package);
   }
 
  private:
   static int doubt(const Job& job) {
-    return job.named_by == kInferred ? 2 : job.named_by == "fragment" ? 1 : 0;
+    return job.named_by == NamedBy::inference ? 2 : job.named_by == NamedBy::fragment ? 1 : 0;
   }
 
   struct Named {
@@ -173,7 +173,7 @@ class Processes {
     const auto [recording, id] = images_[group];
     const Image image = recording->image(id);
     const Job& job = recording->job(image.job);
-    const auto command = recording->command(image.program);
+    const auto command = recording->program(image.program);
     return with_package(
         {image.tool, int64_t{image.pid}, to_value<int64_t>(image.ppid),
          command && !command->argv.empty() ? Value(command->argv) : Value(), job.name, text_or_null(job.dir),
@@ -200,7 +200,7 @@ struct Sums {
     for (const auto& recording : recordings) {
       Filter filter(query, *recording);
       const Nanos wall = recording->run().wall;
-      recording->for_each_image(false, [&](const Image& image) {
+      recording->for_each_image(store::ImageParts::sums, [&](const Image& image) {
         for (const Counter ticks : {Counter::user_tick_ns, Counter::system_tick_ns}) {
           whole.counters.add(ticks, image.counters[ticks].value_or(0));
         }

@@ -1,13 +1,11 @@
 #include "analyze/meta.h"
 
-#include <fmt/format.h>
-
-#include "base/units.h"
+#include <algorithm>
 
 namespace ktrace::analyze {
 
 void add_run(Meta& meta, const Run& run, std::span<const Run> files, const std::string& label) {
-  const auto warn = [&](const std::string& text) { meta.warnings.push_back(label + text); };
+  const auto warn = [&](const Warning& warning) { meta.warnings.emplace_back(warning).label = label; };
   for (const Run& file : files) {
     meta.wall_s += to_seconds(file.wall);
     meta.recordings.push_back(file);
@@ -15,16 +13,11 @@ void add_run(Meta& meta, const Run& run, std::span<const Run> files, const std::
   if (!meta.failure) meta.failure = run.failure;
   if (run.overhead) meta.overhead_s = meta.overhead_s.value_or(0) + to_seconds(*run.overhead);
   meta.complete &= run.finished && run.lost.empty();
-  if (!run.finished)
-    warn(run.is_live()
-             ? "a segment is still being written, was cut short or is missing"
-             : "the recording was cut short, or is still being written: running processes have no counts");
+  if (!run.finished) warn({Warning::Kind::unfinished, {run.is_live()}});
   for (const auto& [reason, events] : run.lost) {
     meta.lost += events;
     meta.losses[reason] += events;
-    warn(fmt::format("{} lost, so {} are too low: {}", counted(events, "event was", "events were"),
-                     spoilt_by(reason) == Spoils::paths ? "the counts by dir and path" : "counts",
-                     reason_of(reason)));
+    warn({Warning::Kind::events_lost, {events, static_cast<int64_t>(reason)}});
   }
   std::ranges::for_each(run.warnings, warn);
 }
@@ -33,18 +26,15 @@ Meta meta_of(const store::Recordings& recordings) {
   Meta meta;
   for (const auto& recording : recordings) {
     const Run &run = recording->run(), &first = recordings.front()->run();
-    const std::string label = recordings.size() > 1 ? recording->path() + ": " : "";
+    const std::string label = recordings.size() > 1 ? recording->path() : "";
     add_run(meta, run, recording->runs(), label);
-    if (run.detail != first.detail || run.source != first.source) {
-      meta.warnings.push_back(
-          label +
-          "its source or detail differs from the first recording's, so some sums cover only some recordings");
-    }
+    if (run.detail != first.detail || run.source != first.source)
+      meta.warnings.push_back({.kind = Warning::Kind::unlike_recordings, .label = label});
   }
-  const auto lacks_queue_time = [](const Run& file) { return file.format == 1; };
+  const auto lacks_queue_time = [](const Run& file) { return !file.measured.has(Measure::queue_time); };
   if (std::ranges::any_of(meta.recordings, lacks_queue_time) &&
       !std::ranges::all_of(meta.recordings, lacks_queue_time))
-    meta.warnings.emplace_back("queue_s leaves out the recordings of format 1, which do not hold it");
+    meta.warnings.push_back({Warning::Kind::queue_time_partial});
   return meta;
 }
 

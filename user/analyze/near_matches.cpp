@@ -39,13 +39,6 @@ size_t edits_to_find(std::string_view word, std::string_view name) {
   return fewest;
 }
 
-std::string suggestion(const std::string& pattern, const std::set<std::string>& names,
-                       const std::string& kind) {
-  const std::vector<std::string> nearest = nearest_names(pattern, names);
-  if (nearest.empty()) return "; no " + kind + " has a name here";
-  return (nearest.size() == 1 ? "; the nearest is " : "; the nearest are ") + join(nearest, ", ");
-}
-
 }  // namespace
 
 std::vector<std::string> nearest_names(std::string_view pattern, const std::set<std::string>& names) {
@@ -66,7 +59,7 @@ std::vector<std::string> nearest_names(std::string_view pattern, const std::set<
   return nearest;
 }
 
-std::vector<std::string> unmatched_filters(const store::Recordings& recordings, const Query& query) {
+Warnings unmatched_filters(const store::Recordings& recordings, const Query& query) {
   if (recordings.empty()) return {};
   bool recipe_found = query.recipe.empty(), package_found = query.package.empty();
   std::set<std::string> recipes, packages;
@@ -75,7 +68,7 @@ std::vector<std::string> unmatched_filters(const store::Recordings& recordings, 
     for (const Job& job : recording->jobs()) {
       recipe_found = recipe_found || filter.recipe_passes(job);
       if (recipe_found) break;
-      if (job.name == kNoRow) continue;
+      if (!job.is_named()) continue;
       recipes.insert(query.recipe.starts_with('/') ? absolute_path(job.dir, job.name) : job.name);
     }
     package_found = package_found || filter.package_passes(0);
@@ -84,15 +77,13 @@ std::vector<std::string> unmatched_filters(const store::Recordings& recordings, 
       packages.insert(package.name);
     }
   }
-  std::vector<std::string> warnings;
-  if (!recipe_found) {
-    warnings.push_back("no row lies under a recipe that matches " + query.recipe +
-                       (query.suggest ? suggestion(query.recipe, recipes, "recipe") : ""));
-  }
-  if (!package_found) {
-    warnings.push_back("no row lies in a package that matches " + query.package +
-                       (query.suggest ? suggestion(query.package, packages, "package") : ""));
-  }
+  Warnings warnings;
+  const auto warn = [&](Warning::Kind kind, const std::string& pattern, const std::set<std::string>& names) {
+    Warning& warning = warnings.emplace_back(Warning{kind, {query.suggest}, {pattern}});
+    if (query.suggest) std::ranges::move(nearest_names(pattern, names), std::back_inserter(warning.words));
+  };
+  if (!recipe_found) warn(Warning::Kind::recipe_unmatched, query.recipe, recipes);
+  if (!package_found) warn(Warning::Kind::package_unmatched, query.package, packages);
   return warnings;
 }
 

@@ -11,6 +11,6 @@ namespace ktrace::analyze {
 std::vector<std::string> nearest_names(std::string_view pattern, const std::set<std::string>& names);
 
 // A warning for each filter that matches no name in the recordings.
-std::vector<std::string> unmatched_filters(const store::Recordings& recordings, const Query& query);
+Warnings unmatched_filters(const store::Recordings& recordings, const Query& query);
 
 }  // namespace ktrace::analyze

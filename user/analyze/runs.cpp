@@ -1,6 +1,6 @@
 #include "analyze/runs.h"
 
-#include "store/segment.h"
+#include "store/reader.h"
 
 namespace ktrace::analyze {
 
@@ -16,11 +16,11 @@ Table runs_table(const std::vector<std::string>& paths) {
   std::vector<Row> rows;
   for (const std::string& path : paths) {
     try {
-      const Run run = store::Segment(path).run();
+      const Run run = store::open_reader(path)->run();
       rows.push_back({path, utc_text(run.start), run.command, to_seconds(run.wall),
                       exit_code_of(run.wait_status), signal_of(run.wait_status)});
     } catch (const Error& error) {
-      meta.warnings.emplace_back(error.what());
+      meta.warnings.push_back({Warning::Kind::unreadable, {}, {error.what()}});
     }
   }
   Table table = table_in_order("runs", std::move(meta), kRunColumns, std::move(rows));

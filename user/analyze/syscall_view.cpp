@@ -29,16 +29,16 @@ Table by_syscall(const store::Recordings& recordings, const Query& query) {
   bool timed = false;
   for (const auto& recording : recordings) {
     Filter filter(query, *recording);
-    recording->for_each_image(true, [&](const Image& image) {
+    recording->for_each_image(store::ImageParts::all, [&](const Image& image) {
       if (!filter.passes(image)) return;
       timed |= image.counters[Counter::wait_ns].has_value();
       for (const CallCount& count : image.calls) sums[count.call] += count;
     });
-    const std::string& detail = recording->run().detail;
-    if (detail != "count" && detail != "full") {
-      table.meta.warnings.push_back(
-          "--detail " + detail + (detail == "lookups" ? " counts only lookups" : " counts no system call") +
-          "; record with --detail count or full, on BPF or ptrace, to see them all");
+    const Run& run = recording->run();
+    if (!run.measured.has(Measure::call_counts)) {
+      table.meta.warnings.push_back({Warning::Kind::calls_uncounted,
+                                     {run.measured.has(Measure::lookup_counts)},
+                                     {std::string(name_of(run.detail))}});
     }
   }
   std::vector<Row> rows;

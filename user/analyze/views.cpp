@@ -22,13 +22,11 @@ constexpr auto kViews = std::to_array<View>({
 
 // People are then shown these warnings in place of the table's headings.
 void explain_no_rows(Table& table, const store::Recordings& recordings, const Query& query) {
-  std::vector<std::string> reasons = unmatched_filters(recordings, query);
+  Warnings reasons = unmatched_filters(recordings, query);
   if (recordings.empty()) {
-    reasons = {"nothing was recorded in that period"};
+    reasons = {Warning{Warning::Kind::empty_period}};
   } else if (reasons.empty() && std::ranges::count(views_of_cost(), query.view, &View::name) > 0) {
-    reasons = {"no row of this view lies" +
-               (query.recipe.empty() ? "" : " under a recipe that matches " + query.recipe) +
-               (query.package.empty() ? "" : " in a package that matches " + query.package)};
+    reasons = {Warning{Warning::Kind::no_rows, {}, {query.recipe, query.package}}};
   }
   table.meta.warnings.insert(table.meta.warnings.end(), reasons.begin(), reasons.end());
   table.notable = 0;

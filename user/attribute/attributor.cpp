@@ -97,12 +97,23 @@ void Attributor::repeat() {
 
 void Attributor::publish(bool last) {
   tracker_.publish_live();
+  LiveJobs live;
   for (auto& [key, place] : places_) {
     if (place.builder) place.builder->catch_up(last);
-    if (const track::Process* process = last ? tracker_.find(key) : nullptr)
+    const track::Process* process = tracker_.find(key);
+    if (process == nullptr) continue;
+    if (last) {
       blamer_.end_program(place.seeker, *process);
+    } else {
+      live.emplace(process->image.job, process->image.package);
+    }
   }
-  blamer_.flush();
+  blamer_.ledger().publish(live);
+}
+
+void Attributor::begin_segment(Nanos now) {
+  tracker_.carry_over(now);
+  blamer_.ledger().begin_segment();
 }
 
 // A script that begins with `#!/usr/bin/env perl` takes two execs, and the second is the script's as much as
@@ -176,9 +187,9 @@ void Attributor::exited(const track::Process& process, Place& place, const Event
 
 std::optional<Failure> Attributor::failure() {
   if (!failed_) return std::nullopt;
-  Job job = failed_->line ? failed_->line->job : no_job();
-  if (!failed_->dir.empty()) job = {0, "", failed_->dir, ""};
-  Failure failure{job.named_by.empty() ? failed_->target : job.name,
+  Job job = failed_->line ? failed_->line->job : Job();
+  if (!failed_->dir.empty()) job = {.dir = failed_->dir};
+  Failure failure{job.is_named() ? job.name : failed_->target,
                   job.dir.empty() ? failed_->cwd : job.dir,
                   failed_->cwd,
                   failed_->program ? failed_->program->argv : std::vector<std::string>(),
@@ -238,7 +249,7 @@ void Attributor::executed(track::Process& process, Place& place, const Executed&
     sink_(Compile(*place.compile));
   }
   place.failures =
-      FailureTrail(failure_rule(place.builder ? place.builder->own_job().name : "", process.image.tool,
+      FailureTrail(failure_rule(place.builder ? place.builder->own_job().builder : "", process.image.tool,
                                 own_arguments(executed), process.image.compile != 0));
   place.late_paths = {executed.argv, process.program->argv, visible_directory(executed, process.cwd)};
   const bool by_env = executed.script && !executed.argv.empty() && base_name(executed.argv[0]) == "env";

@@ -12,6 +12,7 @@
 #include "attribute/failure.h"
 #include "attribute/masking/late_paths.h"
 #include "attribute/packager.h"
+#include "model/run.h"
 #include "track/tracker.h"
 
 namespace ktrace::attribute {
@@ -47,6 +48,9 @@ class Attributor {
 
   // Passes on what is held back. After the `last` time, no event may follow.
   void publish(bool last);
+
+  // What is alive counts from `now`. Call it straight after `publish`.
+  void begin_segment(Nanos now);
 
   // Passes on again all that the live images refer to, for a new segment or after a loss.
   void repeat();

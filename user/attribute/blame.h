@@ -60,7 +60,7 @@ class Blamer {
   // Call before it execs or ends.
   void end_program(Seeker& seeker, const track::Process& process);
 
-  void flush() { ledger_.flush(); }
+  Ledger& ledger() { return ledger_; }
 
  private:
   void charge(const track::Process& process, const LookedUp& lookup, SearchPaths::Entry entry);

@@ -48,8 +48,8 @@ std::string_view target_in(std::string_view message) {
 FailureTrail::Rule failure_rule(std::string_view builder, std::string_view tool,
                                 std::span<const std::string> arguments, bool compiling) {
   using enum FailureTrail::Rule;
-  if (builder == kMakeRow) return make;
-  if (compiling || builder == kConfigureRow) return itself;
+  if (builder == "make") return make;
+  if (compiling || builder == "configure") return itself;
   if (!builder.empty()) return first_child;
   const std::string_view first = arguments.empty() ? std::string_view() : arguments[0];
   if (has_word("cmake meson", tool) && !has_word("--build -E compile install test", first)) return itself;
@@ -64,7 +64,7 @@ void FailureTrail::child_started(const Line& line) {
   if (rule_ != Rule::make) return;
   for (FailedChild& child : failed_) child.passed_over = true;
   // Another line of the same recipe: the error was ignored.
-  if (!line.job.named_by.empty())
+  if (line.job.is_named())
     std::erase_if(failed_, [&](const FailedChild& child) { return child.line->job.name == line.job.name; });
 }
 
@@ -75,7 +75,7 @@ void FailureTrail::child_failed(std::string_view tool, int wait_status, std::sha
   if (follows_last_child()) {
     if (has_word(kProbes, tool)) return child_succeeded(tool);
     failed_.clear();
-  } else if (!line || line->job.name == kShellRow) {
+  } else if (!line || line->job.kind == JobKind::shell_call) {
     return;
   }
   if (failed_.size() == kMostFailedChildren) failed_.erase(failed_.begin() + kMostFailedChildren / 2);
@@ -100,7 +100,7 @@ void FailureTrail::make_said(std::string_view message) {
   const auto is_meant = [&](const FailedChild& each) {
     const Job& job = each.line->job;
     const bool same_ending = WIFSIGNALED(each.wait_status) || code == WEXITSTATUS(each.wait_status);
-    return same_ending && (job.name == target || job.named_by.empty());
+    return same_ending && (job.name == target || !job.is_named());
   };
   const auto child = std::find_if(failed_.rbegin(), failed_.rend(), is_meant);
   if (child == failed_.rend()) {

@@ -68,7 +68,7 @@ class FailureTrail {
   bool make_spoke_ = false, child_killed_ = false;
 };
 
-// `builder` is the row of the process's own work, such as "(make)", or empty if it is no builder.
+// `builder` is the name of the process's builder, such as "make", or empty if it is no builder.
 FailureTrail::Rule failure_rule(std::string_view builder, std::string_view tool,
                                 std::span<const std::string> arguments, bool compiling);
 

@@ -1,36 +1,47 @@
 #include "attribute/ledger.h"
 
+#include <algorithm>
+
 #include "base/path.h"
+#include "base/text.h"
 
 namespace ktrace::attribute {
 namespace {
 
-constexpr size_t kMostBytes = 2 << 20;
-constexpr size_t kEntryOverheadBytes = 320;
+constexpr size_t kMostBytes = 8 << 20;
+constexpr size_t kMostBytesOfASet = 1 << 20;
+constexpr size_t kPlaceBytes = 112, kSetBytes = 320;  // Beside their text.
 constexpr size_t kMostProgramDirs = 10'000;
 
 }  // namespace
 
 void Ledger::charge(Blame::Kind kind, const Image& image, std::string_view name, std::string_view origin,
                     const Blame::Sums& sums) {
-  key_.assign(1, static_cast<char>(kind));
-  for (const Id id : {image.job, image.package}) key_.append(reinterpret_cast<const char*>(&id), sizeof id);
-  for (const std::string_view part : {std::string_view(image.tool), origin, name})
-    key_.append(part).push_back('\0');
-  const auto [entry, added] = entries_.try_emplace(key_);
-  if (added) {
-    entry->second = {kind, image.job, image.package, image.tool, std::string(name), std::string(origin), {}};
-    bytes_ += 2 * key_.size() + kEntryOverheadBytes;
+  auto found = by_owner_.find(std::tie(image.job, image.package, image.tool));
+  if (found == by_owner_.end()) {
+    const Owner owner(image.job, image.package, image.tool);
+    found = by_owner_.emplace(owner, sets_.insert(sets_.end(), {++last_set_, owner})).first;
   }
-  entry->second.sums += sums;
-  if (bytes_ > kMostBytes) flush();
+  const auto set = found->second;
+  sets_.splice(sets_.end(), sets_, set);
+
+  key_.assign(1, static_cast<char>(kind)).append(origin).append(1, '\0').append(name);
+  const auto [place, added] = set->places.try_emplace(key_);
+  place->second += sums;
+  set->changed = true;
+  if (!added) return;
+  const size_t bytes = key_.size() + kPlaceBytes + (set->bytes == 0 ? kSetBytes : 0);
+  set->bytes += bytes;
+  bytes_ += bytes;
+  if (set->bytes > kMostBytesOfASet) close(set);
+  while (bytes_ > kMostBytes) close(sets_.begin());
 }
 
 void Ledger::learn_path(std::string_view list, std::string_view cwd) {
   if (list == last_path_) return;
   // A farm's builds can each have a PATH of their own.
   if (program_dirs_.size() > kMostProgramDirs) {
-    flush();
+    while (!sets_.empty()) close(sets_.begin());
     program_dirs_ = {};
   }
   last_path_ = list;
@@ -40,16 +51,49 @@ void Ledger::learn_path(std::string_view list, std::string_view cwd) {
   }
 }
 
-void Ledger::flush() {
-  for (auto& [key, blame] : entries_) {
-    if (blame.kind != Blame::Kind::mount && blame.origin.starts_with(kPerhapsPath)) {
-      const auto dir = blame.kind == Blame::Kind::dir ? std::string_view(blame.name) : dir_name(blame.name);
-      const std::string_view origin = program_dirs_.exactly(dir).origin;
-      blame.origin = origin.empty() ? blame.origin.substr(kPerhapsPath.size()) : std::string(origin);
+void Ledger::pass_on(OpenSet& set, bool closed) {
+  const auto& [job, package, tool] = set.owner;
+  BlameSet fact{set.id, job, package, tool, {}, closed};
+  fact.places.reserve(set.places.size());
+  for (const auto& [key, sums] : set.places) {
+    const auto kind = static_cast<Blame::Kind>(key[0]);
+    const size_t name_start = key.find('\0', 1) + 1;
+    const std::string_view name = std::string_view(key).substr(name_start);
+    std::string_view origin = std::string_view(key).substr(1, name_start - 2);
+    if (kind != Blame::Kind::mount && origin.starts_with(kPerhapsPath)) {
+      const std::string_view in_path =
+          program_dirs_.exactly(kind == Blame::Kind::dir ? name : dir_name(name)).origin;
+      origin = in_path.empty() ? origin.substr(kPerhapsPath.size()) : in_path;
     }
-    sink_(std::move(blame));
+    fact.places.push_back({kind, std::string(name), std::string(origin), sums});
   }
-  entries_.clear();
+  // In order, so that two sets of the same places can be stored as one.
+  std::ranges::sort(fact.places, {}, [](const BlameSet::Place& place) {
+    return std::tie(place.kind, place.name, place.origin);
+  });
+  set.changed = false;
+  sink_(std::move(fact));
+}
+
+Ledger::Sets::iterator Ledger::close(Sets::iterator set) {
+  if (set->changed) pass_on(*set, true);
+  bytes_ -= set->bytes;
+  by_owner_.erase(set->owner);
+  return sets_.erase(set);
+}
+
+void Ledger::publish(const LiveJobs& live) {
+  for (auto set = sets_.begin(); set != sets_.end();) {
+    const bool open = live.contains({std::get<0>(set->owner), std::get<1>(set->owner)});
+    // A closed set is stored in less room, so it is passed on even if it has not changed.
+    if (!open || set->changed) pass_on(*set, !open);
+    set = open ? std::next(set) : close(set);
+  }
+}
+
+void Ledger::begin_segment() {
+  by_owner_.clear();
+  sets_.clear();
   bytes_ = 0;
 }
 

@@ -1,9 +1,17 @@
-// Adds up blame in bounded memory, and passes it on as facts.
+// Adds up blame in bounded memory: one BlameSet for each tool of each job.
+//
+// A set stays open while its job has a live process. Each time an open set is passed on it replaces its last
+// version, so a recording's size does not depend on how long its jobs took, or on how many ran at once.
 #pragma once
 
+#include <list>
+#include <map>
+#include <set>
+#include <tuple>
 #include <unordered_map>
 
 #include "attribute/search_paths.h"
+#include "model/facts.h"
 
 namespace ktrace::attribute {
 
@@ -11,6 +19,9 @@ namespace ktrace::attribute {
 // A shell searches a new PATH before any program shows that PATH at its exec, so this is settled last.
 inline constexpr std::string_view kPerhapsPath = "?";
 inline constexpr std::string_view kPerhapsPathOrMake = "?make";
+
+// The job and the package of each live process.
+using LiveJobs = std::set<std::pair<Id, Id>>;
 
 class Ledger {
  public:
@@ -22,13 +33,33 @@ class Ledger {
   // The entries of a PATH that some program was started with.
   void learn_path(std::string_view list, std::string_view cwd);
 
-  void flush();
+  // Closes the sets of the jobs that are not live, and passes on the others if they have changed.
+  void publish(const LiveJobs& live);
+
+  // Drops all sets, so that the next segment counts from 0. Call it straight after `publish`.
+  void begin_segment();
 
  private:
+  using Owner = std::tuple<Id, Id, std::string>;  // A job, a package and a tool.
+
+  struct OpenSet {
+    Id id = 0;
+    Owner owner;
+    std::unordered_map<std::string, Blame::Sums> places{};  // By the kind, the origin, a NUL and the name.
+    size_t bytes = 0;
+    bool changed = false;
+  };
+  using Sets = std::list<OpenSet>;
+
+  void pass_on(OpenSet& set, bool closed);
+  Sets::iterator close(Sets::iterator set);
+
   FactSink sink_;
-  std::unordered_map<std::string, Blame> entries_;
-  std::string key_;
+  Sets sets_;  // The one that was charged longest ago comes first.
+  std::map<Owner, Sets::iterator, std::less<>> by_owner_;
+  Id last_set_ = 0;
   size_t bytes_ = 0;
+  std::string key_;
   SearchPaths program_dirs_;
   std::string last_path_;
 };

@@ -1,26 +1,34 @@
 // A failure that the user can act on: what went wrong, and what to do about it.
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <utility>
 
 namespace ktrace::inline base {
 
+// For a caller that handles some errors in its own way. It never looks at their text.
+enum class ErrorKind : uint8_t {
+  other,
+  no_privilege,  // Root would be allowed. A command that has no --sudo gives a fix of its own.
+  not_a_recording,
+  damaged_recording,
+  newer_format,
+};
+
 class Error : public std::runtime_error {
  public:
-  explicit Error(const std::string& cause, std::string fix = {})
-      : runtime_error(cause), fix_(std::move(fix)) {}
+  explicit Error(const std::string& cause, std::string fix = {}, ErrorKind kind = ErrorKind::other)
+      : runtime_error(cause), fix_(std::move(fix)), kind_(kind) {}
 
   [[nodiscard]] const std::string& fix() const { return fix_; }
+  [[nodiscard]] ErrorKind kind() const { return kind_; }
 
  private:
   std::string fix_;
+  ErrorKind kind_;
 };
-
-// The fix for a lack of privilege. A command that has no --sudo gives its own in place of this.
-inline constexpr const char* kGetPrivilege =
-    "run as root, or run ktrace --sudo -- CMD, or give ktrace CAP_BPF and CAP_PERFMON";
 
 std::string describe_errno(int number);
 

@@ -82,7 +82,7 @@ std::vector<Result> run_group(std::string_view experiment, const Group& group, c
   }
   if (!failure.empty() && stop.caught() == 0) {
     meta.complete = false;
-    meta.warnings.push_back(fmt::format("a case of {} has no figure, since {}", experiment, failure));
+    meta.warnings.push_back({Warning::Kind::case_failed, {}, {std::string(experiment), failure}});
   }
   return results_of(experiment, group, measured);
 }
@@ -133,10 +133,10 @@ Benched bench(const BenchOptions& options) {
   }
   meta.wall_s = to_seconds(monotonic_now() - start);
   if (!options.against.empty() && !any_beside)
-    meta.warnings.push_back(options.against + " has no figure for any of these cases");
+    meta.warnings.push_back({Warning::Kind::nothing_to_set_beside, {}, {options.against}});
   if (stop.caught() != 0) {
     meta.complete = false;
-    meta.warnings.emplace_back("the run was interrupted");
+    meta.warnings.push_back({Warning::Kind::interrupted});
   }
   Benched benched{table_of(all, std::move(meta), !options.against.empty()), stop.caught()};
   benched.table.sections = std::move(sections);

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <sys/utsname.h>
+#include <cmath>
 
 #include <array>
 #include <filesystem>
@@ -137,21 +138,18 @@ Value condition(const Conditions& conditions, std::string_view key) {
   return found != conditions.end() ? found->second : Value();
 }
 
-std::vector<std::string> cautions(const Conditions& conditions, const Conditions& against) {
-  std::vector<std::string> all;
-  for (const auto& [whose, these] : {std::pair{"this", &conditions}, {"the other", &against}}) {
-    if (condition(*these, "emulated") == Value(true))
-      all.push_back(fmt::format(
-          "{} run's CPU is emulated, so its times prove the method and are no figure for hardware", whose));
-    const auto load = as_number(condition(*these, "load")), cpus = as_number(condition(*these, "cpus"));
+Warnings cautions(const Conditions& conditions, const Conditions& against) {
+  Warnings all;
+  for (const bool saved : {false, true}) {
+    const Conditions& these = saved ? against : conditions;
+    if (condition(these, "emulated") == Value(true)) all.push_back({Warning::Kind::emulated_cpu, {saved}});
+    const auto load = as_number(condition(these, "load")), cpus = as_number(condition(these, "cpus"));
     if (load && cpus && *load > *cpus)
-      all.push_back(fmt::format("{} run began at a load of {:.1f}, so trust its minimums above its medians",
-                                whose, *load));
+      all.push_back({Warning::Kind::loaded_host, {saved, std::lround(*load * 10)}});
   }
-  if (condition(conditions, "filesystem") == Value("tmpfs"))
-    all.emplace_back("the cases on disk ran on a tmpfs; give --dir a folder on a disk");
+  if (condition(conditions, "filesystem") == Value("tmpfs")) all.push_back({Warning::Kind::disk_is_tmpfs});
   if (!against.empty() && condition(conditions, "quick") != condition(against, "quick"))
-    all.emplace_back("only one of the two runs was --quick, whose short rounds are noisier");
+    all.push_back({Warning::Kind::only_one_quick});
   return all;
 }
 

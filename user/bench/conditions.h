@@ -15,6 +15,6 @@ Conditions read_conditions(const Setting& setting);
 Value condition(const Conditions& conditions, std::string_view key);
 
 // What a reader would otherwise take amiss.
-std::vector<std::string> cautions(const Conditions& conditions, const Conditions& against);
+Warnings cautions(const Conditions& conditions, const Conditions& against);
 
 }  // namespace ktrace::bench

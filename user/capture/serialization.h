@@ -37,6 +37,7 @@ KTRACE_MEMBERS(CaptureOptions, detail, names, variables, all_paths, poll_ms, sec
                ring_bytes)
 KTRACE_MEMBERS(Scope, kind, id, cgroup)
 KTRACE_MEMBERS(Watch, kind, options, command, makes, scope)
+KTRACE_MEMBERS(Warning, kind, numbers, words, label)
 KTRACE_MEMBERS(Health, lost, warnings, costs, overhead)
 
 template <typename T>

@@ -8,6 +8,7 @@
 #include "render/perfetto.h"
 #include "render/prometheus.h"
 #include "render/render.h"
+#include "render/warnings.h"
 #include "store/catalog.h"
 
 namespace ktrace::cli {
@@ -39,16 +40,17 @@ Meta export_prometheus(const ExportArguments& arguments) {
 
 void export_lines(const ExportArguments& arguments) {
   // A bad file is refused before half of the rest has been loaded somewhere.
-  const std::vector<store::Shelved> segments =
+  const std::vector<store::SegmentHandle> segments =
       store::open_segments(arguments.input.paths(), arguments.input.period);
   std::set<std::string> said;
   const Readers readers = arguments.query.view == "process" ? Readers::owner : Readers::anyone;
   write_output(arguments.table, readers, [&](std::ostream& out) {
-    for (const store::Shelved& segment : segments) {
+    for (const store::SegmentHandle& segment : segments) {
       const Table table = analyze::flat_view(segment, arguments.query);
       render::write_json_lines(out, table);
-      for (const std::string& warning : table.meta.warnings) {
-        if (said.insert(warning).second) say("warning: " + warning);
+      for (const Warning& warning : table.meta.warnings) {
+        if (said.insert(render::warning_text(warning)).second)
+          say("warning: " + render::warning_text(warning));
       }
     }
   });
@@ -69,7 +71,7 @@ int run_export(const ExportArguments& arguments) {
     throw Error("--format " + format + " has no views to choose from",
                 "leave out --by, or use --format jsonl");
   const Meta meta = format == "perfetto" ? export_perfetto(arguments) : export_prometheus(arguments);
-  for (const std::string& warning : meta.warnings) say("warning: " + warning);
+  for (const Warning& warning : meta.warnings) say("warning: " + render::warning_text(warning));
   return 0;
 }
 

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "render/render.h"
+#include "render/warnings.h"
 #include "store/recording_file.h"
 
 namespace ktrace::cli {
@@ -65,7 +66,7 @@ void print_table(const Table& table, const TableArguments& arguments) {
   write_output(arguments, readers_of(table, format),
                [&](std::ostream& out) { format.write(out, table, style); });
   if (!format.holds_warnings) {
-    for (const std::string& warning : table.meta.warnings) say("warning: " + warning);
+    for (const Warning& warning : table.meta.warnings) say("warning: " + render::warning_text(warning));
   }
 }
 

@@ -1,5 +1,4 @@
-// The raw numbers kept for each image. Each is a column of the recording; metrics.h derives the rest.
-// Recordings depend on their order, so a new one goes last.
+// The raw numbers kept for each image. metrics.def lists them.
 #pragma once
 
 #include <algorithm>
@@ -12,24 +11,26 @@
 
 namespace ktrace::inline model {
 
-// clang-format off
-#define KTRACE_COUNTERS(X) \
-  X(run_ns) X(user_tick_ns) X(system_tick_ns) \
-  X(syscalls) X(errors) \
-  X(stat) X(stat_failed) X(fstat) X(open) X(open_failed) \
-  X(access) X(access_failed) X(readlink) X(readlink_failed) \
-  X(faults) X(minor_faults) X(major_faults) X(max_rss_bytes) \
-  X(lookup_ns) X(io_ns) X(memory_ns) X(fault_ns) X(spawn_ns) X(exit_ns) X(other_ns) \
-  X(wait_ns) X(child_wait_ns) X(startup_ns) X(overhead_ns) X(samples) X(timed_faults) \
-  X(read_bytes) X(written_bytes) X(queue_ns)
-// clang-format on
+enum class Counter : uint8_t {
+#define COUNTER(name, fold) name,
+#include "model/metrics.def"
+};
 
-#define KTRACE_ENUMERATOR(name) name,
-#define KTRACE_NAME(name) std::string_view(#name),
-enum class Counter : uint8_t { KTRACE_COUNTERS(KTRACE_ENUMERATOR) };
-inline constexpr std::array kCounterNames = {KTRACE_COUNTERS(KTRACE_NAME)};
-#undef KTRACE_ENUMERATOR
-#undef KTRACE_NAME
+inline constexpr auto kCounterNames = std::to_array<std::string_view>({
+#define COUNTER(name, fold) #name,
+#include "model/metrics.def"
+});
+
+// How two values of a counter combine.
+enum class Fold : uint8_t { sum, peak };
+
+inline constexpr auto kCounterFolds = std::to_array<Fold>({
+#define COUNTER(name, fold) Fold::fold,
+#include "model/metrics.def"
+});
+
+constexpr std::string_view name_of(Counter counter) { return kCounterNames.at(static_cast<size_t>(counter)); }
+constexpr Fold fold_of(Counter counter) { return kCounterFolds.at(static_cast<size_t>(counter)); }
 
 // A counter is absent until something is added to it, if only 0.
 class Counters {
@@ -45,20 +46,13 @@ class Counters {
   }
 
   void add(Counter counter, int64_t amount) {
-    const auto index = static_cast<size_t>(counter);
-    int64_t& value = values_[index];
-    if (counter == Counter::max_rss_bytes) {
-      value = std::max(value, amount);
-    } else if (__builtin_add_overflow(value, amount, &value)) {
-      value = INT64_MAX;
-    }
-    present_[index] = true;
+    fold_in(static_cast<size_t>(counter), amount);
+    present_[static_cast<size_t>(counter)] = true;
   }
 
   Counters& operator+=(const Counters& other) {
-    for (size_t index = 0; index < values_.size(); ++index) {
-      if (other.present_[index]) add(static_cast<Counter>(index), other.values_[index]);
-    }
+    for (size_t index = 0; index < values_.size(); ++index) fold_in(index, other.values_[index]);
+    present_ |= other.present_;
     return *this;
   }
 
@@ -75,7 +69,9 @@ class Counters {
 
   // Leaves what `earlier` did not yet hold. A peak is no sum, so it stays.
   [[nodiscard]] Counters since(Counters earlier) const {
-    earlier.erase(Counter::max_rss_bytes);
+    for (size_t index = 0; index < values_.size(); ++index) {
+      if (kCounterFolds[index] == Fold::peak) earlier.values_[index] = 0;
+    }
     Counters rest = *this;
     rest.take_away(earlier);
     return rest;
@@ -84,7 +80,16 @@ class Counters {
   bool operator==(const Counters&) const = default;
 
  private:
-  std::array<int64_t, kCounterNames.size()> values_{};
+  void fold_in(size_t index, int64_t amount) {
+    int64_t& value = values_[index];
+    if (kCounterFolds[index] == Fold::peak) {
+      value = std::max(value, amount);
+    } else if (__builtin_add_overflow(value, amount, &value)) {
+      value = INT64_MAX;
+    }
+  }
+
+  std::array<int64_t, kCounterNames.size()> values_{};  // 0 where absent.
   std::bitset<kCounterNames.size()> present_;
 };
 

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -11,7 +10,6 @@
 
 #include "base/clock.h"
 #include "model/counters.h"
-#include "model/losses.h"
 #include "model/syscalls.h"
 
 namespace ktrace::inline model {
@@ -22,12 +20,8 @@ using Id = int64_t;
 // One successful exec.
 struct Program {
   Id id = 0;
-  std::string name;
-  std::string path;
   std::vector<std::string> argv;  // Masked, and cut if it is very long.
   uint64_t command_hash = 0;      // Of the whole of argv; salted if any of that was masked.
-  bool argv_cut = false;
-  bool script = false;
 };
 
 // One program run by one process. Until its first exec, a child runs its parent's program.
@@ -54,25 +48,48 @@ struct Image {
   std::vector<CallCount> calls;
 };
 
-inline constexpr std::string_view kMakeRow = "(make)";
-inline constexpr std::string_view kConfigureRow = "(configure)";
+// The names of two rows that are no target's.
 inline constexpr std::string_view kShellRow = "(shell)";
 inline constexpr std::string_view kNoRow = "(none)";
 
-// Two ways in which a job gets its name. The others are a builder's own word, and make's fragment.
-inline constexpr std::string_view kByProgram = "program";  // It is the builder's own work.
-inline constexpr std::string_view kInferred = "inferred";
+// Recordings store the numbers of these two enums, so none may change or be reused.
+enum class JobKind : uint8_t {
+  unnamed = 0,
+  target = 1,      // Its name is the path of its output, as far as it has one.
+  crate = 2,       // Other jobs refer to it as `NAME=FILE`, and may start before it has ended.
+  step = 3,        // Its name is only a description.
+  shell_call = 4,  // A $(shell) call.
+  builder = 5,     // A builder's own work.
+  make = 6,        // The same, of a make.
+};
+
+enum class NamedBy : uint8_t {
+  nothing = 0,
+  program = 1,   // The job is a builder's own work.
+  builder = 2,   // The builder itself gave the name.
+  fragment = 3,  // The makefile fragment did.
+  inference = 4,
+};
 
 // One line of a recipe, one $(shell) call, one edge, unit or step, or one builder's own work.
 struct Job {
   Id id = 0;
-  std::string name;
-  std::string dir;
-  std::string named_by;  // Empty if it has no name.
-  size_t slots = 0;      // Of a builder's own work: how many jobs it may run at once, or 0 if it did not say.
-};
+  std::string name = std::string(kNoRow);
+  std::string dir{};
+  JobKind kind = JobKind::unnamed;
+  NamedBy named_by = NamedBy::nothing;
+  std::string builder{};  // Which started it, such as "make".
+  size_t slots = 0;  // Of a builder's own work: how many jobs it may run at once, or 0 if it did not say.
 
-inline Job no_job() { return {0, std::string(kNoRow), "", ""}; }
+  [[nodiscard]] bool is_named() const { return kind != JobKind::unnamed; }
+  [[nodiscard]] bool is_builder() const { return kind == JobKind::builder || kind == JobKind::make; }
+
+  // The value of the key `named_by`. Empty for null.
+  [[nodiscard]] std::string_view named_by_key() const {
+    constexpr auto kKeys = std::to_array<std::string_view>({"", "program", "", "fragment", "inferred"});
+    return named_by == NamedBy::builder ? std::string_view(builder) : kKeys.at(static_cast<size_t>(named_by));
+  }
+};
 
 struct Compile {
   Id id = 0;
@@ -98,8 +115,9 @@ inline constexpr std::string_view kFromPath = "PATH";
 inline constexpr std::string_view kFromLoader = "loader";
 inline constexpr std::string_view kFromMake = "make";
 
-// Some lookups of one job, package and tool, charged to one name. Facts with the same key add up.
+// Some lookups of one job, package and tool, charged to one name. Those with the same key add up.
 struct Blame {
+  // Recordings store these by number.
   enum class Kind : uint8_t {
     dir,     // The search directory. Its hits are only opens and execs, unless all paths were recorded.
     path,    // The file; only if all paths were recorded.
@@ -127,75 +145,21 @@ struct Blame {
   Sums sums;
 };
 
-// What events cost on the recording's host, measured as it began. In nanoseconds; 0 if not measured.
-struct Costs {
-  double bare_call = 0;                    // A call that does nothing, before any probe was attached.
-  double call_added = 0, fault_added = 0;  // By the probes.
-  double fault_timing_added = 0;           // To each fault on top of that, while faults are being timed.
-  // What to add to a bracket: the way into the kernel, which it misses, less the probes' part in it.
-  double call_correction = 0, fault_correction = 0;
-  double sample_added = 0, sample_period = 0;
+// The blame of one tool in one job and package, as it is recorded. Readers give one Blame for each place.
+struct BlameSet {
+  struct Place {
+    Blame::Kind kind = Blame::Kind::dir;
+    std::string name, origin;
+    Blame::Sums sums;
+  };
 
-  // The kernel returns with interrupts off, so its own ticks count the way out as user time, and so do
-  // we. It is taken to be half of a call that does nothing.
-  [[nodiscard]] double return_to_user() const { return bare_call / 2; }
+  Id id = 0, job = 0, package = 0;
+  std::string tool;
+  std::vector<Place> places;
+  bool closed = false;  // No later fact will replace it.
 };
 
-inline constexpr auto kCostFields = std::to_array<std::pair<std::string_view, double Costs::*>>({
-    {"bare_call", &Costs::bare_call},
-    {"call_added", &Costs::call_added},
-    {"fault_added", &Costs::fault_added},
-    {"fault_timing_added", &Costs::fault_timing_added},
-    {"call_correction", &Costs::call_correction},
-    {"fault_correction", &Costs::fault_correction},
-    {"sample_added", &Costs::sample_added},
-    {"sample_period", &Costs::sample_period},
-});
-
-// The one warning that holds for a segment, and not for those after it.
-inline constexpr std::string_view kStolenTime =
-    "the hypervisor stole over 5% as much time as this host was busy; seconds by cause include that, and may "
-    "be too high, but cpu_s and counts do not";
-
-// The first command that failed a build.
-struct Failure {
-  std::string recipe;  // Empty if it ran under none that has a name.
-  std::string dir;     // The recipe's, or else the same as `cwd`.
-  std::string cwd;
-  std::vector<std::string> argv;
-  int wait_status = 0;
-  std::optional<bool> oom;  // Not known if SIGKILL ended it or a child of it.
-};
-
-// What is true of the whole of one file. A live recording is a series of them, its segments.
-struct Run {
-  std::string id;       // Random, and shared by the series.
-  int64_t segment = 0;  // From 1; 0 for a wrapped command.
-  Nanos start{};        // Since 1970.
-  Nanos offset{};       // The same moment, since the recording began.
-  std::string host, boot_id, kernel, source, detail, cwd;
-  std::vector<std::string> command;
-  int rules_version = 0;
-  int cores = 0;  // That the build could use.
-  Nanos wall{};
-  std::optional<int> wait_status;
-  std::optional<Failure> failure;
-  bool all_paths = false;
-  Costs costs;
-  std::optional<Nanos> overhead;  // What the probes added to the traced processes.
-  bool finished = false;          // Only a clean end sets this.
-  bool rotated = false;           // It is finished, and its recorder went on to another segment.
-  Losses lost;
-  std::vector<std::string> warnings;
-  int64_t format = 0;  // The version of the file that it was read from.
-
-  [[nodiscard]] bool is_live() const { return segment > 0; }
-  // Calls and lookups have their seconds.
-  [[nodiscard]] bool timed() const { return source == "bpf" && detail == "full"; }
-  [[nodiscard]] bool has_seconds_by_cause() const { return timed() || costs.sample_period > 0; }
-};
-
-using Fact = std::variant<Program, Image, Job, Compile, Package, Blame>;
+using Fact = std::variant<Program, Image, Job, Compile, Package, BlameSet>;
 using FactSink = std::function<void(Fact&&)>;
 
 }  // namespace ktrace::inline model

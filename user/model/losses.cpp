@@ -57,8 +57,11 @@ bool spoils_metric(Loss loss, std::string_view key) {
   }
 }
 
-// The manual promises this ending to scripts.
-bool is_uncounted_process(Loss loss) { return reason_of(loss).ends_with("a process went uncounted"); }
+// The manual promises scripts that the reasons of just these end in "a process went uncounted".
+bool is_uncounted_process(Loss loss) {
+  return loss == Loss::ring_full_at_fork || loss == Loss::unwritable_process ||
+         loss == Loss::slow_disk_process || loss == Loss::deleted_process;
+}
 
 bool is_of_earlier_segment(Loss loss) {
   return loss == Loss::deleted_segment || loss == Loss::deleted_process;
@@ -68,6 +71,12 @@ std::string_view reason_of(Loss loss) { return info_of(loss).reason; }
 
 Loss loss_with_reason(std::string_view reason) {
   const auto* found = std::ranges::find(kLosses, reason, &LossInfo::reason);
+  return found != kLosses.end() ? found->loss : Loss::unknown;
+}
+
+Loss loss_numbered(int64_t number) {
+  const auto* found = std::ranges::find(kLosses, number,
+                                        [](const LossInfo& info) { return static_cast<int64_t>(info.loss); });
   return found != kLosses.end() ? found->loss : Loss::unknown;
 }
 

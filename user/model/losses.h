@@ -7,28 +7,29 @@
 
 namespace ktrace::inline model {
 
+// Recordings store these numbers, so none may change or be reused.
 enum class Loss : uint8_t {
-  ring_full,
-  ring_full_at_fork,
-  no_task_storage,
-  skipped_probe,
-  malformed_record,
-  unread_snapshot,
-  lookup_backlog,
-  ptrace_backlog,
-  hidden_paths,
-  hidden_stat_kind,
-  connector_overflow,
-  taskstats_overflow,
-  too_few_descriptors,
-  command_unseen,
-  unwritable,
-  unwritable_process,
-  slow_disk,
-  slow_disk_process,
-  deleted_segment,  // Counts segments.
-  deleted_process,  // Counts the processes that began in them.
-  unknown,          // Another version of ktrace stored it.
+  ring_full = 1,
+  ring_full_at_fork = 2,
+  no_task_storage = 3,
+  skipped_probe = 4,
+  malformed_record = 5,
+  unread_snapshot = 6,
+  lookup_backlog = 7,
+  ptrace_backlog = 8,
+  hidden_paths = 9,
+  hidden_stat_kind = 10,
+  connector_overflow = 11,
+  taskstats_overflow = 12,
+  too_few_descriptors = 13,
+  command_unseen = 14,
+  unwritable = 15,
+  unwritable_process = 16,
+  slow_disk = 17,
+  slow_disk_process = 18,
+  deleted_segment = 19,  // Counts segments.
+  deleted_process = 20,  // Counts the processes that began in them.
+  unknown = 0,           // Another version of ktrace stored it.
 };
 
 // Events, by the way in which they were lost.
@@ -50,9 +51,11 @@ bool is_uncounted_process(Loss loss);
 // True if what was lost lay in an earlier segment than the one that counts it.
 bool is_of_earlier_segment(Loss loss);
 
-// The key in a report's `meta.losses`, and in a recording. Scripts and released files hold it, so it is
-// fixed.
+// The key in a report's `meta.losses`. Scripts and files of format 1 hold it, so it is fixed.
 std::string_view reason_of(Loss loss);
+
+// These two give `unknown` for a loss that this version does not have.
 Loss loss_with_reason(std::string_view reason);
+Loss loss_numbered(int64_t number);
 
 }  // namespace ktrace::inline model

@@ -1,53 +1,50 @@
-// The list of metrics. Views, sort keys, JSON and CSV all follow from it.
+// The metrics of metrics.def, as objects.
 #pragma once
 
 #include <span>
 
-#include "model/facts.h"
+#include "model/formula.h"
 #include "model/table.h"
 
 namespace ktrace::inline model {
 
-// The sum of some images.
-struct Totals {
-  int64_t processes = 0;
-  int64_t execs = 0;
-  int64_t running = 0;
-  bool partial = false;
-  Counters counters;
-  Nanos wall{};
-  Nanos covered_until = Nanos::min();
-
-  // Images must come in order of starting.
-  void add(const Image& image, Nanos start, Nanos end);
-
-  // All but the wall time, since sums overlap.
-  Totals& operator+=(const Totals& more);
-
-  // These two read what was not measured as 0.
-  [[nodiscard]] int64_t count(Counter counter) const { return counters[counter].value_or(0); }
-  [[nodiscard]] Nanos time(Counter counter) const { return counters.time(counter); }
-
-  [[nodiscard]] std::optional<Nanos> kernel_time() const;
+// A metric's place in metrics().
+enum class MetricId : uint8_t {
+#define METRIC(key, ...) key,
+#include "model/metrics.def"
 };
 
-// What a row's metrics need to know of the whole.
-struct Context {
-  // The share of system time among ticks, for a row too short to have met one.
-  double system_share = 0;
-  double sample_period_s = 0;
-};
+inline constexpr size_t kMetricCount = std::to_array({
+#define METRIC(key, ...) MetricId::key,
+#include "model/metrics.def"
+                                                     })
+                                           .size();
 
-Context context_of(const Totals& whole, std::span<const Run> runs);
+struct MetricOptions {
+  enum class Terminal : uint8_t { never, if_wide, always };
+
+  Terminal terminal = Terminal::never;  // Whether text and Markdown show it unasked.
+  int page = 0;                         // The page's columns come in the order of this number. 0 for none.
+  std::string_view page_heading{};      // If the terminal's heading would not do.
+  bool in_sql = true;
+};
 
 struct Metric {
+  MetricId id;
   Column column;
-  Value (*of)(const Totals&, const Context&);
+  Formula formula;
+  MetricOptions options;
+
+  [[nodiscard]] Value of(const Totals& totals, const Context& context) const;
 };
 
 std::span<const Metric> metrics();
+inline const Metric& metric_of(MetricId id) { return metrics()[static_cast<size_t>(id)]; }
 
 // For a key that is known to exist.
 const Metric& metric_named(std::string_view key);
+
+// kernel_s, or nothing if some cause was not timed.
+std::optional<Nanos> kernel_time(const Totals& totals);
 
 }  // namespace ktrace::inline model

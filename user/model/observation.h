@@ -4,6 +4,7 @@
 #include <map>
 
 #include "model/facts.h"
+#include "model/run.h"
 
 namespace ktrace::inline model {
 

@@ -12,23 +12,9 @@
 #include <vector>
 
 #include "model/events.h"
-#include "model/facts.h"
+#include "model/run.h"
 
 namespace ktrace::inline model {
-
-enum class SourceKind : uint8_t { automatic, bpf, ptrace, connector, proc };
-inline constexpr auto kSourceNames =
-    std::to_array<std::string_view>({"auto", "bpf", "ptrace", "connector", "proc"});
-
-constexpr std::string_view name_of(SourceKind kind) { return kSourceNames.at(static_cast<size_t>(kind)); }
-
-enum class Detail : uint8_t { process, sampled, lookups, count, full };
-inline constexpr auto kDetailNames =
-    std::to_array<std::string_view>({"process", "sampled", "lookups", "count", "full"});
-
-constexpr std::string_view name_of(Detail detail) { return kDetailNames.at(static_cast<size_t>(detail)); }
-constexpr bool sees_lookups(Detail detail) { return detail >= Detail::lookups; }
-constexpr bool sees_all_calls(Detail detail) { return detail >= Detail::count; }
 
 enum class Names : uint8_t { automatic, uprobe, fragment, infer };
 inline constexpr auto kNamesNames = std::to_array<std::string_view>({"auto", "uprobe", "fragment", "infer"});
@@ -66,7 +52,7 @@ struct Watch {
 
 struct Health {
   Losses lost;
-  std::vector<std::string> warnings;
+  Warnings warnings;
   Costs costs;
   std::optional<Nanos> overhead;
 };

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "model/facts.h"
+#include "model/run.h"
 
 namespace ktrace::inline model {
 
@@ -48,10 +49,6 @@ struct Column {
 // What a benchmark ran under.
 using Conditions = std::vector<std::pair<std::string, Value>>;
 
-// What makes every rule of `findings` run.
-inline constexpr std::string_view kHowToCheck =
-    "to check them, record with BPF at --detail full: ktrace --sudo -- CMD";
-
 struct Meta {
   double wall_s = 0;
   std::optional<double> overhead_s;
@@ -59,7 +56,7 @@ struct Meta {
   Losses losses;                      // The same, by the reason.
   std::optional<double> named_share;  // Of the CPU time, in the views of recipes and packages.
   bool complete = true;
-  std::vector<std::string> warnings;
+  Warnings warnings;
   std::vector<Run> recordings;
   std::optional<Failure> failure;                     // Of the first recording that has one.
   std::optional<std::vector<std::string>> unchecked;  // Of findings: the rules that could not run.

@@ -60,11 +60,10 @@ class Candidates {
   [[nodiscard]] Chosen settle_on(const Watch& watch, std::unique_ptr<Source> source) const {
     Chosen chosen{std::move(source), watch.kind, watch.options, false, {}};
     if (!refusals_.empty()) {
-      chosen.notices.push_back(fmt::format("using --source {}, not BPF ({}); to get BPF, {}",
-                                           name_of(watch.kind), refusals_, way_to_bpf_));
+      chosen.notices.push_back(
+          {Warning::Kind::source_fell_back, {}, {std::string(name_of(watch.kind)), refusals_, way_to_bpf_}});
     }
-    if (std::string price = price_of(watch.kind, watch.options); !price.empty())
-      chosen.notices.push_back(std::move(price));
+    if (auto limits = limits_of(watch.kind, watch.options)) chosen.notices.push_back(std::move(*limits));
     return chosen;
   }
 
@@ -171,7 +170,7 @@ Chosen choose_source(const SourceWish& wish, const Scope& scope, const EventSink
     try {
       started = capture::start_source(watch, sink);
     } catch (const Error& error) {
-      const bool needs_root = error.fix() == kGetPrivilege;
+      const bool needs_root = error.kind() == ErrorKind::no_privilege;
       const Error refusal(error.what(), needs_root ? "run ktrace live as root" : error.fix());
       if (!candidates.pass_over(kind, refusal)) throw Error(refusal);
       continue;

@@ -19,7 +19,7 @@ struct Chosen {
   SourceKind kind = SourceKind::bpf;
   CaptureOptions capture;  // As far as this source can follow them.
   bool needs_fragment = false;
-  std::vector<std::string> notices;
+  Warnings notices;
 };
 
 // Throws if the options contradict each other.

@@ -16,6 +16,7 @@
 #include "record/run.h"
 #include "record/spool.h"
 #include "record/textfile.h"
+#include "render/warnings.h"
 
 namespace ktrace::record {
 namespace {
@@ -71,7 +72,7 @@ class Recorder {
   [[nodiscard]] std::string description() const {
     const std::string part = join(words_for(scope_), " ");
     return fmt::format("recording {} in {} ({}, detail {})", part.empty() ? "this host" : part.substr(2),
-                       options_.folder.path, run_.source, run_.detail);
+                       options_.folder.path, name_of(run_.source), name_of(run_.detail));
   }
 
   void record() {
@@ -105,7 +106,7 @@ class Recorder {
     run_ = describe_run(command, kind_, capture_, attribute::Arguments::all);
     run_.cores = get_nprocs();  // The recorder's own limits are not the builds'.
     run_.warnings = std::move(chosen.notices);
-    for (const std::string& notice : run_.warnings) say(notice);
+    for (const Warning& notice : run_.warnings) say(render::warning_text(notice));
   }
 
   void keep(Fact&& fact) {
@@ -169,7 +170,7 @@ class Recorder {
     spool_->commit(run_);
     if (textfile_) textfile_->tally().begin_segment();
     spool_->refresh(true, [&](bool /*after_loss*/) {
-      attributor_->tracker().carry_over(now);
+      attributor_->begin_segment(now);
       attributor_->repeat();
       attributor_->publish(false);
     });

@@ -13,6 +13,7 @@
 #include "record/choose_source.h"
 #include "record/run.h"
 #include "record/signal_relay.h"
+#include "render/warnings.h"
 
 namespace ktrace::record {
 namespace {
@@ -28,10 +29,11 @@ class Observer {
       source_ = capture::start_source(watch, std::bind_front(&Observer::take, this)).source;
       seen_.started = true;
     } catch (const Error& error) {
-      const bool needs_root = error.fix() == kGetPrivilege;
-      seen_.run.warnings.push_back(fmt::format("it could not start: {}; {}", error.what(),
-                                               needs_root ? "run sudo ktrace compare" : error.fix()));
-      say(seen_.name + ": " + seen_.run.warnings.back());
+      const bool needs_root = error.kind() == ErrorKind::no_privilege;
+      seen_.run.warnings.push_back({Warning::Kind::source_did_not_start,
+                                    {},
+                                    {error.what(), needs_root ? "run sudo ktrace compare" : error.fix()}});
+      say(seen_.name + ": " + render::warning_text(seen_.run.warnings.back()));
     }
   }
 
@@ -59,7 +61,7 @@ class Observer {
     if (seen_.started && !seen_.kernel_stamps) {
       Nanos cpu{};
       for (const auto& [id, image] : seen_.images) cpu += image.counters.time(Counter::run_ns);
-      seen_.run.warnings.push_back(unseen_cpu(cpu, command_cpu));
+      seen_.run.warnings.push_back({Warning::Kind::cpu_unseen, {cpu.count(), command_cpu.count()}});
     }
     return std::move(seen_);
   }
@@ -81,7 +83,7 @@ class Observer {
   void keep(const Job& job) { seen_.jobs[job.id] = job; }
   void keep(const Compile& compile) { seen_.compiles[compile.id] = compile; }
   void keep(const Package& /*package*/) {}
-  void keep(const Blame& /*blame*/) {}
+  void keep(const BlameSet& /*blame*/) {}
 
   void watch() {
     try {
@@ -95,7 +97,7 @@ class Observer {
       add_health(seen_.run, source_->health());
       seen_.run.finished = true;
     } catch (const std::exception& error) {
-      seen_.run.warnings.push_back(std::string("it stopped early: ") + error.what());
+      seen_.run.warnings.push_back({Warning::Kind::source_stopped_early, {}, {error.what()}});
     }
     seen_.observer_cpu = thread_cpu_now();
   }

@@ -47,12 +47,11 @@ Run describe_run(const std::vector<std::string>& command, SourceKind source, con
   Run run;
   run.host = system.nodename;
   run.kernel = system.release;
-  run.boot_id = read_file("/proc/sys/kernel/random/boot_id").value_or("").substr(0, 36);
   std::random_device random;
   run.id = fmt::format("{:08x}{:08x}", random(), random());
   run.start = calendar_now();
-  run.source = name_of(source);
-  run.detail = name_of(capture.detail);
+  run.source = source;
+  run.detail = capture.detail;
   run.cwd = std::filesystem::current_path(ignored);
   attribute::Masker masker(mask_options(arguments));
   Executed executed;
@@ -63,7 +62,7 @@ Run describe_run(const std::vector<std::string>& command, SourceKind source, con
   track::cut_for_storing(run.command);
   run.rules_version = attribute::kRulesVersion;
   run.cores = usable_cores();
-  run.all_paths = capture.all_paths;
+  run.measured = measures_of(source, capture.detail, capture.all_paths);
   return run;
 }
 
@@ -90,41 +89,24 @@ void add_health(Run& run, Health health) {
 
 void add_gaps(Run& run, attribute::Attributor& attributor) {
   const track::Tracker& tracker = attributor.tracker();
-  for (const std::string& client : attributor.server_clients()) {
-    run.warnings.push_back(client +
-                           " hands work to a server, and that work is not in the rows that asked for it; "
-                           "to measure it, build without the server");
-  }
-  if (tracker.cut_commands() > 0) {
-    run.warnings.push_back(
-        fmt::format("{} cut to {}; counts are not affected",
-                    counted(tracker.cut_commands(), "command line was", "command lines were"),
-                    human_bytes(track::kStoredArgvBytes)));
-  }
-  if (tracker.unknown_directories() > 0) {
-    run.warnings.push_back("the directory of " + counted(tracker.unknown_directories(), "program") +
-                           " is null: its path passed 4,096 bytes, or could not be read");
-  }
+  for (const std::string& client : attributor.server_clients())
+    run.warnings.push_back({Warning::Kind::server_client, {}, {client}});
+  if (tracker.cut_commands() > 0)
+    run.warnings.push_back({Warning::Kind::commands_cut, {tracker.cut_commands(), track::kStoredArgvBytes}});
+  if (tracker.unknown_directories() > 0)
+    run.warnings.push_back({Warning::Kind::directories_unknown, {tracker.unknown_directories()}});
   // BPF misses only a peak below an earlier one of the same process, and polling reads none.
-  if (tracker.unread_peaks() > 0 && run.source != "bpf" && run.source != "proc") {
-    run.warnings.push_back("max_rss_bytes leaves out " + counted(tracker.unread_peaks(), "program") +
-                           " that an exec replaced");
-  }
+  if (tracker.unread_peaks() > 0 && run.source != SourceKind::bpf && run.source != SourceKind::proc)
+    run.warnings.push_back({Warning::Kind::peaks_unread, {tracker.unread_peaks()}});
 }
 
 void add_stolen_time(Run& run, const std::optional<capture::HostTime>& at_start) {
-  constexpr double kLeastSeconds = 1, kLeastShare = 0.05;  // As kStolenTime says.
-  const auto now = at_start && run.has_seconds_by_cause() ? capture::read_host_time() : std::nullopt;
+  constexpr double kLeastSeconds = 1, kLeastShare = 0.05;  // As the warning says.
+  const auto now = at_start && run.measured.has_seconds_by_cause() ? capture::read_host_time() : std::nullopt;
   if (!now) return;
   const double stolen = now->stolen - at_start->stolen, busy = now->busy - at_start->busy;
-  if (stolen >= kLeastSeconds && stolen > kLeastShare * busy) run.warnings.emplace_back(kStolenTime);
-}
-
-std::string unseen_cpu(Nanos seen, Nanos charged) {
-  const double all = to_seconds(charged), unseen = std::max(all - to_seconds(seen), 0.0);
-  return fmt::format(
-      "polling did not see {} ({}) of the {} of CPU time that the kernel charged to the command",
-      human_seconds(unseen), human_share(unseen, all), human_seconds(all));
+  if (stolen >= kLeastSeconds && stolen > kLeastShare * busy)
+    run.warnings.push_back({Warning::Kind::stolen_time});
 }
 
 }  // namespace ktrace::record

@@ -29,8 +29,4 @@ void add_gaps(Run& run, attribute::Attributor& attributor);
 // Warns if the hypervisor has stolen enough, since the run began, to skew its seconds by cause.
 void add_stolen_time(Run& run, const std::optional<capture::HostTime>& at_start);
 
-// The warning of a poller. `charged` is the kernel's total, which leaves out orphans that polling may have
-// seen.
-std::string unseen_cpu(Nanos seen, Nanos charged);
-
 }  // namespace ktrace::record

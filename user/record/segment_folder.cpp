@@ -11,8 +11,8 @@
 
 #include "base/safe_paths.h"
 #include "base/units.h"
+#include "store/reader.h"
 #include "store/recording_file.h"
-#include "store/segment.h"
 
 namespace ktrace::record {
 namespace {
@@ -127,7 +127,7 @@ void SegmentFolder::open_segment(const Run& run) {
       throw system_error("cannot create " + current_, errno, kFix);
     // This makes its log and index, without which it could not be read on a full disk.
     writer_.emplace(current_, unfinished).write({}, unfinished);
-    writer_->limit_log(most_log_bytes_);
+    writer_->limit_wal(most_log_bytes_);
   } catch (const Error&) {
     writer_.reset();
     for (const std::string& path : {unnamed, current_}) store::remove_recording(path);
@@ -148,7 +148,7 @@ void SegmentFolder::close_segment() {
 // shipped.
 void SegmentFolder::hand_over() {
   std::erase_if(closing_, [&](const std::string& path) {
-    if (!store::fold_log(path)) return false;
+    if (!store::fold_wal(path)) return false;
     if (shipper_) shipper_->ship(path);
     return true;
   });
@@ -182,12 +182,12 @@ void SegmentFolder::count_as_lost(const std::string& path) {
   ++to_store_[Loss::deleted_segment];
   int64_t processes = 0;
   try {
-    store::Segment segment(path);
-    for (const auto& [loss, events] : segment.run().lost) {
+    const auto segment = store::open_reader(path);
+    for (const auto& [loss, events] : segment->run().lost) {
       if (loss == Loss::deleted_segment) to_store_[loss] += events;
       if (is_uncounted_process(loss)) to_store_[Loss::deleted_process] += events;
     }
-    segment.for_each_image(false, [&](const Image& image) {
+    segment->for_each_image(store::ImageParts::sums, [&](const Image& image) {
       processes += image.forked ? 1 : 0;
       return true;
     });

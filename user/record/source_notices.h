@@ -1,12 +1,12 @@
-// Words what the user must know of a source before the build begins.
+// What the user must know of a source before the build begins.
 #pragma once
 
 #include "record/choose_source.h"
 
 namespace ktrace::record {
 
-// What a source leaves out, and what it costs. Empty for BPF.
-std::string price_of(SourceKind kind, const CaptureOptions& capture);
+// What a source leaves out, and what it costs. Nothing for BPF.
+std::optional<Warning> limits_of(SourceKind kind, const CaptureOptions& capture);
 
 // These add how recipes will get their names. `uprobes_refused` is as the source gave it.
 void explain_names(Chosen& chosen, const std::string& uprobes_refused);

@@ -13,7 +13,9 @@ constexpr size_t kMostWaitingBytes = 12 << 20;
 size_t bytes_of(const Fact& fact) {
   size_t bytes = sizeof fact + 64;
   if (const auto* image = std::get_if<Image>(&fact)) bytes += image->calls.capacity() * sizeof(CallCount);
-  if (const auto* blame = std::get_if<Blame>(&fact)) bytes += blame->name.size();
+  if (const auto* blame = std::get_if<BlameSet>(&fact)) {
+    for (const BlameSet::Place& place : blame->places) bytes += sizeof place + place.name.size();
+  }
   if (const auto* program = std::get_if<Program>(&fact)) {
     for (const std::string& word : program->argv) bytes += sizeof(std::string) + word.size();
   }

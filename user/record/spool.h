@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/identity.h"
 #include "model/facts.h"
+#include "model/run.h"
 
 namespace ktrace::record {
 

@@ -15,10 +15,11 @@
 #include "record/run.h"
 #include "record/signal_relay.h"
 #include "record/spool.h"
+#include "render/warnings.h"
 #include "store/history.h"
 #include "store/output_file.h"
+#include "store/reader.h"
 #include "store/recording_file.h"
-#include "store/segment.h"
 #include "store/writer.h"
 
 namespace ktrace::record {
@@ -119,7 +120,7 @@ class Session {
   // True of a copy that the build made while the recording was unfinished.
   [[nodiscard]] bool is_this_recording(const std::string& path) const {
     try {
-      return store::Segment(path).run().id == run_.id;
+      return store::open_reader(path)->run().id == run_.id;
     } catch (const Error&) {
       return false;
     }
@@ -134,13 +135,11 @@ class Session {
     polled_ = chosen.kind == SourceKind::proc;
     run_ = describe_run(options_.command, chosen.kind, capture_, wish.arguments);
     if (chosen.needs_fragment) fragment_.emplace();
-    for (const std::string& notice : chosen.notices) announce(notice);
+    for (const Warning& notice : chosen.notices) announce(notice);
     const char* typed = std::getenv("SUDO_COMMAND");
     if (options_.identity && typed != nullptr &&
         std::string_view(typed).find("env PATH=") == std::string_view::npos) {
-      announce(
-          "sudo resets PATH and drops variables such as CC and CFLAGS; if the build needs them, run: "
-          "ktrace --sudo -- ...");
+      announce({Warning::Kind::sudo_reset_environment});
     }
   }
 
@@ -153,8 +152,8 @@ class Session {
     attributor_->apply(event);
   }
 
-  void announce(const std::string& warning) {
-    say(warning);
+  void announce(const Warning& warning) {
+    say(render::warning_text(warning));
     run_.warnings.push_back(warning);
   }
 
@@ -207,12 +206,12 @@ class Session {
     run.lost.merge(spool_->losses());
     add_gaps(run, *attributor_);
     add_stolen_time(run, host_at_start_);
-    if (last && polled_) run.warnings.push_back(unseen_cpu(seen_cpu_, relay_.command_cpu()));
+    if (last && polled_)
+      run.warnings.push_back({Warning::Kind::cpu_unseen, {seen_cpu_.count(), relay_.command_cpu().count()}});
     if (last && !polled_ && tracker.programs() == 0) run.lost[Loss::command_unseen] = 1;
     if (last && tracker.live_processes() > 0) {
       run.warnings.push_back(
-          counted(static_cast<int64_t>(tracker.live_processes()), "process was", "processes were") +
-          " not seen to end, and counted only until the command did");
+          {Warning::Kind::still_running, {static_cast<int64_t>(tracker.live_processes())}});
     }
     spool_->commit(std::move(run));
   }

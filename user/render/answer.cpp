@@ -8,6 +8,7 @@
 #include "base/statistics.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "render/warnings.h"
 
 namespace ktrace::render {
 namespace {
@@ -119,7 +120,8 @@ std::vector<AnswerLine> lines_of(const Answer& answer) {
 }
 
 std::string state_of(const Meta& meta) {
-  const bool polled = std::ranges::find(meta.recordings, "proc", &Run::source) != meta.recordings.end();
+  const bool polled = std::ranges::any_of(
+      meta.recordings, [](const Run& run) { return !run.measured.has(Measure::every_process); });
   const std::string state = !meta.complete ? "incomplete"
                             : polled       ? "short processes are missed"
                                            : "nothing lost";

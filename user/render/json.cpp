@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "render/render.h"
+#include "render/warnings.h"
 
 namespace ktrace::render {
 namespace {
@@ -78,17 +79,19 @@ Json json_of(const Meta& meta) {
     recordings.push_back({{"host", run.host},
                           {"start", utc_text(run.start)},
                           {"kernel", run.kernel},
-                          {"source", run.source},
-                          {"detail", run.detail},
+                          {"source", name_of(run.source)},
+                          {"detail", name_of(run.detail)},
                           {"command", run.command},
                           {"exit_code", json_of(exit_code_of(run.wait_status))},
                           {"signal", json_of(signal_of(run.wait_status))},
                           {"cores", run.cores},
-                          {"paths", run.all_paths},
+                          {"paths", run.measured.has(Measure::all_paths)},
                           {"costs", costs},
                           {"id", run.id},
                           {"segment", run.is_live() ? Json(run.segment) : Json()}});
   }
+  Json warnings = Json::array();
+  for (const Warning& warning : meta.warnings) warnings.push_back(warning_text(warning));
   Json losses = Json::object();
   for (const auto& [loss, events] : meta.losses) losses[std::string(reason_of(loss))] = events;
   return {{"wall_s", meta.wall_s},
@@ -97,7 +100,7 @@ Json json_of(const Meta& meta) {
           {"complete", meta.complete},
           {"losses", losses},
           {"named_share", json_of(to_value(meta.named_share))},
-          {"warnings", meta.warnings},
+          {"warnings", warnings},
           {"recordings", recordings},
           {"failure", json_of(meta.failure)}};
 }

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "render/lanes.h"
+#include "render/warnings.h"
 
 namespace ktrace::render {
 namespace {
@@ -154,7 +155,7 @@ void write_spans(Writer& writer, uint64_t top, const Timeline& timeline) {
   for (const Span& span : timeline.spans) {
     if (!span.wanted) continue;
     const Details labels = {{"dir", text_or_null(span.job->dir)},
-                            {"named_by", text_or_null(span.job->named_by)},
+                            {"named_by", text_or_null(span.job->named_by_key())},
                             {"package", span.package->name}};
     (span.holds_others ? builders : recipes)
         .add(span.start, span.end, span.job->name, with_metrics(labels, span.totals, timeline.context));
@@ -184,8 +185,8 @@ void write_perfetto(std::ostream& out, const std::vector<Timeline>& timelines, c
   Writer writer(out);
   if (!meta.warnings.empty()) {
     const uint64_t track = writer.track(0, "Warnings");
-    for (const std::string& warning : meta.warnings)
-      writer.begin(track, {}, Type::instant, "warning", warning, {});
+    for (const Warning& warning : meta.warnings)
+      writer.begin(track, {}, Type::instant, "warning", warning_text(warning), {});
   }
   Nanos first = Nanos::max();
   for (const Timeline& timeline : timelines) first = std::min(first, timeline.run.start);

@@ -101,7 +101,8 @@ void write_prometheus(std::ostream& out, const Tally& tally, const Meta& meta,
                       const std::optional<Vitals>& vitals) {
   std::set<std::string> kinds;
   for (const Run& run : meta.recordings)
-    kinds.insert(fmt::format("{{source={},detail={}}} 1", label(run.source), label(run.detail)));
+    kinds.insert(
+        fmt::format("{{source={},detail={}}} 1", label(name_of(run.source)), label(name_of(run.detail))));
   write_family(out, "info", "How the work was watched.", {kinds.begin(), kinds.end()});
   write_packages(out, tally);
   write_value(out, "lost_events_total", "Events that are known to be lost.", meta.lost);

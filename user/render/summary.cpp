@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "render/warnings.h"
 
 namespace ktrace::render {
 namespace {
@@ -63,10 +64,11 @@ void write_summary(std::ostream& out, const Summary& summary, const Style& style
     std::ranges::move(wrapped(unchecked, room), std::back_inserter(found));
   if (found.empty()) found.emplace_back("nothing worth fixing");
   add(below, "Findings", found);
-  for (const std::string& warning : meta.warnings)
-    add(below, "Warning", wrapped(printable(warning), room), true);
+  for (const Warning& warning : meta.warnings)
+    add(below, "Warning", wrapped(printable(warning_text(warning)), room), true);
   const std::string path = printable(summary.file);
-  const std::string state = fmt::format("({}, detail {}): {}", run.source, run.detail, state_of(meta));
+  const std::string state =
+      fmt::format("({}, detail {}): {}", name_of(run.source), name_of(run.detail), state_of(meta));
   const bool fits = display_width(path) + state.size() < room;
   add(below, "Recorded", fits ? std::vector{path + " " + state} : std::vector{path, state});
   const std::string file = summary.file.starts_with('-') ? "./" + summary.file : summary.file;

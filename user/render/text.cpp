@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "render/grid.h"
+#include "render/warnings.h"
 
 namespace ktrace::render {
 namespace {
@@ -149,8 +150,8 @@ void write_text(std::ostream& out, const Table& table, const Style& style) {
   const bool paragraphs = std::ranges::any_of(table.columns, &Column::paragraph);
   if (const std::string note = footnote(table); !note.empty())
     out << (paragraphs ? "\n" : "") << paint(style, Ink::faint, note) << '\n';
-  for (const std::string& warning : table.meta.warnings) {
-    out << paint(style, Ink::yellow, "warning: " + printable(warning)) << '\n';
+  for (const Warning& warning : table.meta.warnings) {
+    out << paint(style, Ink::yellow, "warning: " + printable(warning_text(warning))) << '\n';
   }
 }
 
@@ -169,8 +170,8 @@ void write_markdown(std::ostream& out, const Table& table, const Style& style) {
   for (const auto& [title, list] : conditions_of(table.meta))
     out << "**" << title << ":** " << markdown_text(list) << "\n\n";
   if (const std::string note = footnote(table); !note.empty()) out << '\n' << note << '\n';
-  for (const std::string& warning : table.meta.warnings) {
-    out << "\n**Warning:** " << markdown_text(printable(warning)) << '\n';
+  for (const Warning& warning : table.meta.warnings) {
+    out << "\n**Warning:** " << markdown_text(printable(warning_text(warning))) << '\n';
   }
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using Series = std::vector<Shelved>;
+using Series = std::vector<SegmentHandle>;
 
 std::vector<std::string> files_in(const std::string& folder) {
   std::vector<std::string> files;
@@ -36,14 +36,14 @@ std::vector<std::string> files_in(const std::string& folder) {
 // Spares `top` the opening of a whole day's segments each second.
 bool is_untouched_since(const std::string& file, Nanos time) {
   struct stat status {};
-  return !has_log(file) && stat(file.c_str(), &status) == 0 &&
+  return !has_wal(file) && stat(file.c_str(), &status) == 0 &&
          std::chrono::seconds(status.st_mtime + 1) < time;
 }
 
 // Null if a recorder has removed it since its folder was listed.
-std::shared_ptr<Segment> open_segment(const std::string& file, bool listed) {
+std::shared_ptr<Reader> open_segment(const std::string& file, bool listed) {
   try {
-    return std::make_shared<Segment>(file);
+    return open_reader(file);
   } catch (const Error&) {
     std::error_code ignored;
     if (listed && !fs::exists(fs::symlink_status(file, ignored))) return nullptr;
@@ -52,7 +52,7 @@ std::shared_ptr<Segment> open_segment(const std::string& file, bool listed) {
 }
 
 void open_each(const std::vector<std::string>& paths, const Period& period,
-               const std::function<void(std::shared_ptr<Segment>)>& take) {
+               const std::function<void(std::shared_ptr<Reader>)>& take) {
   // Closing a second descriptor of a file would drop SQLite's lock on it.
   std::set<std::pair<dev_t, ino_t>> seen;
   for (const std::string& path : paths) {
@@ -73,13 +73,13 @@ void open_each(const std::vector<std::string>& paths, const Period& period,
 // A file that has been copied is still one. An early copy holds less.
 std::vector<Series> find_series(const std::vector<std::string>& paths, const Period& period) {
   raise_descriptor_limit();
-  const auto shelf = std::make_shared<Shelf>();
+  const auto cache = std::make_shared<SegmentCache>();
   std::vector<std::string> order;
-  std::map<std::string, std::map<int64_t, Shelved>> found;
-  open_each(paths, period, [&](std::shared_ptr<Segment> segment) {
-    Shelved next(std::move(segment), shelf);
+  std::map<std::string, std::map<int64_t, SegmentHandle>> found;
+  open_each(paths, period, [&](std::shared_ptr<Reader> segment) {
+    SegmentHandle next(std::move(segment), cache);
     if (!found.contains(next.run().id)) order.push_back(next.run().id);
-    Shelved& kept = found[next.run().id].try_emplace(next.run().segment, next).first->second;
+    SegmentHandle& kept = found[next.run().id].try_emplace(next.run().segment, next).first->second;
     if (kept.run().wall < next.run().wall) kept = std::move(next);
   });
   std::vector<Series> all;
@@ -103,10 +103,10 @@ Recordings open_recordings(const std::vector<std::string>& paths, const Period& 
   return recordings;
 }
 
-std::vector<Shelved> open_segments(const std::vector<std::string>& paths, const Period& period) {
-  std::vector<Shelved> segments;
+std::vector<SegmentHandle> open_segments(const std::vector<std::string>& paths, const Period& period) {
+  std::vector<SegmentHandle> segments;
   for (Series& series : find_series(paths, period)) {
-    for (Shelved& segment : series) segments.emplace_back(std::move(segment))->check();
+    for (SegmentHandle& segment : series) segments.emplace_back(std::move(segment))->check();
   }
   return segments;
 }

@@ -10,6 +10,6 @@ namespace ktrace::store {
 Recordings open_recordings(const std::vector<std::string>& paths, const Period& period = {});
 
 // The same files, each by itself. All have been checked for damage.
-std::vector<Shelved> open_segments(const std::vector<std::string>& paths, const Period& period);
+std::vector<SegmentHandle> open_segments(const std::vector<std::string>& paths, const Period& period);
 
 }  // namespace ktrace::store

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/units.h"
+#include <algorithm>
 
 namespace ktrace::store {
 namespace {
@@ -29,7 +29,7 @@ std::pair<Nanos, Nanos> calendar_span(const Image& piece, const Run& run) {
 
 }  // namespace
 
-Recording::Recording(std::vector<Shelved> segments, const Period& period, Extent extent)
+Recording::Recording(std::vector<SegmentHandle> segments, const Period& period, Extent extent)
     : segments_(std::move(segments)), period_(period) {
   join_runs();
   check_for_missing_segments(extent);
@@ -41,9 +41,11 @@ void Recording::join_runs() {
   const Run& first = segments_.front().run();
   // The other warnings last for as long as the recorder does, so the last segment has them all.
   run_ = segments_.back().run();
-  const auto stolen_from = [](const Run& run) { return std::ranges::count(run.warnings, kStolenTime) > 0; };
-  if (!stolen_from(run_) && std::ranges::any_of(segments_, stolen_from, &Shelved::run))
-    run_.warnings.emplace_back(kStolenTime);
+  const auto stolen_from = [](const Run& run) {
+    return std::ranges::count(run.warnings, Warning::Kind::stolen_time, &Warning::kind) > 0;
+  };
+  if (!stolen_from(run_) && std::ranges::any_of(segments_, stolen_from, &SegmentHandle::run))
+    run_.warnings.push_back({Warning::Kind::stolen_time});
   run_.wall = run_.offset - first.offset + std::min(run_.start + run_.wall, period_.until) - run_.start;
   run_.start = first.start;
   run_.offset = first.offset;
@@ -66,13 +68,12 @@ void Recording::check_for_missing_segments(Extent extent) {
   const int64_t missing = last.segment - first.segment + 1 - std::ssize(segments_);
   if (missing > 0) {
     run_.finished = false;
-    run_.warnings.push_back(counted(missing, "segment is", "segments are") + " missing from its middle");
+    run_.warnings.push_back({Warning::Kind::segments_missing, {missing}});
   }
   if (extent == Extent::series && last.rotated && last.start + last.wall < period_.until) {
     run_.finished = false;
     run_.warnings.push_back(
-        fmt::format("the recorder went on after {}, but the segments after number {} are missing",
-                    utc_text(last.start + last.wall), last.segment));
+        {Warning::Kind::last_segments_missing, {(last.start + last.wall).count(), last.segment}});
   }
   // The period begins after whatever was deleted.
   if (missing <= 0 && period_.since >= first.start)
@@ -80,20 +81,21 @@ void Recording::check_for_missing_segments(Extent extent) {
 }
 
 void Recording::read_names() {
-  distinct_jobs_.push_back(no_job());
+  distinct_jobs_.emplace_back();
   std::unordered_map<std::string, uint32_t> places;
   std::string key;
   // The latest first, so that the sort leaves its version of each job in front.
   for (auto segment = segments_.rbegin(); segment != segments_.rend(); ++segment) {
     (*segment)->check();
-    (*segment)->for_each_package([&](Package&& package) {
+    (*segment)->for_each_package([&](Package package) {
       package.start -= run_.offset;
       packages_.try_emplace(package.id, package);
     });
     (*segment)->for_each_job([&](const Job& job) {
-      key.assign(job.name).append(1, '\0').append(job.dir).append(1, '\0').append(job.named_by);
+      key.assign(job.name).append(1, '\0').append(job.dir).append(1, '\0').append(job.named_by_key());
+      key += static_cast<char>(job.kind);
       const auto [place, added] = places.try_emplace(key, static_cast<uint32_t>(distinct_jobs_.size()));
-      if (added) distinct_jobs_.push_back({place->second, job.name, job.dir, job.named_by});
+      if (added) distinct_jobs_.emplace_back(job).id = place->second;
       distinct_jobs_[place->second].slots = std::max(distinct_jobs_[place->second].slots, job.slots);
       job_places_.emplace_back(job.id, place->second);
     });
@@ -127,7 +129,7 @@ void Recording::warn_of_edges() {
   for (size_t place = 0; place < segments_.size(); ++place) {
     const Run& run = segments_[place].run();
     if (runs_[place].wall == run.wall) continue;
-    segments_[place]->for_each_image(false, [&](const Image& piece) {
+    segments_[place]->for_each_image(ImageParts::sums, [&](const Image& piece) {
       const auto [start, end] = calendar_span(piece, run);
       const Nanos cpu = piece.counters.time(Counter::run_ns);
       if (start < period_.since && end > period_.since) left_out += cpu;
@@ -135,15 +137,9 @@ void Recording::warn_of_edges() {
       return true;
     });
   }
-  if (left_out > Nanos()) {
-    run_.warnings.push_back(fmt::format(
-        "{} of CPU time is left out: its processes ran on past --since, but count where they began",
-        human_seconds(to_seconds(left_out))));
-  }
-  if (overhanging > Nanos()) {
-    run_.warnings.push_back(fmt::format("{} of CPU time is that of processes that ran on past --until",
-                                        human_seconds(to_seconds(overhanging))));
-  }
+  if (left_out > Nanos()) run_.warnings.push_back({Warning::Kind::cpu_before_period, {left_out.count()}});
+  if (overhanging > Nanos())
+    run_.warnings.push_back({Warning::Kind::cpu_after_period, {overhanging.count()}});
 }
 
 // It lived on into a segment that is missing, or came from one.
@@ -154,8 +150,8 @@ bool Recording::adjoins_gap(const Image& piece, size_t place) const {
   return (piece.continued && follows_gap(place)) || (!piece.end && follows_gap(place + 1));
 }
 
-void Recording::for_each_image(bool whole, const std::function<void(const Image&)>& visit) {
-  const auto wanted = [&](Image& piece, const Shelved& segment) {
+void Recording::for_each_image(ImageParts parts, const std::function<void(const Image&)>& visit) {
+  const auto wanted = [&](Image& piece, const SegmentHandle& segment) {
     const Run& run = segment.run();
     if (!in_period(piece, run)) return false;
     piece.partial |= adjoins_gap(piece, static_cast<size_t>(&segment - segments_.data()));
@@ -165,8 +161,8 @@ void Recording::for_each_image(bool whole, const std::function<void(const Image&
     return true;
   };
   std::unordered_map<Id, Image> continuations;
-  for (Shelved& segment : segments_) {
-    segment->for_each_image(whole, [&](Image& piece) {
+  for (SegmentHandle& segment : segments_) {
+    segment->for_each_image(parts, [&](Image& piece) {
       if (piece.continued && wanted(piece, segment)) {
         const auto [known, added] = continuations.try_emplace(piece.id, piece);
         if (!added) join(known->second, piece);
@@ -174,8 +170,8 @@ void Recording::for_each_image(bool whole, const std::function<void(const Image&
       return piece.continued;
     });
   }
-  for (Shelved& segment : segments_) {
-    segment->for_each_image(whole, [&](Image& piece) {
+  for (SegmentHandle& segment : segments_) {
+    segment->for_each_image(parts, [&](Image& piece) {
       if (!wanted(piece, segment)) return true;
       const auto rest = continuations.extract(piece.id);
       if (!piece.continued) {
@@ -191,16 +187,15 @@ void Recording::for_each_image(bool whole, const std::function<void(const Image&
 }
 
 void Recording::for_each_blame(const std::function<void(const Blame&)>& visit) {
-  for (Shelved& segment : segments_) segment->for_each_blame(visit);
+  for (SegmentHandle& segment : segments_) segment->for_each_blame(visit);
 }
 
 // Ids rise through a series, and each segment repeats what is still alive.
 template <typename Thing>
-std::optional<Thing> Recording::latest(const std::string& table, Id id,
-                                       std::optional<Thing> (Segment::*read)(Id)) {
-  std::vector<Id>& last_ids = last_ids_[table];
+std::optional<Thing> Recording::latest(FactKind kind, Id id, std::optional<Thing> (Reader::*read)(Id)) {
+  std::vector<Id>& last_ids = last_ids_[kind];
   for (size_t at = last_ids.size(); at < segments_.size(); ++at)
-    last_ids.push_back(std::max(segments_[at]->last_id(table), at > 0 ? last_ids.back() : 0));
+    last_ids.push_back(std::max(segments_[at]->last_id(kind), at > 0 ? last_ids.back() : 0));
   std::optional<Thing> found;
   for (auto at = static_cast<size_t>(std::ranges::lower_bound(last_ids, id) - last_ids.begin());
        at < segments_.size(); ++at) {
@@ -211,14 +206,12 @@ std::optional<Thing> Recording::latest(const std::string& table, Id id,
   return found;
 }
 
-Image Recording::image(Id id) { return latest("image", id, &Segment::image).value_or(Image{}); }
+Image Recording::image(Id id) { return latest(FactKind::image, id, &Reader::image).value_or(Image{}); }
 
 Compile Recording::compile(Id id) {
-  return latest("compile", id, &Segment::compile).value_or(Compile{id, 0, "(unknown)", "", "", ""});
+  return latest(FactKind::compile, id, &Reader::compile).value_or(Compile{id, 0, "(unknown)", "", "", ""});
 }
 
-std::optional<StoredCommand> Recording::command(Id program) {
-  return latest("program", program, &Segment::command);
-}
+std::optional<Program> Recording::program(Id id) { return latest(FactKind::program, id, &Reader::program); }
 
 }  // namespace ktrace::store

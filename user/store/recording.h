@@ -2,7 +2,10 @@
 // together. An image that spans segments is one image here, and a later name replaces an earlier one.
 #pragma once
 
-#include "store/shelf.h"
+#include <map>
+#include <unordered_map>
+
+#include "store/segment_cache.h"
 
 namespace ktrace::store {
 
@@ -18,7 +21,7 @@ enum class Extent : uint8_t { one_file, series };
 class Recording {
  public:
   // The segments are of one series, in order.
-  Recording(std::vector<Shelved> segments, const Period& period, Extent extent = Extent::one_file);
+  Recording(std::vector<SegmentHandle> segments, const Period& period, Extent extent = Extent::one_file);
 
   [[nodiscard]] const std::string& path() const { return segments_.front().path(); }
   // Of them all. Its wall time reaches from the first one's start to the last one's end, and times count from
@@ -29,9 +32,8 @@ class Recording {
   // The period begins or ends inside a file. Blame has no times, so it covers the whole of that file.
   [[nodiscard]] bool is_cut() const { return cut_; }
 
-  // In order of starting. Without `whole`, an image has only its tool, job, compile, package, times and
-  // counters.
-  void for_each_image(bool whole, const std::function<void(const Image&)>& visit);
+  // In order of starting.
+  void for_each_image(ImageParts parts, const std::function<void(const Image&)>& visit);
   void for_each_blame(const std::function<void(const Blame&)>& visit);
 
   // Jobs that are named alike share one object, whose id is its place among such objects.
@@ -46,7 +48,7 @@ class Recording {
   // For its names: its counts and times are only those of its last segment.
   Image image(Id id);
   Compile compile(Id id);
-  std::optional<StoredCommand> command(Id program);
+  std::optional<Program> program(Id id);
 
  private:
   void join_runs();
@@ -56,9 +58,9 @@ class Recording {
   [[nodiscard]] bool adjoins_gap(const Image& piece, size_t place) const;
   [[nodiscard]] bool in_period(const Image& piece, const Run& run) const;
   template <typename Thing>
-  std::optional<Thing> latest(const std::string& table, Id id, std::optional<Thing> (Segment::*read)(Id));
+  std::optional<Thing> latest(FactKind kind, Id id, std::optional<Thing> (Reader::*read)(Id));
 
-  std::vector<Shelved> segments_;
+  std::vector<SegmentHandle> segments_;
   Period period_;
   Run run_;
   std::vector<Run> runs_;
@@ -66,7 +68,7 @@ class Recording {
   std::vector<Job> distinct_jobs_;
   std::vector<std::pair<Id, uint32_t>> job_places_;  // In order.
   std::map<Id, Package> packages_;
-  std::map<std::string, std::vector<Id>> last_ids_;  // By table, the highest up to each segment.
+  std::map<FactKind, std::vector<Id>> last_ids_;  // The highest up to each segment.
 };
 
 using Recordings = std::vector<std::shared_ptr<Recording>>;

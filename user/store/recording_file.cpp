@@ -12,7 +12,7 @@
 #include <filesystem>
 
 #include "base/files.h"
-#include "store/schema.h"
+#include "store/formats.h"
 
 namespace ktrace::store {
 namespace {
@@ -31,15 +31,15 @@ bool ends_inside_a_page(const Fd& file) {
   return fstat(file.get(), &status) == 0 && status.st_size % kPageBytes != 0;
 }
 
-// Copying a finished recording over an earlier copy leaves that one's log, which SQLite would believe. The
-// header is read twice, since a writer may just be starting its log.
-bool log_is_stale(const std::string& path, const Fd& file) {
+// Copying a finished recording over an earlier copy leaves that one's WAL, which SQLite would believe. The
+// header is read twice, since a writer may just be starting its WAL.
+bool wal_is_stale(const std::string& path, const Fd& file) {
   const auto stands_alone = [&] {
     constexpr off_t kWriteVersionOffset = 18;
     char version = 0;
     return pread(file.get(), &version, 1, kWriteVersionOffset) == 1 && version == 1;
   };
-  return stands_alone() && has_log(path) && stands_alone();
+  return stands_alone() && has_wal(path) && stands_alone();
 }
 
 Database::Use way_to_read(const std::string& path) {
@@ -47,15 +47,16 @@ Database::Use way_to_read(const std::string& path) {
   const Fd file = open_regular(path);
   if (!file && errno != 0)
     throw system_error("cannot read " + path, errno, errno == EMFILE ? "raise ulimit -n" : kRecordFix);
-  if (!looks_like_recording(file)) throw Error(path + " is not a ktrace recording", kRecordFix);
+  if (!looks_like_recording(file))
+    throw Error(path + " is not a ktrace recording", kRecordFix, ErrorKind::not_a_recording);
   // SQLite would wait for ever to open a FIFO.
   for (const char* suffix : kCompanions) {
     struct stat status {};
     if (lstat((path + suffix).c_str(), &status) == 0 && !S_ISREG(status.st_mode))
       throw Error(path + suffix + " is not a regular file", "remove it");
   }
-  const bool stale = log_is_stale(path, file);
-  if ((stale || !has_log(path)) && ends_inside_a_page(file)) throw damaged_file(path, "its end is missing");
+  const bool stale = wal_is_stale(path, file);
+  if ((stale || !has_wal(path)) && ends_inside_a_page(file)) throw damaged_file(path, "its end is missing");
   return stale ? Database::Use::read_alone : Database::Use::read;
 }
 
@@ -95,7 +96,7 @@ bool is_being_written(const std::string& path) {
   return fcntl(open_regular(path).get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-bool has_log(const std::string& path) { return access((path + "-wal").c_str(), F_OK) == 0; }
+bool has_wal(const std::string& path) { return access((path + "-wal").c_str(), F_OK) == 0; }
 
 int64_t recording_bytes(const std::string& path) {
   const auto size_of = [](const std::string& file) {
@@ -108,7 +109,7 @@ int64_t recording_bytes(const std::string& path) {
 }
 
 Database open_recording(const std::string& path) {
-  // The log lies beside the file, not beside a link to it.
+  // The WAL lies beside the file, not beside a link to it.
   std::error_code error;
   std::string real =
       std::filesystem::is_symlink(path, error) ? std::filesystem::canonical(path, error).string() : path;
@@ -124,9 +125,9 @@ bool move_recording(const std::string& from, const std::string& to) {
   return true;
 }
 
-bool fold_log(const std::string& path) {
-  if (!has_log(path) || access(path.c_str(), F_OK) != 0) return true;
-  if (log_is_stale(path, open_regular(path))) return unlink((path + "-wal").c_str()) == 0;
+bool fold_wal(const std::string& path) {
+  if (!has_wal(path) || access(path.c_str(), F_OK) != 0) return true;
+  if (wal_is_stale(path, open_regular(path))) return unlink((path + "-wal").c_str()) == 0;
   try {
     const Database database(path, Database::Use::write);
     sqlite3_busy_timeout(database.get(), 0);
@@ -134,7 +135,7 @@ bool fold_log(const std::string& path) {
   } catch (const Error&) {
     return false;
   }
-  return !has_log(path);
+  return !has_wal(path);
 }
 
 }  // namespace ktrace::store

@@ -60,7 +60,8 @@ Database::Database(std::string path, Use use) : path_(std::move(path)), writable
 }
 
 Error damaged_file(const std::string& path, const std::string& how) {
-  return Error(path + " is damaged: " + how, "copy it again from its source, or record the build again");
+  return Error(path + " is damaged: " + how, "copy it again from its source, or record the build again",
+               ErrorKind::damaged_recording);
 }
 
 Error Database::error() const {
@@ -118,15 +119,55 @@ std::string_view Statement::text() {
   return {bytes, static_cast<size_t>(sqlite3_column_bytes(handle_.get(), column_++))};
 }
 
-void Statement::bind_one(int64_t value) { sqlite3_bind_int64(handle_.get(), ++parameter_, value); }
-
-void Statement::bind_one(std::string_view text) {
-  sqlite3_bind_text64(handle_.get(), ++parameter_, text.empty() ? "" : text.data(), text.size(),
-                      SQLITE_STATIC, SQLITE_UTF8);
+bool Statement::find(int64_t parameter) {
+  reset();
+  return bind(parameter).step();
 }
 
-void Statement::bind_one(Blob blob) {
-  sqlite3_bind_blob64(handle_.get(), ++parameter_, blob.bytes.data(), blob.bytes.size(), SQLITE_STATIC);
+std::optional<size_t> Statement::column_named(std::string_view name) const {
+  for (size_t column = 0; column < columns(); ++column) {
+    const char* found = sqlite3_column_name(handle_.get(), static_cast<int>(column));
+    if (found != nullptr && name == found) return column;
+  }
+  return std::nullopt;
+}
+
+void Statement::read_cells(std::vector<Cell>& cells) {
+  cells.resize(columns());
+  int column = 0;
+  for (Cell& cell : cells) {
+    sqlite3_value* value = sqlite3_column_value(handle_.get(), column++);
+    cell = {sqlite3_value_type(value)};
+    if (cell.type == SQLITE_INTEGER) {
+      cell.number = sqlite3_value_int64(value);
+    } else if (cell.type == SQLITE_FLOAT) {
+      cell.number = std::bit_cast<int64_t>(sqlite3_value_double(value));
+    } else if (cell.type != SQLITE_NULL) {
+      const auto* bytes = static_cast<const char*>(sqlite3_value_blob(value));
+      cell.bytes = {bytes, static_cast<size_t>(sqlite3_value_bytes(value))};
+    }
+  }
+}
+
+void Statement::bind_one(const Cell& cell) {
+  sqlite3_stmt* statement = handle_.get();
+  const int place = ++parameter_;
+  const char* bytes = cell.bytes.empty() ? "" : cell.bytes.data();  // A null pointer would bind NULL.
+  if (cell.type == SQLITE_INTEGER) {
+    sqlite3_bind_int64(statement, place, cell.number);
+  } else if (cell.type == SQLITE_FLOAT) {
+    sqlite3_bind_double(statement, place, cell.as_real());
+  } else if (cell.type == SQLITE_TEXT) {
+    sqlite3_bind_text64(statement, place, bytes, cell.bytes.size(), SQLITE_STATIC, SQLITE_UTF8);
+  } else if (cell.type == SQLITE_BLOB) {
+    sqlite3_bind_blob64(statement, place, bytes, cell.bytes.size(), SQLITE_STATIC);
+  } else {
+    sqlite3_bind_null(statement, place);
+  }
+}
+
+void Statement::bind_one(std::span<const Cell> cells) {
+  for (const Cell& cell : cells) bind_one(cell);
 }
 
 }  // namespace ktrace::store

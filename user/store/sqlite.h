@@ -3,10 +3,14 @@
 
 #include <sqlite3.h>
 
+#include <bit>
+#include <cmath>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/error.h"
 #include "base/handle.h"
@@ -17,7 +21,7 @@ Error damaged_file(const std::string& path, const std::string& how);
 
 class Database {
  public:
-  // `read_alone` ignores any log, and is for a file that nobody is writing.
+  // `read_alone` ignores any WAL, and is for a file that nobody is writing.
   enum class Use : uint8_t { read, read_alone, write };
 
   // The path must not end in a symbolic link.
@@ -26,6 +30,11 @@ class Database {
   void execute(const std::string& sql) const;
   [[nodiscard]] int64_t integer(const std::string& sql) const;
   [[nodiscard]] int64_t bytes() const { return integer("PRAGMA page_count") * integer("PRAGMA page_size"); }
+
+  // The rows that the last statement changed.
+  [[nodiscard]] int changes() const { return sqlite3_changes(get()); }
+  // Gives up the cache of pages, since a report may have hundreds of files open.
+  void release_memory() const { sqlite3_db_release_memory(get()); }
 
   [[nodiscard]] sqlite3* get() const { return handle_.get(); }
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -39,12 +48,22 @@ class Database {
   Handle<sqlite3, sqlite3_close_v2> handle_;
 };
 
-struct Blob {
-  std::string_view bytes;
-};
+// One value of a row, of any of SQLite's types. Text and blobs point to bytes that are kept elsewhere.
+struct Cell {
+  int type = SQLITE_NULL;
+  int64_t number = 0;  // For a real, its bits.
+  std::string_view bytes{};
 
-struct Real {
-  double value;
+  static Cell integer(int64_t value) { return {SQLITE_INTEGER, value}; }
+  // SQLite would store NaN as null, and -0.0 as 0.
+  static Cell real(double value) {
+    return std::isnan(value) ? Cell() : Cell{SQLITE_FLOAT, std::bit_cast<int64_t>(value + 0.0)};
+  }
+  static Cell text(std::string_view value) { return {SQLITE_TEXT, 0, value}; }
+  static Cell blob(std::string_view value) { return {SQLITE_BLOB, 0, value}; }
+
+  [[nodiscard]] bool is_null() const { return type == SQLITE_NULL; }
+  [[nodiscard]] double as_real() const { return std::bit_cast<double>(number); }
 };
 
 class Statement {
@@ -61,6 +80,14 @@ class Statement {
   // False at the end, when the statement is ready to be bound again.
   bool step();
   void reset();
+  // Starts a query afresh with its one parameter. False if that gives no row.
+  bool find(int64_t parameter);
+
+  [[nodiscard]] size_t columns() const { return static_cast<size_t>(sqlite3_column_count(handle_.get())); }
+  [[nodiscard]] std::optional<size_t> column_named(std::string_view name) const;
+
+  // The whole row. It lasts until the next step.
+  void read_cells(std::vector<Cell>& cells);
 
   // Each reads the next column of the row.
   std::optional<int64_t> maybe_integer();
@@ -69,15 +96,10 @@ class Statement {
   std::string_view text();
 
  private:
-  void bind_one(int64_t value);
-  void bind_one(Real real) { sqlite3_bind_double(handle_.get(), ++parameter_, real.value); }
-  void bind_one(std::string_view text);
-  void bind_one(Blob blob);
-  template <typename T>
-  void bind_one(const std::optional<T>& value) {
-    if (value) return bind_one(*value);
-    sqlite3_bind_null(handle_.get(), ++parameter_);
-  }
+  void bind_one(const Cell& cell);
+  void bind_one(std::span<const Cell> cells);
+  void bind_one(int64_t value) { bind_one(Cell::integer(value)); }
+  void bind_one(std::string_view text) { bind_one(Cell::text(text)); }
 
   const Database& database_;
   Handle<sqlite3_stmt, sqlite3_finalize> handle_;

@@ -165,8 +165,9 @@ Screenful Browser::page(size_t width, size_t rows) {
     page.rows.emplace_back(lines.at(index + 1));
   if (table.meta.lost > 0)
     page.notes.push_back(counted(table.meta.lost, "event was", "events were") + " lost.");
-  if (std::ranges::any_of(table.meta.recordings,
-                          [](const Run& run) { return run.is_live() && run.source != "bpf"; }))
+  if (std::ranges::any_of(table.meta.recordings, [](const Run& run) {
+        return run.is_live() && !run.measured.has(Measure::every_command);
+      }))
     page.notes.emplace_back("Without BPF there are no system calls and no make targets.");
   if (const auto share = table.meta.named_share)
     page.notes.push_back(human_share(*share, 1) + " of the CPU time has a " + table.view + "'s name.");

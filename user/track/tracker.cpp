@@ -122,19 +122,14 @@ void Tracker::exec(Process& process, const Executed& executed, Nanos time) {
     image.counters = {};
     image.calls.clear();
   }
-  Program program{.id = ++last_program_,
-                  .name = program_name(executed),
-                  .path = executed.path,
-                  .argv = {},
-                  .script = executed.script};
+  Program program{.id = ++last_program_, .argv = {}};
+  image.tool = program_name(executed);
   // Masking comes first, so that a cut cannot split a secret from the name that gives it away.
-  program.argv = mask_(program.name, executed, process.cwd);
+  program.argv = mask_(image.tool, executed, process.cwd);
   program.command_hash = command_hash(executed.argv, program.argv);
-  program.argv_cut = cut_for_storing(program.argv) || executed.argv_cut;
-  cut_commands_ += program.argv_cut ? 1 : 0;
+  cut_commands_ += cut_for_storing(program.argv) || executed.argv_cut ? 1 : 0;
   image.execed = true;
   image.program = program.id;
-  image.tool = program.name;
   image.cwd = process.cwd;
   unknown_directories_ += process.cwd.empty() && !executed.argv.empty() ? 1 : 0;
   process.wait_status.reset();  // That of a thread which the exec killed.

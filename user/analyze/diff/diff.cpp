@@ -107,20 +107,21 @@ Meta joined(const Meta& before, const Meta& after, const std::optional<Error>& t
   Meta meta = after;
   meta.warnings.clear();
   meta.named_share.reset();
-  for (const auto& [label, side] : {std::pair{"old: ", &before}, {"new: ", &after}}) {
-    for (const std::string& warning : side->warnings) meta.warnings.push_back(label + warning);
-    if (has_failed(*side))
-      meta.warnings.push_back(std::string(label) + "the build failed, so it may not have done all its work");
+  for (const auto& [label, side] : {std::pair{"old", &before}, {"new", &after}}) {
+    for (Warning warning : side->warnings) {
+      warning.label = label + (warning.label.empty() ? "" : ": " + warning.label);
+      meta.warnings.push_back(std::move(warning));
+    }
+    if (has_failed(*side)) meta.warnings.push_back({.kind = Warning::Kind::build_failed, .label = label});
   }
   meta.recordings.insert(meta.recordings.begin(), before.recordings.begin(), before.recordings.end());
   meta.complete &= before.complete;
   meta.lost += before.lost;
   for (const auto& [reason, events] : before.losses) meta.losses[reason] += events;
-  if (trouble) meta.warnings.push_back(std::string(trouble->what()) + ", so a change may not be the build's");
+  if (trouble) meta.warnings.push_back({Warning::Kind::builds_unlike, {}, {trouble->what()}});
   if (!before.recordings.empty() && !after.recordings.empty() &&
       before.recordings[0].rules_version != after.recordings[0].rules_version)
-    meta.warnings.emplace_back(
-        "two versions of ktrace named their rows, so a row may have moved though no work did");
+    meta.warnings.push_back({Warning::Kind::naming_rules_differ});
   return meta;
 }
 

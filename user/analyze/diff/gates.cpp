@@ -57,8 +57,7 @@ const char* judge(Diff& diff, const Gate& gate, const Whole& before, const Whole
   const double from = before.figures.at(gate.key), to = after.figures.at(gate.key);
   const bool time = gate.key.ends_with("_s");
   if (time && gate.percent < 100 * kTotalNoise) {
-    diff.table.meta.warnings.push_back(name +
-                                       " may fail by chance, since times vary more than that; counts do not");
+    diff.table.meta.warnings.push_back({Warning::Kind::gate_within_noise, {}, {name}});
   }
   if ((to - from) * 100 <= from * gate.percent) return "passed";
   if (time && to - from <= kNoiseSeconds) return "within noise";
@@ -127,9 +126,10 @@ std::optional<Error> why_unlike(const Whole& before, const Whole& after,
     for (const Run& run : whole->meta.recordings) {
       const Run& first = before.meta.recordings.empty() ? run : before.meta.recordings.front();
       if (run.source == first.source && run.detail == first.detail) continue;
-      return Error(fmt::format("one recording is of {} at detail {}, and another of {} at detail {}",
-                               first.source, first.detail, run.source, run.detail),
-                   "record both with the same --source and --detail");
+      return Error(
+          fmt::format("one recording is of {} at detail {}, and another of {} at detail {}",
+                      name_of(first.source), name_of(first.detail), name_of(run.source), name_of(run.detail)),
+          "record both with the same --source and --detail");
     }
   }
   if (has_failed(before.meta) == has_failed(after.meta)) return std::nullopt;

@@ -157,7 +157,7 @@ std::map<std::string, Roots> roots_of(const store::Recordings& recordings) {
       for (const std::string& package : {text("package"), std::string()}) {
         Roots& own = roots[package];
         own[kWorking] = recordings.back()->run().cwd;
-        if (!text("named_by").empty() && text("named_by") != kByProgram) widen(own[kRecipes], text("dir"));
+        if (!text("named_by").empty() && text("named_by") != "program") widen(own[kRecipes], text("dir"));
         if (text("kind") != "compile" || text("dir").empty()) continue;
         widen(own[kObjects], folder("output"));
         widen(own[kSources], folder("name"));

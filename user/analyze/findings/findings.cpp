@@ -24,8 +24,9 @@ constexpr auto kUsualOrder = std::to_array<std::string_view>({"cost_s"});
 enum class Needs : uint8_t { every_process, seconds_by_cause, timed_calls };
 
 bool has_measured(const Run& run, Needs needs) {
-  if (needs == Needs::every_process) return run.source != "proc";
-  return needs == Needs::seconds_by_cause ? run.has_seconds_by_cause() : run.timed();
+  if (needs == Needs::every_process) return run.measured.has(Measure::every_process);
+  return needs == Needs::seconds_by_cause ? run.measured.has_seconds_by_cause()
+                                          : run.measured.has(Measure::call_times);
 }
 
 struct Rule {
@@ -152,8 +153,7 @@ Table findings(const store::Recordings& recordings) {
     const Finding finding = rule.apply(survey);
     if (!finding.culprits.empty()) rows.push_back(row_of(rule, finding, survey));
   }
-  if (!unchecked.empty())
-    table.meta.warnings.push_back("not checked: " + join(unchecked, ", ") + "; " + std::string(kHowToCheck));
+  if (!unchecked.empty()) table.meta.warnings.push_back({Warning::Kind::rules_unchecked, {}, unchecked});
   table.meta.unchecked = std::move(unchecked);
   table = table_of(std::move(table), std::move(rows), {}, kUsualOrder);
   table.sum_from = nullptr;  // Findings overlap.

@@ -20,14 +20,14 @@ class Surveyor {
   void add(store::Recording& recording) {
     const Run& run = recording.run();
     survey_.wall += run.wall;
-    survey_.timed |= run.timed();
+    survey_.timed |= run.measured.has(Measure::call_times);
     survey_.bare_call_ns = std::max(survey_.bare_call_ns, run.costs.bare_call);
     way_out_ = Nanos(static_cast<int64_t>(run.costs.return_to_user()));
     probing_jobs_.clear();
     shell_calls_.clear();
     recipe_lookups_.clear();
     recording.for_each_blame([&](const Blame& blame) { add(blame); });
-    recording.for_each_image(true,
+    recording.for_each_image(store::ImageParts::all,
                              [&](const Image& image) { add(image, recording.job(image.job), run.wall); });
     for (const auto& [job, time] : recipe_lookups_) survey_.recipe_lookups[{job->name, job->dir}] += time;
     for (const auto& [job, call] : shell_calls_) add(call, recording.job(job).dir, recording);
@@ -68,12 +68,12 @@ class Surveyor {
       use.count.cpu += way_out_ * count.calls;
       use.images += count.calls > 0 ? 1 : 0;
     }
-    if (job.name == kShellRow) {
+    if (job.kind == JobKind::shell_call) {
       ShellCall& call =
           shell_calls_.try_emplace(image.job, ShellCall{image.program, image.start, end, {}}).first->second;
       call.end = std::max(call.end, end);
       call.cpu += cpu;
-    } else if (job.name == kMakeRow) {
+    } else if (job.kind == JobKind::make) {
       add_make(image, job);
     } else if (cpu < kLongestHelper && (image.compile == 0 || has_word(kWrapperHelpers, image.tool))) {
       ++tool.helper_runs;
@@ -98,9 +98,9 @@ class Surveyor {
   }
 
   void add(const ShellCall& call, const std::string& dir, store::Recording& recording) {
-    const auto command = recording.command(call.program);
+    const auto command = recording.program(call.program);
     if (!command || command->argv.empty()) return;
-    ShellCommand& known = shell_commands_[{command->hash, dir}];
+    ShellCommand& known = shell_commands_[{command->command_hash, dir}];
     const bool by_shell = command->argv.size() == 3 && command->argv[1] == "-c";
     if (known.runs++ == 0) known.text = by_shell ? command->argv[2] : shell_line(command->argv);
     known.cpu += call.cpu;

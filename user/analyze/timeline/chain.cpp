@@ -51,8 +51,8 @@ class Walk {
         taken_.insert(next);
         if (waiter != kNoSpan) afters_[waiter] = reason(waiter, next);
         // A recipe that went on long after its sub-make may not have been waiting for it.
-        const bool outlived = current != kNoSpan && spans_[current].job->named_by != kByProgram &&
-                              now - spans_[next].end > kReaction;
+        const bool outlived =
+            current != kNoSpan && !spans_[current].job->is_builder() && now - spans_[next].end > kReaction;
         if (outlived || doubtful_.contains(spans_[next].parent)) doubtful_.insert(next);
         charge(current, spans_[next].end);
         current = next;
@@ -106,7 +106,7 @@ class Walk {
     size_t allowed = 0;
     for (const size_t index : members) {
       const Span& span = spans_[index];
-      if (span.job->named_by != kByProgram || span.programs.empty()) continue;
+      if (!span.job->is_builder() || span.programs.empty()) continue;
       const size_t slots = span.job->slots;
       allowed = std::max(allowed, slots > 0 ? slots : jobs_asked_for(timeline_.command(span.programs[0])));
     }
@@ -141,7 +141,7 @@ class Walk {
     // Builders share job slots.
     const size_t other = last_ended(leaves_, now);
     if (other != kNoSpan && now - spans_[other].end < kReaction && freed_a_slot(other)) return other;
-    if (spans_[waiter].job->named_by != "cargo") return sibling;
+    if (spans_[waiter].job->kind != JobKind::crate) return sibling;
     // cargo starts a crate when those that it uses are half done.
     for (auto at = std::ranges::upper_bound(siblings, now, {}, end_of()); at != siblings.end(); ++at) {
       if (!taken_.contains(*at) && spans_[*at].start < now && names(waiter, *at)) return *at;
@@ -162,7 +162,7 @@ class Walk {
       if (words.size() == 3 && words[1] == "-c") words = split_shell_line(words[2]);
       for (std::string_view word : words) {
         if (word.ends_with(';')) word.remove_suffix(1);
-        if (target.named_by == "cargo"
+        if (target.kind == JobKind::crate
                 ? word.starts_with(as_extern)
                 : word.ends_with(base_name(path)) && absolute_path(job.dir, word) == path)
           return true;

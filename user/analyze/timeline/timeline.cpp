@@ -54,7 +54,7 @@ class Gatherer {
       parent = spans_[parent].parent;
     if (parent != kNoSpan && is_host(spans_[parent])) parent = kNoSpan;
 
-    const bool has_lines = job->name != kNoRow && job->name != kShellRow && job->named_by != kByProgram;
+    const bool has_lines = job->is_named() && job->kind != JobKind::shell_call && !job->is_builder();
     if (has_lines) {
       const auto [last, added] = last_run_.try_emplace({parent, job, package}, spans_.size());
       if (!added && image.start < spans_[last->second].end + kLongestPause) return last->second;
@@ -66,7 +66,7 @@ class Gatherer {
                       .parent = parent,
                       .start = image.start,
                       .end = image.start,
-                      .holds_others = job->named_by == kByProgram || job->id == 0,
+                      .holds_others = job->is_builder() || job->id == 0,
                       .wanted = filter_.passes(image)});
     first_pids_.push_back(image.pid);
     return spans_.size() - 1;
@@ -91,14 +91,12 @@ class Gatherer {
 void add_readers(Timeline& timeline, const std::shared_ptr<store::Recording>& recording, SpanOfJob places) {
   std::erase_if(places, [&](const auto& place) { return !timeline.spans[place.second].wanted; });
   timeline.for_each_image = [recording, places = std::move(places)](const auto& visit) {
-    recording->for_each_image(true, [&](const Image& image) {
+    recording->for_each_image(store::ImageParts::all, [&](const Image& image) {
       if (const auto place = places.find({image.job, image.package}); place != places.end())
         visit(image, place->second);
     });
   };
-  timeline.command = [recording](Id program) {
-    return recording->command(program).value_or(store::StoredCommand()).argv;
-  };
+  timeline.command = [recording](Id program) { return recording->program(program).value_or(Program()).argv; };
   timeline.compile = [recording](Id id) { return recording->compile(id); };
   timeline.package_run = [recording](const Package& package) { return recording->package_run(package.id); };
 }
@@ -109,13 +107,13 @@ Timeline timeline_of(const std::shared_ptr<store::Recording>& recording, const Q
   Gatherer gatherer(*recording, query, timeline);
   Spreader busy(timeline.run.wall), kernel = busy, queued = busy, recipes = busy;
   Totals whole;
-  recording->for_each_image(true, [&](const Image& image) {
+  recording->for_each_image(store::ImageParts::all, [&](const Image& image) {
     gatherer.add(image);
     Totals own;
     own.counters = image.counters;
     whole += own;
     busy.add(image.start, timeline.end_of(image), own.time(Counter::run_ns));
-    kernel.add(image.start, timeline.end_of(image), own.kernel_time().value_or(Nanos()));
+    kernel.add(image.start, timeline.end_of(image), kernel_time(own).value_or(Nanos()));
     queued.add(image.start, timeline.end_of(image), own.time(Counter::queue_ns));
   });
   for (const Span& span : timeline.spans) {
@@ -126,7 +124,7 @@ Timeline timeline_of(const std::shared_ptr<store::Recording>& recording, const Q
                    kernel.series(),
                    recipes.series(),
                    whole.counters[Counter::run_ns].has_value(),
-                   whole.kernel_time().has_value()};
+                   kernel_time(whole).has_value()};
   if (whole.counters[Counter::queue_ns]) timeline.load.queued_threads = queued.series();
   timeline.context = context_of(whole, recording->runs());
   add_readers(timeline, recording, gatherer.take_places());

@@ -65,7 +65,7 @@ std::string longest_of(const std::vector<Stage>& stages, size_t most) {
   std::map<Recipe, Nanos> sums;
   for (const Stage& stage : stages) {
     const Job& job = *stage.span->job;
-    if (job.name != kNoRow) sums[{job.name, job.dir, stage.span->package->name}] += stage.length;
+    if (job.is_named()) sums[{job.name, job.dir, stage.span->package->name}] += stage.length;
   }
   std::vector<std::pair<Recipe, Nanos>> waits(sums.begin(), sums.end());
   std::ranges::stable_sort(waits, std::greater(), &std::pair<Recipe, Nanos>::second);
@@ -85,7 +85,7 @@ std::string chain_legend(const std::vector<Stage>& stages) {
     length += seconds;
     inferred += is_inferred(stage.after) ? seconds : 0;
     shared += to_seconds(stage.shared);
-    kernel += std::min(to_seconds(stage.span->totals.kernel_time().value_or(Nanos())), seconds);
+    kernel += std::min(to_seconds(kernel_time(stage.span->totals).value_or(Nanos())), seconds);
   }
   const std::string longest = longest_of(stages, 3);
   std::string text =
@@ -177,7 +177,7 @@ Table idle_table(const std::vector<Timeline>& timelines, Meta meta, const Query&
   }
   Table table = empty_table("idle", std::move(meta), kIdleColumns, timelines.size());
   if (const std::string share = busy_share(timelines); share.empty()) {
-    table.meta.warnings.emplace_back("no CPU time was measured, so it is not known when cores sat idle");
+    table.meta.warnings.push_back({Warning::Kind::cpu_unmeasured});
   } else {
     table.legend =
         "The recorded processes kept the cores " + share + " busy. " +
@@ -189,11 +189,12 @@ Table idle_table(const std::vector<Timeline>& timelines, Meta meta, const Query&
     if (std::ranges::any_of(timelines, [](const Timeline& each) { return each.load.queued_threads.empty(); }))
       table.legend += " Waiting for a CPU was not measured, so a busy host or a CPU limit looks idle too.";
   }
-  if (const std::string denied = denied_share(timelines); !denied.empty()) {
-    table.meta.warnings.push_back(
-        "the build queued for " + denied +
-        " of the cores' time, which is not counted as idle: other work had them, or a CPU "
-        "limit held it back; ktrace report --sort queue_s shows what waited");
+  if (!denied_share(timelines).empty()) {
+    Warning& warning = table.meta.warnings.emplace_back(Warning{Warning::Kind::cores_denied, {0, 0}});
+    for (const Timeline& timeline : timelines) {
+      warning.numbers[0] += time_denied(timeline).count();
+      warning.numbers[1] += timeline.run.wall.count() * timeline.run.cores;
+    }
   }
   return table_of(std::move(table), std::move(rows), query, {});
 }

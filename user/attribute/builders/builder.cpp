@@ -4,8 +4,11 @@
 
 namespace ktrace::attribute {
 
-Builder::Builder(Id own_job, std::string_view own_row, std::string dir, FactSink sink)
-    : own_{own_job, std::string(own_row), std::move(dir), std::string(kByProgram)}, sink_(std::move(sink)) {
+Builder::Builder(Id own_job, std::string_view program, std::string dir, FactSink sink, JobKind own_kind)
+    : own_{own_job,          "(" + std::string(program) + ")",
+           std::move(dir),   own_kind,
+           NamedBy::program, std::string(program)},
+      sink_(std::move(sink)) {
   sink_(Job(own_));
 }
 
@@ -21,14 +24,17 @@ void Builder::set_slots(size_t slots) {
   sink_(Job(own_));
 }
 
-std::shared_ptr<Line> Builder::new_line(Id id, std::string_view name, std::string_view named_by) const {
-  auto line = std::make_shared<Line>(Line{{id, "", own_.dir, ""}});
-  this->name(*line, name, named_by);
+std::shared_ptr<Line> Builder::new_line(Id id) const { return new_line(id, kNoRow, JobKind::unnamed); }
+
+std::shared_ptr<Line> Builder::new_line(Id id, std::string_view name, JobKind kind) const {
+  auto line = std::make_shared<Line>(Line{{.id = id, .dir = own_.dir, .builder = own_.builder}});
+  this->name(*line, name, kind, kind == JobKind::unnamed ? NamedBy::nothing : NamedBy::builder);
   return line;
 }
 
-void Builder::name(Line& line, std::string_view name, std::string_view named_by) const {
+void Builder::name(Line& line, std::string_view name, JobKind kind, NamedBy named_by) const {
   line.job.name = name;
+  line.job.kind = kind;
   line.job.named_by = named_by;
   sink_(Job(line.job));
 }

@@ -16,7 +16,8 @@ struct Line {
 
 class Builder {
  public:
-  Builder(Id own_job, std::string_view own_row, std::string dir, FactSink sink);
+  Builder(Id own_job, std::string_view program, std::string dir, FactSink sink,
+          JobKind own_kind = JobKind::builder);
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
   virtual ~Builder() = default;
@@ -43,8 +44,9 @@ class Builder {
  protected:
   void settle_in(const std::string& cwd);
   void set_slots(size_t slots);
-  std::shared_ptr<Line> new_line(Id id, std::string_view name, std::string_view named_by) const;
-  void name(Line& line, std::string_view name, std::string_view named_by) const;
+  std::shared_ptr<Line> new_line(Id id) const;  // With no name.
+  std::shared_ptr<Line> new_line(Id id, std::string_view name, JobKind kind) const;
+  void name(Line& line, std::string_view name, JobKind kind, NamedBy named_by = NamedBy::builder) const;
 
  private:
   Job own_;

@@ -55,7 +55,7 @@ std::string unit_name(const RustcLine& unit, const std::string& dir, const std::
 std::shared_ptr<Line> Cargo::start_line(Id id, const std::string& /*cwd*/, const Forked& /*forked*/,
                                         Nanos time) {
   last_start_ = time;
-  return new_line(id, kNoRow, "");
+  return new_line(id);
 }
 
 void Cargo::line_executed(Line& line, const Executed& executed, const std::string& cwd) {
@@ -66,15 +66,16 @@ void Cargo::line_executed(Line& line, const Executed& executed, const std::strin
   });
   if (!unit.crate.empty() && !unit.source.empty() && unit.question.empty()) {
     line.job.dir = package_dir(cwd, unit.source);
-    name(line, unit_name(unit, line.job.dir, absolute_path(cwd, unit.source), program == "rustdoc"), "cargo");
+    name(line, unit_name(unit, line.job.dir, absolute_path(cwd, unit.source), program == "rustdoc"),
+         JobKind::crate);
   } else if (program.starts_with("build-script-") || program.starts_with("build_script_")) {
     line.job.dir = cwd;
-    name(line, script_package(dir_name(executed.path)) + " (build script run)", "cargo");
+    name(line, script_package(dir_name(executed.path)) + " (build script run)", JobKind::crate);
   } else if (without_hash(program) != program) {
     line.job.dir = cwd;
-    name(line, without_hash(program) + " (test run)", "cargo");
+    name(line, without_hash(program) + " (test run)", JobKind::crate);
   } else if (unit.unread.empty()) {
-    name(line, own_job().name, kByProgram);
+    name(line, own_job().name, JobKind::builder, NamedBy::program);
   }
 }
 

@@ -13,7 +13,7 @@ class Cargo : public Builder {
   using ArgumentFileReader = std::function<std::optional<std::string>(const std::string& path, Nanos time)>;
 
   Cargo(Id own_job, const std::string& cwd, FactSink sink, ArgumentFileReader read)
-      : Builder(own_job, "(cargo)", cwd, std::move(sink)), read_(std::move(read)) {}
+      : Builder(own_job, "cargo", cwd, std::move(sink)), read_(std::move(read)) {}
 
   std::shared_ptr<Line> start_line(Id id, const std::string& cwd, const Forked& forked, Nanos time) override;
   void line_executed(Line& line, const Executed& executed, const std::string& cwd) override;

@@ -6,7 +6,7 @@ namespace ktrace::attribute {
 std::shared_ptr<Line> Configure::start_line(Id id, const std::string& /*cwd*/, const Forked& /*forked*/,
                                             Nanos /*time*/) {
   if (!line_)
-    line_ = step_.empty() ? std::make_shared<Line>(Line{own_job()}) : new_line(id, step_, "configure");
+    line_ = step_.empty() ? std::make_shared<Line>(Line{own_job()}) : new_line(id, step_, JobKind::step);
   return line_;
 }
 

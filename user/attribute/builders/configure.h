@@ -9,7 +9,7 @@ namespace ktrace::attribute {
 class Configure : public Builder {
  public:
   Configure(Id own_job, const std::string& cwd, FactSink sink)
-      : Builder(own_job, kConfigureRow, cwd, std::move(sink)) {}
+      : Builder(own_job, "configure", cwd, std::move(sink)) {}
 
   std::shared_ptr<Line> start_line(Id id, const std::string& cwd, const Forked& forked, Nanos time) override;
   void logged(std::string_view text) override;

@@ -40,9 +40,9 @@ std::string makefile_fragment(std::string_view path) {
 
 // Its directory at exit would not do: by then it has gone back to where it began.
 Make::Make(Id own_job, const std::string& cwd, const Executed* executed, FactSink sink)
-    : Builder(own_job, kMakeRow,
+    : Builder(own_job, "make",
               executed != nullptr ? directory_asked_for(cwd, executed->argv, "BdeiknqrRsStw") : cwd,
-              std::move(sink)),
+              std::move(sink), JobKind::make),
       inherited_target_(executed != nullptr ? variable_of(*executed, kTargetVariable) : "") {
   if (executed == nullptr) return;
   set_slots(jobs_in_flags(*executed));
@@ -52,19 +52,19 @@ Make::Make(Id own_job, const std::string& cwd, const Executed* executed, FactSin
 std::shared_ptr<Line> Make::start_line(Id id, const std::string& cwd, const Forked& forked, Nanos /*time*/) {
   settle_in(cwd);
   last_line_ = id;
-  if (!forked.job) return new_line(id, kNoRow, "");
-  return new_line(id, forked.job->shell_function ? kShellRow : as_automatic_variable(forked.job->target),
-                  "make");
+  if (!forked.job) return new_line(id);
+  if (forked.job->shell_function) return new_line(id, kShellRow, JobKind::shell_call);
+  return new_line(id, as_automatic_variable(forked.job->target), JobKind::target);
 }
 
 void Make::line_executed(Line& line, const Executed& executed, const std::string& /*cwd*/) {
   set_slots(jobs_in_flags(executed));  // The makefile itself may have added a -j.
-  if (!line.job.named_by.empty()) return;
-  if (executed.stdout_captured) return name(line, kShellRow, kInferred);
+  if (line.job.is_named()) return;
+  if (executed.stdout_captured) return name(line, kShellRow, JobKind::shell_call, NamedBy::inference);
   const std::string_view value = variable_of(executed, kTargetVariable);
   const size_t colon = value.find(':');
   if (colon != std::string::npos && colon + 1 < value.size() && value != inherited_target_) {
-    name(line, value.substr(colon + 1), "fragment");
+    name(line, value.substr(colon + 1), JobKind::target, NamedBy::fragment);
   }
 }
 
@@ -80,8 +80,8 @@ void Make::checked(const std::string& cwd, const std::string& path) {
   const auto writer = last_writer_.find(file);
   if (writer == last_writer_.end() || !writer->second->ended_after) return;
   Line& line = *writer->second;
-  if (line.job.named_by.empty() && !may_precede_inferred(line)) {
-    name(line, path, kInferred);
+  if (!line.job.is_named() && !may_precede_inferred(line)) {
+    name(line, path, JobKind::target, NamedBy::inference);
     inferred_[line.job.id] = first_checked;
   }
   last_writer_.erase(writer);

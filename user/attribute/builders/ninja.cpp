@@ -46,7 +46,7 @@ Nanos duration_of(const LogEntry& entry) { return std::chrono::milliseconds(entr
 
 Ninja::Ninja(Id own_job, const std::string& cwd, const Executed& executed, Nanos time, PieceReader read,
              FactSink sink)
-    : Builder(own_job, "(ninja)", directory_asked_for(cwd, executed.argv, "nv"), std::move(sink)),
+    : Builder(own_job, "ninja", directory_asked_for(cwd, executed.argv, "nv"), std::move(sink)),
       read_(std::move(read)),
       began_(time) {
   for (size_t index = 1; index < executed.argv.size(); ++index) {
@@ -65,7 +65,7 @@ std::shared_ptr<Line> Ninja::start_line(Id id, const std::string& cwd, const For
   if (!cwd.empty()) settle_in(cwd);
   now_ = time - began_;
   catch_up(false);
-  return (running_[id] = {new_line(id, kNoRow, ""), now_}).line;
+  return (running_[id] = {new_line(id), now_}).line;
 }
 
 // A source that came late may find the program that the shell became.
@@ -80,7 +80,7 @@ void Ninja::line_executed(Line& line, const Executed& executed, const std::strin
     return;
   }
   const std::string output = compiler_output(split_shell_line(edge->second.command));
-  if (!output.empty()) name(line, output, kInferred);
+  if (!output.empty()) name(line, output, JobKind::target, NamedBy::inference);
 }
 
 void Ninja::line_ended(Line& line, int wait_status, Nanos time) {
@@ -107,7 +107,7 @@ void Ninja::catch_up(bool last) {
 
 void Ninja::name_the_rest() {
   name_from_whole_log();
-  const auto has_no_name = [](const Edge& edge) { return edge.line->job.name == kNoRow; };
+  const auto has_no_name = [](const Edge& edge) { return !edge.line->job.is_named(); };
   if (!manifest_.whole && !own_job().dir.empty() && std::ranges::any_of(unmatched_, has_no_name)) {
     NinjaManifest larger = read_ninja_manifest(own_job().dir, manifest_path_, read_, kLimitsAtEnd);
     if (!larger.outputs_by_hash.empty()) manifest_ = std::move(larger);
@@ -161,7 +161,7 @@ void Ninja::read_log() {
 
 void Ninja::claim(const Edge& edge, const std::string& output, bool sure) {
   claimed_.insert(output);
-  name(*edge.line, output, sure ? "ninja" : kInferred);
+  name(*edge.line, output, JobKind::target, sure ? NamedBy::builder : NamedBy::inference);
 }
 
 // The lines of the log that may be this edge's.

@@ -137,9 +137,7 @@ void Masker::mask(Fact& fact) {
   const auto mask_names = [this](std::initializer_list<std::string*> names) {
     for (std::string* name : names) mask_name(*name);
   };
-  if (auto* program = std::get_if<Program>(&fact)) {
-    mask_names({&program->name, &program->path});
-  } else if (auto* image = std::get_if<Image>(&fact)) {
+  if (auto* image = std::get_if<Image>(&fact)) {
     mask_names({&image->tool, &image->cwd});
   } else if (auto* job = std::get_if<Job>(&fact)) {
     mask_names({&job->name, &job->dir});
@@ -148,8 +146,9 @@ void Masker::mask(Fact& fact) {
     mask_names({&compile->name, &compile->output, &compile->compiler});
   } else if (auto* package = std::get_if<Package>(&fact)) {
     mask_names({&package->name});
-  } else if (auto* blame = std::get_if<Blame>(&fact)) {
-    mask_names({&blame->name, &blame->tool});
+  } else if (auto* blame = std::get_if<BlameSet>(&fact)) {
+    mask_name(blame->tool);
+    for (BlameSet::Place& place : blame->places) mask_name(place.name);
   }
 }
 

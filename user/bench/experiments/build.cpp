@@ -68,11 +68,11 @@ int64_t give_figures(Round& round, const std::string& path, const std::string& t
         !counts && recipe_rows.empty()
             ? "no compile is under a named recipe"
             : fmt::format("{} is not measured by {} at detail {}; record as root, with --detail full",
-                          measure.key, run.source, run.detail);
+                          measure.key, name_of(run.source), name_of(run.detail));
   }
   round.note =
       fmt::format("From {}: {}, traced by {}{}.", title, counted(std::ssize(compile_rows), "compile"),
-                  run.source, compiles.meta.complete ? "" : ", and incomplete");
+                  name_of(run.source), compiles.meta.complete ? "" : ", and incomplete");
   return std::ssize(compile_rows);
 }
 

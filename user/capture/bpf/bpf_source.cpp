@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/path.h"
-#include "base/units.h"
 #include "capture/bpf/calibration.h"
 #include "capture/bpf/decoder.h"
 #include "capture/bpf/make_probes.h"
@@ -54,7 +53,7 @@ class BpfSource final : public Source {
     try {
       probes_.time_minor_faults(decoder_.fault_budget().allows_timing());
     } catch (const Error& error) {
-      timing_failure_ = std::string(error.what()) + ", so some faults are priced like much earlier ones";
+      timing_failure_ = {Warning::Kind::fault_timing_stopped, {}, {error.what()}};
     }
   }
 
@@ -92,17 +91,11 @@ class BpfSource final : public Source {
     Health health = decoder_.health();
     health.lost.merge(probes_.losses());
     health.lost[Loss::unread_snapshot] = unread_snapshots_;
-    if (unseen_ends_ > 0) {
-      health.warnings.push_back(counted(unseen_ends_, "process was", "processes were") +
-                                " not seen to end, and may have a few seconds too much wall time");
-    }
-    if (const int64_t others = probes_.others_programs()) {
-      health.warnings.push_back(counted(others, "program") +
-                                " ran with another user's or group's rights, and neither that nor what it "
-                                "started was watched; run ktrace as root, or with --sudo");
-    }
-    for (const std::string& warning : {refusal_, timing_failure_, probes_.untimed_faults()}) {
-      if (!warning.empty()) health.warnings.push_back(warning);
+    if (unseen_ends_ > 0) health.warnings.push_back({Warning::Kind::ends_unseen, {unseen_ends_}});
+    if (const int64_t others = probes_.others_programs())
+      health.warnings.push_back({Warning::Kind::other_users_programs, {others}});
+    for (const std::optional<Warning>& warning : {refusal_, timing_failure_, probes_.untimed_faults()}) {
+      if (warning) health.warnings.push_back(*warning);
     }
     return health;
   }
@@ -157,7 +150,7 @@ class BpfSource final : public Source {
     try {
       makes_.attach_running(event.process, event.pid, executed);
     } catch (const Error& error) {
-      refusal_ = std::string(error.what()) + "; its recipes are named by inference";
+      refusal_ = {Warning::Kind::make_not_probed, {}, {error.what()}};
     }
   }
 
@@ -169,7 +162,7 @@ class BpfSource final : public Source {
   Handle<ring_buffer, ring_buffer__free> ring_;
   bool use_uprobes_;
   std::optional<Roll> roll_;  // Only of a scope.
-  std::string refusal_, timing_failure_;
+  std::optional<Warning> refusal_, timing_failure_;
   std::exception_ptr failure_;
   int64_t budget_bytes_ = 0;
   int64_t exiting_threads_ = 0;

@@ -168,7 +168,7 @@ Costs attach_and_calibrate(Probes& probes, Detail detail) {
   const double bare_fault = median_round(faults, nullptr).whole;
   costs.bare_call = median_round(calls, nullptr).whole;
   probes.attach(Nanos(std::llround(costs.sample_period)));
-  if (!sees_lookups(detail)) return costs;
+  if (!measures_of(detail).has(Measure::lookup_counts)) return costs;
 
   Mark self(probes, getpid());
   const Reading call = median_round(calls, &self);

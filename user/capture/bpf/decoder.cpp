@@ -181,15 +181,9 @@ std::vector<ProcessKey> Decoder::decode_snapshot(std::string_view snapshot, bool
 
 Health Decoder::health() const {
   Health health{{{Loss::malformed_record, malformed_}}, {}, usage_.costs(), usage_.overhead()};
-  if (usage_.uncounted_programs() > 0) {
-    health.warnings.push_back("--detail lookups cannot see the calls of " +
-                              counted(usage_.uncounted_programs(), "32-bit task") +
-                              ": their counts are null, and sums leave them out; --detail count sees them");
-  }
-  if (cut_targets_ > 0) {
-    health.warnings.push_back("the name of a target was cut to 4,095 bytes, in " +
-                              counted(cut_targets_, "line"));
-  }
+  if (usage_.uncounted_programs() > 0)
+    health.warnings.push_back({Warning::Kind::compat_calls_unseen, {usage_.uncounted_programs()}});
+  if (cut_targets_ > 0) health.warnings.push_back({Warning::Kind::targets_cut, {cut_targets_}});
   return health;
 }
 

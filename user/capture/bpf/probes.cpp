@@ -79,9 +79,10 @@ void fill_settings(kt_settings& settings, const CaptureOptions& options, const s
 
 std::vector<const char*> tracepoint_programs(Detail detail) {
   std::vector names = {"on_switch", "on_fork", "on_new_task", "on_exec", "on_exit"};
-  if (sees_lookups(detail) && kHasFaultTracepoint) names.push_back("on_fault");
+  if (measures_of(detail).has(Measure::lookup_counts) && kHasFaultTracepoint) names.push_back("on_fault");
   if (detail == Detail::full) names.push_back("on_signal");
-  if (sees_all_calls(detail)) names.insert(names.end(), {"on_sys_enter", "on_sys_exit"});
+  if (measures_of(detail).has(Measure::call_counts))
+    names.insert(names.end(), {"on_sys_enter", "on_sys_exit"});
   return names;
 }
 
@@ -134,14 +135,12 @@ void Probes::attach(Nanos sample_period) {
         program("on_sample"),
         {PERF_COUNT_SW_CPU_CLOCK, static_cast<uint64_t>(sample_period.count()), Mode::kernel}));
   } else if (detail_ == Detail::full && !kHasFaultTracepoint) {
-    untimed_faults_ =
-        "this kernel has no tracepoint for page faults, so faults, fault_s and kernel_s are null; "
-        "minor_faults and major_faults count them, and --detail sampled gives their seconds";
+    untimed_faults_ = Warning{Warning::Kind::no_fault_tracepoint};
   } else if (detail_ == Detail::full) {
     try {
       keep(attach_on_each_cpu(program("on_major_fault_end"), {PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1, Mode::user}));
     } catch (const Error& error) {
-      untimed_faults_ = std::string(error.what()) + ", so fault_s and kernel_s are null; " + error.fix();
+      untimed_faults_ = {Warning::Kind::faults_untimed, {}, {error.what(), error.fix()}};
     }
   }
 }

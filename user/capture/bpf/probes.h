@@ -22,9 +22,9 @@ class Probes {
   // Starts or pauses the timing of minor faults, which `attach` leaves paused.
   void time_minor_faults(bool wanted);
 
-  [[nodiscard]] bool times_faults() const { return detail_ == Detail::full && untimed_faults_.empty(); }
+  [[nodiscard]] bool times_faults() const { return detail_ == Detail::full && !untimed_faults_; }
   // Why not, at the detail that should.
-  [[nodiscard]] const std::string& untimed_faults() const { return untimed_faults_; }
+  [[nodiscard]] const std::optional<Warning>& untimed_faults() const { return untimed_faults_; }
 
   [[nodiscard]] bpf_program* program(const char* name) const;
   [[nodiscard]] int map(const char* name) const;
@@ -47,7 +47,7 @@ class Probes {
   void keep(std::vector<Link> links);
 
   Detail detail_;
-  std::string untimed_faults_;
+  std::optional<Warning> untimed_faults_;
   std::unique_ptr<ktrace_bpf, void (*)(ktrace_bpf*)> skeleton_;
   std::vector<Link> links_, minor_fault_links_;
 };

@@ -29,10 +29,11 @@ Fd load(bpf_prog_type type, std::vector<bpf_insn> body, bpf_prog_load_opts optio
 
 Error stage_error(const std::string& stage, int number) {
   if (number == EPERM) {
-    return system_error("not allowed to " + stage, number,
-                        geteuid() != 0 ? kGetPrivilege
-                                       : "leave the user namespace, or give the container --cap-add BPF "
-                                         "--cap-add PERFMON");
+    const std::string cause = "not allowed to " + stage + ": " + describe_errno(number);
+    if (geteuid() == 0)
+      return Error(cause, "leave the user namespace, or give the container --cap-add BPF --cap-add PERFMON");
+    return Error(cause, "run as root, or run ktrace --sudo -- CMD, or give ktrace CAP_BPF and CAP_PERFMON",
+                 ErrorKind::no_privilege);
   }
   if (number == EMFILE || number == ENOMEM)
     return system_error("cannot " + stage, number, "raise the limit; see ulimit -a");

@@ -50,7 +50,7 @@ Nanos UsageReader::corrected(__u64 bracket_ns, __u64 calls) const {
 Used UsageReader::read(const kt_usage& usage) {
   Used used;
   add_totals(used.counters, usage);
-  if (sees_lookups(detail_)) {
+  if (measures_of(detail_).has(Measure::lookup_counts)) {
     if (kHasFaultTracepoint) used.counters.add(Counter::faults, static_cast<int64_t>(faults_of(usage)));
     add_calls(used, usage);
   }
@@ -67,7 +67,7 @@ void UsageReader::add_calls(Used& used, const kt_usage& usage) {
     return;
   }
   begin_lookup_counts(used.counters);
-  if (sees_all_calls(detail_)) {
+  if (measures_of(detail_).has(Measure::call_counts)) {
     used.counters.add(Counter::syscalls, 0);
     used.counters.add(Counter::errors, 0);
   }
@@ -92,7 +92,7 @@ void UsageReader::add_call(Used& used, const kt_call_slot& slot) {
   }
   used.calls.push_back(count);
   count_lookup(used.counters, count, variant);
-  if (!sees_all_calls(detail_)) return;
+  if (!measures_of(detail_).has(Measure::call_counts)) return;
   used.counters.add(Counter::syscalls, count.calls);
   used.counters.add(Counter::errors, count.errors);
 }

@@ -39,7 +39,7 @@ class ConnectorSource final : public Source {
     try {
       taskstats_.emplace();
     } catch (const Error& error) {
-      no_totals_ = fmt::format("{}, so CPU time, faults and I/O are null; {}", error.what(), error.fix());
+      no_totals_ = {Warning::Kind::no_taskstats, {}, {error.what(), error.fix()}};
     }
     if (watch.scope) {
       scope_.emplace(*watch.scope);
@@ -98,12 +98,8 @@ class ConnectorSource final : public Source {
         {},
         {},
         {}};
-    if (!no_totals_.empty()) health.warnings.push_back(no_totals_);
-    if (unread_ > 0) {
-      health.warnings.push_back(fmt::format(
-          "{} of {} ended before /proc could be read: they have no argv, recipe name or compile row",
-          human_count(unread_), counted(execs_, "program")));
-    }
+    if (no_totals_) health.warnings.push_back(*no_totals_);
+    if (unread_ > 0) health.warnings.push_back({Warning::Kind::programs_unread, {unread_, execs_}});
     return health;
   }
 
@@ -263,7 +259,7 @@ class ConnectorSource final : public Source {
   std::optional<ScopeReader> scope_;
   Subscription subscription_;
   std::optional<Taskstats> taskstats_;
-  std::string no_totals_;
+  std::optional<Warning> no_totals_;
   std::deque<Notice> queue_;
   std::unordered_map<pid_t, int> queued_changes_;
   std::unordered_map<pid_t, Member> members_;

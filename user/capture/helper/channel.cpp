@@ -13,7 +13,7 @@
 namespace ktrace::capture {
 
 KTRACE_MEMBERS(Ready, uprobes_refused)
-KTRACE_MEMBERS(HelperError, cause, fix)
+KTRACE_MEMBERS(HelperError, cause, fix, kind)
 KTRACE_MEMBERS(Batch, events, health, last)
 
 template <typename Archive>

@@ -4,6 +4,7 @@
 #include <optional>
 #include <variant>
 
+#include "base/error.h"
 #include "base/handle.h"
 #include "model/source.h"
 
@@ -16,6 +17,7 @@ struct Ready {
 };
 struct HelperError {
   std::string cause, fix;
+  ErrorKind kind = ErrorKind::other;
 };
 struct Batch {
   std::vector<Event> events;

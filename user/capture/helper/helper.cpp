@@ -84,7 +84,8 @@ class RemoteSource final : public Source {
 
  private:
   static Message unless_failure(Message message) {
-    if (const auto* failure = std::get_if<HelperError>(&message)) throw Error(failure->cause, failure->fix);
+    if (const auto* failure = std::get_if<HelperError>(&message))
+      throw Error(failure->cause, failure->fix, failure->kind);
     return message;
   }
 
@@ -133,7 +134,7 @@ void serve(Fd socket, const std::function<void(const Watch&)>& check) {
     channel->send(Ready{started.uprobes_refused});
     relay_events(*channel, *started.source, batch);
   } catch (const Error& error) {
-    fail({error.what(), error.fix()});
+    fail({error.what(), error.fix(), error.kind()});
   } catch (const std::exception& error) {
     fail({std::string("internal error in the helper: ") + error.what(), ""});
   }

@@ -110,9 +110,9 @@ void CallReader::leave(Tracee& tracee, int64_t result) {
     process.cwd_stale = true;
   const bool variant = is_variant(tracee, call, result);
   if (detail_ == Detail::full && looked_up_a_path(call.family, variant)) offer_lookup(tracee, call, result);
-  if (!variant && (sees_all_calls(detail_) || is_lookup(call.family)))
+  if (!variant && (measures_of(detail_).has(Measure::call_counts) || is_lookup(call.family)))
     offer_naming_clue(tracee, call, result);
-  if (sees_all_calls(detail_)) offer_message(tracee, call, result);
+  if (measures_of(detail_).has(Measure::call_counts)) offer_message(tracee, call, result);
   count(process, call, is_error(result), variant);
 }
 
@@ -121,7 +121,7 @@ void CallReader::abandon(Tracee& tracee) {
 }
 
 void CallReader::count(TracedProcess& process, const Syscall& call, bool failed, bool variant) const {
-  if (!sees_all_calls(detail_) && !is_lookup(call.family)) return;
+  if (!measures_of(detail_).has(Measure::call_counts) && !is_lookup(call.family)) return;
   const CallCount one{&call, 1, failed ? 1 : 0};
   merge_calls(process.used.calls, {&one, 1});
   count_lookup(process.used.counters, one, variant);
@@ -129,8 +129,8 @@ void CallReader::count(TracedProcess& process, const Syscall& call, bool failed,
 
 Used CallReader::take_used(TracedProcess& process) const {
   Used used = std::exchange(process.used, {});
-  if (sees_lookups(detail_)) begin_lookup_counts(used.counters);
-  if (!sees_all_calls(detail_)) return used;
+  if (measures_of(detail_).has(Measure::lookup_counts)) begin_lookup_counts(used.counters);
+  if (!measures_of(detail_).has(Measure::call_counts)) return used;
   CallCount all;
   for (const CallCount& count : used.calls) all += count;
   used.counters.add(Counter::syscalls, all.calls);
@@ -141,7 +141,9 @@ Used CallReader::take_used(TracedProcess& process) const {
 // Where not every call stops, a move is not seen, so the directory is read each time.
 void CallReader::update_directory(const Tracee& tracee, bool force) {
   TracedProcess& process = *tracee.process;
-  if (!std::exchange(process.cwd_stale, false) && !force && !seccomp_ && sees_lookups(detail_)) return;
+  if (!std::exchange(process.cwd_stale, false) && !force && !seccomp_ &&
+      measures_of(detail_).has(Measure::lookup_counts))
+    return;
   std::string cwd = read_directory(tracee.tid, "cwd");
   if (cwd != process.cwd) sink_(process.event(Moved{process.cwd = std::move(cwd)}));
 }

@@ -168,7 +168,8 @@ void Tracer::stopped(Tracee& tracee, int status) {
 
 void Tracer::resume(const Tracee& tracee, int signal) const {
   const bool stop_at_calls =
-      options_.seccomp ? tracee.call != nullptr : sees_lookups(options_.detail) && tracee.process->started;
+      options_.seccomp ? tracee.call != nullptr
+                       : measures_of(options_.detail).has(Measure::lookup_counts) && tracee.process->started;
   ptrace(stop_at_calls ? PTRACE_SYSCALL : PTRACE_CONT, tracee.tid, 0, static_cast<long>(signal));
 }
 
@@ -240,7 +241,7 @@ Tracee& Tracer::executed(pid_t pid) {
   if (!std::exchange(process.started, true)) {
     if (stat) process.meter.advance(pid, *stat);
     process.used = {};
-    if (sees_all_calls(options_.detail)) tracee.call = &syscall_named("execve");
+    if (measures_of(options_.detail).has(Measure::call_counts)) tracee.call = &syscall_named("execve");
   }
   Executed program = stat ? read_program(pid, *stat, options_) : Executed{};
   process.execed = true;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "render/html/page.h"
+#include "render/warnings.h"
 
 namespace ktrace::render {
 namespace {
@@ -21,7 +22,7 @@ std::string heading_of(const Page& page) {
                                              ", over " + human_seconds(meta.wall_s);
   const std::string details = fmt::format(
       "{}{}, Linux {}, {} ({}, detail {}): {}.{}", one_command ? "" : "The first is of ", run.host,
-      run.kernel, utc_text(run.start), run.source, run.detail, state_of(meta),
+      run.kernel, utc_text(run.start), name_of(run.source), name_of(run.detail), state_of(meta),
       page.filtered ? " A filter chose part of it; the findings and the cores are of the whole." : "");
   return fmt::format("<h1>{}</h1>\n<p class=\"note\">{}</p>\n", escaped(what), escaped(details));
 }
@@ -31,8 +32,9 @@ std::string share_of(const Named& total) {
   const auto cpu = total.number("cpu_s");
   if (!cpu) return "<p class=\"share\">No CPU time was measured.</p>\n";
   // If only some recordings were timed, their kernel time is no share of all the CPU time.
-  const bool timed = std::ranges::all_of(total.table.meta.recordings, &Run::has_seconds_by_cause) &&
-                     total.number("kernel_s");
+  const bool timed =
+      std::ranges::all_of(total.table.meta.recordings, &Measures::has_seconds_by_cause, &Run::measured) &&
+      total.number("kernel_s");
   const char* key = timed ? "kernel_s" : "system_s";
   const std::string doubt =
       !timed ? ", by its own ticks. Seconds by cause need BPF at --detail full or sampled."
@@ -112,8 +114,8 @@ std::string answer_markup(const Page& page) {
     warnings += fmt::format("<p class=\"warning\"><b>Failed:</b> {}<br><code>{}</code></p>\n",
                             escaped(failure->what), escaped(elide(failure->command, kLongestFailedCommand)));
   }
-  for (const std::string& warning : answer.recipes.meta.warnings)
-    warnings += fmt::format("<p class=\"warning\"><b>Warning:</b> {}</p>\n", escaped(warning));
+  for (const Warning& warning : answer.recipes.meta.warnings)
+    warnings += fmt::format("<p class=\"warning\"><b>Warning:</b> {}</p>\n", escaped(warning_text(warning)));
   return fmt::format(
       "{}{}<div class=\"halves\"><section>\n{}{}<dl>\n{}</dl></section><section>\n{}</section></div>\n"
       "<noscript><p>The timeline and the other tables need JavaScript.</p>\n{}</noscript>\n",

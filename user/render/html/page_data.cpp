@@ -116,7 +116,7 @@ class Packer {
       add_interval(spans_, span.start, span.end);
       spans_.add_step("recipe", recipe_of(timeline, span));
       spans_.add("holds", int64_t{span.holds_others ? 1 : 0});
-      spans_.add("guessed", int64_t{span.job->named_by == kInferred ? 1 : 0});
+      spans_.add("guessed", int64_t{span.job->named_by == NamedBy::inference ? 1 : 0});
       spans_.add("lane", static_cast<int64_t>(
                              lanes.at(span.holds_others ? 1 : 0).take(span.start, span.end - slack)));
     }

@@ -3,38 +3,38 @@
 
 #include <deque>
 
-#include "store/segment.h"
+#include "store/reader.h"
 
 namespace ktrace::store {
 
 // Keeps the first segments open, since those are the next that a recorder deletes, and the latest few.
-class Shelf {
+class SegmentCache {
  public:
-  Shelf();
-  void keep(std::shared_ptr<Segment> segment);
+  SegmentCache();
+  void keep(std::shared_ptr<Reader> segment);
 
  private:
   size_t most_open_;
-  std::deque<std::shared_ptr<Segment>> open_;
+  std::deque<std::shared_ptr<Reader>> open_;
 };
 
 // A segment that is opened again when it is needed.
-class Shelved {
+class SegmentHandle {
  public:
-  Shelved(std::shared_ptr<Segment> segment, std::shared_ptr<Shelf> shelf);
+  SegmentHandle(std::shared_ptr<Reader> segment, std::shared_ptr<SegmentCache> cache);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const Run& run() const { return run_; }
 
   // It stays open until the end of the expression. Throws if the file has gone or changed.
-  std::shared_ptr<Segment> operator->();
+  std::shared_ptr<Reader> operator->();
 
  private:
   std::string path_;
   Run run_;
-  std::shared_ptr<Shelf> shelf_;
-  std::weak_ptr<Segment> open_;
-  std::shared_ptr<Segment> growing_;  // Never closed, so that it reads as it was at one moment.
+  std::shared_ptr<SegmentCache> cache_;
+  std::weak_ptr<Reader> open_;
+  std::shared_ptr<Reader> growing_;  // Never closed, so that it reads as it was at one moment.
 };
 
 }  // namespace ktrace::store

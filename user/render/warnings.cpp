@@ -1,0 +1,229 @@
+#include "render/warnings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "model/losses.h"
+
+namespace ktrace::render {
+namespace {
+
+double seconds_in(const Warning& warning, size_t index) { return to_seconds(Nanos(warning.number(index))); }
+
+// "REASON, so ", or nothing.
+std::string because(const std::string& reason) { return reason.empty() ? "" : reason + ", so "; }
+
+// The figures are those of docs/benchmarks.md.
+std::string ptrace_sentence(bool stops_at_lookups, bool seccomp) {
+  const char* slowdown = !stops_at_lookups ? "0 to 15%" : seccomp ? "1.2 to 2.2 times" : "1.2 to 4 times";
+  return fmt::format(
+      "ptrace gives no seconds by cause; it slows a build by about {}, which inflates CPU times, "
+      "and breaks setuid programs, LeakSanitizer and debuggers{}",
+      slowdown, seccomp ? "; with --seccomp, the build's lookups fail if ktrace-helper is killed" : "");
+}
+
+// The kernel's total leaves out orphans, which polling may have seen.
+std::string unseen_cpu_sentence(double seen, double charged) {
+  const double unseen = std::max(charged - seen, 0.0);
+  return fmt::format(
+      "polling did not see {} ({}) of the {} of CPU time that the kernel charged to the command",
+      human_seconds(unseen), human_share(unseen, charged), human_seconds(charged));
+}
+
+std::string loss_sentence(int64_t events, Loss loss) {
+  return fmt::format("{} lost, so {} are too low: {}", counted(events, "event was", "events were"),
+                     spoilt_by(loss) == Spoils::paths ? "the counts by dir and path" : "counts",
+                     reason_of(loss));
+}
+
+std::string suggestion(const Warning& unmatched, const std::string& thing) {
+  if (unmatched.number(0) == 0 || unmatched.words.empty()) return "";
+  const auto nearest = std::span(unmatched.words).subspan(1);
+  if (nearest.empty()) return "; no " + thing + " has a name here";
+  return (nearest.size() == 1 ? "; the nearest is " : "; the nearest are ") + join(nearest, ", ");
+}
+
+std::string sentence(const Warning& warning) {
+  using enum Warning::Kind;
+  const int64_t number = warning.number(0);
+  const std::string word = warning.word(0), second_word = warning.word(1);
+  const char* whose = number != 0 ? "the other" : "this";
+  switch (warning.kind) {
+    case format_1_text:
+    case unreadable:
+      return warning.word(0);
+
+    case source_fell_back:
+      return fmt::format("using --source {}, not BPF ({}); to get BPF, {}", word, second_word,
+                         warning.word(2));
+    case connector_limits:
+      return "the proc connector sees no system calls, and can miss a short program's arguments";
+    case polling_limits:
+      return fmt::format("polling /proc every {} ms sees no system calls, and misses short processes",
+                         number);
+    case ptrace_limits:
+      return ptrace_sentence(number != 0, warning.number(1) != 0);
+    case named_by_fragment:
+      return because(word) +
+             "recipes are named by a makefile fragment: the build sees MAKEFILES and KTRACE_TARGET, and each "
+             "make does a few more lookups; --names infer leaves the build alone";
+    case inference_needs_calls:
+      return "--names infer needs system calls, which --detail " + word +
+             " does not see, so recipes get no names";
+    case live_without_bpf:
+      return "WITHOUT BPF THERE ARE NO SYSTEM CALLS AND NO MAKE TARGETS: only packages, programs, CPU time "
+             "and faults. For the rest, build a kernel with the options of ktrace doctor --kconfig, or wrap "
+             "the builder: ktrace --source ptrace -- CMD";
+    case live_names_inferred:
+      return because(word) + (number != 0 ? "recipes are named only by inference"
+                                          : "recipes get no names: inference needs --detail lookups or more");
+    case sudo_reset_environment:
+      return "sudo resets PATH and drops variables such as CC and CFLAGS; if the build needs them, run: "
+             "ktrace --sudo -- ...";
+
+    case ends_unseen:
+      return counted(number, "process was", "processes were") +
+             " not seen to end, and may have a few seconds too much wall time";
+    case other_users_programs:
+      return counted(number, "program") +
+             " ran with another user's or group's rights, and neither that nor what it started was watched; "
+             "run ktrace as root, or with --sudo";
+    case make_not_probed:
+      return word + "; its recipes are named by inference";
+    case fault_timing_stopped:
+      return word + ", so some faults are priced like much earlier ones";
+    case no_fault_tracepoint:
+      return "this kernel has no tracepoint for page faults, so faults, fault_s and kernel_s are null; "
+             "minor_faults and major_faults count them, and --detail sampled gives their seconds";
+    case faults_untimed:
+      return word + ", so fault_s and kernel_s are null; " + second_word;
+    case compat_calls_unseen:
+      return "--detail lookups cannot see the calls of " + counted(number, "32-bit task") +
+             ": their counts are null, and sums leave them out; --detail count sees them";
+    case targets_cut:
+      return "the name of a target was cut to 4,095 bytes, in " + counted(number, "line");
+    case no_taskstats:
+      return word + ", so CPU time, faults and I/O are null; " + second_word;
+    case programs_unread:
+      return fmt::format(
+          "{} of {} ended before /proc could be read: they have no argv, recipe name or compile row",
+          human_count(number), counted(warning.number(1), "program"));
+    case cpu_unseen:
+      return unseen_cpu_sentence(seconds_in(warning, 0), seconds_in(warning, 1));
+    case stolen_time:
+      return "the hypervisor stole over 5% as much time as this host was busy; seconds by cause include "
+             "that, and may be too high, but cpu_s and counts do not";
+
+    case server_client:
+      return word +
+             " hands work to a server, and that work is not in the rows that asked for it; to measure it, "
+             "build without the server";
+    case commands_cut:
+      return fmt::format("{} cut to {}; counts are not affected",
+                         counted(number, "command line was", "command lines were"),
+                         human_bytes(warning.number(1)));
+    case directories_unknown:
+      return "the directory of " + counted(number, "program") +
+             " is null: its path passed 4,096 bytes, or could not be read";
+    case peaks_unread:
+      return "max_rss_bytes leaves out " + counted(number, "program") + " that an exec replaced";
+    case still_running:
+      return counted(number, "process was", "processes were") +
+             " not seen to end, and counted only until the command did";
+
+    case unfinished:
+      return number != 0
+                 ? "a segment is still being written, was cut short or is missing"
+                 : "the recording was cut short, or is still being written: running processes have no counts";
+    case events_lost:
+      return loss_sentence(number, loss_numbered(warning.number(1)));
+    case segments_missing:
+      return counted(number, "segment is", "segments are") + " missing from its middle";
+    case last_segments_missing:
+      return fmt::format("the recorder went on after {}, but the segments after number {} are missing",
+                         utc_text(Nanos(number)), warning.number(1));
+    case cpu_before_period:
+      return human_seconds(seconds_in(warning, 0)) +
+             " of CPU time is left out: its processes ran on past --since, but count where they began";
+    case cpu_after_period:
+      return human_seconds(seconds_in(warning, 0)) +
+             " of CPU time is that of processes that ran on past --until";
+    case unlike_recordings:
+      return "its source or detail differs from the first recording's, so some sums cover only some "
+             "recordings";
+    case queue_time_partial:
+      return "queue_s leaves out the recordings of format 1, which do not hold it";
+
+    case paths_unseen:
+      return "--detail " + word + " sees no paths; record with --detail full, on BPF or ptrace";
+    case hits_unrecorded:
+      return word + " holds only misses by directory; record with --paths";
+    case view_has_no_times:
+      return "this view has no times, so it takes in the whole of each file that the period touches";
+    case calls_uncounted:
+      return "--detail " + word + (number != 0 ? " counts only lookups" : " counts no system call") +
+             "; record with --detail count or full, on BPF or ptrace, to see them all";
+    case cpu_unmeasured:
+      return "no CPU time was measured, so it is not known when cores sat idle";
+    case cores_denied:
+      return "the build queued for " + human_share(seconds_in(warning, 0), seconds_in(warning, 1)) +
+             " of the cores' time, which is not counted as idle: other work had them, or a CPU limit held it "
+             "back; ktrace report --sort queue_s shows what waited";
+    case empty_period:
+      return "nothing was recorded in that period";
+    case no_rows:
+      return "no row of this view lies" + (word.empty() ? "" : " under a recipe that matches " + word) +
+             (second_word.empty() ? "" : " in a package that matches " + second_word);
+    case recipe_unmatched:
+      return "no row lies under a recipe that matches " + word + suggestion(warning, "recipe");
+    case package_unmatched:
+      return "no row lies in a package that matches " + word + suggestion(warning, "package");
+    case rules_unchecked:
+      return fmt::format("not checked: {}; {}", join(warning.words, ", "), kHowToCheck);
+
+    case build_failed:
+      return "the build failed, so it may not have done all its work";
+    case builds_unlike:
+      return word + ", so a change may not be the build's";
+    case naming_rules_differ:
+      return "two versions of ktrace named their rows, so a row may have moved though no work did";
+    case gate_within_noise:
+      return word + " may fail by chance, since times vary more than that; counts do not";
+    case source_did_not_start:
+      return fmt::format("it could not start: {}; {}", word, second_word);
+    case source_stopped_early:
+      return "it stopped early: " + word;
+
+    case emulated_cpu:
+      return fmt::format(
+          "{} run's CPU is emulated, so its times prove the method and are no figure for hardware", whose);
+    case loaded_host:
+      return fmt::format("{} run began at a load of {:.1f}, so trust its minimums above its medians", whose,
+                         static_cast<double>(warning.number(1)) / 10);
+    case disk_is_tmpfs:
+      return "the cases on disk ran on a tmpfs; give --dir a folder on a disk";
+    case only_one_quick:
+      return "only one of the two runs was --quick, whose short rounds are noisier";
+    case case_failed:
+      return fmt::format("a case of {} has no figure, since {}", word, second_word);
+    case nothing_to_set_beside:
+      return word + " has no figure for any of these cases";
+    case interrupted:
+      return "the run was interrupted";
+  }
+  return fmt::format("the recording has a warning, number {}, that this version of ktrace does not know",
+                     static_cast<int>(warning.kind));
+}
+
+}  // namespace
+
+std::string warning_text(const Warning& warning) {
+  return warning.label.empty() ? sentence(warning) : warning.label + ": " + sentence(warning);
+}
+
+}  // namespace ktrace::render

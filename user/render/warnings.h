@@ -1,0 +1,17 @@
+// The wording of warnings.
+#pragma once
+
+#include <string>
+
+#include "model/warning.h"
+
+namespace ktrace::render {
+
+// With its label. It may hold traced text, so it is not yet printable.
+std::string warning_text(const Warning& warning);
+
+// What makes every rule of `findings` run.
+inline constexpr std::string_view kHowToCheck =
+    "to check them, record with BPF at --detail full: ktrace --sudo -- CMD";
+
+}  // namespace ktrace::render

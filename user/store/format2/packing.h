@@ -1,0 +1,51 @@
+// The packed forms of what a row holds a list of: a command's words, an image's calls, and a set of blame.
+//
+// A command is the line that a shell would need typed, cut at each space. It is stored as the ids of those
+// words in decimal, each followed by a space, since SQL must be able to read it. A run of common words, such
+// as a compiler's flags, is itself a row of `string` in that form, and a command has its id with a minus
+// sign.
+//
+// Calls and blame are two blobs of varints. One names the entries, and is shared by all rows that have the
+// same ones. The other has, for each entry, a mask of which of its numbers are not 0, and then those numbers.
+#pragma once
+
+#include <span>
+
+#include "store/format2/string_table.h"
+#include "store/format2/tables.h"
+#include "store/string_cache.h"
+
+namespace ktrace::store::format2 {
+
+class Packer {
+ public:
+  explicit Packer(StringTable& strings) : strings_(strings) {}
+
+  ProgramRow pack(const Program& program);
+  ImageRow pack(const Image& image);
+  BlameRow pack(const BlameSet& set);
+
+ private:
+  StringTable& strings_;
+};
+
+WarningRow pack_warning(Id id, const Warning& warning);
+
+class Unpacker {
+ public:
+  Unpacker(const Database& database, StringCache& strings) : database_(database), strings_(strings) {}
+
+  Program unpack(const ProgramRow& row);
+  void unpack_calls(ImageRow& row);
+  void unpack(const BlameRow& row, const std::function<void(const Blame&)>& visit);
+  [[nodiscard]] Warning unpack(const WarningRow& row) const;
+
+ private:
+  void append_words(std::string& line, std::string_view ids, bool may_hold_runs);
+
+  const Database& database_;
+  StringCache& strings_;
+  std::unordered_map<Id, std::vector<const Syscall*>> call_lists_;
+};
+
+}  // namespace ktrace::store::format2

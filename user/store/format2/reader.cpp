@@ -1,0 +1,161 @@
+#include "base/text.h"
+#include "store/format2/packing.h"
+#include "store/format2/rows.h"
+#include "store/formats.h"
+
+namespace ktrace::store {
+namespace {
+
+using namespace format2;
+
+template <typename Row>
+class TypedTable {
+ public:
+  TypedTable(const Database& database, const Manifest& manifest, StringCache& strings)
+      : table_(database, manifest, Row::kTable), decoder_(database, strings, table_, column_names()) {}
+
+  // Until `visit` gives false, if it gives anything.
+  void scan(const auto& visit) {
+    Row row;
+    table_.scan([&](Cells cells) {
+      decoder_.decode(cells, row);
+      if constexpr (std::is_void_v<decltype(visit(row))>) {
+        visit(row);
+        return true;
+      } else {
+        return visit(row);
+      }
+    });
+  }
+
+  std::optional<Row> find(Id id) {
+    std::optional<Row> row;
+    if (const Cells cells = table_.find(id); !cells.empty()) decoder_.decode(cells, row.emplace());
+    return row;
+  }
+
+  [[nodiscard]] const TableReader& untyped() const { return table_; }
+
+ private:
+  static const std::vector<std::string_view>& column_names() {
+    static const ColumnLister lister = columns_of<Row>();
+    return lister.names();
+  }
+
+  TableReader table_;
+  RowDecoder decoder_;
+};
+
+// Each is prepared when it is first needed, since a folder's files are all opened for their runs alone.
+template <typename... Rows>
+using LazyTables = std::tuple<std::optional<TypedTable<Rows>>...>;
+
+class Format2Reader : public Reader {
+ public:
+  explicit Format2Reader(Database database) : database_(std::move(database)) { read_run(); }
+
+  [[nodiscard]] const std::string& path() const override { return database_.path(); }
+  [[nodiscard]] const Run& run() const override { return run_; }
+
+  void check() override {
+    constexpr int64_t kLargestChecked = 8 << 20;
+    if (database_.bytes() > kLargestChecked) return;
+    const auto scan = [](const TableReader& each) { each.scan([](Cells /*cells*/) { return true; }); };
+    scan(string_table_);
+    scan(table<ProgramRow>().untyped());
+    scan(table<CompileRow>().untyped());
+    scan(table<BlameRow>().untyped());
+    scan(table<ImageRow>().untyped());
+  }
+
+  void for_each_image(ImageParts parts, const std::function<bool(Image&)>& visit) override {
+    table<ImageRow>().scan([&](ImageRow& row) { return visit(unpacked(row, parts)); });
+    database_.release_memory();
+  }
+
+  void for_each_job(const std::function<void(const Job&)>& visit) override {
+    table<JobRow>().scan(visit);
+    strings_.clear();
+    database_.release_memory();
+  }
+
+  void for_each_package(const std::function<void(const Package&)>& visit) override {
+    table<PackageRow>().scan(visit);
+  }
+
+  void for_each_blame(const std::function<void(const Blame&)>& visit) override {
+    table<BlameRow>().scan([&](const BlameRow& row) { unpacker_.unpack(row, visit); });
+    strings_.clear();
+    database_.release_memory();
+  }
+
+  std::optional<Image> image(Id id) override {
+    auto row = table<ImageRow>().find(id);
+    return row ? std::optional(std::move(unpacked(*row, ImageParts::all))) : std::nullopt;
+  }
+
+  std::optional<Compile> compile(Id id) override { return table<CompileRow>().find(id); }
+
+  std::optional<Program> program(Id id) override {
+    const auto row = table<ProgramRow>().find(id);
+    return row ? std::optional(unpacker_.unpack(*row)) : std::nullopt;
+  }
+
+  Id last_id(FactKind kind) override {
+    return kind == FactKind::image     ? table<ImageRow>().untyped().last_id()
+           : kind == FactKind::compile ? table<CompileRow>().untyped().last_id()
+                                       : table<ProgramRow>().untyped().last_id();
+  }
+
+ private:
+  template <typename Row>
+  TypedTable<Row>& table() {
+    auto& table = std::get<std::optional<TypedTable<Row>>>(tables_);
+    return table ? *table : table.emplace(database_, manifest_, strings_);
+  }
+
+  void read_run() {
+    const auto row = table<RunRow>().find(1);
+    if (!row) throw database_.damaged("it does not say what was run");
+    run_ = row->run;
+    run_.source = static_cast<SourceKind>(checked_name(database_, kSourceNames, row->source));
+    run_.detail = static_cast<Detail>(checked_name(database_, kDetailNames, row->detail));
+    run_.command = split_shell_line(row->command);
+    run_.measured = Measures::from_bits(row->measured);
+    table<LossRow>().scan([&](const LossRow& loss) { run_.lost[loss_numbered(loss.kind)] += loss.events; });
+    table<WarningRow>().scan(
+        [&](const WarningRow& warning) { run_.warnings.push_back(unpacker_.unpack(warning)); });
+    table<FailureRow>().scan([&](const FailureRow& failed) {
+      run_.failure.emplace(failed.failure).argv = split_shell_line(failed.command);
+    });
+  }
+
+  Image& unpacked(ImageRow& row, ImageParts parts) {
+    row.end = row.wall ? std::optional(row.start + *row.wall) : std::nullopt;
+    if (parts == ImageParts::all) {
+      row.cwd = strings_[row.cwd_name];
+      unpacker_.unpack_calls(row);
+    }
+    return row;
+  }
+
+  Database database_;
+  Manifest manifest_ = read_manifest(database_);
+  TableReader string_table_{database_, manifest_, kStringTable};
+  StringCache strings_{[this](Id id) {
+    const Cells cells = string_table_.find(id);
+    if (cells.size() < 2) throw database_.damaged("a name is missing");
+    return std::string(cells[1].bytes);
+  }};
+  Unpacker unpacker_{database_, strings_};
+  WithAllRows<LazyTables> tables_;
+  Run run_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> read_format_2(Database database) {
+  return std::make_unique<Format2Reader>(std::move(database));
+}
+
+}  // namespace ktrace::store

@@ -1,0 +1,44 @@
+// Writes the table `string`, and gives each text the id of its one row.
+#pragma once
+
+#include <unordered_map>
+
+#include "store/format2/checked_tables.h"
+
+namespace ktrace::store::format2 {
+
+class StringTable {
+ public:
+  explicit StringTable(const Database& database);
+
+  struct Entry {
+    Id id = 0;
+    int64_t uses = 0;
+  };
+
+  // Adds a row if the text or blob has none.
+  Entry use(const Cell& value);
+
+  // These two give 0 for what is empty.
+  Id id_of(std::string_view text) { return text.empty() ? 0 : use(Cell::text(text)).id; }
+  Id id_of_blob(std::string_view bytes) { return bytes.empty() ? 0 : use(Cell::blob(bytes)).id; }
+
+  // Call after a rollback, which takes the latest rows away.
+  void forget();
+
+  TableWriter& table() { return table_; }
+
+ private:
+  using Key = std::pair<uint64_t, uint64_t>;  // A hash of 128 bits.
+  struct KeyHash {
+    size_t operator()(const Key& key) const { return key.first; }
+  };
+
+  TableWriter table_;
+  uint64_t seed_;
+  // To bound memory, a text that has gone unused for a whole generation is forgotten, and may get a second
+  // row.
+  std::unordered_map<Key, Entry, KeyHash> recent_, older_;
+};
+
+}  // namespace ktrace::store::format2

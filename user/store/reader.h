@@ -1,0 +1,53 @@
+// Reads the facts of one file, whatever its format. The file may still be growing, or its writer may have
+// died. Every call throws an Error if it meets damage.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "base/error.h"
+#include "model/facts.h"
+#include "model/run.h"
+
+namespace ktrace::store {
+
+// How much of each image is wanted.
+enum class ImageParts : uint8_t {
+  sums,  // Only its id, tool, job, compile, package, times, marks and counters.
+  all,
+};
+
+// The facts that can be read one at a time.
+enum class FactKind : uint8_t { image, compile, program };
+
+class Reader {
+ public:
+  Reader() = default;
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  virtual ~Reader() = default;
+
+  [[nodiscard]] virtual const std::string& path() const = 0;
+  [[nodiscard]] virtual const Run& run() const = 0;
+
+  // Looks for damage in the whole of a small file, so that a report need not stop halfway.
+  virtual void check() = 0;
+
+  // In order of starting, so the continued images come first. It stops when `visit` gives false.
+  virtual void for_each_image(ImageParts parts, const std::function<bool(Image&)>& visit) = 0;
+  virtual void for_each_job(const std::function<void(const Job&)>& visit) = 0;
+  virtual void for_each_package(const std::function<void(const Package&)>& visit) = 0;
+  virtual void for_each_blame(const std::function<void(const Blame&)>& visit) = 0;
+
+  virtual std::optional<Image> image(Id id) = 0;
+  virtual std::optional<Compile> compile(Id id) = 0;
+  virtual std::optional<Program> program(Id id) = 0;
+
+  // The highest id of that kind, or 0.
+  virtual Id last_id(FactKind kind) = 0;
+};
+
+// Reads only what is true of the whole file.
+std::unique_ptr<Reader> open_reader(const std::string& path);
+
+}  // namespace ktrace::store
