@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "bench/catalog.h"
-#include "bench/saved.h"
+#include "bench/saved_results.h"
 #include "bench/scratch.h"
 #include "catch.h"
 #include "random_text.h"
@@ -18,10 +18,10 @@ namespace {
 using namespace std::chrono_literals;
 
 Measured rounds_of(const Group& group, int rounds) {
-  const Setting setting{true, "/nonexistent"};
-  const Scratch scratch(setting.dir);
-  Site site(setting, scratch);
-  return unpack(pack(take_rounds(group, site, {rounds, 1ms})));
+  const BenchSettings settings{true, "/nonexistent"};
+  const Scratch scratch(settings.dir);
+  BenchContext context(settings, scratch);
+  return unpack(pack(take_rounds(group, context, {rounds, 1ms})));
 }
 
 // A case that only says how long its work took.
@@ -49,7 +49,7 @@ TEST_CASE("each case has a turn in each round, and not always in the same order"
   Group group;
   for (const char name : {'a', 'b', 'c'})
     group.cases.push_back(
-        {{name}, {{}}, [&turns, name](Round& it) { turns += name, it.given[""] = 1; }, false});
+        {{name}, {{}}, [&turns, name](Round& it) { turns += name, it.values[""] = 1; }, false});
   rounds_of(group, 4);
   REQUIRE(turns.size() == 12);
   for (size_t at = 0; at < turns.size(); at += 3)
@@ -59,8 +59,8 @@ TEST_CASE("each case has a turn in each round, and not always in the same order"
 
 TEST_CASE("a case that fails in a late round has no figure, and the others keep theirs") {
   const auto falters = [calls = 0](Round& round) mutable {
-    prove(++calls < 3, "the bytes differ");
-    round.given[""] = 1;
+    verify(++calls < 3, "the bytes differ");
+    round.values[""] = 1;
   };
   const auto refuses = [](Round& /*round*/) { throw Error("no tool", "install it"); };
   const Measured measured =
@@ -102,7 +102,7 @@ TEST_CASE("a saved result reads back, and a damaged one is read or refused") {
   const std::string saved = json_of(results);
   results.push_back({"a", "T2", "ns"});
   results.push_back({"a", "T1", "us"});
-  CHECK(set_beside(parse_saved(saved, "f"), results));
+  CHECK(attach_saved_figures(parse_saved(saved, "f"), results));
   CHECK((results[0].against_min == 1.5 && results[0].against_median == 2.5));
   for (size_t at = 1; at < results.size(); ++at) CHECK_FALSE(results[at].against_median);
   CHECK_THROWS_AS(parse_saved(std::string(100'000, '['), "f"), Error);
@@ -112,7 +112,7 @@ TEST_CASE("a saved result reads back, and a damaged one is read or refused") {
   for (int trial = 0; trial < 500; ++trial) {
     const size_t at = random.below(saved.size()), length = random.below(8);
     try {
-      const Saved read = parse_saved(std::string(saved).replace(at, length, random.word(4)), "f");
+      const SavedResults read = parse_saved(std::string(saved).replace(at, length, random.word(4)), "f");
       CHECK(read.results.size() <= 2);
     } catch (const Error&) {
       ++refused;

@@ -11,15 +11,15 @@
 namespace ktrace::attribute {
 namespace {
 
-// The marks of the trial programs that autoconf, CMake and Meson compile.
-constexpr auto kTrialMarks = std::to_array<std::string_view>(
+// Parts of the paths of the test programs that autoconf, CMake and Meson compile.
+constexpr auto kFeatureTestMarks = std::to_array<std::string_view>(
     {"conftest.", "CompilerId.", "CMakeScratch/", "CMakeTmp/", "cmTC_", "meson-private/", "sanitycheckc"});
 
 bool is_rustc(std::string_view program) { return program == "rustc" || program == "clippy-driver"; }
 
-bool is_trial(std::string_view path) {
+bool is_feature_test(std::string_view path) {
   return path == "/dev/null" || base_name(path) == "conftest" ||
-         std::ranges::any_of(kTrialMarks,
+         std::ranges::any_of(kFeatureTestMarks,
                              [&](std::string_view mark) { return path.find(mark) != path.npos; });
 }
 
@@ -45,7 +45,7 @@ Compile classify(const CompilerCommand& command, std::span<const std::string> ar
   }
   compile.output = command.output;
   compile.name = command.sources.empty() ? compile.output : join(command.sources, " ");
-  if (is_trial(compile.name) || (compile.output != "/dev/null" && is_trial(compile.output))) {
+  if (is_feature_test(compile.name) || (compile.output != "/dev/null" && is_feature_test(compile.output))) {
     compile.kind = "probe";
   } else {
     compile.kind = command.preprocess ? "preprocess" : command.sources.empty() ? "link" : "compile";
@@ -53,7 +53,7 @@ Compile classify(const CompilerCommand& command, std::span<const std::string> ar
   return compile;
 }
 
-// Leaves the command that libtool is to run, or nothing if that is no compile and no link.
+// Returns the command that libtool will run, or nothing unless libtool's mode is compile or link.
 std::span<const std::string> libtool_command(std::span<const std::string> words) {
   std::string_view mode;
   for (; !words.empty() && words[0].starts_with('-'); words = words.subspan(1)) {
@@ -124,12 +124,12 @@ std::optional<Compile> describe_compile(std::string_view program, bool script,
 }
 
 bool learn_from_child(Compile& compile, std::string_view program, std::span<const std::string> arguments) {
-  // rustc's linker tells nothing of the crate: rustc itself has compiled it.
+  // rustc's linker says nothing about the crate, which rustc itself compiled.
   if (is_rustc(compile.compiler)) return false;
   const CompilerCommand line = read_compiler_command({&grammar_of(program, arguments)}, arguments,
                                                      [](const std::string&) { return std::nullopt; });
   if (program.starts_with("cc1") && compile.kind.empty() && line.sources.size() == 1) {
-    compile.kind = is_trial(line.sources[0]) ? "probe" : line.preprocess ? "preprocess" : "compile";
+    compile.kind = is_feature_test(line.sources[0]) ? "probe" : line.preprocess ? "preprocess" : "compile";
     compile.name = line.sources[0];
     return true;
   }

@@ -9,11 +9,11 @@ namespace {
 
 using enum PackageRule::Subject;
 
-constexpr size_t kLongestName = 256;
+constexpr size_t kMaxNameLength = 256;
 
 re2::StringPiece piece(std::string_view text) { return {text.data(), text.size()}; }
 
-// Empty if it does not match.
+// The package name that `rule` extracts from `text`, or empty if the rule does not match.
 std::string name_from(const PackageRule& rule, std::string_view text) {
   std::string name;
   if (text.empty() || !RE2::PartialMatch(piece(text), *rule.pattern)) return name;
@@ -59,7 +59,7 @@ std::string name_by(const PackageRule& rule, const Invocation& invocation) {
 std::optional<PackageRules::Match> PackageRules::match(const Invocation& invocation) const {
   for (size_t index = 0; index < rules_.size(); ++index) {
     if (const std::string name = name_by(rules_[index], invocation); !name.empty())
-      return Match{name.substr(0, kLongestName), index, rules_[index].subject};
+      return Match{name.substr(0, kMaxNameLength), index, rules_[index].subject};
   }
   return std::nullopt;
 }

@@ -23,8 +23,8 @@ struct PackageRule {
   Subject subject = Subject::argument;
   std::string variable;
   std::shared_ptr<const re2::RE2> pattern;
-  std::shared_ptr<const re2::RE2> program;  // Null for any.
-  std::string name;                         // With \1 for a group, as RE2 has it.
+  std::shared_ptr<const re2::RE2> program;  // Null to match any program.
+  std::string name;                         // The template of the name, with \1 for a group, as in RE2.
 };
 
 // What a rule may look at.
@@ -39,27 +39,28 @@ class PackageRules {
  public:
   struct Match {
     std::string name;
-    size_t rule = 0;  // Its place in the list.
+    size_t rule = 0;  // The index of the rule that matched.
     PackageRule::Subject subject = PackageRule::Subject::argument;
   };
 
   PackageRules() = default;
   explicit PackageRules(std::vector<PackageRule> rules) : rules_(std::move(rules)) {}
 
-  // By the first rule that gives a name.
+  // Returns the match of the first rule that yields a name.
   [[nodiscard]] std::optional<Match> match(const Invocation& invocation) const;
 
-  // Adds what a source must report for these rules.
+  // Adds the variables and cgroups that a source must report for these rules.
   [[nodiscard]] CaptureOptions with_required_capture(CaptureOptions options) const;
 
  private:
   std::vector<PackageRule> rules_;
 };
 
-// A file's rules, then the built-in ones. A mistake is an Error that names `file` and the line.
+// Parses a file's rules, and appends the built-in ones. A mistake throws an Error that names `file` and the
+// line.
 PackageRules parse_package_rules(std::string text, const std::string& file);
 
-// With an empty path, the built-in rules alone.
+// Reads a rule file. With an empty path, returns only the built-in rules.
 PackageRules load_package_rules(const std::string& path);
 
 }  // namespace ktrace::attribute

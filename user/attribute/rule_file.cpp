@@ -14,7 +14,7 @@
 namespace ktrace::attribute {
 namespace {
 
-constexpr size_t kLargestFile = 1 << 20;
+constexpr size_t kMaxFileBytes = 1 << 20;
 
 constexpr std::string_view kBuiltIn = R"(
 [[package]]
@@ -26,11 +26,11 @@ cwd = '/(?:([^/]+)-[0-9][^/]*|([^/]+))$'
 name = '$1$2'
 )";
 
-constexpr const char* kShape =
+constexpr const char* kRuleSyntax =
     "a rule is [[package]], with one of argument, variable, cwd and cgroup, and perhaps program, pattern and "
     "name";
 
-// It matches bytes, since a path need not be UTF-8.
+// The pattern matches bytes, since a path need not be UTF-8.
 std::shared_ptr<const RE2> compile(const std::string& pattern) {
   RE2::Options options(RE2::Latin1);
   options.set_log_errors(false);
@@ -41,19 +41,19 @@ class RuleReader {
  public:
   explicit RuleReader(std::string file) : file_(std::move(file)) {}
 
-  // False if the file turns the built-in rules off.
+  // Appends the file's rules. Returns false if the file turns the built-in rules off.
   bool read(std::string_view text, std::vector<PackageRule>& rules) const {
     bool built_in = true;
     for (const toml::table top = parse(text); const auto& [key, value] : top) {
       if (key == "builtin") {
         if (!value.is_boolean())
-          throw mistake(value.source(), "builtin must be true or false", "write it with no quotes");
+          throw error_at(value.source(), "builtin must be true or false", "write it with no quotes");
         built_in = value.value_or(true);
       } else if (key != "package") {
-        throw mistake(key.source(), fmt::format("unknown key {}", key.str()), kShape);
+        throw error_at(key.source(), fmt::format("unknown key {}", key.str()), kRuleSyntax);
       } else if (!value.is_array_of_tables()) {
-        throw mistake(key.source(), "package is not a list of rules",
-                      "start each with [[package]], in double brackets");
+        throw error_at(key.source(), "package is not a list of rules",
+                       "start each with [[package]], in double brackets");
       } else {
         for (const toml::node& each : *value.as_array()) rules.push_back(rule_of(*each.as_table()));
       }
@@ -62,8 +62,8 @@ class RuleReader {
   }
 
  private:
-  [[nodiscard]] Error mistake(const toml::source_region& where, std::string_view cause,
-                              std::string fix) const {
+  [[nodiscard]] Error error_at(const toml::source_region& where, std::string_view cause,
+                               std::string fix) const {
     return Error(fmt::format("{}, line {}: {}", file_, where.begin.line, cause), std::move(fix));
   }
 
@@ -72,26 +72,26 @@ class RuleReader {
       return toml::parse(text);
     } catch (const toml::parse_error& error) {
       const bool encoding = error.description().find("utf-8") != std::string_view::npos;
-      throw mistake(error.source(), error.description(),
-                    encoding
-                        ? "save the file as UTF-8"
-                        : "the file must be TOML; put each pattern in plain single quotes, where a backslash "
-                          "needs no doubling");
+      throw error_at(
+          error.source(), error.description(),
+          encoding ? "save the file as UTF-8"
+                   : "the file must be TOML; put each pattern in plain single quotes, where a backslash "
+                     "needs no doubling");
     }
   }
 
   [[nodiscard]] std::string text_of(const toml::node& value, std::string_view key) const {
     std::string text = value.value_exact<std::string>().value_or("");
     if (text.empty())
-      throw mistake(value.source(), fmt::format("{} must be some text", key), "put it in quotes");
+      throw error_at(value.source(), fmt::format("{} must be some text", key), "put it in quotes");
     return text;
   }
 
   [[nodiscard]] std::shared_ptr<const RE2> pattern_of(const toml::node& value, std::string_view key) const {
     auto pattern = compile(text_of(value, key));
     if (pattern->ok()) return pattern;
-    throw mistake(value.source(), fmt::format("{} is not a valid pattern: {}", key, pattern->error()),
-                  "it is a regular expression, not a glob: write .* for any text");
+    throw error_at(value.source(), fmt::format("{} is not a valid pattern: {}", key, pattern->error()),
+                   "it is a regular expression, not a glob: write .* for any text");
   }
 
   // $1 becomes RE2's \1.
@@ -100,8 +100,8 @@ class RuleReader {
     RE2::GlobalReplace(&name, R"(\\)", R"(\\\\)");
     RE2::GlobalReplace(&name, R"(\$\{([0-9])\}|\$([0-9]))", R"(\\\1\2)");
     if (pattern.CheckRewriteString(name, &why)) return name;
-    throw mistake(value.source(), "name uses a group that the pattern does not have",
-                  "$1 is what the first pair of parentheses matches");
+    throw error_at(value.source(), "name uses a group that the pattern does not have",
+                   "$1 is what the first pair of parentheses matches");
   }
 
   [[nodiscard]] PackageRule rule_of(const toml::table& table) const {
@@ -111,23 +111,24 @@ class RuleReader {
       const auto* subject = std::ranges::find(subjects, key.str());
       if (subject == subjects.end()) {
         if (key == "builtin")
-          throw mistake(key.source(), "builtin is inside a rule", "move it to the top of the file");
+          throw error_at(key.source(), "builtin is inside a rule", "move it to the top of the file");
         if (!has_word("program pattern name", key.str()))
-          throw mistake(key.source(), fmt::format("unknown key {}", key.str()), kShape);
+          throw error_at(key.source(), fmt::format("unknown key {}", key.str()), kRuleSyntax);
         continue;
       }
-      if (rule.pattern) throw mistake(table.source(), "this rule looks at more than one thing", kShape);
+      if (rule.pattern) throw error_at(table.source(), "this rule looks at more than one thing", kRuleSyntax);
       rule.subject = static_cast<PackageRule::Subject>(subject - subjects.begin());
       const bool variable = rule.subject == PackageRule::Subject::variable;
       rule.variable = variable ? text_of(value, key) : "";
       if (rule.variable.find_first_of("$= ") != std::string::npos)
-        throw mistake(value.source(), "variable must be only a name",
-                      "put what its value must match in pattern");
+        throw error_at(value.source(), "variable must be only a name",
+                       "put what its value must match in pattern");
       rule.pattern = variable ? compile("(?s).+") : pattern_of(value, key);
     }
-    if (!rule.pattern) throw mistake(table.source(), "this rule looks at nothing", kShape);
+    if (!rule.pattern) throw error_at(table.source(), "this rule looks at nothing", kRuleSyntax);
     if (const toml::node* pattern = table.get("pattern")) {
-      if (rule.variable.empty()) throw mistake(pattern->source(), "pattern goes only with variable", kShape);
+      if (rule.variable.empty())
+        throw error_at(pattern->source(), "pattern goes only with variable", kRuleSyntax);
       rule.pattern = pattern_of(*pattern, "pattern");
     }
     if (const toml::node* program = table.get("program")) rule.program = pattern_of(*program, "program");
@@ -152,7 +153,7 @@ PackageRules load_package_rules(const std::string& path) {
   if (path.empty()) return parse_package_rules("", "");
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   errno = file ? EFBIG : errno;
-  auto text = file ? read_all(file, kLargestFile) : std::nullopt;
+  auto text = file ? read_all(file, kMaxFileBytes) : std::nullopt;
   if (!text) throw system_error("cannot read " + path, errno, "give --config a TOML file of at most 1 MiB");
   return parse_package_rules(std::move(*text), path);
 }

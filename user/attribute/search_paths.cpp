@@ -6,7 +6,7 @@
 namespace ktrace::attribute {
 namespace {
 
-constexpr size_t kMostEntries = 16384;
+constexpr size_t kMaxEntries = 16384;
 
 // Empty unless the option adds a directory to a search.
 std::string_view origin_of(Meaning meaning) {
@@ -38,7 +38,7 @@ void SearchPaths::add(std::string_view dir, std::string_view origin, std::string
   // gcc also checks each system header by its absolute path.
   if (origin == kFromSystemInclude && !cwd.empty()) add(absolute_path(cwd, dir), origin, {});
   dir = without_end_slashes(dir);
-  if (dir.empty() || origins_.size() >= kMostEntries) return;
+  if (dir.empty() || origins_.size() >= kMaxEntries) return;
   const auto known = origins_.find(dir);
   if (known == origins_.end()) {
     origins_.emplace(dir, origin);
@@ -63,7 +63,7 @@ void SearchPaths::add_options(std::string_view program, std::span<const std::str
       add(argument.value, origin, cwd);
     }
   }
-  // They go to a program with no name here, which passes nothing further.
+  // Arguments that are passed on are read with the generic grammar, and only one level deep.
   if (!passed_on.empty() && !program.empty()) add_options("", passed_on, origins, cwd);
 }
 

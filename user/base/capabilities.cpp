@@ -25,7 +25,7 @@ Capabilities effective_capabilities() {
   return sets.halves[0].effective | Capabilities{sets.halves[1].effective} << 32U;
 }
 
-// The ambient set loses whatever the others do.
+// The kernel also removes a capability from the ambient set when it leaves the permitted or inheritable set.
 int drop_capabilities(Capabilities unwanted) {
   CapabilitySets sets;
   if (const int error = sets.call(SYS_capget)) return error;

@@ -13,7 +13,7 @@ bool lists(std::string_view commas, std::string_view word) {
   return std::ranges::count(split(commas, ','), word) > 0;
 }
 
-// Each line is NUMBER:CONTROLLERS:PATH.
+// Each line of /proc/self/cgroup is NUMBER:CONTROLLERS:PATH.
 std::string own_path(std::string_view hierarchy) {
   const std::string table = read_file("/proc/self/cgroup").value_or("");
   for (const std::string_view line : split(table, '\n')) {

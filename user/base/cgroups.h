@@ -1,4 +1,5 @@
-// Where the cgroup hierarchies are mounted. One of version 1 is named by a controller that it holds.
+// Finds where the cgroup hierarchies are mounted. A version 1 hierarchy is named by one of its controllers,
+// and the version 2 hierarchy by kCgroupV2.
 #pragma once
 
 #include <string>
@@ -14,7 +15,7 @@ inline constexpr std::string_view kCgroupV2{};
 // A hierarchy may be mounted more than once, and from below its root.
 std::vector<Mount> cgroup_mounts(std::string_view hierarchy);
 
-// The folders of this process's cgroup and of those above it, nearest first, as far as they are in sight.
+// The folders of this process's cgroup and of its ancestors, nearest first, up to the root of the mount.
 std::vector<std::string> own_cgroups(std::string_view hierarchy);
 
 }  // namespace ktrace::inline base

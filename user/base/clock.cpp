@@ -72,7 +72,7 @@ Nanos cpu_of(const rusage& usage) {
          std::chrono::microseconds(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
 }
 
-// The kernel numbers a thread's clock so.
+// The clock id is that of the kernel's MAKE_THREAD_CPUCLOCK(thread, CPUCLOCK_SCHED).
 Nanos thread_cpu_now(int thread) {
   return read_clock(static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3U | 6U));
 }

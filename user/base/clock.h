@@ -1,3 +1,4 @@
+// Clocks, and the parsing and printing of times.
 #pragma once
 
 #include <sys/resource.h>
@@ -19,10 +20,10 @@ inline Nanos monotonic_now() {
   return std::chrono::steady_clock::now().time_since_epoch() - monotonic_offset();
 }
 
-// Since 1970.
+// Wall-clock time since 1970.
 inline Nanos calendar_now() { return std::chrono::system_clock::now().time_since_epoch(); }
 
-// CPU time so far. Another thread's must be of this process.
+// CPU time used so far. `thread` is the id of a thread of this process, or 0 for the caller.
 Nanos thread_cpu_now(int thread = 0);
 Nanos process_cpu_now();
 
@@ -31,14 +32,14 @@ Nanos cpu_of(const rusage& usage);
 
 inline double to_seconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
 
-// As 2026-01-31T07:00:00Z.
+// Formats a time as 2026-01-31T07:00:00Z.
 std::string utc_text(Nanos since_1970);
 
-// Seconds, or a number with ms, s, m, h or d. At most 100 years.
+// Parses seconds, or a number with ms, s, m, h or d. At most 100 years.
 std::optional<Nanos> parse_duration(std::string_view text);
 
-// A date with perhaps a time and a zone, which is otherwise the local one; "today", "yesterday" or "now";
-// @SECONDS since 1970; or a duration with its unit, which means so long before `now`.
+// Parses a date with an optional time and zone (by default the local one); "today", "yesterday" or "now";
+// @SECONDS since 1970; or a duration with a unit, which counts back from `now`.
 std::optional<Nanos> parse_time_point(std::string_view text, Nanos now);
 
 }  // namespace ktrace::inline base

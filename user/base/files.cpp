@@ -83,13 +83,13 @@ void replace_file(const std::string& path, std::string_view text) {
   refuse_untrusted_links(path);
   if (struct stat status{}; lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode))
     throw Error(path + " is not a regular file, so it will not be replaced", "choose another file");
-  std::string spare = path + ".XXXXXX";
-  const Fd file(mkostemp(spare.data(), O_CLOEXEC));
+  std::string temporary = path + ".XXXXXX";
+  const Fd file(mkostemp(temporary.data(), O_CLOEXEC));
   if (file && fchmod(file.get(), 0644) == 0 && write_all(file.get(), text) &&
-      std::rename(spare.c_str(), path.c_str()) == 0)
+      std::rename(temporary.c_str(), path.c_str()) == 0)
     return;
   const int number = errno;
-  if (file) unlink(spare.c_str());
+  if (file) unlink(temporary.c_str());
   throw system_error("cannot write " + path, number, "choose a file in a folder that you can write to");
 }
 

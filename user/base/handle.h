@@ -1,4 +1,4 @@
-// Ownership of descriptors and of C libraries' handles.
+// RAII owners of file descriptors and of C libraries' handles.
 #pragma once
 
 #include <unistd.h>

@@ -1,4 +1,4 @@
-// Whose rights the build runs with, and the recording is written with.
+// The user whose permissions the build runs with, and the recording is written with.
 #pragma once
 
 #include <sys/types.h>
@@ -16,23 +16,24 @@ struct Identity {
   std::string name, home;  // Empty if the user has no account entry.
 };
 
-// By name or number. Throws if there is none.
+// Looks a user up by name or uid. Throws if there is no such user.
 Identity named_identity(const std::string& user);
 
-// In a user namespace, the host's root has another number: that of the owner of /.
+// True if `owner` is root. In a user namespace the host's root has another uid, which is that of the owner of
+// /.
 bool is_root_owner(uid_t owner);
 
-// Of the user who typed `sudo`, if we are root.
+// The uid of the user who ran `sudo`, if this process is root.
 std::optional<uid_t> sudo_uid();
 
-// The user named, or else the one who typed `sudo`. Nothing if that is who we already are.
+// The named user, or else the one who ran `sudo`. Nothing if this process already runs as that user.
 std::optional<Identity> build_identity(const std::string& named_user);
 
-// Changes the whole process for good, which also drops root's capabilities.
+// Switches the whole process to `identity` permanently, which also drops root's capabilities.
 void become(const Identity& identity);
 
-// Gives this thread alone the user's rights over files, while it lives. It needs the same privilege as
-// `become`, and cannot report a lack of it: call that first, in the command's process.
+// While this object lives, the calling thread accesses files as `identity`. That needs the same privilege as
+// `become`, but setfsuid reports no errors, so call `become` first, in the command's process.
 class ScopedFileIdentity {
  public:
   explicit ScopedFileIdentity(const std::optional<Identity>& identity);

@@ -1,4 +1,4 @@
-// The mounts that this process sees.
+// Reads the mount table of this process.
 #pragma once
 
 #include <sys/types.h>
@@ -14,17 +14,17 @@ struct Mount {
   dev_t device = 0;
   std::string root;  // The folder of the filesystem that appears at `point`.
   std::string point, type;
-  std::string options;  // Of the filesystem.
+  std::string options;  // The filesystem's options, not the mount's.
 };
 
-// The text of /proc/PID/mountinfo. Lines that make no sense are skipped.
+// Parses the text of /proc/PID/mountinfo, and skips malformed lines.
 std::vector<Mount> parse_mounts(std::string_view table);
 std::vector<Mount> read_mounts();
 
 class Mounts {
  public:
-  // The mount point that holds `path`, judged by its spelling, and the type of its filesystem.
-  // The table is read when it is first needed.
+  // The mount point above `path`, found without resolving links, and the type of its filesystem. The mount
+  // table is read at the first call.
   std::pair<std::string, std::string> find(const std::string& path);
 
  private:

@@ -5,15 +5,15 @@
 namespace ktrace::inline base {
 namespace {
 
-void descend(std::string& place, std::string_view path) {
+void append_components(std::string& resolved, std::string_view path) {
   while (!path.empty()) {
-    const std::string_view step = path.substr(0, path.find('/'));
-    path.remove_prefix(std::min(step.size() + 1, path.size()));
-    if (step == "..") {
-      if (!place.empty()) place.resize(place.rfind('/'));
-    } else if (!step.empty() && step != ".") {
-      place += '/';
-      place += step;
+    const std::string_view component = path.substr(0, path.find('/'));
+    path.remove_prefix(std::min(component.size() + 1, path.size()));
+    if (component == "..") {
+      if (!resolved.empty()) resolved.resize(resolved.rfind('/'));
+    } else if (!component.empty() && component != ".") {
+      resolved += '/';
+      resolved += component;
     }
   }
 }
@@ -28,10 +28,10 @@ std::string_view dir_name(std::string_view path) {
 }
 
 std::string absolute_path(std::string_view cwd, std::string_view path) {
-  std::string place;
-  if (!path.starts_with('/')) descend(place, cwd);
-  descend(place, path);
-  return place.empty() ? "/" : place;
+  std::string resolved;
+  if (!path.starts_with('/')) append_components(resolved, cwd);
+  append_components(resolved, path);
+  return resolved.empty() ? "/" : resolved;
 }
 
 std::string_view path_below(std::string_view base, std::string_view path) {

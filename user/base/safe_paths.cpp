@@ -18,24 +18,24 @@
 namespace ktrace::inline base {
 namespace {
 
-constexpr int kMostLinks = 40;  // As in the kernel.
+constexpr int kMaxLinks = 40;  // As in the kernel.
 constexpr int kCreate = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY;
 
 bool writes_as_root() { return setfsuid(static_cast<uid_t>(-1)) == 0; }
 
 bool is_trusted(uid_t owner) { return is_root_owner(owner) || owner == sudo_uid(); }
 
-// A link of /proc, such as that behind /dev/stdout, may have no target that can be spelt.
+// A magic link of /proc, such as the one behind /dev/stdout, may point to a file that has no path.
 bool is_in_procfs(const Fd& link) {
   struct statfs filesystem {};
   return fstatfs(link.get(), &filesystem) == 0 && filesystem.f_type == PROC_SUPER_MAGIC;
 }
 
-// Resolves a path a name at a time, and opens its end with `flags`.
+// Resolves a path one component at a time, checking each link, and opens the last component with `flags`.
 Fd open_checking_links(const std::string& path, int flags, mode_t mode = 0) {
   Fd folder(open(".", O_PATH | O_CLOEXEC));
   std::string rest = path;
-  for (int links = 0; links <= kMostLinks;) {
+  for (int links = 0; links <= kMaxLinks;) {
     if (rest.starts_with('/')) folder = Fd(open("/", O_PATH | O_CLOEXEC));
     rest.erase(0, rest.find_first_not_of('/'));
     const size_t end = std::min(rest.find('/'), rest.size());
@@ -74,7 +74,7 @@ void refuse_untrusted_links(const std::string& path) {
   if (writes_as_root()) open_checking_links(path, O_PATH | O_CLOEXEC);
 }
 
-// The way through "new/../link" is known only once "new" exists.
+// Each prefix is checked in turn, because "new/../link" can be resolved only once "new" exists.
 void make_folders_safely(const std::string& path, mode_t mode) {
   std::filesystem::path made;
   for (const auto& name : std::filesystem::path(path)) {

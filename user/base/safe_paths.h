@@ -1,5 +1,6 @@
-// Keeps root from writing where another user's symbolic link points. fs.protected_symlinks does that only in
-// folders such as /tmp, and only where it is set. For any other user, these follow each link as usual.
+// Keeps root from writing through another user's symbolic link. fs.protected_symlinks does that only in
+// folders such as /tmp, and only where it is set. For any user but root, these functions follow links as
+// usual.
 #pragma once
 
 #include <string>
@@ -8,14 +9,14 @@
 
 namespace ktrace::inline base {
 
-// Throws if such a link lies anywhere on the way. The path need not exist.
+// Throws if any component of `path` is such a link. The path need not exist.
 void refuse_untrusted_links(const std::string& path);
 
-// As mkdir -p, but throws as that does, and ignores any other failure.
+// Like mkdir -p. Throws at an untrusted link, and ignores any other failure.
 void make_folders_safely(const std::string& path, mode_t mode = 0777);
 
-// Creates or empties a file, with no moment in which a link could be slipped in. Throws as the others do; on
-// any other failure, errno says why. A file that was there loses the permissions that `mode` lacks.
+// Creates or truncates a file, with no race in which a link could be swapped in. Throws at an untrusted link;
+// on any other failure, errno says why. An existing file loses the permissions that `mode` lacks.
 Fd open_for_output(const std::string& path, mode_t mode);
 
 }  // namespace ktrace::inline base

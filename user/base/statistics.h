@@ -1,3 +1,4 @@
+// Order statistics. The list must not be empty.
 #pragma once
 
 #include <algorithm>
@@ -5,14 +6,13 @@
 
 namespace ktrace::inline base {
 
-// Neither takes an empty list.
 template <typename T>
 T median_of(std::vector<T> values) {
   std::sort(values.begin(), values.end());
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-// By nearest rank.
+// Uses the nearest-rank method.
 template <typename T>
 T percentile_of(std::vector<T> values, size_t percent) {
   std::sort(values.begin(), values.end());

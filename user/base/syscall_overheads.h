@@ -1,4 +1,4 @@
-// Settings of the host that make every system call dearer. Each gives nothing if it cannot tell.
+// Host settings that make every system call more expensive. Each function returns nothing if it cannot tell.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@ namespace ktrace::inline base {
 
 std::optional<bool> page_tables_are_isolated();
 
-// The kernel lists them only for root, outside any container.
+// The kernel lists audit rules only for root, outside any container.
 std::optional<int64_t> count_syscall_audit_rules();
 
 }  // namespace ktrace::inline base

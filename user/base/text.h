@@ -1,4 +1,4 @@
-// Traced text is any bytes at all. These functions cut it up and make it safe to show.
+// String utilities. Traced text can be any bytes, so some of these make it safe to show on a terminal.
 #pragma once
 
 #include <cstdint>
@@ -16,28 +16,28 @@ std::string printable(std::string_view text);
 // Terminal columns taken by text that is already printable.
 size_t display_width(std::string_view text);
 
-// Cuts the middle out of printable text, since names differ at their ends.
+// Shortens printable text to `width` columns by cutting out its middle, since names differ at their ends.
 std::string elide(std::string_view text, size_t width);
 
 // Breaks printable text into lines of at most `width` columns, at spaces. A longer word gets a line to
 // itself.
 std::vector<std::string> wrapped(std::string_view text, size_t width);
 
-// The word as a shell would need it typed.
+// Quotes a word for a POSIX shell, if it needs quoting.
 std::string shell_word(std::string_view word);
 std::string shell_line(std::span<const std::string> words);
 
-// Undoes shell_line. It knows quotes and backslashes, and expands nothing.
+// The inverse of shell_line. Handles quotes and backslashes, and expands nothing.
 std::vector<std::string> split_shell_line(std::string_view line);
 
 // Splits at each separator. A separator at the very end starts no piece.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> pieces, std::string_view separator);
 
-// Nothing unless all of it is a decimal number.
+// Returns nothing unless the whole text is a decimal number.
 std::optional<uint64_t> parse_number(std::string_view digits);
 
-// Whether `word` is one of those that spaces part in `list`.
+// Whether `word` is in `list`, whose words are separated by spaces.
 bool has_word(std::string_view list, std::string_view word);
 
 // Converts a file that starts with a UTF-16 byte order mark, and returns any other unchanged. The TOML and

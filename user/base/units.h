@@ -1,4 +1,4 @@
-// The one place where numbers get their human form.
+// Formats and parses numbers with their units. This is the one place where units are chosen.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,7 @@ struct UnitSuffix {
 // AsSizeValue refuses 1.5G, and AsNumberWithUnit rounds a fractional type's result to six digits.
 std::optional<double> parse_quantity(std::string_view text, std::span<const UnitSuffix> units, double most);
 
-// Bytes, or a number with K, M, G or T, each 1,024 times the one before. "B" or "iB" may follow.
+// Parses bytes, or a number with K, M, G or T, each 1,024 times the one before. "B" or "iB" may follow.
 std::optional<int64_t> parse_bytes(std::string_view text);
 
 // "1 recipe", "1,200 recipes".

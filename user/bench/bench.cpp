@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "bench/catalog.h"
 #include "bench/conditions.h"
-#include "bench/keeper.h"
-#include "bench/saved.h"
+#include "bench/saved_results.h"
 #include "bench/scratch.h"
+#include "bench/supervisor.h"
 #include "render/render.h"
 
 namespace ktrace::bench {
@@ -36,7 +36,7 @@ std::vector<Experiment> choose(const BenchOptions& options) {
   return all;
 }
 
-// On a terminal it is one line that changes; elsewhere, a line for each experiment.
+// Reports progress on stderr: one changing line on a terminal, and otherwise a line for each experiment.
 class Progress {
  public:
   explicit Progress(size_t experiments) : total_(experiments) {}
@@ -64,15 +64,15 @@ class Progress {
 };
 
 // A group or a check that fails makes the table incomplete. A case that cannot run here does not.
-std::vector<Result> run_group(std::string_view experiment, const Group& group, const Setting& setting,
+std::vector<Result> run_group(std::string_view experiment, const Group& group, const BenchSettings& settings,
                               StopSignals& stop, Meta& meta) {
   Measured measured = nothing_measured(group, "the run was interrupted");
   std::string failure;
   try {
     if (stop.caught() == 0) {
-      measured = unpack(run_kept(setting, group.own_pids, stop, [&](Site& site) {
-        pin_to(setting.cpu);
-        return pack(take_rounds(group, site, schedule_of(setting)));
+      measured = unpack(run_supervised(settings, group.own_pid_namespace, stop, [&](BenchContext& context) {
+        pin_to(settings.cpu);
+        return pack(take_rounds(group, context, schedule_of(settings)));
       }));
     }
     const auto failed = std::ranges::find_if(measured.figures, &Samples::failed);
@@ -87,7 +87,7 @@ std::vector<Result> run_group(std::string_view experiment, const Group& group, c
   return results_of(experiment, group, measured);
 }
 
-std::string answer_of(const Experiment& experiment, const Evidence& evidence) {
+std::string answer_of(const Experiment& experiment, const Measurements& evidence) {
   try {
     return experiment.answer != nullptr ? experiment.answer(evidence) : "";
   } catch (const Error& error) {
@@ -103,45 +103,45 @@ std::string list_of_experiments() {
   return list;
 }
 
-Benched bench(const BenchOptions& options) {
+BenchOutcome bench(const BenchOptions& options) {
   const std::vector<Experiment> chosen = choose(options);
-  const Saved saved = options.against.empty() ? Saved() : read_saved(options.against);
+  const SavedResults saved = options.against.empty() ? SavedResults() : read_saved(options.against);
   StopSignals stop;
-  const Setting setting = setting_for(options.quick, options.dir);
-  sweep_scratch(setting.dir);
+  const BenchSettings settings = choose_settings(options.quick, options.dir);
+  remove_abandoned_scratch(settings.dir);
   Meta meta;
-  meta.conditions = read_conditions(setting);
+  meta.conditions = read_conditions(settings);
   meta.against_conditions = saved.conditions;
-  meta.warnings = cautions(meta.conditions, saved.conditions);
+  meta.warnings = condition_warnings(meta.conditions, saved.conditions);
 
   const Nanos start = monotonic_now();
   std::vector<Result> all;
   std::vector<Section> sections;
-  bool any_beside = false;
+  bool any_matched = false;
   Progress progress(chosen.size());
   for (const Experiment& experiment : chosen) {
     if (stop.caught() != 0) break;
     const size_t first = all.size();
     for (const Group& group : experiment.plan) {
       if (stop.caught() == 0) progress.show(experiment, group);
-      std::ranges::move(run_group(experiment.name, group, setting, stop, meta), std::back_inserter(all));
+      std::ranges::move(run_group(experiment.name, group, settings, stop, meta), std::back_inserter(all));
     }
     const std::span results = std::span(all).subspan(first);
-    any_beside |= set_beside(saved, results);
+    any_matched |= attach_saved_figures(saved, results);
     sections.push_back({std::string(experiment.name), std::string(experiment.question),
                         answer_of(experiment, {results, meta}), results.size()});
   }
   meta.wall_s = to_seconds(monotonic_now() - start);
-  if (!options.against.empty() && !any_beside)
+  if (!options.against.empty() && !any_matched)
     meta.warnings.push_back({Warning::Kind::nothing_to_set_beside, {}, {options.against}});
   if (stop.caught() != 0) {
     meta.complete = false;
     meta.warnings.push_back({Warning::Kind::interrupted});
   }
-  Benched benched{table_of(all, std::move(meta), !options.against.empty()), stop.caught()};
-  benched.table.sections = std::move(sections);
-  benched.table.legend = kLegend;
-  return benched;
+  BenchOutcome outcome{table_of(all, std::move(meta), !options.against.empty()), stop.caught()};
+  outcome.table.sections = std::move(sections);
+  outcome.table.legend = kLegend;
+  return outcome;
 }
 
 }  // namespace ktrace::bench

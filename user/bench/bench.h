@@ -1,4 +1,4 @@
-// `ktrace bench`: runs experiments, and gives their table.
+// The entry point of `ktrace bench`: runs the chosen experiments, and returns their table.
 #pragma once
 
 #include <string>
@@ -14,13 +14,13 @@ struct BenchOptions {
   std::string dir, against, recording;
 };
 
-struct Benched {
+struct BenchOutcome {
   Table table;
   int stopped_by = 0;  // The signal, if one cut the run short.
 };
 
-// Throws only before anything has run.
-Benched bench(const BenchOptions& options);
+// Throws only before any experiment has run. Later failures are recorded in the table.
+BenchOutcome bench(const BenchOptions& options);
 
 std::string list_of_experiments();
 

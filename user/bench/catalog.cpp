@@ -34,23 +34,23 @@ std::vector<Experiment> experiments(const std::string& recording) {
           cache_experiment()};
 }
 
-Result& Evidence::row(std::string_view name) const {
+Result& Measurements::row(std::string_view name) const {
   const auto found = std::ranges::find(results, name, &Result::name);
   if (found == results.end()) throw std::logic_error("no case is named " + std::string(name));
   return *found;
 }
 
-double Evidence::median(std::string_view name) const {
+double Measurements::median(std::string_view name) const {
   if (const auto value = row(name).median) return *value;
   throw Error(fmt::format("it needs '{}', which was skipped", name));
 }
 
-std::string Evidence::figure(std::string_view name) const {
+std::string Measurements::figure(std::string_view name) const {
   const std::string& unit = row(name).unit;
   return human_number(median(name)) + (unit == "count" ? "" : unit == "%" ? unit : " " + unit);
 }
 
-std::string Evidence::ratio(std::string_view over, std::string_view under) const {
+std::string Measurements::ratio(std::string_view over, std::string_view under) const {
   return human_number(median(over) / median(under));
 }
 

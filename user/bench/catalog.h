@@ -5,27 +5,28 @@
 
 namespace ktrace::bench {
 
-// What an experiment has measured, for its answer.
-struct Evidence {
+// An experiment's results, from which its one-sentence answer is made.
+struct Measurements {
   std::span<Result> results;
   const Meta& meta;
 
   // The row must exist.
   [[nodiscard]] Result& row(std::string_view name) const;
 
-  // Each throws Error if that row was skipped.
+  // These throw Error if the row was skipped.
   [[nodiscard]] double median(std::string_view name) const;
-  [[nodiscard]] std::string figure(std::string_view name) const;  // With its unit.
+  [[nodiscard]] std::string figure(std::string_view name) const;  // The median, with its unit.
   [[nodiscard]] std::string ratio(std::string_view over, std::string_view under) const;
 };
 
 struct Experiment {
   std::string_view name, question;
   Plan plan;
-  std::string (*answer)(const Evidence&) = nullptr;  // One sentence. It may also fill in a row.
+  // Optional. Returns one sentence, and may also fill in a row.
+  std::string (*answer)(const Measurements&) = nullptr;
 };
 
-// Throws if `recording` is given, and will not do.
+// Throws if `recording` is given but cannot be opened.
 std::vector<Experiment> experiments(const std::string& recording);
 
 Experiment events_experiment();

@@ -24,7 +24,7 @@
 namespace ktrace::bench {
 namespace {
 
-constexpr std::string_view kEmulator = "TCGTCGTCGTCG";  // How QEMU signs when it runs no hardware.
+constexpr std::string_view kEmulator = "TCGTCGTCGTCG";  // The CPUID signature of QEMU's software emulator.
 
 std::string hypervisor() {
   std::array<unsigned, 4> words{};
@@ -42,21 +42,21 @@ std::string cpu_model() {
   return line.substr(std::min(line.find_first_not_of("\t: "), line.size()));
 }
 
-// Those that the CPU needs, and what the kernel does about each.
+// Lists the vulnerabilities that affect this CPU, each with the kernel's mitigation.
 Value mitigations() {
-  std::map<std::string, std::string> flaws;
+  std::map<std::string, std::string> vulnerabilities;
   std::error_code error;
   for (std::filesystem::directory_iterator entry("/sys/devices/system/cpu/vulnerabilities", error), end;
        !error && entry != end; entry.increment(error))
-    flaws[entry->path().filename()] = line_after(entry->path(), "").value_or("");
+    vulnerabilities[entry->path().filename()] = line_after(entry->path(), "").value_or("");
   std::vector<std::string> items;
-  for (const auto& [flaw, state] : flaws) {
-    if (state != "Not affected") items.push_back(fmt::format("{} ({})", flaw, state));
+  for (const auto& [vulnerability, state] : vulnerabilities) {
+    if (state != "Not affected") items.push_back(fmt::format("{} ({})", vulnerability, state));
   }
-  return flaws.empty() ? Value() : items.empty() ? "none needed" : join(items, ", ");
+  return vulnerabilities.empty() ? Value() : items.empty() ? "none needed" : join(items, ", ");
 }
 
-// The kernel puts brackets round the choice.
+// The file lists all choices, with the active one in square brackets.
 Value huge_page_setting(const std::string& file) {
   const std::string line = line_after("/sys/kernel/mm/transparent_hugepage/" + file, "").value_or("");
   const size_t open = line.find('[');
@@ -65,7 +65,7 @@ Value huge_page_setting(const std::string& file) {
 
 cpu_set_t allowed_cpus() {
   cpu_set_t allowed{};
-  must(sched_getaffinity(0, sizeof allowed, &allowed), "learn which CPUs may be used");
+  or_throw(sched_getaffinity(0, sizeof allowed, &allowed), "learn which CPUs may be used");
   return allowed;
 }
 
@@ -84,7 +84,7 @@ std::optional<int> other_cpu(int first) {
   return sibling;
 }
 
-std::string usual_dir() {
+std::string default_dir() {
   for (const char* dir : std::to_array<const char*>({std::getenv("TMPDIR"), "/var/tmp"})) {
     std::error_code error;
     if (dir != nullptr && std::filesystem::is_directory(dir, error) && access(dir, W_OK | X_OK) == 0)
@@ -95,17 +95,17 @@ std::string usual_dir() {
 
 }  // namespace
 
-Setting setting_for(bool quick, const std::string& dir) {
+BenchSettings choose_settings(bool quick, const std::string& dir) {
   capture::require_own_procfs();
-  const std::string place = dir.empty() ? usual_dir() : dir;
+  const std::string place = dir.empty() ? default_dir() : dir;
   refuse_untrusted_links(place);
   if (!dir.empty()) static_cast<void>(Scratch(dir).path());
-  // The scheduler has put us where there was room.
-  const int cpu = must(sched_getcpu(), "learn which CPU this is");
+  // Stay on the CPU that the scheduler chose, which is likely to be idle.
+  const int cpu = or_throw(sched_getcpu(), "learn which CPU this is");
   return {quick, std::filesystem::weakly_canonical(place), cpu, other_cpu(cpu)};
 }
 
-Conditions read_conditions(const Setting& setting) {
+Conditions read_conditions(const BenchSettings& settings) {
   utsname system{};
   uname(&system);
   double load = 0;
@@ -116,7 +116,7 @@ Conditions read_conditions(const Setting& setting) {
           {"start", utc_text(calendar_now())},
           {"cpu", text_or_null(cpu_model())},
           {"cpus", int64_t{CPU_COUNT(&allowed)}},
-          {"pinned_cpu", int64_t{setting.cpu}},
+          {"pinned_cpu", int64_t{settings.cpu}},
           {"hypervisor", text_or_null(under)},
           {"emulated", under.empty() ? Value() : Value(under == kEmulator)},
           {"kernel", system.release},
@@ -126,11 +126,11 @@ Conditions read_conditions(const Setting& setting) {
           {"clocksource",
            to_value(line_after("/sys/devices/system/clocksource/clocksource0/current_clocksource", ""))},
           {"load", load_known ? Value(load) : Value()},
-          {"dir", setting.dir},
-          {"filesystem", text_or_null(Mounts().find(setting.dir).second)},
+          {"dir", settings.dir},
+          {"filesystem", text_or_null(Mounts().find(settings.dir).second)},
           {"thp", huge_page_setting("enabled")},
           {"thp_defrag", huge_page_setting("defrag")},
-          {"quick", setting.quick}};
+          {"quick", settings.quick}};
 }
 
 Value condition(const Conditions& conditions, std::string_view key) {
@@ -138,7 +138,7 @@ Value condition(const Conditions& conditions, std::string_view key) {
   return found != conditions.end() ? found->second : Value();
 }
 
-Warnings cautions(const Conditions& conditions, const Conditions& against) {
+Warnings condition_warnings(const Conditions& conditions, const Conditions& against) {
   Warnings all;
   for (const bool saved : {false, true}) {
     const Conditions& these = saved ? against : conditions;

@@ -1,8 +1,9 @@
-// What an experiment is made of. Its file in experiments/ gives a plan: groups of cases, each case a function
-// that does one round. Making a plan does no work, so every row is known even if nothing can run.
+// The types that describe an experiment. Each file in experiments/ returns a Plan: groups of cases, where a
+// case is a function that runs one round. Making a plan does no work, so every row is known even if nothing
+// can run.
 //
 // Each group runs in a new process, pinned to one CPU, with its cases' rounds interleaved. A case that cannot
-// run throws Error, and one whose work was not what it claims throws Unproven.
+// run here throws Error. A case whose work gave a wrong result throws CheckFailed.
 #pragma once
 
 #include <fmt/format.h>
@@ -16,71 +17,72 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "bench/site.h"
+#include "bench/context.h"
 
 namespace ktrace::bench {
 
-struct Unproven : std::runtime_error {
+struct CheckFailed : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-inline void prove(bool holds, const char* otherwise) {
-  if (!holds) throw Unproven(otherwise);
+inline void verify(bool holds, const char* otherwise) {
+  if (!holds) throw CheckFailed(otherwise);
 }
 
-// Passes on the result of a system call, unless it failed.
+// Returns the result of a system call, or throws "cannot WHAT" if the call failed.
 template <typename T>
-T must(T result, const char* what) {
+T or_throw(T result, const char* what) {
   if (result < 0) throw system_error(std::string("cannot ") + what, errno);
   return result;
 }
 
 enum class Scale : uint8_t { ns, us, ms, mb_per_s, percent, count, ratio };
 
-// One row of the table.
-struct Figure {
+// Describes one number that a case measures, which becomes one row of the table.
+struct FigureSpec {
   Scale scale = Scale::ns;
-  std::optional<double> reference{};        // In the scale's unit.
-  std::string aspect{};                     // Follows the case's name, if that has several figures.
-  std::optional<double> reference_ratio{};  // Where the reference is no more than that.
+  std::optional<double> reference{};        // The reference host's value, in the scale's unit.
+  std::string aspect{};                     // Appended to the case's name, if the case has several figures.
+  std::optional<double> reference_ratio{};  // Set where only a ratio is known for the reference host.
 };
 
+// One timed run of a case, and what the case reports from it.
 class Round {
  public:
-  Round(Site& place, int64_t times) : site(place), repeats(times) {}
+  Round(BenchContext& bench_context, int64_t times) : context(bench_context), repeats(times) {}
 
-  Site& site;
+  BenchContext& context;
   const int64_t repeats;  // How often to do the work.
 
-  // The case's first figure is the time so counted, for each repeat, unless it is given.
+  // Times `work`. Unless the case sets its first figure in `values`, that figure is this time per repeat.
   void time(const auto& work) {
     const Nanos start = monotonic_now();
     work();
     elapsed += monotonic_now() - start;
   }
 
-  // Times all the repeats of a step that says whether it worked.
+  // Times `repeats` calls of `step`, which returns whether it succeeded.
   void repeat(const auto& step) {
     bool worked = true;
     time([&] {
       for (int64_t left = repeats; left > 0 && worked; --left) worked = step();
     });
-    prove(worked, "a call failed, or gave the wrong result");
+    verify(worked, "a call failed, or gave the wrong result");
   }
 
   Nanos elapsed{};
-  size_t units = 1;                             // The files, pages or bytes in one repeat.
-  std::map<std::string, double> given;          // By aspect. Times are in nanoseconds.
-  std::map<std::string, std::string> withheld;  // The reason, by aspect.
-  std::string note;                             // Shown under the case's first row.
-  bool last = false;  // It read what was already known, so another would be the same.
+  size_t units = 1;                                 // The files, pages or bytes in one repeat.
+  std::map<std::string, double> values;             // Figures by aspect. Times are in nanoseconds.
+  std::map<std::string, std::string> skip_reasons;  // Why a figure is missing, by aspect.
+  std::string note;                                 // Shown under the case's first row.
+  bool last = false;  // The figures cannot change, so no more rounds are needed.
 };
 
 struct Case {
   std::string name;
-  std::vector<Figure> figures;
+  std::vector<FigureSpec> figures;
   std::function<void(Round&)> run;
-  bool calibrated = true;  // If not, it has no warm-up, and does its work once a round.
+  bool calibrated = true;  // If false, the case has no warm-up, and does its work once a round.
 };
 
 inline Case timed(std::string name, Scale scale, std::optional<double> reference,
@@ -88,26 +90,27 @@ inline Case timed(std::string name, Scale scale, std::optional<double> reference
   return {std::move(name), {{scale, reference}}, std::move(run)};
 }
 
-// A figure's ratio is to the like figure of the group's first case.
+// Cases that are compared: each figure's ratio is to the same aspect of the group's first case.
 struct Group {
   std::vector<Case> cases;
-  bool own_pids = false;  // It runs in a pid namespace of its own, where that is allowed.
+  bool own_pid_namespace = false;  // Used only where creating a pid namespace is allowed.
 };
 
 using Plan = std::vector<Group>;
 
-// What cases set up once, and share. It is made when it is first asked for, and so is its refusal.
+// A fixture that several cases share. It is built at its first use. If that throws, every later use throws
+// the same exception.
 template <typename T>
-class Shared {
+class LazyFixture {
  public:
-  explicit Shared(std::function<T(Site&)> make) : state_(new State{std::move(make), {}, {}}) {}
+  explicit LazyFixture(std::function<T(BenchContext&)> make) : state_(new State{std::move(make), {}, {}}) {}
 
   T& operator()(Round& round) const {
-    if (state_->refusal) std::rethrow_exception(state_->refusal);
+    if (state_->error) std::rethrow_exception(state_->error);
     try {
-      if (!state_->value) state_->value.reset(new T(state_->make(round.site)));
+      if (!state_->value) state_->value.reset(new T(state_->make(round.context)));
     } catch (const std::exception&) {
-      state_->refusal = std::current_exception();
+      state_->error = std::current_exception();
       throw;
     }
     return *state_->value;
@@ -115,9 +118,9 @@ class Shared {
 
  private:
   struct State {
-    std::function<T(Site&)> make;
+    std::function<T(BenchContext&)> make;
     std::unique_ptr<T> value;
-    std::exception_ptr refusal;
+    std::exception_ptr error;
   };
   std::shared_ptr<State> state_;
 };

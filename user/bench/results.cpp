@@ -7,33 +7,31 @@
 namespace ktrace::bench {
 namespace {
 
-struct ScaleFacts {
+struct ScaleInfo {
   const char* unit;
-  double nanoseconds;  // In one, if it is a time.
+  double nanoseconds;  // Per unit; 0 if the unit is not a time.
 };
 
-constexpr auto kScales = std::to_array<ScaleFacts>(
+constexpr auto kScales = std::to_array<ScaleInfo>(
     {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"MB/s", 0}, {"%", 0}, {"count", 0}, {"ratio", 0}});
 
-const ScaleFacts& facts_of(Scale scale) { return kScales.at(static_cast<size_t>(scale)); }
+const ScaleInfo& info_of(Scale scale) { return kScales.at(static_cast<size_t>(scale)); }
 
-bool is_cost(Scale scale) { return scale == Scale::mb_per_s || facts_of(scale).nanoseconds > 0; }
+bool is_cost(Scale scale) { return scale == Scale::mb_per_s || info_of(scale).nanoseconds > 0; }
 
 double in_unit(double value, Scale scale) {
-  return scale == Scale::mb_per_s ? 1e3 / value
-         : is_cost(scale)         ? value / facts_of(scale).nanoseconds
-                                  : value;
+  return scale == Scale::mb_per_s ? 1e3 / value : is_cost(scale) ? value / info_of(scale).nanoseconds : value;
 }
 
 std::optional<double> quotient(std::optional<double> over, std::optional<double> under) {
   return over && under && *under > 0 ? std::optional(*over / *under) : std::nullopt;
 }
 
-Result result_of(const Case& subject, const Figure& figure, const Samples& samples,
+Result result_of(const Case& subject, const FigureSpec& figure, const Samples& samples,
                  const std::vector<double>& floor) {
   Result result{.name = subject.name + (figure.aspect.empty() ? "" : ": " + figure.aspect),
                 .experiment = "",
-                .unit = facts_of(figure.scale).unit,
+                .unit = info_of(figure.scale).unit,
                 .reference = figure.reference,
                 .rounds = std::ssize(samples.values),
                 .skipped = samples.skipped,
@@ -77,12 +75,12 @@ constexpr auto kColumns = std::to_array<Column>({{.key = "name", .brief = true, 
 
 std::vector<Result> results_of(std::string_view experiment, const Group& group, const Measured& measured) {
   std::vector<Result> results;
-  const std::vector<Figure>& firsts = group.cases[0].figures;
+  const std::vector<FigureSpec>& firsts = group.cases[0].figures;
   for (const Case& each : group.cases) {
-    for (const Figure& figure : each.figures) {
+    for (const FigureSpec& figure : each.figures) {
       Result result = result_of(each, figure, measured.figures.at(results.size()), measured.floor);
       result.experiment = experiment;
-      const auto like = std::ranges::find(firsts, figure.aspect, &Figure::aspect);
+      const auto like = std::ranges::find(firsts, figure.aspect, &FigureSpec::aspect);
       if (&each != group.cases.data() && like != firsts.end() && like->scale == figure.scale &&
           is_cost(figure.scale)) {
         const Result& base = results[static_cast<size_t>(like - firsts.begin())];

@@ -1,4 +1,4 @@
-// From a group's samples to the rows of the table.
+// Turns a group's samples into the rows of the benchmark's table.
 #pragma once
 
 #include "bench/rounds.h"
@@ -19,10 +19,10 @@ struct Result {
 
 std::vector<Result> results_of(std::string_view experiment, const Group& group, const Measured& measured);
 
-// As if each case had been skipped.
+// A result in which every case is skipped, for `reason`.
 Measured nothing_measured(const Group& group, const std::string& reason);
 
-// With `against`, it has the columns of the other run.
+// With `against`, the table also has the columns of the saved run.
 Table table_of(const std::vector<Result>& results, Meta meta, bool against);
 
 }  // namespace ktrace::bench

@@ -21,10 +21,11 @@ using namespace std::chrono_literals;
 
 class Runner {
  public:
-  Runner(const Case& subject, Site& site) : case_(subject), site_(site), samples_(subject.figures.size()) {}
+  Runner(const Case& subject, BenchContext& context)
+      : case_(subject), context_(context), samples_(subject.figures.size()) {}
 
-  // The first round also sets things up. Work that is not timed, such as checking, may treble a round's
-  // length.
+  // Finds how many repeats make a round last `length`. The first round is ignored, since it builds the
+  // fixtures. Untimed work, such as checking, may make a round up to three times as long.
   void calibrate(Nanos length) {
     if (!case_.calibrated) return;
     for (bool first = true;; first = false) {
@@ -48,19 +49,19 @@ class Runner {
     for (size_t at = 0; at < samples_.size(); ++at) {
       const std::string& aspect = case_.figures[at].aspect;
       Samples& samples = samples_[at];
-      if (round->given.contains(aspect)) {
-        samples.values.push_back(round->given.at(aspect));
+      if (round->values.contains(aspect)) {
+        samples.values.push_back(round->values.at(aspect));
       } else if (at == 0 && round->elapsed > 0ns) {
         samples.values.push_back(static_cast<double>(round->elapsed.count()) / static_cast<double>(repeats_) /
                                  static_cast<double>(round->units));
       } else {
         samples.skipped =
-            round->withheld.contains(aspect) ? round->withheld.at(aspect) : "a round gave no figure";
+            round->skip_reasons.contains(aspect) ? round->skip_reasons.at(aspect) : "a round gave no figure";
       }
     }
   }
 
-  // A figure has every round, or none.
+  // A figure that was skipped in any round keeps no values.
   std::vector<Samples> finish() {
     for (Samples& samples : samples_) {
       if (!samples.skipped.empty()) samples.values.clear();
@@ -72,10 +73,10 @@ class Runner {
   std::optional<Round> attempt() {
     if (done_) return std::nullopt;
     try {
-      Round round(site_, repeats_);
+      Round round(context_, repeats_);
       case_.run(round);
       return round;
-    } catch (const Unproven& failure) {
+    } catch (const CheckFailed& failure) {
       fail(std::string("its check failed: ") + failure.what(), true);
     } catch (const Error& error) {
       fail(error.what() + (error.fix().empty() ? "" : "; " + error.fix()), false);
@@ -85,14 +86,14 @@ class Runner {
     return std::nullopt;
   }
 
-  // What has given a figure once can run here, so its refusal is a failure too.
-  void fail(const std::string& reason, bool unproven) {
+  // A case that has already produced a value can run here, so any later error counts as a failure.
+  void fail(const std::string& reason, bool check_failed) {
     done_ = true;
-    std::ranges::fill(samples_, Samples{{}, reason, "", unproven || !samples_[0].values.empty()});
+    std::ranges::fill(samples_, Samples{{}, reason, "", check_failed || !samples_[0].values.empty()});
   }
 
   const Case& case_;
-  Site& site_;
+  BenchContext& context_;
   std::vector<Samples> samples_;
   int64_t repeats_ = 1;
   bool done_ = false;
@@ -100,21 +101,23 @@ class Runner {
 
 }  // namespace
 
-Schedule schedule_of(const Setting& setting) { return setting.quick ? Schedule{3, 4ms} : Schedule{9, 40ms}; }
+Schedule schedule_of(const BenchSettings& settings) {
+  return settings.quick ? Schedule{3, 4ms} : Schedule{9, 40ms};
+}
 
 void call_floor(Round& round) {
   const pid_t parent = getppid();
   round.repeat([&] { return getppid() == parent; });
 }
 
-Measured take_rounds(const Group& group, Site& site, const Schedule& schedule) {
+Measured take_rounds(const Group& group, BenchContext& context, const Schedule& schedule) {
   const Case floor = timed("", Scale::ns, {}, call_floor);
   std::vector<Runner> runners;
   runners.reserve(group.cases.size() + 1);
-  for (const Case& each : group.cases) runners.emplace_back(each, site).calibrate(schedule.length);
-  runners.emplace_back(floor, site).calibrate(schedule.length / 4);
-  // Each round begins one case further on, and every other one goes backwards, so no case always follows the
-  // same.
+  for (const Case& each : group.cases) runners.emplace_back(each, context).calibrate(schedule.length);
+  runners.emplace_back(floor, context).calibrate(schedule.length / 4);
+  // Each round begins one case further on, and every other one goes backwards, so that no case always follows
+  // the same one.
   const size_t count = runners.size();
   for (int round = 0; round < schedule.rounds; ++round) {
     for (size_t turn = 0; turn < count; ++turn)

@@ -1,20 +1,21 @@
-// Runs a group's cases: calibrates each, and then takes their rounds in turn, with those of the floor.
+// Runs a group's cases: calibrates each, and then interleaves their rounds with rounds of getppid, the
+// cheapest system call, which is the "floor" that costs are compared with.
 #pragma once
 
 #include "bench/experiment.h"
 
 namespace ktrace::bench {
 
-// Of one figure.
+// The values measured for one figure.
 struct Samples {
-  std::vector<double> values;  // One a round. Times are in nanoseconds, and a rate is the time of a byte.
+  std::vector<double> values;  // One per round. Times are in nanoseconds; a rate is nanoseconds per byte.
   std::string skipped, note;
-  bool failed = false;  // As opposed to being unable to run here.
+  bool failed = false;  // The case went wrong, as opposed to being unable to run here.
 };
 
 struct Measured {
-  std::vector<Samples> figures;  // Of each case in turn.
-  std::vector<double> floor;     // getppid.
+  std::vector<Samples> figures;  // Every figure of every case, in order.
+  std::vector<double> floor;     // The time of getppid in each round.
 };
 
 struct Schedule {
@@ -22,11 +23,11 @@ struct Schedule {
   Nanos length;
 };
 
-Schedule schedule_of(const Setting& setting);
+Schedule schedule_of(const BenchSettings& settings);
 
-Measured take_rounds(const Group& group, Site& site, const Schedule& schedule);
+Measured take_rounds(const Group& group, BenchContext& context, const Schedule& schedule);
 
-// For the way from the worker to ktrace.
+// Serializes a result, to pass it from the worker process to ktrace.
 std::string pack(const Measured& measured);
 Measured unpack(const std::string& bytes);
 

@@ -14,7 +14,7 @@ namespace ktrace::bench {
 namespace {
 
 constexpr std::string_view kPrefix = "ktrace-bench-";
-constexpr const char* kClaims = "ktrace-claims";
+constexpr const char* kCleanupList = "ktrace-claims";
 
 Fd open_folder(const std::string& path) {
   return Fd(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
@@ -25,28 +25,29 @@ bool is_private(const Fd& folder) {
   return fstat(folder.get(), &status) == 0 && status.st_uid == geteuid() && (status.st_mode & 077) == 0;
 }
 
-// It works through the descriptor, since another user may be able to put something else at the path.
+// Removal goes through the descriptor, since another user may be able to put something else at the path.
 void remove_folder(const std::string& path, const Fd& folder) {
-  // A cgroup goes this way, though it seems to hold files.
+  // rmdir removes a cgroup, even though it appears to hold files.
   if (rmdir(path.c_str()) == 0) return;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(descriptor_path(folder), error), end; !error && entry != end;
        entry.increment(error)) {
     std::error_code ignored;
-    if (entry->path().filename() != kClaims) std::filesystem::remove_all(entry->path(), ignored);
+    if (entry->path().filename() != kCleanupList) std::filesystem::remove_all(entry->path(), ignored);
   }
-  // Last, so that the folder is still known for ours if we are killed.
-  unlinkat(folder.get(), kClaims, 0);
+  // The cleanup list goes last, so that a later run still recognises the folder if this one is killed.
+  unlinkat(folder.get(), kCleanupList, 0);
   if (rmdir(path.c_str()) != 0 && errno != ENOENT)
     say(system_error("cannot remove " + path, errno, "remove it by hand"));
 }
 
 void remove_scratch(const std::string& path, const Fd& folder) {
-  const auto claims = read_file(descriptor_path(folder) + "/" + kClaims);
-  if (!claims) return;
-  for (const std::string_view claim : split(*claims, '\0')) {
-    const Fd other = base_name(claim).starts_with(base_name(path)) ? open_folder(std::string(claim)) : Fd();
-    if (is_private(other)) remove_folder(std::string(claim), other);
+  const auto cleanup_list = read_file(descriptor_path(folder) + "/" + kCleanupList);
+  if (!cleanup_list) return;
+  for (const std::string_view outside : split(*cleanup_list, '\0')) {
+    const Fd other =
+        base_name(outside).starts_with(base_name(path)) ? open_folder(std::string(outside)) : Fd();
+    if (is_private(other)) remove_folder(std::string(outside), other);
   }
   remove_folder(path, folder);
 }
@@ -57,35 +58,36 @@ Scratch::Scratch(const std::string& dir) : path_(dir + "/" + std::string(kPrefix
   const bool made = mkdtemp(path_.data()) != nullptr;
   if (made) lock_ = open_folder(path_);
   if (lock_) {
-    // Where there are no locks, nobody sweeps either.
+    // On a filesystem without locks this fails, but then no other run removes the folder either.
     flock(lock_.get(), LOCK_EX);
-    claims_ = Fd(openat(lock_.get(), kClaims, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600));
+    cleanup_list_ =
+        Fd(openat(lock_.get(), kCleanupList, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600));
   }
-  if (claims_) return;
-  refusal_ =
+  if (cleanup_list_) return;
+  error_ =
       system_error("cannot make a folder in " + dir, errno, "choose one that you can write to with --dir");
   if (made) rmdir(path_.c_str());
 }
 
 Scratch::~Scratch() {
   // NFS keeps a folder while a file that was in it is open.
-  claims_ = Fd();
-  if (!refusal_) remove_scratch(path_, lock_);
+  cleanup_list_ = Fd();
+  if (!error_) remove_scratch(path_, lock_);
 }
 
 const std::string& Scratch::path() const {
-  if (refusal_) throw Error(*refusal_);
+  if (error_) throw Error(*error_);
   return path_;
 }
 
-std::string Scratch::claim_in(const std::string& parent, int number) const {
-  std::string claim = parent + "/" + std::string(base_name(path())) + "-" + std::to_string(number);
-  if (!write_all(claims_.get(), claim + '\0'))
+std::string Scratch::register_folder_in(const std::string& parent, int number) const {
+  std::string outside = parent + "/" + std::string(base_name(path())) + "-" + std::to_string(number);
+  if (!write_all(cleanup_list_.get(), outside + '\0'))
     throw system_error("cannot write in " + path_, errno, "choose a folder with --dir");
-  return claim;
+  return outside;
 }
 
-void sweep_scratch(const std::string& dir) {
+void remove_abandoned_scratch(const std::string& dir) {
   std::error_code error;
   for (std::filesystem::directory_iterator entry(dir, error), end; !error && entry != end;
        entry.increment(error)) {

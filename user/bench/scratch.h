@@ -1,7 +1,9 @@
-// The one folder that holds all that a group leaves on the host, or names it.
+// The temporary folder of one group of cases. Everything that the group creates on the host is inside this
+// folder, or listed there.
 //
-// Its owner keeps it locked. In it is a list of the folders that were made elsewhere, such as cgroups, each
-// written down before it is made. So whoever finds it unlocked can finish the job of one who was killed.
+// The owning process holds a lock on the folder. A cleanup list inside names the folders made elsewhere, such
+// as cgroups, each recorded before it is made. So a later run that finds the folder unlocked can clean up
+// after a process that was killed.
 #pragma once
 
 #include <optional>
@@ -14,7 +16,7 @@ namespace ktrace::bench {
 
 class Scratch {
  public:
-  // If it cannot be made, those who ask for it are told why.
+  // If the folder cannot be made, `path` throws the reason.
   explicit Scratch(const std::string& dir);
   ~Scratch();
   Scratch(const Scratch&) = delete;
@@ -22,16 +24,16 @@ class Scratch {
 
   [[nodiscard]] const std::string& path() const;
 
-  // Gives a name in `parent` that will be removed with this folder.
-  [[nodiscard]] std::string claim_in(const std::string& parent, int number) const;
+  // Returns a path in `parent`, and adds it to the cleanup list.
+  [[nodiscard]] std::string register_folder_in(const std::string& parent, int number) const;
 
  private:
   std::string path_;
-  Fd lock_, claims_;
-  std::optional<Error> refusal_;
+  Fd lock_, cleanup_list_;
+  std::optional<Error> error_;
 };
 
-// Removes those in `dir` that are ours and have lost their owner.
-void sweep_scratch(const std::string& dir);
+// Removes this user's scratch folders in `dir` whose owning process has ended.
+void remove_abandoned_scratch(const std::string& dir);
 
 }  // namespace ktrace::bench

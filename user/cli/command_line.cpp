@@ -26,7 +26,7 @@ CLI::App* add_live(CLI::App& app, record::LiveOptions& options) {
       ->type_name("CMD");
   live.add_option("--prometheus", options.prometheus, "Keep metrics in this node-exporter textfile")
       ->type_name("FILE");
-  add_most_labels(live, options.most_labels);
+  add_max_labels(live, options.most_labels);
   return &live;
 }
 
@@ -48,7 +48,7 @@ CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
       ->type_name("FORMAT")
       ->check(CLI::IsMember({"perfetto", "jsonl", "prometheus"}));
   add_query(command, arguments.query);
-  add_most_labels(command, arguments.most_labels);
+  add_max_labels(command, arguments.most_labels);
   add_output(command, arguments.table, "Write here, not to stdout");
   return &command;
 }
@@ -182,8 +182,8 @@ int run_loader(const std::string& socket) {
 std::vector<Subcommand> add_subcommands(CLI::App& app, const std::vector<std::string>& command) {
   constexpr bool kCaptures = true;
   std::vector<Subcommand> all;
-  const auto offer = [&]<typename Arguments>(CLI::App* (*add)(CLI::App&, Arguments&), auto run,
-                                             bool captures = false) {
+  const auto add_command = [&]<typename Arguments>(CLI::App* (*add)(CLI::App&, Arguments&), auto run,
+                                                   bool captures = false) {
     const auto arguments = std::make_shared<Arguments>();
     CLI::App* added = add(app, *arguments);
     refuse_empty_values(*added);
@@ -197,19 +197,20 @@ std::vector<Subcommand> add_subcommands(CLI::App& app, const std::vector<std::st
       return run(arguments);
     };
   };
-  offer(add_record, wrapping(run_record), kCaptures);
-  offer(add_report, run_report);
-  offer(add_findings, run_findings);
-  offer(add_diff, run_diff);
-  offer(add_runs, run_runs);
-  offer(add_live, run_live, kCaptures);
-  offer(add_top, run_top, kCaptures);
-  offer(add_export, run_export);
-  offer(add_compare, wrapping(run_compare), kCaptures);
-  offer(add_bench, run_bench);
-  offer(add_doctor, run_doctor, kCaptures);
-  offer(add_generate, [&app](const std::string& what) { return run_generate(describe_commands(app), what); });
-  offer(add_loader, run_loader);
+  add_command(add_record, wrapping(run_record), kCaptures);
+  add_command(add_report, run_report);
+  add_command(add_findings, run_findings);
+  add_command(add_diff, run_diff);
+  add_command(add_runs, run_runs);
+  add_command(add_live, run_live, kCaptures);
+  add_command(add_top, run_top, kCaptures);
+  add_command(add_export, run_export);
+  add_command(add_compare, wrapping(run_compare), kCaptures);
+  add_command(add_bench, run_bench);
+  add_command(add_doctor, run_doctor, kCaptures);
+  add_command(add_generate,
+              [&app](const std::string& what) { return run_generate(describe_commands(app), what); });
+  add_command(add_loader, run_loader);
   return all;
 }
 

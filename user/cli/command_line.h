@@ -1,4 +1,4 @@
-// The subcommands and their options.
+// Declares the subcommands and their options to CLI11.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -7,8 +7,8 @@ namespace ktrace::cli {
 
 struct Subcommand {
   const CLI::App* app = nullptr;
-  std::function<int()> run;  // Once `app` has parsed its options. Gives the exit code.
-  bool captures = false;     // It may use the capabilities of ktrace's file.
+  std::function<int()> run;  // Call after `app` has parsed its options. Returns the exit code.
+  bool captures = false;     // The subcommand traces, so it keeps any capabilities of ktrace's executable.
 };
 
 // `command` is what follows --. It must outlive the result.

@@ -1,4 +1,4 @@
-// The subcommands, with their options already parsed. Each returns an exit code.
+// The subcommands' entry points and their parsed options. Each run_ function returns an exit code.
 #pragma once
 
 #include <optional>
@@ -36,12 +36,12 @@ struct TableArguments {
 };
 
 bool to_stdout(const TableArguments& arguments);
-// Throws if that is no place for a table, and otherwise writes nothing.
+// Throws if the table could not be written to the file of -o. Writes nothing.
 void check_table_output(const TableArguments& arguments);
-// A file that holds command lines is for its owner alone, as a recording is.
-enum class Readers : uint8_t { anyone, owner };
+// Who may read an output file. One that holds command lines is private to its owner, as a recording is.
+enum class FileAccess : uint8_t { anyone, owner };
 // Calls `write` on the standard output, or on the file of -o.
-void write_output(const TableArguments& arguments, Readers readers,
+void write_output(const TableArguments& arguments, FileAccess file_access,
                   const std::function<void(std::ostream&)>& write);
 void print_table(const Table& table, const TableArguments& arguments);
 
@@ -86,7 +86,7 @@ int run_runs(const TableArguments& arguments);
 
 int run_live(const record::LiveOptions& options);
 
-// With no folder, it shows the service's, or else records by itself.
+// With no folder, top shows the recordings of ktrace.service, or else starts its own recorder.
 int run_top(const record::LiveOptions& options);
 
 struct ExportArguments {

@@ -6,7 +6,7 @@
 namespace ktrace::cli {
 namespace {
 
-// The old one, then the new.
+// Returns the old recording's path, then the new one's.
 std::pair<std::string, std::string> files_to_compare(const DiffArguments& arguments) {
   if (!arguments.new_file.empty()) return {arguments.old_file, arguments.new_file};
   if (!arguments.old_file.empty())

@@ -6,7 +6,7 @@ namespace ktrace::cli {
 
 int run_doctor(DoctorArguments arguments) {
   if (arguments.kconfig && arguments.table.format == "text") {
-    write_output(arguments.table, Readers::anyone, doctor::write_kconfig);
+    write_output(arguments.table, FileAccess::anyone, doctor::write_kconfig);
     return 0;
   }
   const Table table = arguments.kconfig ? doctor::kernel_options() : doctor::diagnose();

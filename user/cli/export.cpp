@@ -22,7 +22,7 @@ Meta export_perfetto(const ExportArguments& arguments) {
   Meta meta = analyze::meta_of(recordings);
   std::ranges::move(analyze::unmatched_filters(recordings, arguments.query),
                     std::back_inserter(meta.warnings));
-  write_output(arguments.table, Readers::owner,
+  write_output(arguments.table, FileAccess::owner,
                [&](std::ostream& out) { render::write_perfetto(out, timelines, meta); });
   return meta;
 }
@@ -33,23 +33,23 @@ Meta export_prometheus(const ExportArguments& arguments) {
   Meta meta = analyze::meta_of(recordings);
   std::ranges::move(analyze::unmatched_filters(recordings, arguments.query),
                     std::back_inserter(meta.warnings));
-  write_output(arguments.table, Readers::anyone,
+  write_output(arguments.table, FileAccess::anyone,
                [&](std::ostream& out) { render::write_prometheus(out, tally, meta, std::nullopt); });
   return meta;
 }
 
 void export_lines(const ExportArguments& arguments) {
-  // A bad file is refused before half of the rest has been loaded somewhere.
+  // Open every segment first, so that a bad file is refused before any rows have been written.
   const std::vector<store::SegmentHandle> segments =
       store::open_segments(arguments.input.paths(), arguments.input.period);
-  std::set<std::string> said;
-  const Readers readers = arguments.query.view == "process" ? Readers::owner : Readers::anyone;
-  write_output(arguments.table, readers, [&](std::ostream& out) {
+  std::set<std::string> printed;
+  const FileAccess file_access = arguments.query.view == "process" ? FileAccess::owner : FileAccess::anyone;
+  write_output(arguments.table, file_access, [&](std::ostream& out) {
     for (const store::SegmentHandle& segment : segments) {
       const Table table = analyze::flat_view(segment, arguments.query);
       render::write_json_lines(out, table);
       for (const Warning& warning : table.meta.warnings) {
-        if (said.insert(render::warning_text(warning)).second)
+        if (printed.insert(render::warning_text(warning)).second)
           say("warning: " + render::warning_text(warning));
       }
     }

@@ -6,7 +6,7 @@ int run_generate(std::span<const CommandHelp> commands, const std::string& what)
   const auto write = what == "man"    ? write_man_page
                      : what == "bash" ? write_bash_completions
                                       : write_zsh_completions;
-  write_output({}, Readers::anyone, [&](std::ostream& out) { write(out, commands); });
+  write_output({}, FileAccess::anyone, [&](std::ostream& out) { write(out, commands); });
   return 0;
 }
 

@@ -22,9 +22,9 @@ OptionHelp describe_option(const CLI::Option& option) {
       help.choices.emplace_back(choice);
     help.about += ": " + join(help.choices, ", ");
   }
-  std::string usual = option.get_default_str();
-  std::erase_if(usual, [](char c) { return c == '[' || c == ']'; });
-  if (!usual.empty()) help.about += " (default: " + usual + ")";
+  std::string default_value = option.get_default_str();
+  std::erase_if(default_value, [](char c) { return c == '[' || c == ']'; });
+  if (!default_value.empty()) help.about += " (default: " + default_value + ")";
   return help;
 }
 
@@ -45,7 +45,7 @@ CommandHelp describe_command(const CLI::App& app) {
   return help;
 }
 
-// Two columns. The second goes below a first that is too wide, and is folded to fit.
+// Formats two columns. `right` is wrapped to fit, and starts on a new line if `left` is too wide.
 std::string entry(const std::string& left, std::string_view right, size_t indent) {
   constexpr size_t kWidth = 100;
   std::string text, margin = "  " + left;

@@ -1,4 +1,5 @@
-// Tells ktrace's own words from the wrapped command's, runs a subcommand, and turns errors into exit codes.
+// Separates ktrace's arguments from the wrapped command's, runs a subcommand, and turns errors into exit
+// codes.
 #include "base/capabilities.h"
 #include "cli/command_line.h"
 #include "cli/commands.h"

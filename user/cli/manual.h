@@ -15,13 +15,13 @@ inline constexpr const char* kAbout =
     "Says where the kernel's share of a build goes, per recipe and per compiler invocation";
 
 struct OptionHelp {
-  std::vector<std::string> flags;  // None for an operand.
-  std::string value;               // Its name. Empty if it takes none.
-  std::string about;               // With the choices and the default.
+  std::vector<std::string> flags;  // Empty for a positional argument.
+  std::string value;               // The name of the option's value. Empty for a flag.
+  std::string about;               // The description, with the choices and the default.
   std::vector<std::string> choices;
 };
 
-// As "-o, --output FILE".
+// Formats an option as "-o, --output FILE".
 inline std::string spelling_of(const OptionHelp& option) {
   return join(option.flags, ", ") + (option.flags.empty() || option.value.empty() ? "" : " ") + option.value;
 }
@@ -37,7 +37,7 @@ struct CommandHelp {
 
 struct Example {
   std::string_view command, line, does;
-  bool headline = false;  // `ktrace --help` shows it too.
+  bool headline = false;  // `ktrace --help` shows this example too.
 };
 
 std::span<const Example> examples();

@@ -32,7 +32,7 @@ CLI::IsMember one_of(const Range& choices, Name name = {}) {
   return CLI::IsMember(names);
 }
 
-// An option whose value is an enumerator, spelt as in `names`.
+// Adds an option whose value is an enumerator, spelt as in `names`.
 template <typename Enum, size_t kSize>
 void add_choice(CLI::App& app, const std::string& flag, const std::string& value_name, Enum& target,
                 const std::array<std::string_view, kSize>& names, const std::string& help) {
@@ -45,8 +45,8 @@ void add_choice(CLI::App& app, const std::string& flag, const std::string& value
       ->default_str(std::string(names.at(static_cast<size_t>(target))));
 }
 
-// For a whole number of MiB.
-std::string as_typed(int64_t bytes) {
+// Formats a whole number of MiB as a user would type it.
+std::string size_argument(int64_t bytes) {
   return bytes % (1 << 30) == 0 ? std::to_string(bytes >> 30) + "G" : std::to_string(bytes >> 20) + "M";
 }
 
@@ -90,7 +90,7 @@ CLI::Option* add_size(CLI::App& app, const std::string& flag, int64_t& target, i
   return add_parsed(app, flag, target, parse,
                     "a size of " + human_bytes(least) + " or more, such as 64M or 4G", help)
       ->type_name("SIZE")
-      ->default_str(as_typed(target));
+      ->default_str(size_argument(target));
 }
 
 void add_input(CLI::App& app, Input& input) {
@@ -118,7 +118,7 @@ void add_query(CLI::App& app, analyze::Query& query, std::span<const analyze::Vi
       ->type_name("GLOB");
 }
 
-void add_most_labels(CLI::App& app, size_t& most) {
+void add_max_labels(CLI::App& app, size_t& most) {
   app.add_option("--max-labels", most, "So many packages get Prometheus series of their own")
       ->type_name("N")
       ->check(CLI::Range(0, 10000).description(""))
@@ -153,7 +153,7 @@ void add_capture(CLI::App& app, record::SourceWish& source, std::string& config)
   add_parsed(app, "--ring-size", capture.ring_bytes, parse, "a power of two from 16K to 1G",
              "The size of BPF's ring buffer")
       ->type_name("SIZE")
-      ->default_str(as_typed(capture.ring_bytes));
+      ->default_str(size_argument(capture.ring_bytes));
 }
 
 void add_scope(CLI::App& app, record::ScopeOptions& scope) {

@@ -8,7 +8,8 @@
 
 namespace ktrace::cli {
 
-// An option whose text `parse` turns into a value, or into nothing if it is not `what`.
+// Adds an option whose text `parse` converts. If `parse` returns nothing, the error says that the text is not
+// `what`.
 template <typename Target, typename Parse>
 CLI::Option* add_parsed(CLI::App& app, const std::string& flag, Target& target, Parse parse,
                         const std::string& what, const std::string& help) {
@@ -40,7 +41,7 @@ void add_output(CLI::App& app, TableArguments& table, const std::string& help);
 void add_input(CLI::App& app, Input& input);
 void add_query(CLI::App& app, analyze::Query& query,
                std::span<const analyze::View> choices = analyze::views());
-void add_most_labels(CLI::App& app, size_t& most);
+void add_max_labels(CLI::App& app, size_t& most);
 void add_user(CLI::App& app, std::string& user);
 void add_capture(CLI::App& app, record::SourceWish& source, std::string& config);
 void add_scope(CLI::App& app, record::ScopeOptions& scope);

@@ -18,11 +18,11 @@ Error unwritable(const std::string& path) {
 }
 
 // JSON always has the recorded command in `meta`, and a finding's evidence may quote one.
-Readers readers_of(const Table& table, const render::Format& format) {
+FileAccess file_access_for(const Table& table, const render::Format& format) {
   const bool commands = std::ranges::any_of(
       table.columns, [](const Column& column) { return has_word("argv command", column.key); });
   const bool recorded_command = format.name == "json" && !table.meta.recordings.empty();
-  return commands || recorded_command || table.view == "findings" ? Readers::owner : Readers::anyone;
+  return commands || recorded_command || table.view == "findings" ? FileAccess::owner : FileAccess::anyone;
 }
 
 }  // namespace
@@ -42,12 +42,12 @@ void check_table_output(const TableArguments& arguments) {
   if (errno != ENOENT || access(folder.c_str(), W_OK) != 0) throw unwritable(path);
 }
 
-void write_output(const TableArguments& arguments, Readers readers,
+void write_output(const TableArguments& arguments, FileAccess file_access,
                   const std::function<void(std::ostream&)>& write) {
   check_table_output(arguments);
   std::optional<__gnu_cxx::stdio_filebuf<char>> file;
   if (!to_stdout(arguments)) {
-    Fd created = open_for_output(arguments.output, readers == Readers::owner ? 0600 : 0666);
+    Fd created = open_for_output(arguments.output, file_access == FileAccess::owner ? 0600 : 0666);
     if (!created) throw unwritable(arguments.output);
     file.emplace(created.release(), std::ios::out);
   }
@@ -63,7 +63,7 @@ void print_table(const Table& table, const TableArguments& arguments) {
   style.top = arguments.top;
   const render::Format& format =
       *std::ranges::find(render::formats(), arguments.format, &render::Format::name);
-  write_output(arguments, readers_of(table, format),
+  write_output(arguments, file_access_for(table, format),
                [&](std::ostream& out) { format.write(out, table, style); });
   if (!format.holds_warnings) {
     for (const Warning& warning : table.meta.warnings) say("warning: " + render::warning_text(warning));

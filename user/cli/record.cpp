@@ -13,10 +13,10 @@
 namespace ktrace::cli {
 namespace {
 
-void summarise(const record::Wrapped& wrapped, bool quiet) {
+void print_summary(const record::Wrapped& wrapped, bool quiet) {
   const store::Recordings recordings = store::open_recordings({wrapped.path});
   if (quiet) {
-    // Quiet or not, a loss is never passed over in silence.
+    // Lost events are reported even under --quiet.
     if (!analyze::meta_of(recordings).complete) say(wrapped.path + " is incomplete; ktrace report says why");
     return;
   }
@@ -42,7 +42,7 @@ int run_record(const RecordArguments& arguments) {
   const record::Wrapped wrapped = record::wrap(options);
   try {
     if (options.identity) become(*options.identity);
-    if (!wrapped.path.empty()) summarise(wrapped, arguments.quiet);
+    if (!wrapped.path.empty()) print_summary(wrapped, arguments.quiet);
   } catch (const std::exception& error) {
     say(std::string("no summary: ") + error.what());
   }

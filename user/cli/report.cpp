@@ -10,7 +10,7 @@
 namespace ktrace::cli {
 namespace {
 
-constexpr size_t kMostPageProcesses = 1'000'000;
+constexpr size_t kMaxPageProcesses = 1'000'000;
 
 void print_page(const store::Recordings& recordings, const ReportArguments& arguments) {
   if (to_stdout(arguments.table) && isatty(STDOUT_FILENO) != 0)
@@ -22,8 +22,8 @@ void print_page(const store::Recordings& recordings, const ReportArguments& argu
   };
   const Table tools = analyze::report(recordings, view("tool"));
   const render::Named total{tools, tools.sum_from(0)};
-  if (std::max(total.whole("processes"), total.whole("execs")) > int64_t{kMostPageProcesses}) {
-    throw Error("a page holds at most " + counted(kMostPageProcesses, "process", "processes"),
+  if (std::max(total.whole("processes"), total.whole("execs")) > int64_t{kMaxPageProcesses}) {
+    throw Error("a page holds at most " + counted(kMaxPageProcesses, "process", "processes"),
                 "choose fewer with --package, --recipe, --since or --until");
   }
   std::string sort_key;
@@ -40,7 +40,7 @@ void print_page(const store::Recordings& recordings, const ReportArguments& argu
                  analyze::idle_table(page.timelines, {}, view("idle"))};
   for (const char* name : {"syscall", "dir", "path"})
     page.tables.push_back(analyze::report(recordings, view(name)));
-  write_output(arguments.table, Readers::owner, [&](std::ostream& out) { render::write_page(out, page); });
+  write_output(arguments.table, FileAccess::owner, [&](std::ostream& out) { render::write_page(out, page); });
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// Each check tries one thing on this host. It gives what it found, or throws an Error with the cause and the
-// fix.
+// The checks of `ktrace doctor`. Each tries one feature on this host, and returns what it found, or throws an
+// Error with the cause and the fix.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,7 @@
 
 namespace ktrace::doctor {
 
-// The trial could not be made, so the answer is neither yes nor no.
+// Thrown when a check could not be run, so that the answer is neither yes nor no.
 struct CannotTell : Error {
   using Error::Error;
 };
@@ -20,10 +20,10 @@ struct Check {
   std::function<std::string()> attempt;
 };
 
-// The sources, and what they rest on.
+// Checks of the event sources, and of the kernel features that they need.
 std::vector<Check> source_checks();
 
-// What the host offers to measurements, and what makes its calls dearer.
+// Checks of the host's accounting features, and of settings that make system calls more expensive.
 std::vector<Check> host_checks();
 
 }  // namespace ktrace::doctor

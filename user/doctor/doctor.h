@@ -1,4 +1,4 @@
-// What works on this host, what does not, and the fix.
+// `ktrace doctor`: reports what works on this host, and how to fix what does not.
 #pragma once
 
 #include <ostream>
@@ -7,13 +7,13 @@
 
 namespace ktrace::doctor {
 
-// Forks, so call it before any thread starts.
+// Runs every check. This forks, so call it before any thread starts.
 Table diagnose();
 
 // The kernel options that ktrace needs, a row each.
 Table kernel_options();
 
-// The same, as a fragment to append to a .config.
+// Writes those options as a fragment to append to a kernel's .config.
 void write_kconfig(std::ostream& out);
 
 }  // namespace ktrace::doctor

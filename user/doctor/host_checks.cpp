@@ -8,7 +8,7 @@
 namespace ktrace::doctor {
 namespace {
 
-// Empty if none is mounted.
+// The mount point of cgroup v2, or empty if it is not mounted.
 std::string cgroup_root() {
   const auto mounts = cgroup_mounts(kCgroupV2);
   return mounts.empty() ? "" : mounts[0].point;

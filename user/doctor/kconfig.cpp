@@ -1,4 +1,4 @@
-// tests/builds/test_kconfig.py holds this list to the Kconfig files of Linux 6.1.
+// tests/builds/test_kconfig.py checks this list against the Kconfig files of Linux 6.1.
 #include <fmt/format.h>
 
 #include "doctor/doctor.h"

@@ -19,17 +19,17 @@ constexpr std::array kTracepoints = {"sched_process_fork", "sched_process_exec",
                                      "sched_switch",       "sys_enter",          "sys_exit",
                                      "page_fault_user",    "task_newtask",       "signal_deliver"};
 
-// Starts a source on a child that is never let go.
-Check source_check(std::string name, SourceKind kind, CaptureOptions capture, std::string gives) {
-  return {
-      std::move(name), [kind, capture = std::move(capture), gives = std::move(gives)] {
-        if (capture.names == Names::uprobe && record::likely_makes({}).empty())
-          throw CannotTell("there is no make to try them on", "install GNU make");
-        std::optional<record::Chosen> chosen;  // A tracer may wait for the child, so it is the last to go.
-        record::Command child({"/proc/self/exe"}, std::nullopt);
-        chosen = record::choose_source({kind, capture, false}, child, std::nullopt, [](Event&&) {});
-        return gives;
-      }};
+// A check that starts a source on a child process, which is never allowed to exec.
+Check source_check(std::string name, SourceKind kind, CaptureOptions capture, std::string success_text) {
+  return {std::move(name), [kind, capture = std::move(capture), success_text = std::move(success_text)] {
+            if (capture.names == Names::uprobe && record::likely_makes({}).empty())
+              throw CannotTell("there is no make to try them on", "install GNU make");
+            // Declared first, so destroyed last: a ptrace source may wait for the child.
+            std::optional<record::Chosen> chosen;
+            record::Command child({"/proc/self/exe"}, std::nullopt);
+            chosen = record::choose_source({kind, capture, false}, child, std::nullopt, [](Event&&) {});
+            return success_text;
+          }};
 }
 
 std::string capabilities() {
@@ -48,19 +48,19 @@ std::string capabilities() {
   throw Error("BPF needs CAP_BPF and CAP_PERFMON", capture::stage_error("", EPERM).fix());
 }
 
-// Only its stricter level, confidentiality, is in BPF's way.
+// Only lockdown's stricter level, confidentiality, blocks BPF.
 std::string lockdown() {
-  const int refusal = capture::try_kernel_read();
-  if (refusal == 0) return "BPF may read kernel memory";
+  const int error = capture::try_kernel_read();
+  if (error == 0) return "BPF may read kernel memory";
   const auto levels = read_file("/sys/kernel/security/lockdown");
-  if (levels ? levels->find("[confidentiality]") != std::string::npos : refusal == EINVAL)
+  if (levels ? levels->find("[confidentiality]") != std::string::npos : error == EINVAL)
     throw Error("lockdown stops BPF from reading kernel memory",
                 "boot with lockdown=integrity or lockdown=none");
   if (levels) return "it is not at the level that stops BPF";
   throw CannotTell("no probe may be loaded, and securityfs is not mounted", "run ktrace doctor as root");
 }
 
-// The kernel gives its first namespaces fixed inode numbers.
+// The kernel gives its initial namespaces fixed inode numbers.
 std::string namespaces() {
   std::vector<std::string> nested;
   for (const auto& [kind, first] : {std::pair<std::string, ino_t>{"user", 0xEFFFFFFD}, {"pid", 0xEFFFFFFC}}) {

@@ -15,10 +15,10 @@ namespace ktrace::top {
 namespace {
 
 constexpr std::chrono::seconds kRecent(60);
-constexpr size_t kMostRows = 1000;
+constexpr size_t kMaxRows = 1000;
 
-// The columns that a screen has room for, by its least width.
-constexpr auto kColumnsFrom = std::to_array<std::pair<size_t, std::string_view>>({
+// The columns to show, by the minimum terminal width that has room for them.
+constexpr auto kColumnsByWidth = std::to_array<std::pair<size_t, std::string_view>>({
     {0, "name pid processes running cpu_s kernel_s stat open"},
     {100, "exit_code partial dir package argv"},
     {130, "lookup_s fault_s spawn_s start"},
@@ -41,13 +41,13 @@ void Browser::refresh() {
   analyze::Query query = levels_.back().query;
   query.sort = sort_;
   const Table whole = analyze::report(recordings, query);
-  std::vector<Row> rows(std::min(whole.size, kMostRows));
+  std::vector<Row> rows(std::min(whole.size, kMaxRows));
   for (size_t index = 0; index < rows.size(); ++index) rows[index] = whole.row(index);
   all_rows_ = whole.size;
   table_ = table_in_order(whole.view, whole.meta, whole.columns, std::move(rows));
 }
 
-Row Browser::identity(size_t index) const {
+Row Browser::row_key(size_t index) const {
   const Row row = table_.row(index);
   Row names;
   for (size_t at = 0; at < row.size(); ++at) {
@@ -57,8 +57,8 @@ Row Browser::identity(size_t index) const {
 }
 
 size_t Browser::selected() const {
-  for (size_t index = 0; levels_.back().chosen && index < table_.size; ++index) {
-    if (identity(index) == levels_.back().chosen) return index;
+  for (size_t index = 0; levels_.back().selection && index < table_.size; ++index) {
+    if (row_key(index) == levels_.back().selection) return index;
   }
   return 0;
 }
@@ -73,7 +73,7 @@ void Browser::move(ptrdiff_t rows) {
   if (table_.size == 0) return;
   const auto place = std::clamp<ptrdiff_t>(static_cast<ptrdiff_t>(selected()) + rows, 0,
                                            static_cast<ptrdiff_t>(table_.size) - 1);
-  levels_.back().chosen = identity(static_cast<size_t>(place));
+  levels_.back().selection = row_key(static_cast<size_t>(place));
 }
 
 void Browser::step_sort(ptrdiff_t step) {
@@ -84,7 +84,7 @@ void Browser::step_sort(ptrdiff_t step) {
                                                                  : "system_s";
   const ptrdiff_t place = std::ranges::find(sortable_, now) - sortable_.begin();
   sort_ = sortable_[static_cast<size_t>((place + count + step) % count)];
-  levels_.back().chosen.reset();
+  levels_.back().selection.reset();
 }
 
 bool Browser::open() {
@@ -92,7 +92,7 @@ bool Browser::open() {
   move(0);
   const std::string run = text("package_run");
   Level next{{"recipe", "", run.empty() ? std::string(kNoRow) : run},
-             levels_.back().trail + " > " + printable(text("name"))};
+             levels_.back().breadcrumb + " > " + printable(text("name"))};
   if (table_.view == "recipe") next.query = {"process", text("name"), next.query.package, text("dir")};
   levels_.push_back(std::move(next));
   return true;
@@ -133,7 +133,7 @@ Screenful Browser::page(size_t width, size_t rows) {
   sortable_.clear();
   for (Column& column : table.columns) {
     const std::string_view key = column.key == "system_s" && !timed ? "kernel_s" : column.key;
-    column.brief = column.key == sort_ || std::ranges::any_of(kColumnsFrom, [&](const auto& from) {
+    column.brief = column.key == sort_ || std::ranges::any_of(kColumnsByWidth, [&](const auto& from) {
                      return width >= from.first && has_word(from.second, key);
                    });
     if (column.key == "package" && !levels_.back().query.package.empty()) column.brief = false;
@@ -149,18 +149,18 @@ Screenful Browser::page(size_t width, size_t rows) {
   const std::string text = screen.str();
   const auto lines = split(text, '\n');
 
-  const size_t chosen = selected();
-  first_shown_ = std::clamp(first_shown_, chosen >= rows ? chosen - rows + 1 : 0, chosen);
-  Screenful page{
-      fmt::format("{}: {}, {}, by {}", levels_.back().trail, counted(static_cast<int64_t>(all_rows_), "row"),
-                  shows_all_ ? "all that is recorded" : "running in the last minute",
-                  !sort_.empty() ? sort_
-                  : timed        ? "kernel_s"
-                                 : "system_s"),
-      std::string(lines.at(0)),
-      {},
-      chosen - first_shown_,
-      {}};
+  const size_t selection = selected();
+  first_shown_ = std::clamp(first_shown_, selection >= rows ? selection - rows + 1 : 0, selection);
+  Screenful page{fmt::format("{}: {}, {}, by {}", levels_.back().breadcrumb,
+                             counted(static_cast<int64_t>(all_rows_), "row"),
+                             shows_all_ ? "all that is recorded" : "running in the last minute",
+                             !sort_.empty() ? sort_
+                             : timed        ? "kernel_s"
+                                            : "system_s"),
+                 std::string(lines.at(0)),
+                 {},
+                 selection - first_shown_,
+                 {}};
   for (size_t index = first_shown_; index < std::min(table.size, first_shown_ + rows); ++index)
     page.rows.emplace_back(lines.at(index + 1));
   if (table.meta.lost > 0)

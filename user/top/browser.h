@@ -1,4 +1,5 @@
-// What `ktrace top` shows, and how each key changes that. It knows nothing of terminals.
+// The state of `ktrace top`: which table is shown, and how each key changes that. There is no terminal code
+// here.
 #pragma once
 
 #include "analyze/query.h"
@@ -18,22 +19,23 @@ class Browser {
  public:
   explicit Browser(std::string folder) : folder_(std::move(folder)) {}
 
-  // Reads the folder again, and keeps none of its files open. Throws if it cannot.
+  // Reads the folder again, and keeps none of its files open. Throws on failure.
   void refresh();
-  // True if it needs a refresh.
+  // Handles a key. Returns true if the caller must then call `refresh`.
   bool press(Key key, size_t page_rows);
 
-  // All its text is printable.
+  // The lines to draw. All their text is safe to print.
   [[nodiscard]] Screenful page(size_t width, size_t rows);
 
  private:
   struct Level {
     analyze::Query query;
-    std::string trail;
-    std::optional<Row> chosen{};  // What names the selected row. Until the user moves, the first is selected.
+    std::string breadcrumb;
+    // The `row_key` of the selected row. Until the user moves, the first row is selected.
+    std::optional<Row> selection{};
   };
 
-  [[nodiscard]] Row identity(size_t index) const;
+  [[nodiscard]] Row row_key(size_t index) const;
   [[nodiscard]] std::string text(std::string_view key) const;
   [[nodiscard]] size_t selected() const;
   void move(ptrdiff_t rows);

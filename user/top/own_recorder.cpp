@@ -18,18 +18,20 @@ void remove_folder(const std::string& folder) {
   std::filesystem::remove_all(folder, ignored);
 }
 
-// It closes `news` once it is attached, and first writes there why if it cannot be.
-[[noreturn]] void record_for_parent(const record::LiveOptions& options, Fd news) {
+// Closes `status_pipe` once the recorder has attached. If the recorder cannot start, writes the error there
+// first.
+[[noreturn]] void record_for_parent(const record::LiveOptions& options, Fd status_pipe) {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   try {
     record::record_live(options, [&](const std::string& /*description*/) {
-      dup2(Fd(open("/dev/null", O_WRONLY)).get(), STDERR_FILENO);  // The screen is the parent's now.
-      news = Fd();
+      // From now on, the parent draws on the terminal.
+      dup2(Fd(open("/dev/null", O_WRONLY)).get(), STDERR_FILENO);
+      status_pipe = Fd();
     });
   } catch (const Error& error) {
-    write_all(news.get(), std::string(error.what()) + '\0' + error.fix());
+    write_all(status_pipe.get(), std::string(error.what()) + '\0' + error.fix());
   } catch (const std::exception& error) {
-    write_all(news.get(), std::string(error.what()) + '\0');
+    write_all(status_pipe.get(), std::string(error.what()) + '\0');
   }
   remove_folder(options.folder.path);
   _exit(0);
@@ -43,15 +45,15 @@ OwnRecorder::OwnRecorder(record::LiveOptions options) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0 || mkdtemp(folder_.data()) == nullptr)
     throw system_error("cannot create " + folder_, errno, "set TMPDIR to a folder that you can write to");
-  const Fd news(ends[0]);
-  Fd theirs(ends[1]);
+  const Fd status_pipe(ends[0]);
+  Fd write_end(ends[1]);
   options.folder = {.path = folder_, .total_bytes = 256 << 20};
   options.segment_time = std::chrono::seconds(20);
   child_ = fork();
-  if (child_ == 0) record_for_parent(options, std::move(theirs));
+  if (child_ == 0) record_for_parent(options, std::move(write_end));
   const int number = errno;
-  theirs = Fd();
-  const std::string failure = read_all(news, SIZE_MAX).value_or("");
+  write_end = Fd();
+  const std::string failure = read_all(status_pipe, SIZE_MAX).value_or("");
   if (child_ > 0 && failure.empty()) return;
   remove_folder(folder_);
   if (child_ < 0) throw system_error("cannot start a recorder", number);

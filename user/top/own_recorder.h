@@ -1,4 +1,5 @@
-// A recorder for `ktrace top` alone, in a child process. Its folder is temporary, and goes when it does.
+// A recorder that `ktrace top` runs for itself, in a child process. Its folder is temporary, and is removed
+// when the recorder stops.
 #pragma once
 
 #include "record/live.h"
@@ -7,7 +8,7 @@ namespace ktrace::top {
 
 class OwnRecorder {
  public:
-  // Waits until it is attached. Throws if it cannot start.
+  // Waits until the recorder has attached. Throws if it cannot start.
   explicit OwnRecorder(record::LiveOptions options);
   ~OwnRecorder();
   OwnRecorder(const OwnRecorder&) = delete;

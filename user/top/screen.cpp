@@ -60,9 +60,9 @@ class Terminal {
 
 size_t page_rows() { return static_cast<size_t>(std::max(LINES - kOtherLines, 1)); }
 
-void put_line(int line, std::string_view text, attr_t look) {
+void put_line(int line, std::string_view text, attr_t attributes) {
   mvaddstr(line, 0, elide(text, static_cast<size_t>(std::max(COLS, 4))).c_str());
-  mvchgat(line, 0, -1, look, 0, nullptr);
+  mvchgat(line, 0, -1, attributes, 0, nullptr);
 }
 
 void draw(const Screenful& page) {
@@ -92,10 +92,10 @@ void show_top(const std::string& folder) {
   Browser browser(folder);
   browser.refresh();
   const Terminal terminal;
-  std::string trouble;
+  std::string refresh_error;
   for (Nanos next_refresh = monotonic_now() + 1s; !has_hung_up();) {
     Screenful page = browser.page(static_cast<size_t>(COLS), page_rows());
-    if (!trouble.empty()) page.notes = {"Out of date: " + printable(trouble)};
+    if (!refresh_error.empty()) page.notes = {"Out of date: " + printable(refresh_error)};
     draw(page);
     timeout(static_cast<int>(std::max<Nanos>(next_refresh - monotonic_now(), {}) / 1ms));
     const int pressed = getch();
@@ -106,11 +106,11 @@ void show_top(const std::string& folder) {
     if (!stale && began + 1ms < next_refresh) continue;
     try {
       browser.refresh();
-      trouble.clear();
+      refresh_error.clear();
     } catch (const Error& error) {
-      trouble = error.what();
+      refresh_error = error.what();
     }
-    // It shares the host with the builds, so it rests four times as long as it reads.
+    // top shares the host with the builds, so it waits four times as long as a refresh took.
     next_refresh = began + std::max<Nanos>(1s, 5 * (monotonic_now() - began));
   }
 }

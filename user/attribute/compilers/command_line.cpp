@@ -14,7 +14,7 @@ constexpr std::string_view kSourceSuffixes =
     "c i ii cc cp cxx cpp CPP c++ C cppm ccm cxxm c++m ixx m mi mm M mii s S sx "
     "f F for FOR ftn FTN fpp FPP f90 F90 f95 F95 f03 F03 f08 F08 "
     "cu cui ptx hip cl clcpp ll go d adb ads";
-constexpr int kMostResponseFiles = 16;
+constexpr int kMaxResponseFiles = 16;
 
 std::string_view suffix_of(std::string_view path) {
   const std::string_view file = base_name(path);
@@ -27,7 +27,8 @@ std::string with_suffix(std::string_view path, std::string_view suffix) {
   return std::string(file.substr(0, file.rfind('.'))).append(suffix);
 }
 
-// A response file may stand anywhere, even for an option's value, so it is replaced before anything is read.
+// A response file may stand anywhere, even for an option's value, so response files are expanded before any
+// option is parsed.
 std::vector<std::string> expand_responses(std::span<const std::string> words, const Grammar& grammar,
                                           const ResponseReader& read, int& files_left) {
   std::vector<std::string> expanded;
@@ -61,20 +62,20 @@ class GivenOptions {
     for (const CompilerArgument& argument : arguments) {
       CompilerArgument& last = last_[argument.meaning];
       // cl's /EP after /P still writes the file.
-      if (last.makes.empty() || !argument.makes.empty()) last = argument;
+      if (last.default_name.empty() || !argument.default_name.empty()) last = argument;
     }
   }
 
   [[nodiscard]] bool has(Meaning meaning) const { return last_.contains(meaning); }
-  // All empty if there is none.
+  // Returns an empty argument if no option had this meaning.
   [[nodiscard]] CompilerArgument operator[](Meaning meaning) const {
     return has(meaning) ? last_.at(meaning) : CompilerArgument{};
   }
 
-  // Empty if the driver goes on to link.
+  // The suffix of the output of the driver's last phase. Empty if the driver goes on to link.
   [[nodiscard]] std::string_view stop_suffix() const {
     const auto suffix =
-        (*this)[has(Meaning::stop_early) ? Meaning::stop_early : Meaning::stop_at_object].makes;
+        (*this)[has(Meaning::stop_early) ? Meaning::stop_early : Meaning::stop_at_object].default_name;
     if (has(Meaning::emit_llvm)) return suffix == ".s" ? ".ll" : suffix == ".o" ? ".bc" : suffix;
     return suffix;
   }
@@ -105,7 +106,7 @@ std::string default_output(const CompilerCommand& command, const GivenOptions& g
       (!given.has(Meaning::language) || given[Meaning::language].value.ends_with("-header")))
     return command.sources[0] + ".gch";
   if (!suffix.empty() && !alone) return "";
-  std::string file(given.has(Meaning::link_as) ? given[Meaning::link_as].makes : "a.out");
+  std::string file(given.has(Meaning::link_as) ? given[Meaning::link_as].default_name : "a.out");
   if (!suffix.empty()) file = with_suffix(command.sources[0], suffix);
   const std::string dir(given[Meaning::output_dir].value);
   return dir.empty() || dir.ends_with('/') ? dir + file : dir + "/" + file;
@@ -116,14 +117,15 @@ std::string default_output(const CompilerCommand& command, const GivenOptions& g
 std::string cl_output(const CompilerCommand& command, const GivenOptions& given,
                       std::span<const CompilerArgument> arguments) {
   const bool links = !command.preprocess && !given.has(Meaning::stop_at_object);
-  std::string_view suffix = command.preprocess ? given[Meaning::preprocess].makes : given.stop_suffix();
-  if (links) suffix = given.has(Meaning::link_as) ? given[Meaning::link_as].makes : ".exe";
+  std::string_view suffix =
+      command.preprocess ? given[Meaning::preprocess].default_name : given.stop_suffix();
+  if (links) suffix = given.has(Meaning::link_as) ? given[Meaning::link_as].default_name : ".exe";
   if (suffix.empty() || given.has(Meaning::syntax_only)) return "";
   const Meaning own = links                ? Meaning::program_output
                       : command.preprocess ? Meaning::preprocessed_output
                                            : Meaning::object_output;
   std::string named, first_input;
-  for (const auto& [meaning, word, value, makes] : arguments) {
+  for (const auto& [meaning, word, value, default_name] : arguments) {
     if (meaning == own || meaning == Meaning::output) named = value;
     if (first_input.empty() && (meaning == Meaning::input || meaning == Meaning::source)) first_input = value;
     if (links && meaning == Meaning::linker_argument &&
@@ -139,7 +141,7 @@ std::string cl_output(const CompilerCommand& command, const GivenOptions& given,
 
 CompilerCommand read_compiler_command(const Driver& driver, std::span<const std::string> arguments,
                                       const ResponseReader& read_response) {
-  int files_left = kMostResponseFiles;
+  int files_left = kMaxResponseFiles;
   const std::vector<std::string> words =
       expand_responses(arguments, *driver.grammar, read_response, files_left);
   const std::vector<CompilerArgument> read = driver.grammar->read(words);
@@ -156,7 +158,7 @@ CompilerCommand read_compiler_command(const Driver& driver, std::span<const std:
     command.sources.resize(1);
   }
   command.names_output = !command.output.empty();
-  // With no link to feed, any input is a source: a linker script, say.
+  // If the driver does not link, any input is a source: a linker script that is preprocessed, for example.
   if (command.sources.empty() && !given.has(Meaning::link_as) &&
       (command.preprocess || !given.stop_suffix().empty()))
     command.sources.swap(command.other_inputs);

@@ -1,4 +1,5 @@
-// What a driver's arguments ask for: which inputs, how far to take them, and into which file.
+// Works out what a compiler driver's arguments ask for: the inputs, the last phase to run, and the output
+// file.
 #pragma once
 
 #include <span>
@@ -12,10 +13,10 @@ namespace ktrace::attribute {
 
 struct CompilerCommand {
   std::vector<std::string> sources, other_inputs;
-  std::string output;  // Empty if there is none, there are several, or it is not known.
+  std::string output;  // Empty if there is no output, there are several, or the output is unknown.
   bool names_output = false;
   std::string unread;    // A response file that could not be read, as @FILE.
-  std::string question;  // The option that asks it.
+  std::string question;  // An option such as --version, which makes the driver only print something.
   bool preprocess = false;
 };
 

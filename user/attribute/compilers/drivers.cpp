@@ -10,7 +10,7 @@ namespace ktrace::attribute {
 namespace {
 
 struct CompilerFamily {
-  std::string_view drivers;  // With spaces between them.
+  std::string_view drivers;  // Separated by spaces.
   Grammar grammar;
 };
 
@@ -18,7 +18,7 @@ const auto& compiler_families() {
   using namespace compiler_options;
   using enum Grammar::Style;
   static const auto families = std::to_array<CompilerFamily>({
-      // On some systems these names are links to clang, so its options come last.
+      // On some systems these names are links to clang, so clang's options are included, last.
       {"gcc g++ xgcc xg++ egcc eg++ gfortran egfortran g77 f77 f95 gccgo gdc gm2 tcc",
        {gnu, {kGcc, kDarwin, kClang}}},
       // cc and cpp may be either compiler, and clang takes nearly all of gcc's options.
@@ -34,15 +34,16 @@ const auto& compiler_families() {
 }
 
 // Distributions put these after a driver's name, in any order with its version.
-constexpr auto kDriverFlavours =
+constexpr auto kDriverSuffixes =
     std::to_array<std::string_view>({"-posix", "-win32", "-devel", "-mp", ".real", ".br_real", ".bin"});
 
-// Takes one flavour or version off the end: gcc-12, gcc14, clang-mp-17. False if there is none.
+// Removes one suffix or version from the end of a name: gcc-12, gcc14, clang-mp-17. Returns false if there is
+// none.
 bool drop_driver_suffix(std::string_view& name) {
-  const auto* flavour =
-      std::ranges::find_if(kDriverFlavours, [&](std::string_view each) { return name.ends_with(each); });
-  if (flavour != kDriverFlavours.end()) {
-    name.remove_suffix(flavour->size());
+  const auto* suffix =
+      std::ranges::find_if(kDriverSuffixes, [&](std::string_view each) { return name.ends_with(each); });
+  if (suffix != kDriverSuffixes.end()) {
+    name.remove_suffix(suffix->size());
     return true;
   }
   const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789.") + 1);
@@ -52,7 +53,7 @@ bool drop_driver_suffix(std::string_view& name) {
   return true;
 }
 
-// Drops one word of the cross prefix at a time.
+// Looks the name up, removing one word of a cross-compiler prefix at a time.
 Driver find_prefixed_driver(std::string_view name) {
   for (;;) {
     for (const CompilerFamily& family : compiler_families()) {

@@ -1,4 +1,4 @@
-// Knows a compiler's driver by its name, and gives the grammar of its family.
+// Recognises a compiler driver by its name, and finds the option grammar of its family.
 #pragma once
 
 #include <span>
@@ -17,7 +17,7 @@ struct Driver {
 // The name may have a cross prefix and a version. clang's --driver-mode, among `arguments`, overrides it.
 Driver find_driver(std::string_view program, std::span<const std::string> arguments = {});
 
-// Any program has one: a wrapper, cc1 and a linker are read much as gcc is.
+// Returns a grammar for any program: the arguments of a wrapper, cc1 or a linker are read much as gcc's are.
 const Grammar& grammar_of(std::string_view program, std::span<const std::string> arguments);
 
 }  // namespace ktrace::attribute

@@ -40,8 +40,8 @@ Grammar::Grammar(Style style, std::initializer_list<std::span<const OptionRow>> 
 }
 
 Grammar::Match Grammar::match(std::string_view word) const {
-  const bool has_mark = word.starts_with('-') || (style_ == Style::cl && word.starts_with('/'));
-  if (!has_mark) return {};
+  const bool is_option = word.starts_with('-') || (style_ == Style::cl && word.starts_with('/'));
+  if (!is_option) return {};
   const std::string_view name = word.substr(1);
   if (const auto found = rows_.find(name); found != rows_.end()) return {found->second};
   if (const size_t equals = name.find('=');
@@ -54,7 +54,7 @@ Grammar::Match Grammar::match(std::string_view word) const {
   return prefix == prefixes_.end() ? Match{} : Match{rows_.at(*prefix), prefix->size() + 1};
 }
 
-// For a word that no table has. To cl, /nologo is an option and /src/a.c is a path.
+// Classifies a word that is in no table. To cl, /nologo is an option and /src/a.c is a path.
 bool Grammar::is_input(std::string_view word) const {
   if (style_ == Style::cl && word.starts_with('/')) return word.find_first_of("/.", 1) != word.npos;
   return word == "-" || !word.starts_with('-');
@@ -73,13 +73,13 @@ std::vector<CompilerArgument> Grammar::read(std::span<const std::string> words) 
       arguments.push_back(is_input(word) ? CompilerArgument{Meaning::input, word, word}
                                          : CompilerArgument{Meaning::other, word, ""});
     } else if (value_at != word.npos) {
-      arguments.push_back({row->meaning, word, word.substr(value_at), row->makes});
+      arguments.push_back({row->meaning, word, word.substr(value_at), row->default_name});
     } else if (following_values(row->form) == 0) {
-      arguments.push_back({row->meaning, word, "", row->makes});
+      arguments.push_back({row->meaning, word, "", row->default_name});
     } else {
       const size_t count = std::min(following_values(row->form), words.size());
       for (const std::string& value : words.first(count))
-        arguments.push_back({row->meaning, word, value, row->makes});
+        arguments.push_back({row->meaning, word, value, row->default_name});
       words = words.subspan(count);
     }
   }

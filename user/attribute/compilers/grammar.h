@@ -1,7 +1,8 @@
 // Splits a compiler's command line into inputs and options, by the tables of its family.
 //
-// A table need not have every option. It needs those that take the next word, which would otherwise pass for
-// an input, and those that decide what is made, where it goes, or where files are sought.
+// A table need not have every option. It needs the options that take the next word, which would otherwise be
+// mistaken for an input, and the options that decide what is made, where it goes, or where files are searched
+// for.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +15,8 @@
 
 namespace ktrace::attribute {
 
-// How an option is given its value. One that starts with two dashes may also have it after an `=`.
+// How an option is given its value. An option that starts with two dashes may also have its value after an
+// `=`.
 enum class OptionForm : uint8_t {
   flag,                // -c
   joined,              // -print-file-name=VALUE
@@ -25,27 +27,29 @@ enum class OptionForm : uint8_t {
   rest,                // Each later word is a value.
 };
 
+// What an argument means to the driver.
 enum class Meaning : uint8_t {
   other,
   input,          // A source or an object, as its suffix says.
-  source,         // Whatever its suffix.
-  response_file,  // It holds more arguments.
-  language,       // Of the inputs that follow.
+  source,         // A source, whatever its suffix.
+  response_file,  // A file that holds more arguments.
+  language,       // Sets the language of the inputs that follow.
   all_sources,    // Every input but objects and libraries is a source.
   question,       // The driver prints something, and compiles nothing.
 
-  // Where the driver stops. The row's `makes` is the suffix of the default output, or for a link its name.
+  // Where the driver stops. The row's `default_name` is the suffix of the default output, or for a link its
+  // name.
   preprocess,
   syntax_only,
-  stop_early,  // Before it has an object. This wins over `stop_at_object`.
+  stop_early,  // Stops before an object file is made. This overrides `stop_at_object`.
   stop_at_object,
   link_as,
   emit_llvm,
 
   output,
-  output_dir,  // For an output that is not named.
+  output_dir,  // The folder of an output that is not named.
   linker_argument,
-  // Each of these counts only if the driver stops there.
+  // Each of these three names the output only if the driver stops at that phase.
   object_output,
   program_output,
   preprocessed_output,
@@ -54,21 +58,21 @@ enum class Meaning : uint8_t {
   system_include_dir,
   library_dir,
   passed_on,       // An argument for the preprocessor, the compiler proper or the linker.
-  passed_on_list,  // Several, with commas between them.
+  passed_on_list,  // Several such arguments, separated by commas.
 };
 
 struct OptionRow {
   Meaning meaning;
   OptionForm form;
-  std::string_view spellings;  // With spaces between them.
-  std::string_view makes{};
+  std::string_view spellings;  // Separated by spaces.
+  std::string_view default_name{};
 };
 
 struct CompilerArgument {
   Meaning meaning = Meaning::other;
-  std::string_view word;   // As it was given.
+  std::string_view word;   // The option as it was typed.
   std::string_view value;  // For an input, the word again.
-  std::string_view makes{};
+  std::string_view default_name{};
 };
 
 class Grammar {
@@ -79,7 +83,7 @@ class Grammar {
     cl,    // An option may start with a slash in place of its dash.
   };
 
-  // If two tables have a spelling, the earlier one counts.
+  // If two tables have a spelling, the earlier table wins.
   Grammar(Style style, std::initializer_list<std::span<const OptionRow>> tables);
 
   // The result points into `words`.
@@ -89,15 +93,15 @@ class Grammar {
  private:
   struct Match {
     const OptionRow* row = nullptr;
-    size_t value_at = std::string_view::npos;  // Where in the word its value starts, if it has one.
+    size_t value_at = std::string_view::npos;  // The offset of a joined value in the word, if there is one.
   };
 
   [[nodiscard]] Match match(std::string_view word) const;
   [[nodiscard]] bool is_input(std::string_view word) const;
 
   Style style_;
-  // Both leave out the first dash. The prefixes are the spellings that a value may be joined to, longest
-  // first.
+  // Keys and prefixes omit the first dash. The prefixes are the spellings that a value may be joined to,
+  // longest first.
   std::unordered_map<std::string_view, const OptionRow*> rows_;
   std::vector<std::string_view> prefixes_;
 };

@@ -15,15 +15,15 @@
 namespace ktrace::attribute {
 namespace {
 
-// What a program's arguments can be trusted to be.
+// Classifies programs by which of their arguments are safe to store.
 enum class ProgramKind : uint8_t {
   unknown,     // Only options' names, settings and paths are kept.
-  toolchain,   // Flags and files: all is kept.
+  toolchain,   // Takes flags and files, so every argument is kept.
   builder,     // Options and targets are kept, and variables only if they are well known.
-  files,       // Its operands name files, so plain names are kept.
-  subcommand,  // As unknown, but for the first operand: git describe.
-  wrapper,     // It runs the command that follows its own options.
-  shell,       // It runs the script of -c, or the file that follows its options.
+  files,       // The operands name files, so plain names are kept.
+  subcommand,  // Like unknown, but the first operand is kept: git describe.
+  wrapper,     // Runs the command that follows its own options.
+  shell,       // Runs the script of -c, or the file that follows its options.
 };
 
 constexpr auto kProgramKinds = std::to_array<std::pair<ProgramKind, std::string_view>>({
@@ -38,19 +38,19 @@ constexpr auto kProgramKinds = std::to_array<std::pair<ProgramKind, std::string_
     {ProgramKind::subcommand, "git cargo go meson cmake docker podman npm yarn pip mvn gradle bazel dh zig"},
 });
 
-// Options and variables with one of these as the last word of the name say how to build.
+// An option or variable whose name ends in one of these words is a build setting.
 constexpr std::string_view kBuildSettings =
     "cc cxx cpp ld ar as nm ranlib strip make shell libs ldlibs arch host build target targets prefix dir "
     "directory file o obj compile compiler type mode tag std jobs verbose config profile features board "
     "platform mcu chip cpu soc device machine variant version lang lc locale format color generator g";
 
-// Most programs take several letters after one dash as so many options, of which the first may have a value.
-constexpr size_t kMostBundledLetters = 4;
+// Most programs take several letters after one dash as separate options, of which the first may have a value.
+constexpr size_t kMaxBundledLetters = 4;
 constexpr std::string_view kLongOptionsWithOneDash =
     "-version -verbose -config -output -print -password -token -passin -passout -storepass -keypass";
 
-// Where a name is expected, even an odd one such as stm32f407disco is believed, up to this length.
-constexpr size_t kLongestOddName = 15;
+// Where a name is expected, even a random-looking one such as stm32f407disco is kept, up to this length.
+constexpr size_t kMaxRandomLookingName = 15;
 
 ProgramKind kind_of_program(std::string_view program) {
   if (is_make(program) || is_ninja(program)) return ProgramKind::builder;
@@ -101,24 +101,25 @@ class ArgumentMasker {
       if (word.empty()) continue;
       const std::string previous = std::exchange(before, word);
       // A script may be handed a compiler with its flags, as in `check.sh gcc -O2`.
-      const bool handed_flag = after_compiler && word.starts_with('-') && !word.starts_with("--");
+      const bool compiler_flag = after_compiler && word.starts_with('-') && !word.starts_with("--");
       after_compiler |= kind_ != ProgramKind::toolchain && !previous.starts_with('-') && is_compiler(word);
       if (kind_ == ProgramKind::files && has_word("-exec -execdir", previous)) {
         kind_ = kind_of_program(base_name(word));
         if (!is_plain_name(word)) mask_from(word, 0, false);
-      } else if (kind_ == ProgramKind::toolchain || handed_flag) {
+      } else if (kind_ == ProgramKind::toolchain || compiler_flag) {
         mask_flag(word, previous);
       } else if (script_follows_ && !word.starts_with('-')) {
         mask_script(word);
-      } else if (!takes_for_program(word, previous)) {
+      } else if (!accept_as_program(word, previous)) {
         mask_word(word, previous);
       }
     }
   }
 
  private:
-  // If so, the words after it are that program's.
-  bool takes_for_program(const std::string& word, std::string_view previous) {
+  // Returns true if `word` is the program that a wrapper or shell runs. The words after it are then judged as
+  // that program's arguments.
+  bool accept_as_program(const std::string& word, std::string_view previous) {
     if (kind_ != ProgramKind::wrapper && kind_ != ProgramKind::shell) return false;
     if (word.starts_with('-')) {
       script_follows_ |= kind_ == ProgramKind::shell && !word.starts_with("--") && word.ends_with('c');
@@ -137,22 +138,24 @@ class ArgumentMasker {
   }
 
   void mask_script(std::string& script) {
-    constexpr int kDeepestScript = 8;
+    constexpr int kMaxScriptDepth = 8;
     script =
-        depth_ >= kDeepestScript ? kMask : rewrite_script(script, [this](std::vector<std::string>& words) {
+        depth_ >= kMaxScriptDepth ? kMask : rewrite_script(script, [this](std::vector<std::string>& words) {
           ArgumentMasker(context_, depth_ + 1).mask(words[0], std::span(words).subspan(1));
         });
     script_follows_ = false;
     kind_ = ProgramKind::unknown;
   }
 
-  // A macro is how a secret gets into a program.
+  // Masks only macro definitions, which are how a secret gets into a compiled program. The test is by prefix
+  // and not by the compiler's grammar, so that it also covers a -D that is passed through another option,
+  // such as -Xclang, or to a script.
   void mask_flag(std::string& word, std::string_view previous) const {
     constexpr std::string_view kLongForm = "--define-macro";
     const bool macro = previous == "-D" || previous == kLongForm || word.starts_with("-D") ||
                        word.starts_with("-Wp,-D") || word.starts_with(kLongForm);
     const size_t equals = word.find('=', word.starts_with(kLongForm) ? kLongForm.size() + 1 : 0);
-    if (macro && equals != word.npos && context_.is_suspect(std::string_view(word).substr(equals + 1)))
+    if (macro && equals != word.npos && context_.may_be_secret(std::string_view(word).substr(equals + 1)))
       mask_from(word, equals + 1, true);
   }
 
@@ -171,7 +174,7 @@ class ArgumentMasker {
     const std::string_view rest = std::string_view(word).substr(std::min<size_t>(2, word.size()));
     const bool trusted =
         word.starts_with("--") || kind_ == ProgramKind::builder || kind_ == ProgramKind::files;
-    const bool bundle = word.size() <= kMostBundledLetters + 1 && std::ranges::all_of(rest, is_letter);
+    const bool bundle = word.size() <= kMaxBundledLetters + 1 && std::ranges::all_of(rest, is_letter);
     if (is_setting(word) || bundle || (trusted && is_plain_name(word)) ||
         has_word(kLongOptionsWithOneDash, word))
       return;
@@ -182,7 +185,7 @@ class ArgumentMasker {
     const bool after_option = previous.starts_with('-') && assigned_name(previous).empty();
     if (is_harmless_value(after_option ? previous : "", word)) return true;
     if (kind_ == ProgramKind::builder)
-      return is_plain_name(word, word.find('/') == word.npos ? kLongestOddName : word.size());
+      return is_plain_name(word, word.find('/') == word.npos ? kMaxRandomLookingName : word.size());
     if (kind_ == ProgramKind::files) {
       std::string without_globs(word);
       std::erase_if(without_globs, [](char c) { return c == '*' || c == '?'; });
@@ -198,14 +201,14 @@ class ArgumentMasker {
     if (!is_build_setting(name)) return false;
     // Flags, or a program with its flags: CC='gcc -m32'.
     return std::ranges::all_of(split(value, ' '), [&](std::string_view piece) {
-      return piece.starts_with('-') ? !context_.is_suspect(piece.substr(piece.find('=') + 1))
-                                    : is_plain_name(piece, kLongestOddName) || is_path(piece);
+      return piece.starts_with('-') ? !context_.may_be_secret(piece.substr(piece.find('=') + 1))
+                                    : is_plain_name(piece, kMaxRandomLookingName) || is_path(piece);
     });
   }
 
   [[nodiscard]] bool is_path(std::string_view word) const {
     if (word.starts_with('@')) word.remove_prefix(1);
-    // ktrace looks a moment late, and by then the build may have named a file after the key.
+    // ktrace checks shortly after the exec, and by then the build may have named a file after the key.
     if (is_random_key(word) && kind_ != ProgramKind::files) return false;
     return word == kMask || is_build_file(word) || context_.exists(word);
   }

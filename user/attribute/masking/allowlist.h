@@ -7,12 +7,13 @@
 
 namespace ktrace::attribute {
 
-// What the rules must ask of the build, and what they tell of it.
+// The callbacks through which the allowlist asks about the build, and reports what it masked.
 struct AllowlistContext {
   std::function<bool(std::string_view path)> exists;
-  // The value may not stand in a macro's definition, though a compiler's other words are all kept.
-  std::function<bool(std::string_view value)> is_suspect;
-  // `named` is true of the value of an option or a variable, and false of a word that stood alone.
+  // True if the value must be masked in a macro definition. A compiler's other arguments are all kept.
+  std::function<bool(std::string_view value)> may_be_secret;
+  // Called with each masked value. `named` is true for the value of an option or a variable, and false for a
+  // word that stood alone.
   std::function<void(std::string_view value, bool named)> masked;
 };
 

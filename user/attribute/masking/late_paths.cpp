@@ -6,8 +6,8 @@ namespace ktrace::attribute {
 
 LatePaths::LatePaths(std::span<const std::string> whole, std::span<const std::string> masked, std::string cwd)
     : cwd_(std::move(cwd)) {
-  constexpr size_t kMostWords = 64;
-  for (size_t index = 0; index < masked.size() && words_.size() < kMostWords; ++index) {
+  constexpr size_t kMaxWords = 64;
+  for (size_t index = 0; index < masked.size() && words_.size() < kMaxWords; ++index) {
     const std::string& word = masked[index];
     if (!word.ends_with(kMask)) continue;
     const size_t start = word.size() - kMask.size();

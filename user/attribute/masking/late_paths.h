@@ -9,13 +9,13 @@ namespace ktrace::attribute {
 class LatePaths {
  public:
   LatePaths() = default;
-  // `cwd` is as Masker::mask_command takes it.
+  // `cwd` has the same meaning as in Masker::mask_command.
   LatePaths(std::span<const std::string> whole, std::span<const std::string> masked, std::string cwd);
 
-  // As the process spelt it.
+  // Records that the process used `path`, exactly as it passed the path to the kernel.
   void touched(std::string_view path);
 
-  // The program with those words put back, or nothing if there are none.
+  // Returns `program` with the words that proved to be paths restored, or nothing if there are none.
   [[nodiscard]] std::optional<Program> restored(const Program& program, const Masker& masker) const;
 
  private:

@@ -31,7 +31,7 @@ bool Masker::is_file(std::string_view value, const std::string& cwd) const {
   return value.find_first_of("/.") != value.npos && (is_build_file(value) || exists(cwd, value));
 }
 
-// Of a value whose name says that it is one.
+// Decides for a value whose name suggests a secret.
 bool Masker::is_secret(std::string_view value, const std::string& cwd) const {
   return !is_setting(unquoted(value)) && !is_file(unquoted(value), cwd);
 }
@@ -40,7 +40,7 @@ bool Masker::learn_secret(std::string_view value, const std::string& cwd) {
   if (!is_secret(value, cwd)) return false;
   value = unquoted(value);
   secrets_.add(value);
-  // The part that counts in "Bearer TOKEN" and in "USER:PASSWORD".
+  // Also remember the last part alone, as in "Bearer TOKEN" and "USER:PASSWORD".
   const std::string_view last = value.substr(value.find_last_of(" :") + 1);
   if (!is_setting(last)) secrets_.add(last);
   for_each_random_token(value, [&](std::string_view token) { secrets_.add(token); });
@@ -63,7 +63,7 @@ void Masker::learn_unknown(std::string_view value, bool named, const std::string
   }
 }
 
-bool Masker::is_suspect(std::string_view value, const std::string& cwd) const {
+bool Masker::may_be_secret(std::string_view value, const std::string& cwd) const {
   value = unquoted(value);
   bool suspect = plain_values_.contains(value);
   for_each_random_token(value, [&](std::string_view token) {
@@ -77,7 +77,7 @@ void Masker::note_stored(std::string_view text) {
 }
 
 void Masker::learn_variables(std::span<const std::string> variables, const std::string& cwd) {
-  const SecretJudge learn = [&](std::string_view value) { return learn_secret(value, cwd); };
+  const SecretFilter learn = [&](std::string_view value) { return learn_secret(value, cwd); };
   for (const std::string& entry : variables) {
     const size_t equals = entry.find('=');
     if (equals == entry.npos) continue;
@@ -94,7 +94,8 @@ std::vector<std::string> Masker::mask_command(const std::string& program, const 
                                               const std::string& cwd) {
   std::vector<std::string> argv = executed.argv;
   learn_variables(executed.variables, cwd);
-  // The allowlist must read a script as the shell will, so these are learnt now, and masked after it.
+  // The allowlist must read a script as the shell will, so named secrets are only learnt here, and masked
+  // afterwards.
   bool named = false;
   mask_named_secrets(argv, [&](std::string_view value) {
     const bool secret = learn_secret(value, cwd);
@@ -106,7 +107,7 @@ std::vector<std::string> Masker::mask_command(const std::string& program, const 
     note_stored(mask_known(cwd));
     const AllowlistContext context{
         [&](std::string_view path) { return exists(cwd, path); },
-        [&](std::string_view value) { return is_suspect(value, cwd); },
+        [&](std::string_view value) { return may_be_secret(value, cwd); },
         [&](std::string_view value, bool named) { learn_unknown(value, named, cwd); }};
     const size_t found = place_of_name(executed), name = found < argv.size() ? found : 0;
     // A program can give itself any name.

@@ -1,4 +1,5 @@
-// Keeps secrets out of all that is stored. Naming and blame see whole words; facts pass through here after.
+// Keeps secrets out of everything that is stored. Naming and blame see unmasked words; their facts then pass
+// through here.
 //
 // A command is masked in three steps:
 //   1. the secrets that it names as such (named_secrets.h), whose values are remembered;
@@ -20,26 +21,27 @@ namespace ktrace::attribute {
 enum class Arguments : uint8_t { safe, all };
 inline constexpr auto kArgumentsNames = std::to_array<std::string_view>({"safe", "all"});
 
-// Says whether an absolute path exists.
+// Returns whether an absolute path exists.
 using PathTest = std::function<bool(const std::string& path)>;
 
 struct MaskOptions {
   Arguments arguments = Arguments::safe;
-  PathTest exists{};  // Without it, no path is known to.
+  PathTest exists{};  // If unset, no path is taken to exist.
 };
 
 class Masker {
  public:
   explicit Masker(MaskOptions options) : options_(std::move(options)) {}
 
-  // `program` is its base name. `cwd` is empty if paths cannot be looked up from it.
+  // Returns the masked argv. `program` is the program's base name. `cwd` is empty if paths cannot be looked
+  // up from the process's directory.
   std::vector<std::string> mask_command(const std::string& program, const Executed& executed,
                                         const std::string& cwd);
 
-  // For a word that was masked, and has since proved to be a path: as it may now be stored.
+  // Masks only the remembered values in `text`, such as a masked word that has since proved to be a path.
   [[nodiscard]] std::string mask_known(std::string text) const;
 
-  // Masks its names and paths. A program's arguments must have been through `mask_command`.
+  // Masks a fact's names and paths. A program's arguments must have been through `mask_command`.
   void mask(Fact& fact);
   void mask_name(std::string& name);
 
@@ -50,16 +52,16 @@ class Masker {
   void learn_variables(std::span<const std::string> variables, const std::string& cwd);
   [[nodiscard]] bool is_file(std::string_view value, const std::string& cwd) const;
   [[nodiscard]] bool is_secret(std::string_view value, const std::string& cwd) const;
-  // False if it is none.
+  // Remembers `value` as a secret. Returns false if it is a setting or a file, and so no secret.
   bool learn_secret(std::string_view value, const std::string& cwd);
   void learn_unknown(std::string_view value, bool named, const std::string& cwd);
-  [[nodiscard]] bool is_suspect(std::string_view value, const std::string& cwd) const;
+  [[nodiscard]] bool may_be_secret(std::string_view value, const std::string& cwd) const;
   void note_stored(std::string_view text);
 
   MaskOptions options_;
-  ValueSet secrets_;        // By their names.
-  ValueSet random_tokens_;  // Of unknown words. Kept apart, so that they cannot crowd the secrets out.
-  ValueSet plain_values_;   // Of unknown words too, but masked only as the whole value of a macro.
+  ValueSet secrets_;        // Values whose option or variable has a secret's name.
+  ValueSet random_tokens_;  // From unknown words. A separate set, so that they cannot evict the secrets.
+  ValueSet plain_values_;   // Also from unknown words, but masked only as the whole value of a macro.
   ValueSet stored_tokens_;  // Random tokens that were first seen in a harmless place, such as a directory.
 };
 

@@ -15,7 +15,7 @@ constexpr auto kTokenPrefixes = std::to_array<std::string_view>(
     {"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "sk-", "sk_live_", "AKIA",
      "ASIA", "AIza", "npm_", "pypi-AgE", "eyJ"});
 
-// Their -p or -u takes a password, or a user with one.
+// Programs whose -p takes a password, and whose -u takes USER:PASSWORD.
 constexpr std::string_view kWithPasswordOption = "sshpass mysql mysqldump mariadb security";
 constexpr std::string_view kWithUserOption = "curl";
 
@@ -26,8 +26,8 @@ struct TextSpan {
 bool is_name_character(char c) { return is_letter_or_digit(c) || c == '_' || c == '-'; }
 
 bool is_known_token(std::string_view word) {
-  constexpr size_t kShortestToken = 20;
-  return word.size() >= kShortestToken &&
+  constexpr size_t kMinTokenLength = 20;
+  return word.size() >= kMinTokenLength &&
          std::ranges::any_of(kTokenPrefixes, [&](auto prefix) { return word.starts_with(prefix); }) &&
          (std::ranges::count_if(word, is_digit) > 2 || !is_plain_name(word));
 }
@@ -60,7 +60,7 @@ TextSpan value_at(std::string_view text, size_t from) {
   return {from, end_of(text, from, " \t\n'\";&|")};
 }
 
-// `rest` follows a name that speaks of a secret. The span is within it.
+// `rest` follows a name that suggests a secret. Returns the span of the value within `rest`.
 TextSpan value_after_name(std::string_view rest, std::string_view name, bool starts_argument) {
   // As make's NAME:=value and CMake's -DNAME:STRING=value.
   const size_t typed =
@@ -111,7 +111,7 @@ size_t secret_by_position(std::string_view program, std::string_view before, std
 
 }  // namespace
 
-void mask_named_secrets(std::string& text, bool script, const SecretJudge& judge) {
+void mask_named_secrets(std::string& text, bool script, const SecretFilter& should_mask) {
   std::string masked;
   size_t copied = 0;
   for (size_t at = 0; at < text.size(); ++at) {
@@ -120,24 +120,24 @@ void mask_named_secrets(std::string& text, bool script, const SecretJudge& judge
     if (at == from) continue;
     const TextSpan secret = secret_at(text, {from, at}, script);
     const std::string_view value = std::string_view(text).substr(secret.from, secret.to - secret.from);
-    if (value.empty() || (script && value.starts_with('$')) || !judge(value)) continue;
+    if (value.empty() || (script && value.starts_with('$')) || !should_mask(value)) continue;
     masked.append(text, copied, secret.from - copied).append(kMask);
     at = copied = secret.to;
   }
   if (copied > 0) text = masked.append(text, copied);
 }
 
-void mask_named_secrets(std::span<std::string> argv, const SecretJudge& judge) {
+void mask_named_secrets(std::span<std::string> argv, const SecretFilter& should_mask) {
   if (argv.empty()) return;
   const std::string program(base_name(argv[0]));
   std::string_view before;
   for (std::string& word : argv) {
     const size_t start = secret_by_position(program, before, word);
-    if (start < word.size() && judge(std::string_view(word).substr(start))) {
+    if (start < word.size() && should_mask(std::string_view(word).substr(start))) {
       word.replace(start, std::string::npos, kMask);
     } else {
       const bool script = before.starts_with('-') && before.ends_with('c') && program.ends_with("sh");
-      mask_named_secrets(word, script, judge);
+      mask_named_secrets(word, script, should_mask);
     }
     before = word;
   }

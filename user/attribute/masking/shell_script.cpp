@@ -12,12 +12,12 @@ namespace {
 
 constexpr std::string_view kKeywordsBeforeACommand = "if then else elif fi while until do done esac ! { }";
 constexpr std::string_view kWordEnds = " \t\n;&|<>()";
-constexpr int kDeepestSubstitution = 8;
+constexpr int kMaxSubstitutionDepth = 8;
 
 // A word's own text, with the $variables and $(commands) that stand in it.
 struct ScriptWord {
   size_t from = 0, to = 0;
-  // Without quotes. There is a literal before each expansion, and one after the last.
+  // The text without its quotes. There is a literal before each expansion, and one after the last.
   std::vector<std::string> literals{1};
   std::vector<std::string> expansions{};
 };
@@ -28,7 +28,7 @@ class ScriptRewriter {
       : script_(script), rewrite_(rewrite), depth_(depth) {}
 
   std::string run() {
-    if (depth_ > kDeepestSubstitution) return std::string(kMask);
+    if (depth_ > kMaxSubstitutionDepth) return std::string(kMask);
     while (at_ < script_.size()) {
       if (script_[at_] == '#') {
         skip_as_text(std::min(script_.find('\n', at_), script_.size()));
@@ -69,7 +69,7 @@ class ScriptRewriter {
       length = 2;
       if (first == ';') end_command(true);
     } else if (first == '(') {
-      end_command(!words_.empty());  // After a word, it begins an array.
+      end_command(!words_.empty());  // After a word, "(" begins an array.
     } else if (first != ' ' && first != '\t') {
       // A case's patterns, and an array's words, go on to their ")".
       if (first == ')' || !in_list_ || loop_) end_command();
@@ -78,7 +78,7 @@ class ScriptRewriter {
     if (first == '\n' && here_document_) skip_as_text(script_.size());
   }
 
-  // A comment, or a here-document and all that follows it.
+  // Treats the text up to `end` as one unknown word: a comment, or a here-document and all that follows it.
   void skip_as_text(size_t end) {
     const size_t from = at_ + (rest().starts_with('#') ? 1 : 0);
     if (from < end) rewrite_words({{from, end, {std::string(script_.substr(from, end - from))}}}, "");
@@ -127,7 +127,7 @@ class ScriptRewriter {
     return word;
   }
 
-  // Gives it already rewritten, or nothing if none begins here.
+  // Returns the expansion that starts here, already rewritten, or an empty string if there is none.
   std::string read_expansion() {
     const std::string_view text = rest();
     if (text.starts_with('`')) return read_substitution("`", std::min(text.find('`', 1), text.size()), "`");
@@ -198,9 +198,10 @@ class ScriptRewriter {
   const CommandRewriter& rewrite_;
   int depth_;
   size_t at_ = 0;
-  std::vector<ScriptWord> words_;                 // Of the command being read.
-  std::optional<std::string_view> next_program_;  // After a redirection: whose argument its word is like.
-  bool in_list_ = false;                          // The words are data: of a for, a case or an array.
+  std::vector<ScriptWord> words_;  // The words of the current command.
+  // After a redirection: the program whose rules apply to the next word.
+  std::optional<std::string_view> next_program_;
+  bool in_list_ = false;  // The words are data: of a for, a case or an array.
   bool loop_ = false, here_document_ = false;
   std::vector<Edit> edits_;
 };

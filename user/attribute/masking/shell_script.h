@@ -1,7 +1,7 @@
 // Splits the script of `sh -c` into its simple commands, so that each can be masked as if it had been run.
 //
-// This is no full parser. Wherever it is unsure, it takes text for an argument of an unknown program, which
-// is the reading that keeps the least.
+// This is no full parser. Text that it cannot parse is treated as an argument of an unknown program, which
+// masks the most.
 #pragma once
 
 #include <functional>

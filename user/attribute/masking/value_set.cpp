@@ -11,15 +11,15 @@ namespace ktrace::attribute {
 size_t ValueSet::prefix_hash(std::string_view text) {
   constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
   uint32_t prefix = 0;
-  static_assert(sizeof prefix == kShortestValue);
+  static_assert(sizeof prefix == kMinValueLength);
   std::memcpy(&prefix, text.data(), std::min(sizeof prefix, text.size()));
   return (prefix * kGoldenRatio >> 40U) % kPrefixHashes;
 }
 
 void ValueSet::add(std::string_view value) {
-  constexpr size_t kGenerationBytes = 1 << 20, kEntryOverheadBytes = 100, kLongestValue = 8 << 10;
-  value = value.substr(0, kLongestValue);
-  if (value.size() < kShortestValue || generations_[0].values.contains(value)) return;
+  constexpr size_t kGenerationBytes = 1 << 20, kEntryOverheadBytes = 100, kMaxValueLength = 8 << 10;
+  value = value.substr(0, kMaxValueLength);
+  if (value.size() < kMinValueLength || generations_[0].values.contains(value)) return;
   if (generations_[0].bytes > kGenerationBytes) generations_[1] = std::exchange(generations_[0], {});
   Generation& newer = generations_[0];
   newer.values.emplace(value);
@@ -50,7 +50,7 @@ void ValueSet::mask_in(std::string& text) const {
   if (generations_[0].values.empty()) return;
   std::string masked;
   size_t done = 0;  // The text before this has been copied or masked. Values may overlap.
-  for (size_t at = 0; at + kShortestValue <= text.size(); ++at) {
+  for (size_t at = 0; at + kMinValueLength <= text.size(); ++at) {
     const size_t length = length_at(std::string_view(text).substr(at));
     if (length == 0) continue;
     if (at >= done) masked.append(text, done, at - done).append(kMask);

@@ -1,4 +1,4 @@
-// A set of values in bounded memory, which can find any of them inside a text.
+// A set of strings in bounded memory, which can find any of its members inside a text.
 #pragma once
 
 #include <array>
@@ -11,12 +11,12 @@
 
 namespace ktrace::attribute {
 
-// When it is full, it forgets the half that was added longest ago. Adding a value again keeps it.
+// When the set is full, it forgets the half that was added longest ago. Adding a value again keeps it.
 class ValueSet {
  public:
-  static constexpr size_t kShortestValue = 4;
+  static constexpr size_t kMinValueLength = 4;
 
-  // Ignores a shorter one.
+  // Ignores a value that is shorter than kMinValueLength.
   void add(std::string_view value);
 
   [[nodiscard]] bool contains(std::string_view value) const;
@@ -29,14 +29,14 @@ class ValueSet {
 
   struct Generation {
     std::unordered_set<std::string, TextHash, std::equal_to<>> values;
-    // By the hash of a value's first bytes. The bits answer for nearly every place in a text.
+    // Indexed by the hash of a value's first bytes. This bitmap rules out nearly every position in a text.
     std::vector<bool> has_prefix = std::vector<bool>(kPrefixHashes);
     std::unordered_map<size_t, std::vector<size_t>> lengths;
     size_t bytes = 0;
   };
 
   static size_t prefix_hash(std::string_view text);
-  // Of the longest value that `text` starts with, or 0.
+  // The length of the longest value that `text` starts with, or 0.
   [[nodiscard]] size_t length_at(std::string_view text) const;
 
   std::array<Generation, 2> generations_;  // The newer first.

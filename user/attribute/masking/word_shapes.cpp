@@ -26,7 +26,7 @@ constexpr std::string_view kUsualPairs =
 
 constexpr std::string_view kCapitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
                            kSmallLetters = "abcdefghijklmnopqrstuvwxyz";
-constexpr size_t kShortestKey = 12;
+constexpr size_t kMinKeyLength = 12;
 
 char lowered(char letter) { return static_cast<char>(letter | ('a' - 'A')); }
 
@@ -35,7 +35,7 @@ bool is_path_character(char c) {
 }
 
 // A change between letters and digits, a capital inside a word, or consonants that no word has together.
-bool is_odd_pair(char first, char second) {
+bool is_unusual_pair(char first, char second) {
   if (is_digit(first) || is_digit(second)) return is_digit(first) != is_digit(second);
   if (first >= 'a' && second < 'a') return true;
   const std::string pair = {lowered(first), lowered(second)};
@@ -43,30 +43,30 @@ bool is_odd_pair(char first, char second) {
          kUsualPairs.find(pair) == std::string_view::npos;
 }
 
-// Random text has an odd pair at about every second place, and names at well under every fourth.
+// Random text has an unusual pair at about every second place, and names at well under every fourth.
 bool is_random(std::string_view token) {
-  constexpr size_t kLeastOddPairs = 4;
-  if (token.size() >= kShortestKey && token.find_first_not_of("0123456789abcdefABCDEF") == token.npos)
+  constexpr size_t kMinUnusualPairs = 4;
+  if (token.size() >= kMinKeyLength && token.find_first_not_of("0123456789abcdefABCDEF") == token.npos)
     return true;
-  size_t odd = 0;
-  for (size_t at = 1; at < token.size(); ++at) odd += is_odd_pair(token[at - 1], token[at]) ? 1U : 0U;
-  if (token.size() >= kShortestKey) return odd >= kLeastOddPairs && odd * 4 >= token.size();
-  // The names of chips are short and odd too, but keep to one case, or to capitals first: STM32F407xx.
+  size_t unusual = 0;
+  for (size_t at = 1; at < token.size(); ++at) unusual += is_unusual_pair(token[at - 1], token[at]) ? 1U : 0U;
+  if (token.size() >= kMinKeyLength) return unusual >= kMinUnusualPairs && unusual * 4 >= token.size();
+  // The names of chips are short and unusual too, but keep to one case, or to capitals first: STM32F407xx.
   const bool capital_late = token.find_first_of(kCapitals, token.find_first_of(kSmallLetters)) != token.npos;
-  return odd > kLeastOddPairs && capital_late && std::ranges::any_of(token, is_digit);
+  return unusual > kMinUnusualPairs && capital_late && std::ranges::any_of(token, is_digit);
 }
 
 }  // namespace
 
 bool is_setting(std::string_view word) {
-  constexpr size_t kMostDigits = 4;
+  constexpr size_t kMaxDigits = 4;
   if (word.size() <= 1 || std::ranges::none_of(word, is_letter_or_digit) || has_word(kSettingWords, word))
     return true;
   if (word.starts_with('-') || word.starts_with('+')) word.remove_prefix(1);
   if (std::string_view("smhkKMG%").find(word.back()) != std::string_view::npos) word.remove_suffix(1);
   const auto parts = split(word, '.');
   return parts.size() <= 3 && std::ranges::all_of(parts, [](std::string_view part) {
-           return part.size() <= kMostDigits && std::ranges::all_of(part, is_digit);
+           return part.size() <= kMaxDigits && std::ranges::all_of(part, is_digit);
          });
 }
 
@@ -79,17 +79,17 @@ bool is_build_file(std::string_view word) {
 }
 
 void for_each_random_token(std::string_view text, const std::function<void(std::string_view)>& visit) {
-  constexpr size_t kShortestToken = 8;
+  constexpr size_t kMinTokenLength = 8;
   for (size_t at = 0; at < text.size(); ++at) {
     const size_t start = at;
     while (at < text.size() && is_letter_or_digit(text[at])) ++at;
     const std::string_view token = text.substr(start, at - start);
-    if (token.size() >= kShortestToken && is_random(token)) visit(token);
+    if (token.size() >= kMinTokenLength && is_random(token)) visit(token);
   }
 }
 
 bool is_random_key(std::string_view word) {
-  return word.size() >= kShortestKey && std::ranges::all_of(word, is_letter_or_digit) && is_random(word);
+  return word.size() >= kMinKeyLength && std::ranges::all_of(word, is_letter_or_digit) && is_random(word);
 }
 
 bool is_plain_name(std::string_view word, size_t longest_random_token) {

@@ -1,4 +1,4 @@
-// What a word of a command line looks like, judged from its characters alone.
+// Classifies a word of a command line from its characters alone: a setting, a file, a name or a random token.
 #pragma once
 
 #include <functional>
@@ -12,22 +12,22 @@ constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 constexpr bool is_letter_or_digit(char c) { return is_letter(c) || is_digit(c); }
 
-// Too little to be a secret: punctuation, one character, a number of up to four digits, a version, or a word
-// such as "yes" or "off".
+// True for a word that is too simple to be a secret: punctuation, one character, a number of up to four
+// digits, a version, or a word such as "yes" or "off".
 bool is_setting(std::string_view word);
 
-// A path with the extension of a source, an object or another file that builds make, and with no folder
-// that is named like a key.
+// True for a path with the extension of a source, an object or another file that builds make, and with no
+// folder that is named like a key.
 bool is_build_file(std::string_view word);
 
-// Calls `visit` with each run of letters and digits that a program made and no person would: "q7ZtB0xk" or a
-// hash, but not "x86_64", "sha256sum" or "TestRunnerMain".
+// Calls `visit` with each run of letters and digits that looks machine-generated: "q7ZtB0xk" or a hash, but
+// not "x86_64", "sha256sum" or "TestRunnerMain".
 void for_each_random_token(std::string_view text, const std::function<void(std::string_view)>& visit);
 
-// All of it is one random token, and as long as a key would be.
+// True if the whole word is one random token, and is as long as a key.
 bool is_random_key(std::string_view word);
 
-// It has only the characters of names and paths, and no random token of more than that length.
+// True if the word has only the characters of names and paths, and no random token longer than the limit.
 bool is_plain_name(std::string_view word, size_t longest_random_token = 0);
 
 }  // namespace ktrace::attribute

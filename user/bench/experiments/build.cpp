@@ -1,13 +1,13 @@
-// Reads a recording, or else makes one in each round. A figure is the median of its compiles, or of their
-// recipes.
+// Measures what lookups cost a real build, from an existing recording or else from a new one in each round. A
+// figure is the median over the compiles, or over their recipes.
 #include <set>
 
 #include "analyze/views.h"
 #include "base/statistics.h"
 #include "base/units.h"
 #include "bench/catalog.h"
-#include "bench/rigs/children.h"
-#include "bench/rigs/files.h"
+#include "bench/fixtures/children.h"
+#include "bench/fixtures/files.h"
 #include "store/catalog.h"
 #include "store/history.h"
 
@@ -16,25 +16,25 @@ namespace {
 
 constexpr int kSources = 6;
 
-struct Measure {
+struct BuildFigure {
   const char* aspect;
-  Scale scale;  // A count is of the compiles, and a time of the recipes.
+  Scale scale;  // Counts are per compile, and times per recipe.
   const char* key;
   size_t percentile = 50;
 };
 
-constexpr auto kMeasures =
-    std::to_array<Measure>({{"stat a compile", Scale::count, "stat"},
-                            {"failed stat a compile", Scale::count, "stat_failed"},
-                            {"open a compile", Scale::count, "open"},
-                            {"failed open a compile", Scale::count, "open_failed"},
-                            {"lookups a recipe", Scale::ms, "lookup_s"},
-                            {"lookups of the worst recipe", Scale::ms, "lookup_s", 100},
-                            {"faults a recipe", Scale::ms, "fault_s"},
-                            {"CPU a recipe", Scale::ms, "cpu_s"}});
+constexpr auto kBuildFigures =
+    std::to_array<BuildFigure>({{"stat a compile", Scale::count, "stat"},
+                                {"failed stat a compile", Scale::count, "stat_failed"},
+                                {"open a compile", Scale::count, "open"},
+                                {"failed open a compile", Scale::count, "open_failed"},
+                                {"lookups a recipe", Scale::ms, "lookup_s"},
+                                {"lookups of the worst recipe", Scale::ms, "lookup_s", 100},
+                                {"faults a recipe", Scale::ms, "fault_s"},
+                                {"CPU a recipe", Scale::ms, "cpu_s"}});
 
-// Gives the number of compiles.
-int64_t give_figures(Round& round, const std::string& path, const std::string& title) {
+// Returns the number of compiles.
+int64_t record_figures(Round& round, const std::string& path, const std::string& title) {
   const store::Recordings recordings = store::open_recordings({path});
   const Table compiles = analyze::report(recordings, {"compile"}),
               recipes = analyze::report(recordings, {"recipe"});
@@ -54,21 +54,21 @@ int64_t give_figures(Round& round, const std::string& path, const std::string& t
       recipe_rows.push_back(std::move(row));
   }
   const Run& run = compiles.meta.recordings.at(0);
-  for (const Measure& measure : kMeasures) {
-    const bool counts = measure.scale == Scale::count;
+  for (const BuildFigure& figure : kBuildFigures) {
+    const bool counts = figure.scale == Scale::count;
     std::vector<double> values;
     for (const Row& row : counts ? compile_rows : recipe_rows) {
-      if (const auto value = as_number(row[(counts ? compiles : recipes).column(measure.key)]))
+      if (const auto value = as_number(row[(counts ? compiles : recipes).column(figure.key)]))
         values.push_back(*value * (counts ? 1 : 1e9));
     }
     if (!values.empty())
-      round.given[measure.aspect] =
-          measure.percentile == 50 ? median_of(values) : percentile_of(values, measure.percentile);
-    round.withheld[measure.aspect] =
+      round.values[figure.aspect] =
+          figure.percentile == 50 ? median_of(values) : percentile_of(values, figure.percentile);
+    round.skip_reasons[figure.aspect] =
         !counts && recipe_rows.empty()
             ? "no compile is under a named recipe"
             : fmt::format("{} is not measured by {} at detail {}; record as root, with --detail full",
-                          measure.key, name_of(run.source), name_of(run.detail));
+                          figure.key, name_of(run.source), name_of(run.detail));
   }
   round.note =
       fmt::format("From {}: {}, traced by {}{}.", title, counted(std::ssize(compile_rows), "compile"),
@@ -79,8 +79,8 @@ int64_t give_figures(Round& round, const std::string& path, const std::string& t
 void trace_own_build(Round& round) {
   const std::string make = find_tool("make", "make");
   find_tool("cc", "gcc");
-  round.site.reserve({.memory = 128 * kMiB, .space = 4 * kMiB});
-  const std::string folder = round.site.folder();
+  round.context.reserve({.memory = 128 * kMiB, .space = 4 * kMiB});
+  const std::string folder = round.context.folder();
   std::string makefile = "program:";
   for (int number = 0; number < kSources; ++number) {
     create_file(fmt::format("{}/{}.c", folder, number),
@@ -92,29 +92,29 @@ void trace_own_build(Round& round) {
   }
   create_file(folder + "/Makefile", makefile + "\n\tcc -o $@ $^\n%.o: %.c\n\tcc -O2 -c $<\n");
   run_tool({"/proc/self/exe", "-q", "-o", "build.db", "--", make, "-s"}, folder);
-  prove(give_figures(round, folder + "/build.db", "a small build of its own") == kSources,
-        "not every compile was recorded");
+  verify(record_figures(round, folder + "/build.db", "a small build of its own") == kSources,
+         "not every compile was recorded");
 }
 
-// A recording that was not asked for is used only if it has every figure.
-void measure(Round& round, const std::string& given) {
-  std::string path = given;
+// A recording that the user did not name is used only if it has every figure.
+void figure(Round& round, const std::string& values) {
+  std::string path = values;
   try {
     if (path.empty()) path = store::last_run_here();
-    give_figures(round, path, path);
-    round.last = !given.empty() || round.given.size() == kMeasures.size();
+    record_figures(round, path, path);
+    round.last = !values.empty() || round.values.size() == kBuildFigures.size();
   } catch (const Error&) {
-    if (!given.empty()) throw;
+    if (!values.empty()) throw;
   }
   if (round.last) return;
-  round.given.clear();
+  round.values.clear();
   trace_own_build(round);
   if (!path.empty())
     round.note +=
         fmt::format(" {} does not have all these figures; --recording reads it all the same.", path);
 }
 
-std::string build_answer(const Evidence& it) {
+std::string build_answer(const Measurements& it) {
   if (!it.row("build: lookups a recipe").median) {
     return fmt::format("None in seconds here; a compile makes {} stat and {} open calls.",
                        it.figure("build: stat a compile"), it.figure("build: open a compile"));
@@ -133,8 +133,8 @@ std::string build_answer(const Evidence& it) {
 
 Experiment build_experiment(const std::string& recording) {
   if (!recording.empty()) store::open_recordings({recording});
-  Case build{"build", {}, [=](Round& round) { measure(round, recording); }, false};
-  for (const Measure& each : kMeasures) build.figures.push_back({each.scale, {}, each.aspect});
+  Case build{"build", {}, [=](Round& round) { figure(round, recording); }, false};
+  for (const BuildFigure& each : kBuildFigures) build.figures.push_back({each.scale, {}, each.aspect});
   return {"build", "Do lookups cost a recipe seconds or minutes?", {{{build}}}, build_answer};
 }
 

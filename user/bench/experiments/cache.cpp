@@ -1,8 +1,9 @@
-// Only our own file is dropped from the cache. A disk's or a hypervisor's cache may still hold it.
+// Compares cold and warm reads. Only our own file is dropped from the page cache; a disk's or a hypervisor's
+// cache may still hold it.
 #include <array>
 
 #include "bench/catalog.h"
-#include "bench/rigs/reads.h"
+#include "bench/fixtures/reads.h"
 
 namespace ktrace::bench {
 namespace {
@@ -16,16 +17,16 @@ void read_through(Round& round, const LargeFile& large, bool cold) {
     cold ? large.evict() : large.cache();
     round.time([&] {
       for (size_t offset = 0; offset < large.bytes; offset += kMiB) {
-        prove(pread(large.file.get(), words.data(), kMiB, static_cast<off_t>(offset)) == kMiB &&
-                  words[0] == LargeFile::word_at(offset),
-              "a read gave the wrong bytes");
+        verify(pread(large.file.get(), words.data(), kMiB, static_cast<off_t>(offset)) == kMiB &&
+                   words[0] == LargeFile::word_at(offset),
+               "a read gave the wrong bytes");
       }
     });
   }
 }
 
 Group sequential() {
-  const Shared<LargeFile> file = large_file(Medium::disk, kCachedBytes);
+  const LazyFixture<LargeFile> file = large_file(Medium::disk, kCachedBytes);
   return {{timed("read cold", Scale::mb_per_s, 2300,
                  [=](Round& round) { read_through(round, file(round), true); }),
            timed("read warm", Scale::mb_per_s, 9000,
@@ -33,8 +34,8 @@ Group sequential() {
 }
 
 Group scattered(const char* kind, Pages pages, double reference_gain) {
-  const Shared<LargeFile> file = large_file(Medium::disk, kCachedBytes);
-  const auto by = [=](const Reading& reading, std::optional<double> ratio) {
+  const LazyFixture<LargeFile> file = large_file(Medium::disk, kCachedBytes);
+  const auto by = [=](const ReadMethod& reading, std::optional<double> ratio) {
     return Case{fmt::format("{} {}", kind, name_of(reading)),
                 {{Scale::ns, {}, "", ratio}},
                 [=](Round& round) { read_pages(round, file(round), pages, reading); },
@@ -45,16 +46,16 @@ Group scattered(const char* kind, Pages pages, double reference_gain) {
 
 // Overwrites a page and waits for the disk. A page that is still dirty cannot be dropped, which is the check.
 Case synced_write() {
-  const Shared<LargeFile> shared = large_file(Medium::disk, kMiB);
+  const LazyFixture<LargeFile> shared = large_file(Medium::disk, kMiB);
   return timed("write 4 KiB and fsync", Scale::us, 609, [=](Round& round) {
     const LargeFile& large = shared(round);
     std::array<char, kPage> page{};
-    prove(pread(large.file.get(), page.data(), kPage, 0) == kPage, "a read fell short");
+    verify(pread(large.file.get(), page.data(), kPage, 0) == kPage, "a read fell short");
     round.repeat([&] {
       return pwrite(large.file.get(), page.data(), kPage, 0) == kPage && fsync(large.file.get()) == 0;
     });
     large.evict();
-    prove(large.matches(large.file, true), "the disk has other bytes");
+    verify(large.matches(large.file, true), "the disk has other bytes");
   });
 }
 

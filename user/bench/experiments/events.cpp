@@ -1,11 +1,11 @@
-// Each observer has a batch of processes to itself, and a CPU. A delay runs from the moment at which the
-// event was asked for, and is taken on the long lives alone: of the short ones a poller would show only its
-// lucky finds.
+// Measures how soon, and how reliably, each source reports a fork, exec or exit. Each observer gets its own
+// batch of processes, and its own CPU. A delay runs from when the event was requested, and is measured only
+// on the long-lived processes: a poller sees few of the short-lived ones, which would bias its delays.
 #include <poll.h>
 
 #include "base/statistics.h"
 #include "bench/catalog.h"
-#include "bench/rigs/lives.h"
+#include "bench/fixtures/process_generator.h"
 #include "capture/connector/taskstats.h"
 #include "capture/start.h"
 
@@ -13,13 +13,13 @@ namespace ktrace::bench {
 namespace {
 
 using namespace std::chrono_literals;
-using Sightings = std::map<pid_t, Moments>;
+using ReportedTimes = std::map<pid_t, EventTimes>;
 
-constexpr std::array<const char*, kMoments> kMomentNames = {"fork", "exec", "exit"};
+constexpr std::array<const char*, kProcessEvents> kEventNames = {"fork", "exec", "exit"};
 constexpr std::array<size_t, 2> kPercentiles = {50, 99};
 
-std::string delay_aspect(size_t moment, size_t percent) {
-  return fmt::format("{} p{}", kMomentNames.at(moment), percent);
+std::string delay_aspect(size_t event_kind, size_t percent) {
+  return fmt::format("{} p{}", kEventNames.at(event_kind), percent);
 }
 std::string seen_aspect(Nanos lifetime) {
   return fmt::format("seen of {:g} ms", to_seconds(lifetime) * 1000);
@@ -27,16 +27,16 @@ std::string seen_aspect(Nanos lifetime) {
 
 struct Observer {
   std::string name;
-  std::optional<SourceKind> kind;  // Without one, taskstats, which tells only of exits.
+  std::optional<SourceKind> kind;  // Empty for taskstats, which reports only exits.
   int poll_ms = 0;
 
-  [[nodiscard]] size_t first_moment() const { return kind ? kFork : kExit; }
+  [[nodiscard]] size_t first_event() const { return kind ? kFork : kExit; }
 };
 
-// ktrace's own sources do the watching.
+// Watches a ProcessGenerator through one of ktrace's own sources.
 class Watcher {
  public:
-  Watcher(Site& site, const Observer& observer) : lives(site) {
+  Watcher(BenchContext& context, const Observer& observer) : lives(context) {
     if (!observer.kind) {
       taskstats_.emplace();
       return;
@@ -53,11 +53,12 @@ class Watcher {
     source_->rescan();
   }
 
-  // Takes in news until `other` is readable, or for `patience`. True if it is readable.
-  bool wait(int other, std::chrono::milliseconds patience) {
+  // Waits for events, for `other` to be readable or for `timeout`, and reads the events. Returns whether
+  // `other` is readable.
+  bool wait(int other, std::chrono::milliseconds timeout) {
     std::array<pollfd, 2> watched = {
         {{source_ ? source_->wake_descriptor() : taskstats_->descriptor(), POLLIN, 0}, {other, POLLIN, 0}}};
-    poll(watched.data(), watched.size(), static_cast<int>(patience.count()));
+    poll(watched.data(), watched.size(), static_cast<int>(timeout.count()));
     if (source_) source_->drain();
     if (taskstats_) {
       for (const auto& exit : taskstats_->take_all()) see(exit.first, kExit);
@@ -65,12 +66,12 @@ class Watcher {
     return watched[1].revents != 0;
   }
 
-  Lives lives;
-  Sightings seen;
+  ProcessGenerator lives;
+  ReportedTimes seen;
 
  private:
-  void see(pid_t pid, Moment moment) {
-    if (Nanos& first = seen[pid].at(moment); first == 0ns) first = monotonic_now();
+  void see(pid_t pid, ProcessEvent event_kind) {
+    if (Nanos& first = seen[pid].at(event_kind); first == 0ns) first = monotonic_now();
   }
 
   void take(const Event& event) {
@@ -84,36 +85,36 @@ class Watcher {
   std::unique_ptr<Source> source_;
 };
 
-void give_figures(Round& round, const Observer& observer, std::span<const Life> lives,
-                  const Sightings& seen) {
-  std::array<std::vector<double>, kMoments> delays;
-  std::map<Nanos, std::pair<double, double>> found_and_born;
-  for (const Life& life : lives) {
-    const auto sighting = seen.find(life.pid);
-    found_and_born[life.lifetime].first += sighting != seen.end() ? 1 : 0;
-    found_and_born[life.lifetime].second += 1;
-    for (size_t moment = 0; life.program != nullptr && sighting != seen.end() && moment < kMoments;
-         ++moment) {
-      const Nanos when = sighting->second.at(moment), asked = life.asked.at(moment);
-      if (when == 0ns || asked == 0ns) continue;
-      prove(when >= asked, "an event was reported before it happened");
-      delays.at(moment).push_back(static_cast<double>((when - asked).count()));
+void record_figures(Round& round, const Observer& observer, std::span<const GeneratedProcess> lives,
+                    const ReportedTimes& seen) {
+  std::array<std::vector<double>, kProcessEvents> delays;
+  std::map<Nanos, std::pair<double, double>> seen_and_started;
+  for (const GeneratedProcess& process : lives) {
+    const auto reported = seen.find(process.pid);
+    seen_and_started[process.lifetime].first += reported != seen.end() ? 1 : 0;
+    seen_and_started[process.lifetime].second += 1;
+    for (size_t event_kind = 0;
+         process.program != nullptr && reported != seen.end() && event_kind < kProcessEvents; ++event_kind) {
+      const Nanos when = reported->second.at(event_kind), requested = process.requested.at(event_kind);
+      if (when == 0ns || requested == 0ns) continue;
+      verify(when >= requested, "an event was reported before it happened");
+      delays.at(event_kind).push_back(static_cast<double>((when - requested).count()));
     }
   }
-  for (const auto& [lifetime, counts] : found_and_born)
-    round.given[seen_aspect(lifetime)] = 100 * counts.first / counts.second;
-  for (size_t moment = observer.first_moment(); moment < kMoments; ++moment) {
-    prove(!delays.at(moment).empty(), "the observer saw no event of one kind");
+  for (const auto& [lifetime, counts] : seen_and_started)
+    round.values[seen_aspect(lifetime)] = 100 * counts.first / counts.second;
+  for (size_t event_kind = observer.first_event(); event_kind < kProcessEvents; ++event_kind) {
+    verify(!delays.at(event_kind).empty(), "the observer saw no event of one kind");
     for (const size_t percent : kPercentiles)
-      round.given[delay_aspect(moment, percent)] = percentile_of(delays.at(moment), percent);
+      round.values[delay_aspect(event_kind, percent)] = percentile_of(delays.at(event_kind), percent);
   }
 }
 
 void watch_batch(Round& round, const Observer& observer, Watcher& watcher) {
-  const Setting& setting = round.site.setting;
-  if (!setting.other_cpu) round.note = "It shared its CPU with the processes that it watched.";
-  pin_to(setting.other_cpu.value_or(setting.cpu));
-  // What the host did since the last round is dropped.
+  const BenchSettings& settings = round.context.settings;
+  if (!settings.other_cpu) round.note = "It shared its CPU with the processes that it watched.";
+  pin_to(settings.other_cpu.value_or(settings.cpu));
+  // Discard the events that have queued up since the last round.
   for (const Nanos limit = monotonic_now() + 5ms; monotonic_now() < limit;) watcher.wait(-1, 1ms);
   watcher.seen.clear();
   const Nanos start = monotonic_now(), cpu = thread_cpu_now();
@@ -121,31 +122,31 @@ void watch_batch(Round& round, const Observer& observer, Watcher& watcher) {
   while (!watcher.wait(watcher.lives.descriptor(), 1s)) {
   }
   const auto lives = watcher.lives.finish_batch();
-  const auto awaited = [&](const Life& life) {
-    return life.program != nullptr &&
-           (!watcher.seen.contains(life.pid) || watcher.seen[life.pid][kExit] == 0ns);
+  const auto awaited = [&](const GeneratedProcess& process) {
+    return process.program != nullptr &&
+           (!watcher.seen.contains(process.pid) || watcher.seen[process.pid][kExit] == 0ns);
   };
   for (const Nanos limit = monotonic_now() + 300ms;
        std::ranges::any_of(lives, awaited) && monotonic_now() < limit;)
     watcher.wait(-1, 100ms);
-  round.given["CPU"] = 100 * to_seconds(thread_cpu_now() - cpu) / to_seconds(monotonic_now() - start);
-  pin_to(setting.cpu);
-  give_figures(round, observer, lives, watcher.seen);
+  round.values["CPU"] = 100 * to_seconds(thread_cpu_now() - cpu) / to_seconds(monotonic_now() - start);
+  pin_to(settings.cpu);
+  record_figures(round, observer, lives, watcher.seen);
 }
 
 Case watched_by(const Observer& observer) {
-  std::vector<Figure> figures;
-  for (size_t moment = observer.first_moment(); moment < kMoments; ++moment) {
+  std::vector<FigureSpec> figures;
+  for (size_t event_kind = observer.first_event(); event_kind < kProcessEvents; ++event_kind) {
     for (const size_t percent : kPercentiles)
-      figures.push_back({Scale::us, {}, delay_aspect(moment, percent)});
+      figures.push_back({Scale::us, {}, delay_aspect(event_kind, percent)});
   }
   for (const Nanos lifetime : kLifetimes) figures.push_back({Scale::percent, {}, seen_aspect(lifetime)});
   figures.push_back({Scale::percent, {}, "CPU"});
-  const Shared<Watcher> watcher([=](Site& site) { return Watcher(site, observer); });
+  const LazyFixture<Watcher> watcher([=](BenchContext& context) { return Watcher(context, observer); });
   return {observer.name, figures, [=](Round& round) { watch_batch(round, observer, watcher(round)); }, false};
 }
 
-std::string events_answer(const Evidence& it) {
+std::string events_answer(const Measurements& it) {
   return fmt::format(
       "BPF tells of a fork in {} and sees {} of the processes that live 0.5 ms, for {} of a CPU; polling "
       "every 10 ms takes {} and sees {}, for {}.",

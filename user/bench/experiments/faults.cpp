@@ -1,7 +1,7 @@
-// Each figure is for one page of 4 KiB.
+// Measures the cost of page faults and of fork. Each figure is for one page of 4 KiB.
 #include "bench/catalog.h"
-#include "bench/rigs/children.h"
-#include "bench/rigs/memory.h"
+#include "bench/fixtures/children.h"
+#include "bench/fixtures/memory.h"
 
 namespace ktrace::bench {
 namespace {
@@ -10,12 +10,12 @@ constexpr size_t kFaultedBytes = 64 * kMiB, kFaultedPages = kFaultedBytes / kPag
 
 void write_each_page(Round& round, Mapping& memory) {
   round.units = kFaultedPages;
-  prove(faults_in([&] { round.time([&] { memory.touch(2); }); }) >= kFaultedPages,
-        "not every page took a fault");
+  verify(faults_in([&] { round.time([&] { memory.touch(2); }); }) >= kFaultedPages,
+         "not every page took a fault");
 }
 
 void minor(Round& round) {
-  round.site.reserve({.memory = kFaultedBytes});
+  round.context.reserve({.memory = kFaultedBytes});
   for (int64_t pass = 0; pass < round.repeats; ++pass) {
     Mapping memory(kFaultedBytes);
     memory.advise(MADV_NOHUGEPAGE);
@@ -25,18 +25,18 @@ void minor(Round& round) {
 
 // The child keeps the old pages, so each has to be copied.
 void copy_on_write(Round& round) {
-  round.site.reserve({.memory = 2 * kFaultedBytes});
-  Ballast memory(round.site, kFaultedBytes);
+  round.context.reserve({.memory = 2 * kFaultedBytes});
+  ResidentMemory memory(round.context, kFaultedBytes);
   for (int64_t pass = 0; pass < round.repeats; ++pass) {
     const Child child(pause);
     write_each_page(round, memory);
   }
 }
 
-// The parent's CPU time in fork, less the same with no ballast. Each is the best of five.
+// The parent's CPU time in fork, less the same with no extra memory. Each is the best of five.
 void fork_a_page(Round& round) {
   const auto fork_from = [&](size_t bytes) {
-    const Ballast ballast(round.site, bytes);
+    const ResidentMemory resident(round.context, bytes);
     Nanos best = Nanos::max();
     for (int pass = 0; pass < 5; ++pass) {
       const Nanos start = thread_cpu_now();
@@ -46,7 +46,7 @@ void fork_a_page(Round& round) {
     return static_cast<double>(best.count());
   };
   const double bare = fork_from(0);
-  round.given[""] = (fork_from(kFaultedBytes) - bare) / kFaultedPages;
+  round.values[""] = (fork_from(kFaultedBytes) - bare) / kFaultedPages;
 }
 
 }  // namespace

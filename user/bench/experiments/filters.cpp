@@ -1,4 +1,5 @@
-// What stands between a call and its work. No audit rule is loaded: those in force are counted.
+// Measures what seccomp and audit add to a system call. No audit rule is loaded: the existing rules are
+// counted.
 #include <seccomp.h>
 #include <sys/syscall.h>
 
@@ -23,7 +24,7 @@ void call_function(Round& round) {
   int64_t (*volatile next)(int64_t) = [](int64_t number) { return number + 1; };
   int64_t calls = 0;
   round.repeat([&] { return (calls = next(calls)) > 0; });
-  prove(calls == round.repeats, "a call was left out");
+  verify(calls == round.repeats, "a call was left out");
 }
 
 // A filter stays with its thread. Since Linux 5.11, one that judges a call by its number alone is not even
@@ -35,8 +36,8 @@ void under_filter(Round& round, int refused_call) {
     int error = seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(EDOM), refused_call, 1, &match);
     if (error == 0) error = seccomp_load(filter.get());
     if (error != 0) throw system_error("cannot load a seccomp filter", -error);
-    prove(syscall(refused_call, kRefusedArgument) < 0 && errno == EDOM,
-          "the filter let a refused call through");
+    verify(syscall(refused_call, kRefusedArgument) < 0 && errno == EDOM,
+           "the filter let a refused call through");
     call_getpid(round);
   }).get();
 }
@@ -44,7 +45,7 @@ void under_filter(Round& round, int refused_call) {
 void count_audit_rules(Round& round) {
   const auto rules = count_syscall_audit_rules();
   if (!rules) throw Error("the kernel will not list its audit rules", "run as root, outside any container");
-  round.given[""] = static_cast<double>(*rules);
+  round.values[""] = static_cast<double>(*rules);
   round.note =
       "Each call above has paid for these. In the reference, rules took getpid to 203 ns, and to 173 with a "
       "tuned kernel.";

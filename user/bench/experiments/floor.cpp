@@ -1,4 +1,4 @@
-// The cheapest call there is, and a call that the vDSO saves.
+// Measures the cheapest system call, and a call that the vDSO avoids.
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,7 +12,7 @@ void read_clock(Round& round, const auto& read) {
   timespec time{};
   round.repeat([&] { return read(&time) == 0; });
   const Nanos last = std::chrono::seconds(time.tv_sec) + Nanos(time.tv_nsec);
-  prove(last >= before && last <= monotonic_now(), "the clock gave another time");
+  verify(last >= before && last <= monotonic_now(), "the clock gave another time");
 }
 
 void by_vdso(Round& round) {

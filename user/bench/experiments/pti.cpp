@@ -12,7 +12,7 @@ constexpr const char* kHardware = "cost of PTI on hardware";
 void detect(Round& round) {
   const auto isolated = page_tables_are_isolated();
   if (!isolated) throw Error("/proc/cpuinfo lists no x86 flags");
-  round.given[""] = *isolated ? 1 : 0;
+  round.values[""] = *isolated ? 1 : 0;
   round.last = true;
 }
 
@@ -21,7 +21,7 @@ void need_two_runs(Round& /*round*/) {
               "save one with --format json, boot with pti=on or pti=off, and give it to --against");
 }
 
-std::string pti_answer(const Evidence& it) {
+std::string pti_answer(const Measurements& it) {
   const Conditions &here = it.meta.conditions, &there = it.meta.against_conditions;
   const auto either = [&](const char* key) {
     return condition(here, key) == Value(true) || condition(there, key) == Value(true);

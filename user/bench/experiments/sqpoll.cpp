@@ -1,16 +1,17 @@
-// The time of one 4 KiB read, and the CPU time of the whole process for it, which takes in the poller's.
+// Measures the time of one 4 KiB read, and the whole process's CPU time for it, which includes the SQPOLL
+// thread's.
 #include "bench/catalog.h"
-#include "bench/rigs/reads.h"
+#include "bench/fixtures/reads.h"
 
 namespace ktrace::bench {
 namespace {
 
 Group reads_of(const char* kind, Pages pages) {
-  const Shared<LargeFile> file = large_file(Medium::disk, 64 * kMiB);
+  const LazyFixture<LargeFile> file = large_file(Medium::disk, 64 * kMiB);
   Group group;
   for (const Engine engine : {Engine::pread, Engine::io_uring, Engine::sqpoll}) {
     for (const unsigned depth : {1U, 32U, 64U}) {
-      const Reading reading{engine, depth};
+      const ReadMethod reading{engine, depth};
       group.cases.push_back({fmt::format("{} {}", kind, name_of(reading)),
                              {{Scale::ns}, {Scale::ns, {}, "CPU"}},
                              [=](Round& round) { read_pages(round, file(round), pages, reading); }});
@@ -20,7 +21,7 @@ Group reads_of(const char* kind, Pages pages) {
   return group;
 }
 
-std::string sqpoll_answer(const Evidence& it) {
+std::string sqpoll_answer(const Measurements& it) {
   return fmt::format(
       "At depth 32, SQPOLL takes {} times pread's time and {} times its CPU for cached data, and {} times "
       "plain io_uring's time and {} times its CPU for reads that block.",

@@ -1,7 +1,7 @@
 // fork copies the parent's page tables, and posix_spawn borrows them.
 #include "bench/catalog.h"
-#include "bench/rigs/children.h"
-#include "bench/rigs/memory.h"
+#include "bench/fixtures/children.h"
+#include "bench/fixtures/memory.h"
 
 namespace ktrace::bench {
 namespace {
@@ -10,7 +10,7 @@ Case from_parent_of(size_t mebibytes, bool spawns, double reference) {
   return timed(fmt::format("{} from {} MiB", spawns ? "posix_spawn" : "fork", mebibytes), Scale::us,
                reference, [=](Round& round) {
                  const std::string program = spawns ? find_tool("true", "coreutils") : "";
-                 const Ballast ballast(round.site, mebibytes * kMiB);
+                 const ResidentMemory resident(round.context, mebibytes * kMiB);
                  const auto start = [&] { return spawns ? spawn_and_wait(program) : fork_and_wait(); };
                  start();  // The first fork also has to make each page read-only.
                  round.repeat(start);

@@ -5,8 +5,8 @@
 
 #include "base/files.h"
 #include "bench/catalog.h"
-#include "bench/rigs/children.h"
-#include "bench/rigs/files.h"
+#include "bench/fixtures/children.h"
+#include "bench/fixtures/files.h"
 
 namespace ktrace::bench {
 namespace {
@@ -19,9 +19,9 @@ struct Build {
 bool has_interpreter(const std::string& path) {
   const Fd file = open_regular(path);
   Elf64_Ehdr header{};
-  prove(pread(file.get(), &header, sizeof header, 0) == sizeof header &&
-            std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0,
-        "the compiler made no ELF program");
+  verify(pread(file.get(), &header, sizeof header, 0) == sizeof header &&
+             std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0,
+         "the compiler made no ELF program");
   for (size_t at = 0; at < header.e_phnum; ++at) {
     Elf64_Phdr segment{};
     if (pread(file.get(), &segment, sizeof segment,
@@ -32,10 +32,10 @@ bool has_interpreter(const std::string& path) {
   return false;
 }
 
-std::string build_empty(Site& site, const Build& build) {
+std::string build_empty(BenchContext& context, const Build& build) {
   const std::string compiler = find_tool(build.compiler, build.package);
-  site.reserve({.space = 2 * kMiB});
-  const std::string folder = site.folder();
+  context.reserve({.space = 2 * kMiB});
+  const std::string folder = context.folder();
   create_file(
       folder + "/empty.c",
       fmt::format(
@@ -43,12 +43,12 @@ std::string build_empty(Site& site, const Build& build) {
           "int main(void) {{ return 0; }}\n",
           build.glibc));
   run_tool({compiler, "-O2", build.dynamic ? "-s" : "-static", "-o", "empty", "empty.c"}, folder);
-  prove(has_interpreter(folder + "/empty") == build.dynamic, "the program is not linked as it should be");
+  verify(has_interpreter(folder + "/empty") == build.dynamic, "the program is not linked as it should be");
   return folder + "/empty";
 }
 
 Case exec_of(const char* name, double reference, const Build& build) {
-  const Shared<std::string> program([=](Site& site) { return build_empty(site, build); });
+  const LazyFixture<std::string> program([=](BenchContext& context) { return build_empty(context, build); });
   return timed(name, Scale::us, reference, [=](Round& round) {
     const std::string& path = program(round);
     round.repeat([&] { return spawn_and_wait(path); });

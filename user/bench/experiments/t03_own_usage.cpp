@@ -1,9 +1,9 @@
-// A binary answer, against text that the kernel has to print.
+// Compares ways to learn a process's CPU time: calls that return binary data, and text files of /proc.
 #include <fcntl.h>
 #include <sys/time.h>
 
 #include "bench/catalog.h"
-#include "bench/rigs/crowd.h"
+#include "bench/fixtures/idle_processes.h"
 
 namespace ktrace::bench {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 void ask_getrusage(Round& round) {
   rusage usage{};
   round.repeat([&] { return getrusage(RUSAGE_SELF, &usage) == 0; });
-  prove(timerisset(&usage.ru_utime) || timerisset(&usage.ru_stime), "it gave no CPU time");
+  verify(timerisset(&usage.ru_utime) || timerisset(&usage.ru_stime), "it gave no CPU time");
 }
 
 void ask_clock(Round& round) {
@@ -20,30 +20,30 @@ void ask_clock(Round& round) {
     const Nanos before = std::exchange(last, process_cpu_now());
     return before <= last;
   });
-  prove(last > Nanos(), "it gave no CPU time");
+  verify(last > Nanos(), "it gave no CPU time");
 }
 
 void reread_stat(Round& round) {
-  const Fd file(must(open("/proc/self/stat", O_RDONLY | O_CLOEXEC), "open /proc/self/stat"));
+  const Fd file(or_throw(open("/proc/self/stat", O_RDONLY | O_CLOEXEC), "open /proc/self/stat"));
   const std::string start = fmt::format("{} (", getpid());
-  std::array<char, 1024> room{};
+  std::array<char, 1024> buffer{};
   round.repeat([&] {
-    return pread(file.get(), room.data(), room.size(), 0) > 0 &&
-           std::string_view(room.data(), start.size()) == start;
+    return pread(file.get(), buffer.data(), buffer.size(), 0) > 0 &&
+           std::string_view(buffer.data(), start.size()) == start;
   });
 }
 
 void read_anew(Round& round, const char* path, const std::string& start) {
-  std::array<char, 4096> room{};
-  round.repeat([&] { return read_small(path, room).starts_with(start); });
+  std::array<char, 4096> buffer{};
+  round.repeat([&] { return read_small(path, buffer).starts_with(start); });
 }
 
 }  // namespace
 
 Experiment own_usage_tax() {
-  const auto sweep = [crowd = crowd_of(300, false)](Round& round) {
-    round.units = crowd(round).pids().size();
-    crowd(round).sweep(round);
+  const auto sweep = [idle = idle_processes(300, false)](Round& round) {
+    round.units = idle(round).pids().size();
+    idle(round).sweep(round);
   };
   const Group group{
       {timed("getrusage", Scale::ns, 238, ask_getrusage),

@@ -1,11 +1,12 @@
-// Each way must say yes of a live process, and no once it has gone.
+// Compares ways to ask whether a process is alive. Each must say yes for a live process, and no once it has
+// gone.
 #include <sys/syscall.h>
 
 #include <csignal>
 
 #include "base/handle.h"
 #include "bench/catalog.h"
-#include "bench/rigs/children.h"
+#include "bench/fixtures/children.h"
 
 namespace ktrace::bench {
 namespace {
@@ -20,10 +21,10 @@ Case asking(const char* name, double reference, bool (*is_alive)(const Target&))
   return timed(name, Scale::ns, reference, [=](Round& round) {
     std::optional<Child> child(std::in_place, pause);
     const Target target{child->pid(), fmt::format("/proc/{}", child->pid()),
-                        Fd(must(syscall(SYS_pidfd_open, child->pid(), 0), "open a pidfd"))};
+                        Fd(or_throw(syscall(SYS_pidfd_open, child->pid(), 0), "open a pidfd"))};
     round.repeat([&] { return is_alive(target); });
     child.reset();
-    prove(!is_alive(target), "it took a dead process for a live one");
+    verify(!is_alive(target), "it took a dead process for a live one");
   });
 }
 

@@ -1,4 +1,4 @@
-// The call, the handler's frame, and the call that returns from it.
+// Measures a signal to self: the kill call, the handler's frame, and rt_sigreturn.
 #include <unistd.h>
 
 #include <csignal>

@@ -5,16 +5,16 @@
 #include <thread>
 
 #include "bench/catalog.h"
-#include "bench/rigs/echo.h"
+#include "bench/fixtures/round_trips.h"
 
 namespace ktrace::bench {
 namespace {
 
 using namespace std::chrono_literals;
 
-Case round_trip(const char* name, double reference, Conduit conduit) {
+Case round_trip(const char* name, double reference, Transport transport) {
   return timed(name, Scale::ns, reference,
-               [=](Round& round) { time_round_trips(round, conduit, Partner::process); });
+               [=](Round& round) { time_round_trips(round, transport, Peer::process); });
 }
 
 void lock_and_unlock(Round& round) {
@@ -24,7 +24,7 @@ void lock_and_unlock(Round& round) {
   pthread_mutex_lock(&mutex);
   std::jthread([&] { excluded = pthread_mutex_trylock(&mutex) == EBUSY; }).join();
   pthread_mutex_unlock(&mutex);
-  prove(excluded, "the mutex let two threads in");
+  verify(excluded, "the mutex let two threads in");
   round.repeat([&] { return pthread_mutex_lock(&mutex) == 0 && pthread_mutex_unlock(&mutex) == 0; });
 }
 
@@ -33,11 +33,11 @@ void yield(Round& round) {
 }
 
 void oversleep(Round& round) {
-  const timespec asked{0, Nanos(1ms).count()};
-  round.repeat([&] { return nanosleep(&asked, nullptr) == 0; });
+  const timespec requested{0, Nanos(1ms).count()};
+  round.repeat([&] { return nanosleep(&requested, nullptr) == 0; });
   const Nanos over = round.elapsed / round.repeats - 1ms;
-  prove(over >= 0ns, "it woke early");
-  round.given[""] = static_cast<double>(over.count());
+  verify(over >= 0ns, "it woke early");
+  round.values[""] = static_cast<double>(over.count());
 }
 
 }  // namespace
@@ -45,9 +45,9 @@ void oversleep(Round& round) {
 Experiment wakeup_tax() {
   return {"T7",
           "What does it cost to wait for another task, and to wake it?",
-          {{{round_trip("eventfd round trip", 2507, Conduit::eventfd),
-             round_trip("pipe round trip", 2956, Conduit::pipe),
-             round_trip("socketpair round trip", 3639, Conduit::socketpair)}},
+          {{{round_trip("eventfd round trip", 2507, Transport::eventfd),
+             round_trip("pipe round trip", 2956, Transport::pipe),
+             round_trip("socketpair round trip", 3639, Transport::socketpair)}},
            {{timed("sched_yield", Scale::ns, 174, yield)}},
            {{timed("uncontended mutex", Scale::ns, 8.6, lock_and_unlock)}},
            {{timed("overshoot of a 1 ms nanosleep", Scale::us, 65, oversleep)}}}};

@@ -1,4 +1,4 @@
-// A warm folder of 2,000 files. Only stat is given the whole path.
+// Measures lookups in a cached folder of 2,000 files. Only stat is given the whole path.
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -6,7 +6,7 @@
 #include <array>
 
 #include "bench/catalog.h"
-#include "bench/rigs/files.h"
+#include "bench/fixtures/files.h"
 
 namespace ktrace::bench {
 namespace {
@@ -34,13 +34,13 @@ bool by_openat(const SmallFiles& files, size_t index) {
 }
 
 void list(Round& round, const SmallFiles& files) {
-  alignas(dirent64) static std::array<char, 32 * kKiB> room;
+  alignas(dirent64) static std::array<char, 32 * kKiB> buffer;
   round.units = SmallFiles::kCount;
   round.repeat([&] {
     size_t found = 0;
     lseek(files.folder.get(), 0, SEEK_SET);
-    for (ssize_t length = 0; (length = getdents64(files.folder.get(), room.data(), room.size())) > 0;) {
-      for (const char* at = room.data(); at < room.data() + length;
+    for (ssize_t length = 0; (length = getdents64(files.folder.get(), buffer.data(), buffer.size())) > 0;) {
+      for (const char* at = buffer.data(); at < buffer.data() + length;
            at += reinterpret_cast<const dirent64*>(at)->d_reclen)
         found += reinterpret_cast<const dirent64*>(at)->d_name[0] != '.' ? 1 : 0;
     }
@@ -49,14 +49,14 @@ void list(Round& round, const SmallFiles& files) {
 }
 
 Group lookups_on(Medium medium, const std::array<double, 5>& references) {
-  const Shared<SmallFiles> shared = small_files(medium);
+  const LazyFixture<SmallFiles> shared = small_files(medium);
   Group group;
-  for (const auto& [name, way] : {std::pair<const char*, Step>{"stat", by_stat},
-                                  {"fstatat", by_fstatat},
-                                  {"statx", by_statx},
-                                  {"openat+close", by_openat}}) {
-    group.cases.push_back(
-        timed(on(name, medium), Scale::ns, references.at(group.cases.size()), [=, step = way](Round& round) {
+  for (const auto& [name, method] : {std::pair<const char*, Step>{"stat", by_stat},
+                                     {"fstatat", by_fstatat},
+                                     {"statx", by_statx},
+                                     {"openat+close", by_openat}}) {
+    group.cases.push_back(timed(
+        on(name, medium), Scale::ns, references.at(group.cases.size()), [=, step = method](Round& round) {
           const SmallFiles& files = shared(round);
           SmallFiles::for_each(round, [&](size_t index) { return step(files, index); });
         }));
@@ -69,11 +69,11 @@ Group lookups_on(Medium medium, const std::array<double, 5>& references) {
 // The difference between a deep path and a shallow one.
 Case path_component() {
   constexpr size_t kDeeper = 64;
-  const Shared<std::array<std::string, 2>> paths([](Site& site) {
-    const std::string shallow = site.folder();
+  const LazyFixture<std::array<std::string, 2>> paths([](BenchContext& context) {
+    const std::string shallow = context.folder();
     std::string deep = shallow;
     for (size_t level = 0; level < kDeeper; ++level)
-      must(mkdir(deep.append("/include").c_str(), 0700), "make a folder");
+      or_throw(mkdir(deep.append("/include").c_str(), 0700), "make a folder");
     return std::array{shallow, deep};
   });
   return timed("a path component", Scale::ns, 17, [=](Round& round) {
@@ -84,7 +84,7 @@ Case path_component() {
       return static_cast<double>((round.elapsed - before).count()) / static_cast<double>(round.repeats);
     };
     const double shallow = time_of(paths(round)[0]);
-    round.given[""] = (time_of(paths(round)[1]) - shallow) / kDeeper;
+    round.values[""] = (time_of(paths(round)[1]) - shallow) / kDeeper;
   });
 }
 

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 
 #include "bench/catalog.h"
-#include "bench/rigs/files.h"
+#include "bench/fixtures/files.h"
 
 namespace ktrace::bench {
 namespace {
@@ -15,7 +15,7 @@ Fd open_beneath(const SmallFiles& files, const char* name) {
 }
 
 Group opens_on(Medium medium, double plain_reference, double confined_reference) {
-  const Shared<SmallFiles> shared = small_files(medium);
+  const LazyFixture<SmallFiles> shared = small_files(medium);
   const auto plain = [=](Round& round) {
     const SmallFiles& files = shared(round);
     SmallFiles::for_each(round, [&](size_t index) {
@@ -24,7 +24,7 @@ Group opens_on(Medium medium, double plain_reference, double confined_reference)
   };
   const auto confined = [=](Round& round) {
     const SmallFiles& files = shared(round);
-    prove(!open_beneath(files, ".."), "it let a path leave the folder");
+    verify(!open_beneath(files, ".."), "it let a path leave the folder");
     if (errno != EXDEV) throw system_error("cannot use openat2", errno);
     SmallFiles::for_each(
         round, [&](size_t index) { return open_beneath(files, files.names[index].c_str()).get() >= 0; });

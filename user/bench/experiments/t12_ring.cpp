@@ -1,7 +1,7 @@
-// What batching saves when nothing blocks.
+// Measures what io_uring's batching saves when no read blocks.
 #include "bench/catalog.h"
-#include "bench/rigs/reads.h"
-#include "bench/rigs/ring.h"
+#include "bench/fixtures/reads.h"
+#include "bench/fixtures/ring.h"
 
 namespace ktrace::bench {
 namespace {
@@ -15,8 +15,8 @@ void nops(Round& round) {
 }
 
 Group reads_on(Medium medium, double pread_reference, double ring_reference) {
-  const Shared<LargeFile> file = large_file(medium, 16 * kMiB);
-  const auto by = [=](const Reading& reading, double reference) {
+  const LazyFixture<LargeFile> file = large_file(medium, 16 * kMiB);
+  const auto by = [=](const ReadMethod& reading, double reference) {
     return timed(on(name_of(reading), medium), Scale::ns, reference,
                  [=](Round& round) { read_pages(round, file(round), Pages::cached, reading); });
   };

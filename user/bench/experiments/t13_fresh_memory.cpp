@@ -1,19 +1,19 @@
-// The time of each 4 KiB of 64 MiB, from the mmap until all is written. The faults show which way the pages
-// came.
+// Measures the time per 4 KiB to map and write 64 MiB. The number of faults shows whether the kernel gave
+// small, huge or prefaulted pages.
 #include <sys/prctl.h>
 
 #include "base/units.h"
 #include "bench/catalog.h"
-#include "bench/rigs/memory.h"
+#include "bench/fixtures/memory.h"
 
 namespace ktrace::bench {
 namespace {
 
 constexpr size_t kFreshBytes = 64 * kMiB, kFreshPages = kFreshBytes / kPage;
 
-// Gives the faults that the last writing took.
+// Returns the number of faults in the last pass.
 size_t fill(Round& round, int flags, int advice) {
-  round.site.reserve({.memory = kFreshBytes});
+  round.context.reserve({.memory = kFreshBytes});
   round.units = kFreshPages;
   size_t faults = 0;
   for (int64_t pass = 0; pass < round.repeats; ++pass) {
@@ -27,7 +27,7 @@ size_t fill(Round& round, int flags, int advice) {
 }
 
 void small_pages(Round& round) {
-  prove(fill(round, 0, MADV_NOHUGEPAGE) >= kFreshPages, "not every page took a fault");
+  verify(fill(round, 0, MADV_NOHUGEPAGE) >= kFreshPages, "not every page took a fault");
 }
 
 void huge_pages(Round& round) {
@@ -38,13 +38,13 @@ void huge_pages(Round& round) {
     round.note = human_share(static_cast<double>(faults), kFreshPages) + " of the pages came as small ones.";
 }
 
-// The pages come before any advice could, so huge ones are refused for the whole process.
+// MAP_POPULATE allocates before madvise could run, so huge pages are disabled for the whole process.
 void populated(Round& round) {
   const int before = prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0);
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   const size_t faults = fill(round, MAP_POPULATE, MADV_NORMAL);
   prctl(PR_SET_THP_DISABLE, before > 0 ? 1 : 0, 0, 0, 0);
-  prove(faults < kFreshPages / 10, "the pages were not there");
+  verify(faults < kFreshPages / 10, "the pages were not there");
 }
 
 void map_and_unmap(Round& round) {

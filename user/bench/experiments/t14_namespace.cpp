@@ -1,4 +1,4 @@
-// A sandbox's start: clone, exec of `true`, and wait.
+// Measures the start of a sandbox: clone, exec of `true`, and wait.
 #include <sched.h>
 #include <sys/syscall.h>
 
@@ -8,7 +8,7 @@
 
 #include "base/files.h"
 #include "bench/catalog.h"
-#include "bench/rigs/children.h"
+#include "bench/fixtures/children.h"
 
 namespace ktrace::bench {
 namespace {
@@ -36,7 +36,7 @@ std::vector<std::string> own_namespaces() {
   return names;
 }
 
-// With the first so many kinds.
+// The child gets new namespaces of the first `kinds` entries of kKinds.
 Case sandbox(const char* name, double reference, size_t kinds) {
   return timed(name, Scale::us, reference, [=](Round& round) {
     int flags = 0;
@@ -45,8 +45,8 @@ Case sandbox(const char* name, double reference, size_t kinds) {
       return std::inner_product(outside.begin(), outside.end(), own_namespaces().begin(), 0, std::plus(),
                                 std::not_equal_to());
     };
-    prove(std::cmp_equal(run_with(flags, changed), kinds),
-          "the child is not in as many new namespaces as it should be");
+    verify(std::cmp_equal(run_with(flags, changed), kinds),
+           "the child is not in as many new namespaces as it should be");
     std::string program = find_tool("true", "coreutils");
     const std::array<char*, 2> argv = {program.data(), nullptr};
     round.repeat(

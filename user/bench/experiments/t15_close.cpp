@@ -1,4 +1,4 @@
-// What a program does before an exec.
+// Measures closing many descriptors, as a program does before an exec.
 #include <fcntl.h>
 #include <sys/syscall.h>
 
@@ -14,19 +14,19 @@ void one_by_one() {
   for (int number = kFirst; number <= kLast; ++number) close(number);
 }
 
-void as_range() { must(syscall(SYS_close_range, kFirst, kLast, 0), "use close_range"); }
+void as_range() { or_throw(syscall(SYS_close_range, kFirst, kLast, 0), "use close_range"); }
 
 Case closing(const char* name, std::optional<double> reference, void (*close_all)()) {
   return timed(name, Scale::us, reference, [=](Round& round) {
     raise_descriptor_limit();
-    const Fd original(must(open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null"));
+    const Fd original(or_throw(open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null"));
     for (int64_t pass = 0; pass < round.repeats; ++pass) {
       for (int number = kFirst; number <= kLast; ++number) {
         if (fcntl(original.get(), F_DUPFD, number) != number)
           throw Error(fmt::format("descriptor {} cannot be had", number), "raise ulimit -n");
       }
       round.time(close_all);
-      prove(fcntl(kFirst, F_GETFD) < 0 && fcntl(kLast, F_GETFD) < 0, "a descriptor is still open");
+      verify(fcntl(kFirst, F_GETFD) < 0 && fcntl(kLast, F_GETFD) < 0, "a descriptor is still open");
     }
   });
 }

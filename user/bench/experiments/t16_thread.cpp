@@ -1,8 +1,8 @@
-// Each is started, and waited for.
+// Compares starting and waiting for a thread with the same for a process.
 #include <thread>
 
 #include "bench/catalog.h"
-#include "bench/rigs/children.h"
+#include "bench/fixtures/children.h"
 
 namespace ktrace::bench {
 namespace {

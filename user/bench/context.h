@@ -1,4 +1,5 @@
-// What a case may use of the host. All of it ends with the group's process, or is in its Scratch.
+// The folders, mounts and resources that a benchmark case may use. All of them disappear with the group's
+// process, or with its Scratch folder.
 #pragma once
 
 #include <cstddef>
@@ -11,14 +12,14 @@ class Scratch;
 
 inline constexpr size_t kKiB = 1 << 10, kMiB = 1 << 20, kPage = 4 * kKiB;
 
-struct Setting {
+struct BenchSettings {
   bool quick = false;
   std::string dir;
   int cpu = 0;
   std::optional<int> other_cpu{};  // On another core, if one may be used.
 };
 
-struct Needs {
+struct Resources {
   size_t memory = 0, space = 0, processes = 0;
 };
 
@@ -28,23 +29,24 @@ inline const char* name_of(Medium medium) { return medium == Medium::disk ? "dis
 
 void pin_to(int cpu);
 
-// Each function throws if it cannot.
-class Site {
+// Each method throws on failure.
+class BenchContext {
  public:
-  Site(const Setting& run, const Scratch& scratch) : setting(run), scratch_(scratch) {}
+  BenchContext(const BenchSettings& run_settings, const Scratch& scratch)
+      : settings(run_settings), scratch_(scratch) {}
 
-  const Setting& setting;
+  const BenchSettings& settings;
 
-  // Call before taking much. It refuses more than half of what is free.
-  void reserve(const Needs& needs) const;
+  // Call before a large allocation. Throws if that would take more than half of what is free.
+  void reserve(const Resources& needed) const;
 
-  // A new, empty folder. One on disk is under --dir.
+  // A new, empty folder. A folder on disk is under --dir.
   std::string folder(Medium medium = Medium::disk);
 
   // Mounts on a new folder, in a mount namespace of our own.
   std::string mount(const std::string& device, const std::string& type, const std::string& options);
 
-  // A new folder in `parent`, which may be a cgroup. Nothing if that is not allowed.
+  // A new folder in `parent`, which may be a cgroup. Returns nothing if that is not allowed.
   std::optional<std::string> folder_in(const std::string& parent);
 
  private:
@@ -52,7 +54,7 @@ class Site {
   int folders_ = 0;
 };
 
-// From here on, no mount of ours is seen by the host. Gives an errno, or 0.
+// Enters a new mount namespace, so that the host sees none of our later mounts. Returns an errno, or 0.
 int enter_mount_namespace();
 
 }  // namespace ktrace::bench

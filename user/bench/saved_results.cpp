@@ -1,4 +1,4 @@
-#include "bench/saved.h"
+#include "bench/saved_results.h"
 
 #include <fcntl.h>
 
@@ -13,8 +13,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr size_t kLargest = kMiB;
-constexpr int kDeepest = 16;
+constexpr size_t kMaxBytes = kMiB;
+constexpr int kMaxDepth = 16;
 constexpr const char* kFix = "give --against a file from: ktrace bench --format json -o FILE";
 
 Value value_of(const Json& json) {
@@ -30,9 +30,9 @@ std::optional<double> figure_of(const Json& json) {
 
 }  // namespace
 
-Saved parse_saved(std::string bytes, const std::string& name) {
+SavedResults parse_saved(std::string bytes, const std::string& name) {
   const auto shallow = [&](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-    return depth <= kDeepest
+    return depth <= kMaxDepth
                ? true
                : throw Error(name + " is nested too deeply to be a result of ktrace bench", kFix);
   };
@@ -42,7 +42,7 @@ Saved parse_saved(std::string bytes, const std::string& name) {
     if (json.at("view") != "bench") throw Error(name + " is another table than that of ktrace bench", kFix);
     if (json.at("schema_version").get<double>() > 1)
       throw Error(name + " is from a newer ktrace", "upgrade this one");
-    Saved saved;
+    SavedResults saved;
     const Json conditions = json.value("meta", Json::object()).value("conditions", Json::object());
     for (const auto& item : conditions.items())
       saved.conditions.emplace_back(item.key(), value_of(item.value()));
@@ -58,18 +58,18 @@ Saved parse_saved(std::string bytes, const std::string& name) {
   }
 }
 
-Saved read_saved(const std::string& path) {
+SavedResults read_saved(const std::string& path) {
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
   if (!file) throw system_error("cannot read " + path, errno, kFix);
   errno = 0;
-  auto bytes = read_all(file, kLargest);
+  auto bytes = read_all(file, kMaxBytes);
   if (!bytes && errno != 0) throw system_error("cannot read " + path, errno, kFix);
   if (!bytes)
-    throw Error(fmt::format("{} is over {}, which no result is", path, human_bytes(kLargest)), kFix);
+    throw Error(fmt::format("{} is over {}, which no result is", path, human_bytes(kMaxBytes)), kFix);
   return parse_saved(std::move(*bytes), path);
 }
 
-bool set_beside(const Saved& saved, std::span<Result> results) {
+bool attach_saved_figures(const SavedResults& saved, std::span<Result> results) {
   bool any = false;
   for (Result& result : results) {
     for (const Result& other : saved.results) {

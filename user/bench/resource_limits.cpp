@@ -1,4 +1,4 @@
-#include "bench/room.h"
+#include "bench/resource_limits.h"
 
 #include <fmt/format.h>
 #include <sys/resource.h>
@@ -17,20 +17,20 @@
 namespace ktrace::bench {
 namespace {
 
-constexpr size_t kPlenty = SIZE_MAX;
+constexpr size_t kUnlimited = SIZE_MAX;
 
-// Nothing for "max", or a file that is not there.
+// Returns nothing for "max", or for a missing file.
 std::optional<size_t> number_in(const std::string& path, std::string_view key = "") {
   return parse_number(line_after(path, key).value_or(""));
 }
 
 size_t left_of(std::optional<size_t> limit, size_t used) {
-  return limit ? *limit - std::min(*limit, used) : kPlenty;
+  return limit ? *limit - std::min(*limit, used) : kUnlimited;
 }
 
 size_t soft_limit(auto resource) {
   rlimit limit{};
-  return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : kPlenty;
+  return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : kUnlimited;
 }
 
 size_t free_memory() {
@@ -88,13 +88,13 @@ void check(size_t wanted, size_t free, std::string (*spell)(int64_t), const std:
 
 }  // namespace
 
-void check_room(const Needs& needs, const std::string& dir) {
-  if (needs.space > 0)
-    check(needs.space, free_space(dir), human_bytes, "of space in " + dir, "choose a folder with --dir");
-  if (needs.memory > 0)
-    check(needs.memory, free_memory(), human_bytes, "of memory", "free some, or raise the limit");
-  if (needs.processes > 0)
-    check(needs.processes, free_processes(), human_count, "processes",
+void require_resources(const Resources& needed, const std::string& dir) {
+  if (needed.space > 0)
+    check(needed.space, free_space(dir), human_bytes, "of space in " + dir, "choose a folder with --dir");
+  if (needed.memory > 0)
+    check(needed.memory, free_memory(), human_bytes, "of memory", "free some, or raise the limit");
+  if (needed.processes > 0)
+    check(needed.processes, free_processes(), human_count, "processes",
           "raise kernel.pid_max, pids.max or ulimit -u");
 }
 

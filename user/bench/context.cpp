@@ -1,4 +1,4 @@
-#include "bench/site.h"
+#include "bench/context.h"
 
 #include <sched.h>
 #include <sys/mount.h>
@@ -6,7 +6,7 @@
 
 #include "base/mounts.h"
 #include "bench/experiment.h"
-#include "bench/room.h"
+#include "bench/resource_limits.h"
 #include "bench/scratch.h"
 
 namespace ktrace::bench {
@@ -14,21 +14,21 @@ namespace ktrace::bench {
 void pin_to(int cpu) {
   cpu_set_t only{};
   CPU_SET(static_cast<size_t>(cpu), &only);
-  must(sched_setaffinity(0, sizeof only, &only), "pin to a CPU");
+  or_throw(sched_setaffinity(0, sizeof only, &only), "pin to a CPU");
 }
 
-// As a slave, it does not keep what the host unmounts.
+// With slave propagation, the new namespace does not keep alive what the host unmounts.
 int enter_mount_namespace() {
   return unshare(CLONE_NEWNS) == 0 && mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) == 0 ? 0
                                                                                                     : errno;
 }
 
-void Site::reserve(const Needs& needs) const { check_room(needs, setting.dir); }
+void BenchContext::reserve(const Resources& needed) const { require_resources(needed, settings.dir); }
 
-std::string Site::folder(Medium medium) {
+std::string BenchContext::folder(Medium medium) {
   if (medium == Medium::disk) {
     std::string path = fmt::format("{}/{}", scratch_.path(), ++folders_);
-    must(mkdir(path.c_str(), 0700), "make a folder under --dir");
+    or_throw(mkdir(path.c_str(), 0700), "make a folder under --dir");
     return path;
   }
   try {
@@ -41,7 +41,8 @@ std::string Site::folder(Medium medium) {
   }
 }
 
-std::string Site::mount(const std::string& device, const std::string& type, const std::string& options) {
+std::string BenchContext::mount(const std::string& device, const std::string& type,
+                                const std::string& options) {
   if (const int number = enter_mount_namespace())
     throw system_error("cannot make a mount namespace", number, "run as root, outside any container");
   std::string point = folder();
@@ -51,8 +52,8 @@ std::string Site::mount(const std::string& device, const std::string& type, cons
   throw system_error("cannot mount " + type, errno);
 }
 
-std::optional<std::string> Site::folder_in(const std::string& parent) {
-  std::string path = scratch_.claim_in(parent, ++folders_);
+std::optional<std::string> BenchContext::folder_in(const std::string& parent) {
+  std::string path = scratch_.register_folder_in(parent, ++folders_);
   return mkdir(path.c_str(), 0700) == 0 ? std::optional(std::move(path)) : std::nullopt;
 }
 
