@@ -90,7 +90,7 @@ function(bpf_skeleton name source)
   add_custom_target(${name}_skeleton DEPENDS ${skeleton})
 endfunction()
 bpf_skeleton(ktrace ${PROJECT_SOURCE_DIR}/bpf/ktrace.bpf.c)
-bpf_skeleton(census ${PROJECT_SOURCE_DIR}/bpf/census.bpf.c)
+bpf_skeleton(list_processes ${PROJECT_SOURCE_DIR}/bpf/list_processes.bpf.c)
 
 # One library a folder of user/. A folder may include only those above it here; tools/check-layers reads this list.
 function(layer name)
@@ -116,7 +116,7 @@ layer(bench record analyze PkgConfig::URING)
 add_dependencies(capture ktrace_skeleton)
 target_include_directories(capture PUBLIC bpf)
 target_include_directories(capture SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
-add_dependencies(bench census_skeleton)
+add_dependencies(bench list_processes_skeleton)
 # Before glibc 2.36 this header must come before <linux/fs.h>, which an earlier file of the library includes.
 target_compile_options(bench PRIVATE "SHELL:-include sys/mount.h")
 # A liburing that was built on old kernel headers has a struct open_how of its own, which clashes with this file's.

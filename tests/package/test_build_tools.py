@@ -53,12 +53,12 @@ def test_the_probes_build_with_a_bpftool_that_lies_only_where_ubuntu_puts_it():
         mount -t overlay -o lowerdir=lib:/usr/lib overlay /usr/lib
         {INSTALL_DEPS} --check build
         cmake -S {ROOT} -B build
-        cmake --build build --target census_skeleton"""
+        cmake --build build --target list_processes_skeleton"""
     done = run("unshare", "--mount", "--propagation", "private", "sh", "-ec", steps)
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith("refused") and f"these failed: {installed}" in done.stderr
     assert "=/usr/lib/linux-tools/6.8.0-31-generic/bpftool\n" in Path("build/CMakeCache.txt").read_text()
-    assert "census_bpf__open" in Path("build/generated/census.skel.h").read_text()
+    assert "list_processes_bpf__open" in Path("build/generated/list_processes.skel.h").read_text()
 
 
 def test_no_debian_package_is_asked_for_when_all_works():

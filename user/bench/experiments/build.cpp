@@ -97,14 +97,14 @@ void trace_own_build(Round& round) {
 }
 
 // A recording that the user did not name is used only if it has every figure.
-void figure(Round& round, const std::string& values) {
-  std::string path = values;
+void measure(Round& round, const std::string& named_path) {
+  std::string path = named_path;
   try {
     if (path.empty()) path = store::last_run_here();
     record_figures(round, path, path);
-    round.last = !values.empty() || round.values.size() == kBuildFigures.size();
+    round.last = !named_path.empty() || round.values.size() == kBuildFigures.size();
   } catch (const Error&) {
-    if (!values.empty()) throw;
+    if (!named_path.empty()) throw;
   }
   if (round.last) return;
   round.values.clear();
@@ -133,7 +133,7 @@ std::string build_answer(const Measurements& it) {
 
 Experiment build_experiment(const std::string& recording) {
   if (!recording.empty()) store::open_recordings({recording});
-  Case build{"build", {}, [=](Round& round) { figure(round, recording); }, false};
+  Case build{"build", {}, [=](Round& round) { measure(round, recording); }, false};
   for (const BuildFigure& each : kBuildFigures) build.figures.push_back({each.scale, {}, each.aspect});
   return {"build", "Do lookups cost a recipe seconds or minutes?", {{{build}}}, build_answer};
 }

@@ -36,7 +36,7 @@ struct Observer {
 // Watches a ProcessGenerator through one of ktrace's own sources.
 class Watcher {
  public:
-  Watcher(BenchContext& context, const Observer& observer) : lives(context) {
+  Watcher(BenchContext& context, const Observer& observer) : generator(context) {
     if (!observer.kind) {
       taskstats_.emplace();
       return;
@@ -46,7 +46,7 @@ class Watcher {
                                  .variables = {},
                                  .poll_ms = observer.poll_ms,
                                  .wake_per_event = true};
-    const Scope tree{Scope::Kind::tree, static_cast<uint64_t>(lives.pid())};
+    const Scope tree{Scope::Kind::tree, static_cast<uint64_t>(generator.pid())};
     source_ =
         capture::start_source({*observer.kind, options, 0, {}, tree}, std::bind_front(&Watcher::take, this))
             .source;
@@ -66,7 +66,7 @@ class Watcher {
     return watched[1].revents != 0;
   }
 
-  ProcessGenerator lives;
+  ProcessGenerator generator;
   ReportedTimes seen;
 
  private:
@@ -85,11 +85,11 @@ class Watcher {
   std::unique_ptr<Source> source_;
 };
 
-void record_figures(Round& round, const Observer& observer, std::span<const GeneratedProcess> lives,
+void record_figures(Round& round, const Observer& observer, std::span<const GeneratedProcess> batch,
                     const ReportedTimes& seen) {
   std::array<std::vector<double>, kProcessEvents> delays;
   std::map<Nanos, std::pair<double, double>> seen_and_started;
-  for (const GeneratedProcess& process : lives) {
+  for (const GeneratedProcess& process : batch) {
     const auto reported = seen.find(process.pid);
     seen_and_started[process.lifetime].first += reported != seen.end() ? 1 : 0;
     seen_and_started[process.lifetime].second += 1;
@@ -118,20 +118,20 @@ void watch_batch(Round& round, const Observer& observer, Watcher& watcher) {
   for (const Nanos limit = monotonic_now() + 5ms; monotonic_now() < limit;) watcher.wait(-1, 1ms);
   watcher.seen.clear();
   const Nanos start = monotonic_now(), cpu = thread_cpu_now();
-  watcher.lives.start_batch();
-  while (!watcher.wait(watcher.lives.descriptor(), 1s)) {
+  watcher.generator.start_batch();
+  while (!watcher.wait(watcher.generator.descriptor(), 1s)) {
   }
-  const auto lives = watcher.lives.finish_batch();
+  const auto batch = watcher.generator.finish_batch();
   const auto awaited = [&](const GeneratedProcess& process) {
     return process.program != nullptr &&
            (!watcher.seen.contains(process.pid) || watcher.seen[process.pid][kExit] == 0ns);
   };
   for (const Nanos limit = monotonic_now() + 300ms;
-       std::ranges::any_of(lives, awaited) && monotonic_now() < limit;)
+       std::ranges::any_of(batch, awaited) && monotonic_now() < limit;)
     watcher.wait(-1, 100ms);
   round.values["CPU"] = 100 * to_seconds(thread_cpu_now() - cpu) / to_seconds(monotonic_now() - start);
   pin_to(settings.cpu);
-  record_figures(round, observer, lives, watcher.seen);
+  record_figures(round, observer, batch, watcher.seen);
 }
 
 Case watched_by(const Observer& observer) {

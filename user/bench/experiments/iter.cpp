@@ -12,8 +12,8 @@
 #include "capture/bpf/trials.h"
 #include "capture/connector/taskstats.h"
 #include "capture/procfs/stat.h"
-#include "census.h"
-#include "census.skel.h"
+#include "list_processes.h"
+#include "list_processes.skel.h"
 
 namespace ktrace::bench {
 namespace {
@@ -23,13 +23,13 @@ constexpr std::array<size_t, 3> kProcessCounts = {300, 3000, 10000};
 using ProcessTable = std::map<pid_t, std::tuple<std::string, int64_t, int64_t>>;
 
 ProcessTable read_from_procfs(const IdleProcesses& idle) {
-  ProcessTable census;
+  ProcessTable table;
   for (const pid_t pid : idle.pids()) {
     if (const auto stat = capture::read_stat(pid))
-      census[pid] = {stat->comm, stat->minor_faults, stat->major_faults};
+      table[pid] = {stat->comm, stat->minor_faults, stat->major_faults};
   }
-  verify(census.size() == idle.pids().size(), "a process has left the crowd");
-  return census;
+  verify(table.size() == idle.pids().size(), "a process has left the crowd");
+  return table;
 }
 
 ProcessTable sweep(Round& round, const IdleProcesses& idle) {
@@ -49,25 +49,26 @@ ProcessTable sweep(Round& round, const IdleProcesses& idle) {
     }
     return true;
   });
-  ProcessTable census;
+  ProcessTable table;
   auto pid = pids.begin();
   for (const std::string_view text : split(texts, '\0')) {
     const capture::ProcStat stat = capture::parse_stat(text).value_or(capture::ProcStat());
-    census[*pid++] = {stat.comm, stat.minor_faults, stat.major_faults};
+    table[*pid++] = {stat.comm, stat.minor_faults, stat.major_faults};
   }
-  return census;
+  return table;
 }
 
 struct Iterator {
   Iterator() {
     libbpf_set_print(nullptr);
     capture::require_kernel_types();
-    skeleton.reset(census_bpf__open_and_load());
-    if (skeleton) link.reset(bpf_program__attach_iter(skeleton->progs.census, nullptr));
+    skeleton.reset(list_processes_bpf__open_and_load());
+    if (skeleton) link.reset(bpf_program__attach_iter(skeleton->progs.list_processes, nullptr));
     if (!link) throw capture::stage_error("load a BPF iterator", errno);
   }
 
-  std::unique_ptr<census_bpf, void (*)(census_bpf*)> skeleton{nullptr, census_bpf__destroy};
+  std::unique_ptr<list_processes_bpf, void (*)(list_processes_bpf*)> skeleton{nullptr,
+                                                                              list_processes_bpf__destroy};
   capture::Link link;
 };
 
@@ -77,13 +78,13 @@ ProcessTable iterate(Round& round, const IdleProcesses& idle, const Iterator& it
     bytes = read_all(Fd(bpf_iter_create(bpf_link__fd(iterator.link.get()))), SIZE_MAX).value_or("");
     return !bytes.empty();
   });
-  ProcessTable census;
-  for (const kt_census& entry :
-       std::span(reinterpret_cast<const kt_census*>(bytes.data()), bytes.size() / sizeof(kt_census))) {
+  ProcessTable table;
+  for (const kt_process_entry& entry : std::span(reinterpret_cast<const kt_process_entry*>(bytes.data()),
+                                                 bytes.size() / sizeof(kt_process_entry))) {
     if (const auto pid = static_cast<pid_t>(entry.pid); std::ranges::binary_search(idle.pids(), pid))
-      census[pid] = {entry.name, entry.minor_faults, entry.major_faults};
+      table[pid] = {entry.name, entry.minor_faults, entry.major_faults};
   }
-  return census;
+  return table;
 }
 
 ProcessTable ask_taskstats(Round& round, const IdleProcesses& idle) {
@@ -95,13 +96,13 @@ ProcessTable ask_taskstats(Round& round, const IdleProcesses& idle) {
     std::ranges::transform(idle.pids(), answers.begin(), [&](pid_t pid) { return line.ask(pid); });
     return true;
   });
-  ProcessTable census;
+  ProcessTable table;
   for (const auto& it : answers) {
     if (it)
-      census[it->thread] = {it->comm, it->counters[Counter::minor_faults].value_or(-1),
-                            it->counters[Counter::major_faults].value_or(-1)};
+      table[it->thread] = {it->comm, it->counters[Counter::minor_faults].value_or(-1),
+                           it->counters[Counter::major_faults].value_or(-1)};
   }
-  return census;
+  return table;
 }
 
 Group listing_cases(size_t count) {

@@ -2,13 +2,13 @@
 // An iterator over the processes of the reader's pid namespace. It is loaded only by `ktrace bench iter`.
 #include "compat.h"
 
-#include "census.h"
+#include "list_processes.h"
 
 SEC("iter/task")
-int census(struct bpf_iter__task* context) {
+int list_processes(struct bpf_iter__task* context) {
   struct task_struct* task = context->task;
   if (!task || task->pid != task->tgid) return 0;
-  struct kt_census entry = {
+  struct kt_process_entry entry = {
       .user_ns = task->utime,
       .system_ns = task->stime,
       .minor_faults = task->min_flt,

@@ -5,7 +5,7 @@
 #include <linux/types.h>
 #endif
 
-struct kt_census {
+struct kt_process_entry {
   __u64 user_ns, system_ns, minor_faults, major_faults;
   __u32 pid, unused;
   char name[16];
