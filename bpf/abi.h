@@ -1,5 +1,6 @@
-// All that the probes and the loader share: settings, the state of a traced thread, and the records.
-// It is both C and C++. None of it reaches a recording, so it may change freely.
+// Everything that the probes and the user-space loader share: settings, the state of a traced thread, and the
+// ring buffer's records. This file is both C and C++. None of it reaches a recording, so it may change
+// freely.
 #pragma once
 
 #ifdef __cplusplus
@@ -19,20 +20,20 @@ enum kt_limit {
   KT_CALL_SLOTS = 48,
   KT_VARIANT_INDEXES = 16,
   KT_CAUSES = 7,
-  KT_HITS_A_SAMPLE = 61,  // Prime, so that few loops keep in step with it.
-  KT_FAULTS_A_SAMPLE = 7,
+  KT_HITS_PER_SAMPLE = 61,  // Prime, so that few loops have a period that divides it.
+  KT_FAULTS_PER_SAMPLE = 7,
 };
 
 enum kt_loss {
   KT_LOSS_RING_FULL,
-  KT_LOSS_FORK,  // The same, for the record that counts a process.
+  KT_LOSS_FORK,  // The ring was full for a fork record, so a process is uncounted.
   KT_LOSS_NO_STORAGE,
   KT_LOSS_SKIPPED,
   KT_LOSS_LOOKUP,
   KT_LOSS_KINDS,
 };
 
-// What the probes must know of a system call, beyond its number.
+// The part that a system call plays for the probes.
 enum kt_role {
   KT_ROLE_NONE,
   KT_ROLE_STAT,
@@ -59,7 +60,7 @@ enum kt_cause {
 
 enum { KT_NO_ARGUMENT = 0xff };
 
-struct kt_call_shape {
+struct kt_call_info {
   __u8 role;
   __u8 dir_argument;
   __u8 path_argument;
@@ -69,24 +70,24 @@ struct kt_call_shape {
   __u8 padding[2];  // To a power of two.
 };
 
-// After the first, in the order of Scope::Kind, in user/model/source.h.
+// All but the first are in the order of Scope::Kind, in user/model/source.h.
 enum kt_scope { KT_SCOPE_COMMAND, KT_SCOPE_HOST, KT_SCOPE_CGROUP, KT_SCOPE_TREE, KT_SCOPE_USER };
 
 struct kt_settings {
-  struct kt_call_shape shapes[2][KT_CALL_NUMBERS];  // Native, then 32-bit.
+  struct kt_call_info call_table[2][KT_CALL_NUMBERS];  // Native, then 32-bit.
   __u64 scope_id;
   __u32 ring_bytes;  // A power of two.
   __u32 own_uid;
-  __u8 only_own;  // A program that has any other user's or group's rights is not watched.
+  __u8 only_own_user;  // A program that has any other user's or group's rights is not watched.
   __u8 scope;
-  __u8 timed;           // Calls, faults and exits are bracketed, and the lookups that blame needs are sent.
+  __u8 timed;           // Calls, faults and exits are timed, and the lookups that blame needs are sent.
   __u8 all_paths;       // Every lookup is sent.
-  __u8 wake_per_event;  // Every record is urgent.
+  __u8 wake_per_event;  // Every record wakes the loader.
 };
 
 // A call's key is its number and these bits.
 enum kt_call_key {
-  KT_KEY_NUMBER = 0x0fff,  // All ones stands for any number out of range.
+  KT_KEY_NUMBER = 0x0fff,  // All bits set stands for any number out of range.
   KT_KEY_COMPAT = 0x1000,
   KT_KEY_VARIANT = 0x2000,  // A stat by descriptor, a readlink of what is no link, or a failed exec.
   KT_KEY_USED = 0x4000,     // Keeps the key of call 0 apart from "no call".
@@ -111,22 +112,22 @@ enum kt_record_type {
   KT_RECORD_LOG_LINE,
   KT_RECORD_LOOKUP,
   KT_RECORD_USAGE,
-  KT_RECORD_FOUND,   // A process that was already running. It is shaped like a fork.
-  KT_RECORD_CGROUP,  // Of the exec that follows. It is spelt like a working directory.
+  KT_RECORD_FOUND,   // A process that was already running. The payload is that of a fork.
+  KT_RECORD_CGROUP,  // The cgroup of the next exec, encoded like KT_RECORD_CWD.
 };
 
 enum kt_record_flag {
   KT_TEXT_CUT = 1 << 0,
   KT_FORK_RECIPE = 1 << 1,  // The text is the target.
   KT_FORK_SHELL = 1 << 2,
-  KT_EXEC_INTERPRETED = 1 << 3,  // By a #! line, or by binfmt_misc.
+  KT_EXEC_INTERPRETED = 1 << 3,  // Run by a #! line, or by binfmt_misc.
   KT_EXEC_STDOUT_CAPTURED = 1 << 4,
   KT_EXEC_OTHER_ROOT = 1 << 5,
   KT_EXEC_MAKE = 1 << 6,
   KT_USAGE_COMPAT = 1 << 7,
   KT_USAGE_EXIT = 1 << 8,             // The thread has begun to exit; `wait_status` is set.
-  KT_USAGE_GONE = 1 << 9,             // It has left the CPU for good.
-  KT_USAGE_LAST_WORD = 1 << 10,       // The return of `open_call` will not be reported.
+  KT_USAGE_GONE = 1 << 9,             // The thread has left the CPU for the last time.
+  KT_USAGE_FINAL = 1 << 10,           // The return of `open_call` will not be reported.
   KT_EXEC_PRESERVES_ARGV0 = 1 << 11,  // These two are flags of a binfmt_misc registration.
   KT_EXEC_OPENS_BINARY = 1 << 12,
 };
@@ -157,11 +158,11 @@ struct kt_lookup {
   __u64 slept_ns;
   __u8 role;
   __u8 outcome;
-  __u8 stands_for;  // So many like it; 0 if it is sent only because it slept.
+  __u8 stands_for;  // The sampling weight; 0 if the lookup is sent only because it slept.
   __u8 from_descriptor;
 };
 
-// Every record but usage. Only the used part of `text` is sent.
+// The layout of every record but KT_RECORD_USAGE. Only the used part of `text` is sent.
 struct kt_event {
   struct kt_header header;
   union {
@@ -192,14 +193,14 @@ struct kt_timed_faults {
   __u64 cpu_ns;
 };
 
-// What holds for all the records of a thread.
+// Properties of a thread, repeated in all its usage records.
 enum kt_trait {
   KT_COUNTS_IO = 1 << 0,     // The kernel keeps totals of bytes read and written.
   KT_COUNTS_QUEUE = 1 << 1,  // It keeps the time spent waiting for a CPU.
   KT_IO_WORKER = 1 << 2,     // The thread works for an io_uring, and never leaves the kernel.
 };
 
-// What a thread did since its last such record. Only the used slots are sent.
+// What a thread did since its previous usage record. Only the used slots are sent.
 struct kt_usage {
   struct kt_header header;
   __u64 thread;
@@ -209,7 +210,7 @@ struct kt_usage {
   struct kt_timed_faults minor, major;
   __u64 exit_ns, exit_wait_ns;
   __u64 startup_ns;
-  __u64 probe_ns;    // Spent in the probes that time themselves.
+  __u64 probe_ns;    // Time spent in the probes that time themselves.
   __u64 peak_pages;  // 0 if unknown.
   __u32 open_call;   // The key of a call that has begun and not returned, or 0.
   __u16 slots_used;
@@ -218,37 +219,39 @@ struct kt_usage {
 };
 
 enum kt_task_flag {
-  KT_TASK_SEED = 1 << 0,    // Still running ktrace's code: nothing counts until it execs.
-  KT_TASK_FORKED = 1 << 1,  // Has not run a program of its own yet.
+  KT_TASK_BEFORE_FIRST_EXEC = 1 << 0,  // Still running ktrace's code: nothing counts until it execs.
+  KT_TASK_FORKED = 1 << 1,             // Has not called exec since its fork.
   KT_TASK_MAKE = 1 << 2,
-  KT_TASK_PROBED = 1 << 3,   // A make whose uprobes are known to work.
-  KT_TASK_LATE = 1 << 4,     // A make that started a line before its uprobes were in place.
-  KT_TASK_UNNAMED = 1 << 5,  // Under a recipe line that no uprobe named.
-  KT_TASK_NEWBORN = 1 << 6,  // Has not yet returned from its fork.
-  KT_TASK_KILLED = 1 << 7,   // Has taken a signal that it does not handle.
+  KT_TASK_PROBED = 1 << 3,       // A make whose uprobes are known to work.
+  KT_TASK_PROBED_LATE = 1 << 4,  // A make that started a recipe line before its uprobes were in place.
+  KT_TASK_UNNAMED = 1 << 5,      // Under a recipe line that no uprobe named.
+  KT_TASK_IN_FORK = 1 << 6,      // Has not yet returned from its fork.
+  KT_TASK_KILLED = 1 << 7,       // Has taken a signal that it does not handle.
 };
 
-// A task is traced if and only if it has one of these.
+// A thread's state, in task-local storage. A task is traced if and only if it has one.
 struct kt_task {
   __u32 flags;
   __u16 next_fork_flags;
-  __u16 target_word;  // One more than the place of the target in make's `struct child`, or 0.
+  __u16 target_word;  // 1 + the index of the word in make's `struct child` that points to the target, or 0.
   __u64 target;       // make's `struct file` for the job that it is about to start.
-  __u64 off_cpu_ns;   // While it runs, the clock less this is its CPU time. 0 until it is first switched in.
-  __u64 cwd_print;
+  // While the thread runs, the clock minus this is its CPU time. 0 until the thread is first switched in.
+  __u64 off_cpu_ns;
+  __u64 cwd_fingerprint;
   __u64 earlier_peak_pages;
   __u64 earlier_run_ns;  // The CPU time that went to the thread's earlier programs.
   __u64 exec_cpu_ns;
-  __u64 code_start, code_bytes;  // The program's own code, until that first runs.
+  __u64 code_start, code_bytes;  // The program's text segment. Cleared when that code first runs.
   __u64 faults, fault_wait_ns;
   __u32 samples[KT_CAUSES];
-  __u8 absence;
+  __u8 off_cpu_reason;
   __u8 had_major_fault;
   __u8 hits_unsent;
   __u64 probe_began_ns;
-  __u64 switched_ns;        // When it last left the CPU, or came back to it.
-  __u64 entered_ns;         // When the open bracket began, or 0.
-  __u64 away_ns, slept_ns;  // Off the CPU since then; the part of it that began with a sleep.
+  __u64 switched_ns;  // When the thread last left a CPU, or came back to one.
+  __u64 entered_ns;   // When the timer of timing.h started, or 0.
+  // Time off the CPU since the timer started, and the part of that which began with a sleep.
+  __u64 away_ns, slept_ns;
   struct kt_usage usage;
   __u8 slot_of[KT_CALL_NUMBERS + KT_VARIANT_INDEXES];
 };

@@ -29,7 +29,7 @@ static __always_inline long call_result(struct task_struct* task) {
   return (long)((const struct pt_regs*)bpf_task_pt_regs(task))->regs[0];
 }
 
-// BPF has no fence, but an atomic exchange is one.
+// BPF has no fence, but an atomic exchange acts as one.
 static __always_inline void order_stores(void) {
   __u64 unshared = 0;
   __sync_lock_test_and_set(&unshared, 1);

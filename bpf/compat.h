@@ -1,4 +1,5 @@
-// Every difference between kernel versions, behind small accessors. Each architecture has a file beside this.
+// Every difference between kernel versions, behind small accessors. x86.h and arm64.h have the differences
+// between CPUs.
 #pragma once
 
 #include "vmlinux.h"
@@ -39,7 +40,7 @@ enum {
   BINPRM_FLAGS_PRESERVE_ARGV0 = 1 << 3,
 };
 
-// The process as the pid namespace `level` steps below the first knows it, if it lies so deep.
+// The process's id in the pid namespace at depth `level`, or null if the process is not nested so deep.
 static __always_inline const struct upid* pid_entry(struct task_struct* task, __u32 level) {
   const struct pid* pid = BPF_CORE_READ(task, group_leader, thread_pid);
   if (BPF_CORE_READ(pid, level) < level) return NULL;
@@ -72,7 +73,8 @@ static __always_inline __s64 resident_pages(const struct mm_struct* mm) {
          BPF_CORE_READ((const struct percpu_counter*)(first + 3 * step), count);
 }
 
-// 0 once the task has dropped its memory, which before 6.16 is so at sched_process_exit.
+// The peak resident size. 0 once the task has released its memory, which before Linux 6.16 happens before
+// sched_process_exit.
 static __always_inline __u64 peak_pages_now(struct task_struct* task) {
   const struct mm_struct* mm = BPF_CORE_READ(task, mm);
   if (!mm) return 0;

@@ -1,14 +1,15 @@
-// Page faults in user mode. Each is counted. No tracepoint marks the end of one, and the software perf
-// event that does is dear, so it is asked for after one minor fault in KT_FAULTS_A_SAMPLE.
+// Counts and times page faults in user mode. Every fault is counted. No tracepoint marks the end of a fault,
+// and the software perf event that does is expensive, so that event samples one minor fault in
+// KT_FAULTS_PER_SAMPLE.
 #pragma once
 
-#include "running.h"
+#include "cpu_state.h"
 
-bool minor_ends_attached = false;  // The loader takes the event away while it would cost too much.
+bool minor_fault_event_attached = false;  // The loader detaches the event while it costs too much.
 
-// The first instruction of a program's own code ends the dynamic loader's work. It is a fault, unless the
-// code shares a segment with tables that the loader has read.
-static __always_inline void note_startup(struct running* cpu) {
+// The dynamic loader's work ends at the first instruction of the program's own code. That instruction faults,
+// unless the code shares a segment with tables that the dynamic loader has read.
+static __always_inline void note_startup(struct cpu_state* cpu) {
   struct kt_task* state = traced(bpf_get_current_task_btf());
   if (!state) return;
   cpu->code_bytes = state->code_bytes = 0;
@@ -16,13 +17,14 @@ static __always_inline void note_startup(struct running* cpu) {
   if (state->exec_cpu_ns && now > state->exec_cpu_ns) state->usage.startup_ns += now - state->exec_cpu_ns;
 }
 
-// The perf event counts the faults of every task on the CPU, so the count that foretells it does too.
-// That count can run ahead, which only costs a few readings of the clock.
+// `faults_before_sample` predicts which fault the perf event will sample. The event counts the faults of
+// every task on the CPU, so the prediction does too. It can run ahead, which only costs a few readings of the
+// clock.
 SEC("tp_btf/page_fault_user")
 int BPF_PROG(on_fault, unsigned long address, struct pt_regs* regs) {
-  struct running* cpu = running_here(bpf_get_current_task_btf());
+  struct cpu_state* cpu = this_cpu_state(bpf_get_current_task_btf());
   if (!cpu) return 0;
-  const bool sampled = settings.timed && minor_ends_attached && cpu->faults_before_sample == 0;
+  const bool sampled = settings.timed && minor_fault_event_attached && cpu->faults_before_sample == 0;
   if (settings.timed && cpu->faults_before_sample) cpu->faults_before_sample--;
   if (!cpu->traced) return 0;
   cpu->faults++;
@@ -32,32 +34,32 @@ int BPF_PROG(on_fault, unsigned long address, struct pt_regs* regs) {
   return 0;
 }
 
-static __always_inline void end_fault(struct running* cpu, bool major) {
+static __always_inline void end_fault(struct cpu_state* cpu, bool major) {
   if (!cpu->traced) return;
   const __u64 now = bpf_ktime_get_ns();
   struct kt_task* state = traced(bpf_get_current_task_btf());
   if (!state) return;
-  collect_notes(state, cpu);
+  flush_pending(state, cpu);
   // Major faults are few and long, so a thread that has had one has all its later ones timed.
   if (major) cpu->times_every_fault = state->had_major_fault = true;
   if (state->entered_ns == 0 || state->usage.open_call) return;
   struct kt_timed_faults* timed = major ? &state->usage.major : &state->usage.minor;
   timed->count++;
-  timed->cpu_ns += close_bracket(state, now).cpu_ns;
+  timed->cpu_ns += stop_timer(state, now).cpu_ns;
 }
 
 SEC("perf_event")
 int on_minor_fault_end(void* ctx) {
-  struct running* cpu = running_here(bpf_get_current_task_btf());
+  struct cpu_state* cpu = this_cpu_state(bpf_get_current_task_btf());
   if (!cpu) return 0;
-  cpu->faults_before_sample = KT_FAULTS_A_SAMPLE - 1;
+  cpu->faults_before_sample = KT_FAULTS_PER_SAMPLE - 1;
   end_fault(cpu, false);
   return 0;
 }
 
 SEC("perf_event")
 int on_major_fault_end(void* ctx) {
-  struct running* cpu = running_here(bpf_get_current_task_btf());
+  struct cpu_state* cpu = this_cpu_state(bpf_get_current_task_btf());
   if (cpu) end_fault(cpu, true);
   return 0;
 }

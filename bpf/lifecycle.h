@@ -2,9 +2,9 @@
 #pragma once
 
 #include "calls.h"
+#include "cpu_state.h"
 #include "make.h"
 #include "paths.h"
-#include "running.h"
 #include "scope.h"
 #include "usage.h"
 
@@ -21,10 +21,10 @@ static __always_inline void follow_child(struct kt_task* parent, struct task_str
   struct kt_event* event = &scratch->event;
   child->usage.header = parent->usage.header;
   child->usage.thread = new_id();
-  // Its half of the fork is a bracket that begins off the CPU.
+  // Time the child's half of the fork, which begins off the CPU.
   if (settings.timed) child->entered_ns = child->switched_ns = bpf_ktime_get_ns();
   if (thread) {
-    child->flags = parent->flags | KT_TASK_NEWBORN;
+    child->flags = parent->flags | KT_TASK_IN_FORK;
     child->earlier_peak_pages = parent->earlier_peak_pages;
     // An older kernel clears this flag as the worker exits, before its totals are read.
     if (child_task->flags & PF_IO_WORKER) child->usage.traits |= KT_IO_WORKER;
@@ -33,50 +33,50 @@ static __always_inline void follow_child(struct kt_task* parent, struct task_str
     return;
   }
   send_cwd_if_changed(scratch, parent, parent_task);
-  child->cwd_print = parent->cwd_print;
+  child->cwd_fingerprint = parent->cwd_fingerprint;
   child->usage.header.process = child->usage.thread;
   child->usage.header.pid = pid_at_level(child_task, pid_level);
   begin_event(event, KT_RECORD_FORK, child);
   event->fork.parent = parent->usage.header.process;
   const __u64 text_bytes = describe_job(event, parent);
-  child->flags = KT_TASK_FORKED | KT_TASK_NEWBORN;
+  child->flags = KT_TASK_FORKED | KT_TASK_IN_FORK;
   if (parent->flags & KT_TASK_MAKE ? event->header.flags == 0 : parent->flags & KT_TASK_UNNAMED) {
     child->flags |= KT_TASK_UNNAMED;
-    parent->flags |= KT_TASK_LATE;
+    parent->flags |= KT_TASK_PROBED_LATE;
   }
   send_event(event, text_bytes);
 }
 
-// The running task's state, which is made now if it has come into the scope. One that has just execed is
-// announced as a fork, since all of its new program will be seen.
-static __always_inline struct kt_task* state_here(struct task_struct* task, enum scratch_owner owner,
-                                                  enum kt_record_type type) {
+// Returns the running task's state, and adopts the task first if it has come into the scope. A task that is
+// adopted at an exec is reported as a fork, since all of its new program will be seen.
+static __always_inline struct kt_task* state_or_adopt(struct task_struct* task, enum scratch_owner owner,
+                                                      enum kt_record_type type) {
   struct kt_task* state = traced(task);
-  if (state || !may_take_up(task)) return state;
+  if (state || !may_adopt(task)) return state;
   struct scratch* scratch = scratch_of(owner);
-  struct running* cpu = running_here(task);
+  struct cpu_state* cpu = this_cpu_state(task);
   if (!scratch || !cpu) return NULL;
-  if (task->pid != task->tgid && in_scope(task->group_leader)) take_up(scratch, task->group_leader, type);
-  take_up(scratch, task, type);
+  if (task->pid != task->tgid && in_scope(task->group_leader)) adopt_task(scratch, task->group_leader, type);
+  adopt_task(scratch, task, type);
   state = traced(task);
-  if (state) arrive(cpu, state, task, bpf_ktime_get_ns());
+  if (state) switch_in(cpu, state, task, bpf_ktime_get_ns());
   return state;
 }
 
 // Fires before the child first runs, so none of its events is missed.
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct* parent_task, struct task_struct* child_task) {
-  struct kt_task* parent = state_here(parent_task, SCRATCH_FORK, KT_RECORD_FOUND);
-  struct running* cpu = running_here(parent_task);
+  struct kt_task* parent = state_or_adopt(parent_task, SCRATCH_FORK, KT_RECORD_FOUND);
+  struct cpu_state* cpu = this_cpu_state(parent_task);
   if (!parent || !cpu) return 0;
-  collect_notes(parent, cpu);
+  flush_pending(parent, cpu);
   begin_probe(parent, bpf_ktime_get_ns());
   follow_child(parent, parent_task, child_task, SCRATCH_FORK);
   end_probe(parent);
   return 0;
 }
 
-// An io_uring worker is a thread like any other, but no fork event tells of it.
+// An io_uring worker is a thread like any other, but sched_process_fork does not fire for it.
 SEC("tp_btf/task_newtask")
 int BPF_PROG(on_new_task, struct task_struct* task) {
   if (!(task->flags & PF_IO_WORKER)) return 0;
@@ -99,7 +99,7 @@ static long send_one_chunk(__u64 round, struct scratch** context) {
   return 0;
 }
 
-// Returns how much was sent, which is always a prefix.
+// Returns the number of bytes sent, which are always a prefix of the range.
 static __noinline __u32 send_strings(struct scratch* scratch, __u64 from, __u64 to, __u64 limit) {
   scratch->from = from;
   scratch->length = to - from < limit ? to - from : limit;
@@ -136,7 +136,7 @@ static __always_inline void send_exec(struct scratch* scratch, const struct kt_t
   event->exec.environment_bytes = environment_bytes;
   if (argument_bytes != mm->arg_end - mm->arg_start) event->header.flags |= KT_TEXT_CUT;
   event->header.flags |= interpreter_flags(binary);
-  if (root_print(task) != home_root) event->header.flags |= KT_EXEC_OTHER_ROOT;
+  if (root_fingerprint(task) != own_root) event->header.flags |= KT_EXEC_OTHER_ROOT;
   if (state->flags & KT_TASK_MAKE) event->header.flags |= KT_EXEC_MAKE;
   if (stdout_is_captured(task)) event->header.flags |= KT_EXEC_STDOUT_CAPTURED;
 
@@ -148,16 +148,17 @@ static __always_inline void send_exec(struct scratch* scratch, const struct kt_t
   send_event(event, (__u64)path_bytes + (name_bytes > 0 ? (__u64)name_bytes : 0));
 }
 
-static __always_inline void forget_usage(struct kt_task* state, const struct task_struct* task) {
+static __always_inline void discard_usage(struct kt_task* state, const struct task_struct* task) {
   read_totals(&state->usage, task, cpu_clock(state));
   restart_usage(&state->usage);
 }
 
-// Its last program ends here, and nothing of the new one is told.
-static __always_inline void let_go(struct kt_task* state, struct task_struct* task, struct running* cpu) {
-  read_own_totals(&state->usage, state);
-  if (state->flags & KT_TASK_SEED) forget_usage(state, task);
-  send_usage(&state->usage, task, KT_USAGE_GONE | KT_USAGE_LAST_WORD, cpu_clock(state));
+// Ends the record of the task's previous program, and reports nothing about the new one.
+static __always_inline void stop_tracing(struct kt_task* state, struct task_struct* task,
+                                         struct cpu_state* cpu) {
+  read_probe_totals(&state->usage, state);
+  if (state->flags & KT_TASK_BEFORE_FIRST_EXEC) discard_usage(state, task);
+  send_usage(&state->usage, task, KT_USAGE_GONE | KT_USAGE_FINAL, cpu_clock(state));
   cpu->traced = false;
   bpf_task_storage_delete(&tasks, task);
   __sync_fetch_and_add(&others_programs, 1);
@@ -166,27 +167,27 @@ static __always_inline void let_go(struct kt_task* state, struct task_struct* ta
 // State belongs to the task, so it stays right when a thread execs and takes over its leader's pid.
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm* binary) {
-  struct kt_task* state = state_here(task, SCRATCH_EXEC, KT_RECORD_FORK);
+  struct kt_task* state = state_or_adopt(task, SCRATCH_EXEC, KT_RECORD_FORK);
   if (!state) return 0;
   struct scratch* scratch = scratch_of(SCRATCH_EXEC);
-  struct running* cpu = running_here(task);
+  struct cpu_state* cpu = this_cpu_state(task);
   if (!scratch || !cpu) return 0;
-  collect_notes(state, cpu);
-  if (is_off_limits(task)) {
-    let_go(state, task, cpu);
+  flush_pending(state, cpu);
+  if (belongs_to_other_user(task)) {
+    stop_tracing(state, task, cpu);
     return 0;
   }
   struct kt_usage* usage = &state->usage;
-  if (settings.timed && state->flags & KT_TASK_SEED) open_bracket(state, bpf_ktime_get_ns());
+  if (settings.timed && state->flags & KT_TASK_BEFORE_FIRST_EXEC) start_timer(state, bpf_ktime_get_ns());
   begin_probe(state, bpf_ktime_get_ns());
   note_process_peak(state, task);
-  read_own_totals(usage, state);
-  if (state->flags & KT_TASK_SEED) {
+  read_probe_totals(usage, state);
+  if (state->flags & KT_TASK_BEFORE_FIRST_EXEC) {
     pid_level = task->thread_pid->level;
-    home_root = root_print(task);
-    forget_usage(state, task);
+    own_root = root_fingerprint(task);
+    discard_usage(state, task);
   } else if (state->flags & KT_TASK_FORKED) {
-    usage->peak_pages = 0;  // That was the parent's memory. The counts pass to the new program.
+    usage->peak_pages = 0;  // That peak was the parent's memory. The counts pass to the new program.
   } else {
     send_usage(usage, task, 0, cpu_clock(state));
   }
@@ -203,7 +204,7 @@ int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm
     state->code_bytes = task->mm->end_code - state->code_start;
     state->exec_cpu_ns = cpu_clock(state);
   }
-  run(cpu, state);
+  set_current_task(cpu, state);
   return 0;
 }
 
@@ -213,10 +214,10 @@ int BPF_PROG(on_signal, int number, void* details, struct k_sigaction* action) {
   if (number != SIGKILL && BPF_CORE_READ(action, sa.sa_handler)) return 0;
   struct task_struct* task = bpf_get_current_task_btf();
   struct kt_task* state = traced(task);
-  struct running* cpu = running_here(task);
+  struct cpu_state* cpu = this_cpu_state(task);
   if (!state || !cpu) return 0;
-  collect_notes(state, cpu);
-  open_bracket(state, bpf_ktime_get_ns());
+  flush_pending(state, cpu);
+  start_timer(state, bpf_ktime_get_ns());
   state->flags |= KT_TASK_KILLED;
   return 0;
 }
@@ -225,14 +226,14 @@ SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_exit, struct task_struct* task) {
   struct kt_task* state = traced(task);
   if (!state) return 0;
-  struct running* cpu = running_here(task);
-  if (state->flags & KT_TASK_SEED || !cpu) return 0;
-  collect_notes(state, cpu);
+  struct cpu_state* cpu = this_cpu_state(task);
+  if (state->flags & KT_TASK_BEFORE_FIRST_EXEC || !cpu) return 0;
+  flush_pending(state, cpu);
   struct kt_usage* usage = &state->usage;
   // Teardown is timed from the call or the signal that caused it, or else from here.
   const bool killed = state->flags & KT_TASK_KILLED && state->entered_ns;
-  if (settings.timed && !killed && shape_of(usage->open_call)->role != KT_ROLE_EXIT)
-    open_bracket(state, bpf_ktime_get_ns());
+  if (settings.timed && !killed && call_info(usage->open_call)->role != KT_ROLE_EXIT)
+    start_timer(state, bpf_ktime_get_ns());
   begin_probe(state, bpf_ktime_get_ns());
   const __u64 peak = peak_pages_now(task);
   if (peak) usage->peak_pages = peak;
@@ -240,35 +241,35 @@ int BPF_PROG(on_exit, struct task_struct* task) {
   const int group_status = task->signal->group_exit_code;
   const int own_status = task->exit_code;
   usage->wait_status = task->signal->flags & SIGNAL_GROUP_EXIT ? group_status : own_status;
-  read_own_totals(usage, state);
-  send_usage(usage, task, KT_USAGE_EXIT | KT_USAGE_LAST_WORD, 0);
+  read_probe_totals(usage, state);
+  send_usage(usage, task, KT_USAGE_EXIT | KT_USAGE_FINAL, 0);
   usage->open_call = 0;
   end_probe(state);
   return 0;
 }
 
-// The kernel adds a running task's time to its total only at a tick or a switch. A short process
-// may have met neither when it exits, so its CPU time is whole only here. Without a stable TSC the
+// The kernel adds a running task's time to its total only at a tick or a switch. A short process may have met
+// neither when it exits, so its CPU time is complete only at its last switch. Without a stable TSC the
 // scheduler's clock stands still while a tick is late, and can miss a short program altogether.
 static __always_inline void send_last_usage(struct kt_task* state, const struct task_struct* task,
                                             __u64 now) {
-  if (state->flags & KT_TASK_SEED) return;
-  const struct span span = close_bracket(state, now);
+  if (state->flags & KT_TASK_BEFORE_FIRST_EXEC) return;
+  const struct span span = stop_timer(state, now);
   state->usage.exit_ns = span.cpu_ns;
   state->usage.exit_wait_ns = span.wait_ns;
-  read_own_totals(&state->usage, state);
+  read_probe_totals(&state->usage, state);
   const bool missed = task->se.sum_exec_runtime <= state->earlier_run_ns;
   send_usage(&state->usage, task, KT_USAGE_GONE, missed ? cpu_clock(state) : 0);
 }
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempt, struct task_struct* previous_task, struct task_struct* next_task) {
-  struct running* cpu = running_here(previous_task);
+  struct cpu_state* cpu = this_cpu_state(previous_task);
   if (!cpu) return 0;
   const bool dead = previous_task->__state & TASK_DEAD;
   struct kt_task* previous = cpu->traced || dead ? traced(previous_task) : NULL;
   struct kt_task* next = traced(next_task);
-  if (cpu->traced && !previous) drop_notes(cpu);  // Its mark was removed while it ran.
+  if (cpu->traced && !previous) drop_pending(cpu);  // Its state was deleted while it ran.
   cpu->traced = false;
   cpu->task = (__u64)next_task;
   if (!previous) {
@@ -277,10 +278,10 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct* previous_task, struct 
   }
   const __u64 now = bpf_ktime_get_ns();
   if (previous) {
-    collect_notes(previous, cpu);
+    flush_pending(previous, cpu);
     if (dead) send_last_usage(previous, previous_task, now);
-    if (settings.timed) leave_cpu(previous, now, absence_of(previous_task, preempt));
+    if (settings.timed) note_switch_out(previous, now, off_cpu_reason_of(previous_task, preempt));
   }
-  if (next) arrive(cpu, next, next_task, now);
+  if (next) switch_in(cpu, next, next_task, now);
   return 0;
 }

@@ -1,4 +1,5 @@
-// Sends the lookups that blame needs: each miss, each open, each that slept, and a sample of the rest.
+// Sends the path lookups that blame needs: every miss, every open, every lookup that slept, and a sample of
+// the other hits.
 #pragma once
 
 #include "calls.h"
@@ -10,13 +11,14 @@ static __always_inline enum kt_outcome outcome_of(__u8 role, long result) {
   return result >= 0 || (role == KT_ROLE_READLINK && result == -EINVAL) ? KT_HIT : KT_OTHER_ERROR;
 }
 
+// How many lookups this one represents: 1 if all like it are sent, more for a sample, and 0 if it is skipped.
 static __always_inline __u8 stands_for(struct kt_task* state, __u8 role, long result) {
   const enum kt_outcome outcome = outcome_of(role, result);
   if (outcome == KT_OTHER_ERROR) return 0;
   if (outcome == KT_MISS || role == KT_ROLE_OPEN || settings.all_paths) return 1;
-  if (role == KT_ROLE_READLINK || ++state->hits_unsent < KT_HITS_A_SAMPLE) return 0;
+  if (role == KT_ROLE_READLINK || ++state->hits_unsent < KT_HITS_PER_SAMPLE) return 0;
   state->hits_unsent = 0;
-  return KT_HITS_A_SAMPLE;
+  return KT_HITS_PER_SAMPLE;
 }
 
 VERIFIED_ONCE send_lookup(struct kt_task* state, __u32 key, const struct kt_lookup* lookup) {
@@ -28,13 +30,13 @@ VERIFIED_ONCE send_lookup(struct kt_task* state, __u32 key, const struct kt_look
     count_loss(KT_LOSS_LOOKUP);
     return 0;
   }
-  const volatile struct kt_call_shape* shape = shape_of(key);
+  const volatile struct kt_call_info* info = call_info(key);
   struct kt_event* event = &scratch->event;
-  const char* path = (const char*)argument(task, key, shape->path_argument);
+  const char* path = (const char*)argument(task, key, info->path_argument);
   const int dir =
-      shape->dir_argument == KT_NO_ARGUMENT ? AT_FDCWD : (int)argument(task, key, shape->dir_argument);
+      info->dir_argument == KT_NO_ARGUMENT ? AT_FDCWD : (int)argument(task, key, info->dir_argument);
   long copied = bpf_probe_read_user_str(event->text, KT_PATH_BYTES, path);
-  if (event->text[0] != '/' && dir == AT_FDCWD && state->cwd_print != cwd_print(task)) {
+  if (event->text[0] != '/' && dir == AT_FDCWD && state->cwd_fingerprint != cwd_fingerprint(task)) {
     send_cwd(scratch, state, task);
     copied = bpf_probe_read_user_str(event->text, KT_PATH_BYTES, path);
   }
@@ -49,10 +51,10 @@ VERIFIED_ONCE send_lookup(struct kt_task* state, __u32 key, const struct kt_look
   return send_event(event, scratch->length);
 }
 
-// `now` is when the call's bracket closed.
-static __always_inline void offer_lookup(struct kt_task* state, struct task_struct* task, __u32 key,
-                                         long result, __u64 cpu_ns, __u64 now) {
-  const __u8 role = shape_of(key)->role;
+// `now` is when the call's timer stopped.
+static __always_inline void maybe_send_lookup(struct kt_task* state, struct task_struct* task, __u32 key,
+                                              long result, __u64 cpu_ns, __u64 now) {
+  const __u8 role = call_info(key)->role;
   struct kt_lookup lookup = {.cpu_ns = cpu_ns,
                              .slept_ns = state->slept_ns,
                              .role = role,

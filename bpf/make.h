@@ -1,9 +1,9 @@
 // Learns from GNU make which target each of its children is for.
 //
-// make calls target_environment(file) once a recipe, and child_execute_job(child, ...) just before it
-// starts each line. `child` holds a pointer to `file`, whose first member is the name. Where in
-// `child` is found by looking. Both probes are on entry: a return probe would rewrite make's stack and,
-// from 6.11, add a system call to the build.
+// make calls target_environment(file) once a recipe, and child_execute_job(child, ...) just before it starts
+// each line. `child` holds a pointer to `file`, whose first member is the name. The pointer's offset varies
+// between versions, so it is found by searching `child`. Both probes are on entry: a return probe would
+// rewrite make's stack and, from 6.11, add a system call to the build.
 #pragma once
 
 #include "state.h"
@@ -64,14 +64,14 @@ static __always_inline int enter_make_function(struct pt_regs* ctx) {
   return 0;
 }
 
-// The same program twice, since one is loaded for a single kind of link.
+// The same code twice, because a program is loaded for one kind of link: a perf event, or uprobe_multi.
 SEC("uprobe")
 int on_make_function(struct pt_regs* ctx) { return enter_make_function(ctx); }
 
 SEC("uprobe")
 int on_make_functions(struct pt_regs* ctx) { return enter_make_function(ctx); }
 
-// Puts in a fork's record what make said of it, and returns the length of the text. That holds for each fork
+// Adds make's current job to a fork record, and returns the length of the text. The job applies to every fork
 // until the next job: a script with no #! is started a second time, under the shell.
 static __always_inline __u64 describe_job(struct kt_event* event, const struct kt_task* make) {
   const __u16 flags = make->next_fork_flags;

@@ -1,12 +1,12 @@
-// Sends the writes in which a builder tells of its progress: make's error messages, and the lines with which
-// an autoconf script logs its steps. `Logged`, in user/model/events.h, has the same rules and limits.
+// Sends the writes in which a build tool reports its progress: make's error messages, and the lines with
+// which an autoconf script logs its steps. `Logged`, in user/model/events.h, has the same rules and limits.
 #pragma once
 
 #include "calls.h"
 #include "timing.h"
 
-enum { SHORTEST_LOG_LINE = 16, LONGEST_LOG_LINE = 512 };
-enum { MAKE_ERROR_MARK_BYTES = 6, MAKE_ERROR_MARK_WINDOW = 512, LONGEST_MAKE_ERROR = 4096 };
+enum { MIN_LOG_LINE = 16, MAX_LOG_LINE = 512 };
+enum { MAKE_ERROR_MARK_BYTES = 6, MAKE_ERROR_MARK_WINDOW = 512, MAX_MAKE_ERROR = 4096 };
 
 struct write_buffer {
   __u64 address, bytes;
@@ -27,7 +27,7 @@ static __always_inline struct write_buffer read_iovec(__u32 key, __u64 array, __
 // musl gives writev two buffers: what its stream held, which may be nothing, and the new text.
 static __always_inline struct write_buffer first_filled_buffer(struct task_struct* task, __u32 key) {
   const __u64 data = argument(task, key, 1), count = argument(task, key, 2);
-  if (shape_of(key)->role == KT_ROLE_WRITE || count == 0) return (struct write_buffer){data, count};
+  if (call_info(key)->role == KT_ROLE_WRITE || count == 0) return (struct write_buffer){data, count};
   const struct write_buffer first = read_iovec(key, data, 0);
   return first.bytes == 0 && count > 1 ? read_iovec(key, data, 1) : first;
 }
@@ -39,7 +39,7 @@ static __always_inline bool starts_as_log_line(__u64 address) {
          head[1] == ('i' | 'g' << 8 | 'u' << 16 | 'r' << 24) && (__u16)head[2] == ('e' | ':' << 8);
 }
 
-// Looks for ": *** " in the first line. It follows make's name, or the place in a makefile.
+// Looks for ": *** " in the first line. That mark follows make's name, or a position in a makefile.
 static __always_inline bool is_make_error(const char* text, __u64 bytes) {
   const __u64 mark = (__u64)':' << 40 | (__u64)' ' << 32 | '*' << 24 | '*' << 16 | '*' << 8 | ' ';
   __u64 recent = 0;
@@ -54,7 +54,7 @@ VERIFIED_ONCE send_message(struct kt_task* state, __u64 address, __u64 bytes) {
   struct scratch* scratch = scratch_of(SCRATCH_CALL);
   if (!state || !scratch) return 0;
   struct kt_event* event = &scratch->event;
-  if (bytes > LONGEST_MAKE_ERROR) bytes = LONGEST_MAKE_ERROR;
+  if (bytes > MAX_MAKE_ERROR) bytes = MAX_MAKE_ERROR;
   if (bpf_probe_read_user(event->text, (__u32)bytes, (const void*)address) != 0) return 0;
   scratch->length = bytes;  // Read back below, so that the verifier checks what follows the search only once.
   if (state->flags & KT_TASK_MAKE && !is_make_error(event->text, bytes)) return 0;
@@ -64,10 +64,10 @@ VERIFIED_ONCE send_message(struct kt_task* state, __u64 address, __u64 bytes) {
 
 // make writes each message whole, to standard error or, under -O, to a temporary file. An autoconf script
 // writes each line with a built-in command, for which the shell has made config.log its standard output.
-static __always_inline void offer_message(struct kt_task* state, struct task_struct* task, __u32 key,
-                                          long written) {
+static __always_inline void maybe_send_message(struct kt_task* state, struct task_struct* task, __u32 key,
+                                               long written) {
   const bool make = state->flags & KT_TASK_MAKE;
-  if (!make && (written < SHORTEST_LOG_LINE || written > LONGEST_LOG_LINE)) return;
+  if (!make && (written < MIN_LOG_LINE || written > MAX_LOG_LINE)) return;
   const bool to_stdout = (int)argument(task, key, 0) == 1;
   if (make ? to_stdout : !to_stdout) return;
   const struct write_buffer buffer = first_filled_buffer(task, key);

@@ -1,9 +1,9 @@
-// Directories, as the task itself would spell them: across mounts, and up to its own root.
+// Builds a directory's path as the task itself sees it: across mounts, and up to the task's own root.
 #pragma once
 
 #include "state.h"
 
-static long climb_one(__u64 round, struct scratch** context) {
+static long append_one_component(__u64 round, struct scratch** context) {
   struct scratch* walk = *context;
   const struct dentry* dentry = walk->dentry;
   const struct mount* mount = walk->mount;
@@ -28,20 +28,22 @@ top:
   return 1;
 }
 
-// Copied, not dereferenced: the verifier allows no arithmetic on a pointer that it knows for one.
-static __always_inline __u64 path_print(const struct path* path) {
+// A hash of a path's mount and dentry pointers. They are copied and not dereferenced, because the verifier
+// allows no arithmetic on a value that it knows to be a pointer.
+static __always_inline __u64 path_fingerprint(const struct path* path) {
   __u64 pointers[2] = {};
   bpf_probe_read_kernel(pointers, sizeof pointers, path);
   return pointers[0] * 31 + pointers[1];
 }
 
-static __always_inline __u64 root_print(const struct task_struct* task) {
-  return path_print(&task->fs->root);
+static __always_inline __u64 root_fingerprint(const struct task_struct* task) {
+  return path_fingerprint(&task->fs->root);
 }
 
 // The name's hash is mixed in because a removed directory's dentry is soon reused.
-static __always_inline __u64 cwd_print(const struct task_struct* task) {
-  return (root_print(task) * 31 + path_print(&task->fs->pwd)) * 31 + task->fs->pwd.dentry->d_name.hash;
+static __always_inline __u64 cwd_fingerprint(const struct task_struct* task) {
+  return (root_fingerprint(task) * 31 + path_fingerprint(&task->fs->pwd)) * 31 +
+         task->fs->pwd.dentry->d_name.hash;
 }
 
 // Adds the components, leaf first, to the event's text from `scratch->length` on.
@@ -53,17 +55,17 @@ static __always_inline void append_directory(struct scratch* scratch, struct tas
   scratch->mount = mount_of(BPF_CORE_READ(directory, mnt));
   scratch->root_dentry = BPF_CORE_READ(fs, root.dentry);
   scratch->root_mount = mount_of(BPF_CORE_READ(fs, root.mnt));
-  if (scratch->dentry) bpf_loop(KT_PATH_BYTES, climb_one, &scratch, 0);
+  if (scratch->dentry) bpf_loop(KT_PATH_BYTES, append_one_component, &scratch, 0);
 }
 
 static __noinline void send_cwd(struct scratch* scratch, struct kt_task* state, struct task_struct* task) {
   begin_event(&scratch->event, KT_RECORD_CWD, state);
   scratch->length = 0;
   append_directory(scratch, task, &BPF_CORE_READ(task, fs)->pwd);
-  if (send_event(&scratch->event, scratch->length)) state->cwd_print = cwd_print(task);
+  if (send_event(&scratch->event, scratch->length)) state->cwd_fingerprint = cwd_fingerprint(task);
 }
 
 static __always_inline void send_cwd_if_changed(struct scratch* scratch, struct kt_task* state,
                                                 struct task_struct* task) {
-  if (state->cwd_print != cwd_print(task)) send_cwd(scratch, state, task);
+  if (state->cwd_fingerprint != cwd_fingerprint(task)) send_cwd(scratch, state, task);
 }

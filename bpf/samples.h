@@ -1,5 +1,5 @@
-// Seconds by cause with no hook on any call: a clock interrupts the kernel, and the registers that the
-// thread saved as it came in say why it is there.
+// Attributes kernel time to causes with no hook on any call: a timer interrupts the kernel, and the registers
+// that the thread saved on entry say why it is there.
 #pragma once
 
 #include "calls.h"
@@ -10,11 +10,11 @@ static __always_inline __u64 cause_now(struct task_struct* task) {
   const long number = entry_number(task);
   if (number < 0) return KT_CAUSE_FAULT;
   const __u32 key = call_key(task, (__u64)number);
-  if (shape_of(key)->role == KT_ROLE_STAT && is_by_descriptor(task, key)) return KT_CAUSE_IO;
-  return shape_of(key)->cause;
+  if (call_info(key)->role == KT_ROLE_STAT && is_by_descriptor(task, key)) return KT_CAUSE_IO;
+  return call_info(key)->cause;
 }
 
-// The event leaves out user mode.
+// The perf event excludes user mode.
 SEC("perf_event")
 int on_sample(void* ctx) {
   struct task_struct* task = bpf_get_current_task_btf();

@@ -1,4 +1,4 @@
-// The maps and globals, and the way out to the loader.
+// The maps and global variables, and the functions that send records to the loader.
 #pragma once
 
 #include "compat.h"
@@ -12,12 +12,12 @@
 const volatile struct kt_settings settings = {};
 
 __u64 losses[KT_LOSS_KINDS] = {};
-__u64 others_programs = 0;  // That were let go, under `settings.only_own`.
+__u64 others_programs = 0;  // Programs that were not traced, under `settings.only_own_user`.
 __u64 last_id = KT_FIRST_PROCESS;
 // ktrace's own pid namespace and root, learnt from itself or from the command, which shares them.
 __u32 pid_level = 0;
-__u64 home_root = 0;
-// What an exec comes with. The loader may change these at any time.
+__u64 own_root = 0;
+// Optional parts of an exec's records. The loader may change these at any time.
 bool send_environment = false, send_cgroup = false;
 
 struct {
@@ -78,8 +78,8 @@ static __always_inline __u64 new_id(void) { return __sync_fetch_and_add(&last_id
 
 static __always_inline __u64 unread_bytes(void) { return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA); }
 
-// The loader drains on a timer. A wake-up costs an interrupt, so it gets one only if the news is urgent,
-// or as each eighth of the ring fills.
+// The loader drains on a timer. A wake-up costs an interrupt, so the loader is woken only if the record is
+// urgent, or as each eighth of the ring fills.
 static __always_inline bool send(struct kt_header* record, __u64 bytes, bool urgent) {
   const __u64 step = settings.ring_bytes / 8;
   urgent =

@@ -1,35 +1,38 @@
-// Counts and times system calls. Entry only notes which call began; it is booked when it returns, since only
-// then is its path sure to be in memory. One that never returns goes out as `open_call`.
+// Counts and times system calls. The entry probe only notes which call began. The call is counted when it
+// returns, since only then is its path sure to be in memory. A call that never returns is reported as
+// `open_call`.
 #pragma once
 
+#include "cpu_state.h"
 #include "lookups.h"
 #include "messages.h"
-#include "running.h"
 #include "usage.h"
 
 VERIFIED_ONCE send_path(struct kt_task* state, __u32 key, __u32 type) {
   struct task_struct* task = bpf_get_current_task_btf();
-  const volatile struct kt_call_shape* shape = shape_of(key);
+  const volatile struct kt_call_info* info = call_info(key);
   struct scratch* scratch = scratch_of(SCRATCH_CALL);
   if (!state || !scratch) return 0;
   send_cwd_if_changed(scratch, state, task);
   struct kt_event* event = &scratch->event;
   begin_event(event, type, state);
-  const char* path = (const char*)argument(task, key, shape->path_argument);
+  const char* path = (const char*)argument(task, key, info->path_argument);
   const long copied = bpf_probe_read_user_str(event->text, KT_PATH_BYTES, path);
   if (copied <= 1) return 0;
   const bool from_cwd =
-      shape->dir_argument == KT_NO_ARGUMENT || (int)argument(task, key, shape->dir_argument) == AT_FDCWD;
+      info->dir_argument == KT_NO_ARGUMENT || (int)argument(task, key, info->dir_argument) == AT_FDCWD;
   return (from_cwd || event->text[0] == '/') && send_event(event, (__u64)copied - 1);
 }
 
-// Where no uprobe names a recipe, the loader infers it from what the recipe wrote and make checked.
-static __always_inline void send_naming_clue(struct kt_task* state, struct task_struct* task, __u32 key,
-                                             long result) {
-  const __u8 role = shape_of(key)->role;
+// Where no uprobe names a recipe, the loader infers the target from the paths that the recipe wrote and that
+// make checked.
+static __always_inline void maybe_send_touched_path(struct kt_task* state, struct task_struct* task,
+                                                    __u32 key, long result) {
+  const __u8 role = call_info(key)->role;
   enum kt_record_type type = KT_RECORD_WRITTEN_PATH;
   if (state->flags & KT_TASK_MAKE) {
-    if (role != KT_ROLE_STAT || (state->flags & (KT_TASK_PROBED | KT_TASK_LATE)) == KT_TASK_PROBED) return;
+    if (role != KT_ROLE_STAT || (state->flags & (KT_TASK_PROBED | KT_TASK_PROBED_LATE)) == KT_TASK_PROBED)
+      return;
     type = KT_RECORD_CHECKED_PATH;
   } else {
     if (result < 0 || !(role == KT_ROLE_OPEN ? opens_to_write(task, key) : role == KT_ROLE_CREATE)) return;
@@ -41,11 +44,11 @@ static __always_inline void send_naming_clue(struct kt_task* state, struct task_
 
 static __always_inline void enter_call(__u64 number) {
   struct task_struct* task = bpf_get_current_task_btf();
-  volatile struct running* cpu = running_here(task);
+  volatile struct cpu_state* cpu = this_cpu_state(task);
   if (!cpu || !cpu->traced) return;
   const __u32 key = call_key(task, number);
-  // The last sight of this program's memory.
-  struct kt_task* state = shape_of(key)->role >= KT_ROLE_EXEC ? traced(task) : NULL;
+  // At an exec or an exit, this is the last chance to read the program's peak memory.
+  struct kt_task* state = call_info(key)->role >= KT_ROLE_EXEC ? traced(task) : NULL;
   if (state) state->usage.peak_pages = peak_pages_now(task);
   cpu->call = key;
   if (settings.timed) cpu->entered_ns = bpf_ktime_get_ns();
@@ -63,13 +66,13 @@ static __always_inline bool looked_up_a_path(__u8 role, bool variant) {
 
 static __always_inline void leave_call(long result) {
   struct task_struct* task = bpf_get_current_task_btf();
-  struct running* cpu = running_here(task);
+  struct cpu_state* cpu = this_cpu_state(task);
   if (!cpu || !cpu->traced) return;
   const __u64 now = settings.timed ? bpf_ktime_get_ns() : 0;
   struct kt_task* state = traced(task);
   if (!state) return;
-  collect_entry(state, cpu);
-  struct span span = settings.timed ? close_bracket(state, now) : (struct span){};
+  flush_pending_entry(state, cpu);
+  struct span span = settings.timed ? stop_timer(state, now) : (struct span){};
   // The number comes from the entry: by now rt_sigreturn's is -1 and execveat's is execve's.
   __u32 key = state->usage.open_call;
   state->usage.open_call = 0;
@@ -78,23 +81,23 @@ static __always_inline void leave_call(long result) {
     // No entry: either a new child's return from fork, or a call that seccomp refused.
     key = call_key(task, (__u64)entry_number(task));
     if (!is_error(result)) {
-      if (settings.timed && state->flags & KT_TASK_NEWBORN) slot_for(state, task, key)->cpu_ns += span.cpu_ns;
-      state->flags &= ~(__u32)KT_TASK_NEWBORN;
+      if (settings.timed && state->flags & KT_TASK_IN_FORK) slot_for(state, task, key)->cpu_ns += span.cpu_ns;
+      state->flags &= ~(__u32)KT_TASK_IN_FORK;
       return;
     }
     span = (struct span){};
   }
-  const __u8 role = shape_of(key)->role;
+  const __u8 role = call_info(key)->role;
   if (role == KT_ROLE_WRITE || role == KT_ROLE_WRITEV) {
-    offer_message(state, task, key, result);
+    maybe_send_message(state, task, key, result);
   } else if (role != KT_ROLE_NONE) {
     const bool variant = is_variant(task, key, role, result);
     if (settings.timed && looked_up_a_path(role, variant))
-      offer_lookup(state, task, key, result, span.cpu_ns, now);
+      maybe_send_lookup(state, task, key, result, span.cpu_ns, now);
     if (variant) {
       key |= KT_KEY_VARIANT;
     } else if (state->flags & (KT_TASK_MAKE | KT_TASK_UNNAMED)) {
-      send_naming_clue(state, task, key, result);
+      maybe_send_touched_path(state, task, key, result);
     }
   }
   struct kt_call_slot* slot = slot_for(state, task, key);
@@ -118,9 +121,9 @@ int BPF_PROG(on_sys_exit, struct pt_regs* regs, long result) {
   return 0;
 }
 
-// These two read the task's registers, and not the syscalls:* event. Its layout differs between kernels, and
-// on RHEL 9.3 neither BTF nor tracefs describes it. A result of 0 would hide the event from every user of
-// perf on the host.
+// These two read the task's registers, and not the syscalls:* event. That event's layout differs between
+// kernels, and on RHEL 9.3 neither BTF nor tracefs describes it. A result of 0 would hide the event from
+// every user of perf on the host.
 SEC("tracepoint")
 int on_lookup_enter(void* event) {
   enter_call((__u32)entry_number(bpf_get_current_task_btf()));

@@ -1,5 +1,5 @@
-// Brackets: the time from a thread's entry into the kernel to its return, less its time off the CPU.
-// A thread has one bracket open at most, so a fault inside a call belongs to the call.
+// Enter-to-exit timing: the time from a thread's entry into the kernel to its return, less its time off the
+// CPU. A thread has at most one timer running, so a fault inside a call is charged to the call.
 #pragma once
 
 #include "state.h"
@@ -9,16 +9,16 @@ struct span {
   __u64 wait_ns;
 };
 
-enum absence { PREEMPTED, ASLEEP, ASLEEP_IN_FAULT };
+enum off_cpu_reason { PREEMPTED, ASLEEP, ASLEEP_IN_FAULT };
 
-static __always_inline void open_bracket(struct kt_task* state, __u64 now) {
+static __always_inline void start_timer(struct kt_task* state, __u64 now) {
   state->away_ns = state->slept_ns = 0;
   state->entered_ns = now;
 }
 
-// `now` is read first. Where probes can be preempted, a switch here can then shorten one CPU time, but
-// never add a wait to it.
-static __always_inline struct span close_bracket(struct kt_task* state, __u64 now) {
+// The caller reads `now` first. Where probes can be preempted, a switch here can then shorten one CPU time,
+// but never add a wait to it.
+static __always_inline struct span stop_timer(struct kt_task* state, __u64 now) {
   if (state->entered_ns == 0) return (struct span){};
   const __u64 away = state->away_ns;
   const __s64 cpu = (__s64)(now - state->entered_ns - away);
@@ -26,7 +26,7 @@ static __always_inline struct span close_bracket(struct kt_task* state, __u64 no
   return (struct span){cpu > 0 ? (__u64)cpu : 0, away};
 }
 
-static __always_inline enum absence absence_of(struct task_struct* task, bool preempted) {
+static __always_inline enum off_cpu_reason off_cpu_reason_of(struct task_struct* task, bool preempted) {
   const __u32 run_state = task->__state;
   if (preempted || run_state == 0) return PREEMPTED;
   const bool elsewhere = run_state & TASK_STOPPED_OR_TRACED || task->flags & (PF_EXITING | PF_IO_WORKER) ||
@@ -34,20 +34,21 @@ static __always_inline enum absence absence_of(struct task_struct* task, bool pr
   return !elsewhere && entry_number(task) < 0 ? ASLEEP_IN_FAULT : ASLEEP;
 }
 
-static __always_inline void leave_cpu(struct kt_task* state, __u64 now, enum absence absence) {
+static __always_inline void note_switch_out(struct kt_task* state, __u64 now,
+                                            enum off_cpu_reason off_cpu_reason) {
   state->switched_ns = now;
-  state->absence = (__u8)absence;
+  state->off_cpu_reason = (__u8)off_cpu_reason;
 }
 
-static __always_inline void return_to_cpu(struct kt_task* state, __u64 now) {
+static __always_inline void note_switch_in(struct kt_task* state, __u64 now) {
   const __u64 away = state->switched_ns && now > state->switched_ns ? now - state->switched_ns : 0;
   state->switched_ns = now;
   state->away_ns += away;
-  if (state->absence != PREEMPTED) state->slept_ns += away;
-  if (state->absence == ASLEEP_IN_FAULT) state->fault_wait_ns += away;
+  if (state->off_cpu_reason != PREEMPTED) state->slept_ns += away;
+  if (state->off_cpu_reason == ASLEEP_IN_FAULT) state->fault_wait_ns += away;
 }
 
-// A probe whose cost varies times itself, and takes that time out of the open bracket.
+// A probe whose cost varies times itself, and takes that time out of the running timer.
 static __always_inline void begin_probe(struct kt_task* state, __u64 now) {
   state->probe_began_ns = now - state->away_ns;
 }

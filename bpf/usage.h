@@ -24,7 +24,7 @@ static __always_inline void read_totals(struct kt_usage* usage, const struct tas
   if (task->flags & PF_IO_WORKER) usage->traits |= KT_IO_WORKER;
 }
 
-static __always_inline void read_own_totals(struct kt_usage* usage, const struct kt_task* state) {
+static __always_inline void read_probe_totals(struct kt_usage* usage, const struct kt_task* state) {
   usage->to.faults = state->faults;
   usage->to.fault_wait_ns = state->fault_wait_ns;
   __builtin_memcpy(usage->to.samples, state->samples, sizeof state->samples);
@@ -50,13 +50,13 @@ static __always_inline void restart_usage(struct kt_usage* usage) {
 // `run_ns` is the thread's CPU time, if the caller knows it better than the kernel's total does.
 static __noinline void send_usage(struct kt_usage* usage, const struct task_struct* task, __u16 flags,
                                   __u64 run_ns) {
-  const __u16 lasting = usage->header.flags;
+  const __u16 persistent_flags = usage->header.flags;
   read_totals(usage, task, run_ns);
   usage->header.type = KT_RECORD_USAGE;
   usage->header.flags |= flags;
   usage->header.time_ns = bpf_ktime_get_ns();
   send(&usage->header, usage_bytes(usage), false);
-  usage->header.flags = lasting;
+  usage->header.flags = persistent_flags;
   restart_usage(usage);
 }
 
@@ -68,34 +68,34 @@ static __always_inline struct kt_call_slot* slot_for(struct kt_task* state, cons
   struct kt_usage* usage = &state->usage;
   const __u32 index =
       key & KT_KEY_VARIANT ? KT_CALL_NUMBERS + key % KT_VARIANT_INDEXES : key % KT_CALL_NUMBERS;
-  __u64 place = state->slot_of[index];
-  if (place < KT_CALL_SLOTS && place < usage->slots_used) {
-    struct kt_call_slot* slot = &usage->slots[place];
+  __u64 position = state->slot_of[index];
+  if (position < KT_CALL_SLOTS && position < usage->slots_used) {
+    struct kt_call_slot* slot = &usage->slots[position];
     if (slot->key == key && slot->calls != ~0U) return slot;
   }
-  place = usage->slots_used;
-  barrier_var(place);
-  if (place >= KT_CALL_SLOTS) {
-    read_own_totals(usage, state);
+  position = usage->slots_used;
+  barrier_var(position);
+  if (position >= KT_CALL_SLOTS) {
+    read_probe_totals(usage, state);
     send_usage(usage, task, 0, 0);
-    place = 0;
+    position = 0;
   }
-  usage->slots[place] = (struct kt_call_slot){.key = key};
+  usage->slots[position] = (struct kt_call_slot){.key = key};
   order_stores();  // Or a snapshot could read the slot's last use.
-  usage->slots_used = (__u16)(place + 1);
-  state->slot_of[index] = (__u8)place;
-  return &usage->slots[place];
+  usage->slots_used = (__u16)(position + 1);
+  state->slot_of[index] = (__u8)position;
+  return &usage->slots[position];
 }
 
-// The kernel keeps one peak for the whole process, which takes in earlier programs and a vfork's
-// parent. It speaks for this program only once it has risen.
+// The kernel keeps one peak for the whole process, which includes earlier programs and a vfork's parent. So
+// that peak describes this program only if it has risen.
 static __always_inline void note_process_peak(struct kt_task* state, const struct task_struct* task) {
   const __u64 peak = task->signal->maxrss;
   if (peak > state->earlier_peak_pages) state->usage.peak_pages = peak;
   state->earlier_peak_pages = peak;
 }
 
-// Reads the threads that are still alive. It changes nothing, since they may be running and since
+// Reports the threads that are still alive. This must change nothing, since they may be running, and since
 // the kernel repeats a task when the output buffer fills.
 SEC("iter/task")
 int snapshot(struct bpf_iter__task* ctx) {
@@ -103,11 +103,11 @@ int snapshot(struct bpf_iter__task* ctx) {
   if (!task) return 0;
   const struct kt_task* state = traced(task);
   struct scratch* scratch = scratch_of(SCRATCH_SNAPSHOT);
-  if (!state || !scratch || state->flags & KT_TASK_SEED || task->__state & TASK_DEAD) return 0;
+  if (!state || !scratch || state->flags & KT_TASK_BEFORE_FIRST_EXEC || task->__state & TASK_DEAD) return 0;
   struct kt_usage* usage = &scratch->usage;
   bpf_probe_read_kernel(usage, sizeof *usage, &state->usage);
   read_totals(usage, task, 0);
-  read_own_totals(usage, state);
+  read_probe_totals(usage, state);
   // Until a vfork's child execs, its memory is its parent's.
   usage->peak_pages = BPF_CORE_READ(task, vfork_done) ? 0 : peak_pages_now(task);
   usage->header.type = KT_RECORD_USAGE;

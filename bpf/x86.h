@@ -31,10 +31,10 @@ static __always_inline long entry_number(struct task_struct* task) {
   return (long)((const struct pt_regs*)bpf_task_pt_regs(task))->orig_ax;
 }
 
-// Of the call that is returning.
+// The result of the call that is returning.
 static __always_inline long call_result(struct task_struct* task) {
   return (long)((const struct pt_regs*)bpf_task_pt_regs(task))->ax;
 }
 
-// Other CPUs see this one's stores in order.
+// On x86 other CPUs see stores in order, so a compiler barrier is enough.
 static __always_inline void order_stores(void) { barrier(); }

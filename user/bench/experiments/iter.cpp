@@ -28,7 +28,7 @@ ProcessTable read_from_procfs(const IdleProcesses& idle) {
     if (const auto stat = capture::read_stat(pid))
       table[pid] = {stat->comm, stat->minor_faults, stat->major_faults};
   }
-  verify(table.size() == idle.pids().size(), "a process has left the crowd");
+  verify(table.size() == idle.pids().size(), "one of the idle processes has ended");
   return table;
 }
 

@@ -168,7 +168,7 @@ std::vector<ProcessKey> Decoder::decode_snapshot(std::string_view snapshot, bool
     alive.push_back(usage->header.process);
     // It may have been caught in the middle of sending a record.
     usage->header.flags =
-        static_cast<__u16>((usage->header.flags & KT_USAGE_COMPAT) | (last ? KT_USAGE_LAST_WORD : 0));
+        static_cast<__u16>((usage->header.flags & KT_USAGE_COMPAT) | (last ? KT_USAGE_FINAL : 0));
     if (instalments_.advance(*usage)) emit(usage->header, usage_.read(*usage));
   }
   instalments_.end_snapshot();

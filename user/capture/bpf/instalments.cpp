@@ -63,7 +63,7 @@ bool Instalments::advance(kt_usage& usage) {
   constexpr size_t kCounts = offsetof(kt_usage, thread);
   const bool changed =
       std::string_view(before).substr(kCounts) != std::string_view(paid.usage).substr(kCounts);
-  return changed || (usage.header.flags & KT_USAGE_LAST_WORD) != 0;
+  return changed || (usage.header.flags & KT_USAGE_FINAL) != 0;
 }
 
 // What is left of a record that was lost is forgotten.

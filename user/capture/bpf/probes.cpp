@@ -56,13 +56,14 @@ void fill_settings(kt_settings& settings, const CaptureOptions& options, const s
   for (const Abi abi : {Abi::native, Abi::compat}) {
     for (int number = 0; number < KT_CALL_NUMBERS; ++number) {
       const Syscall& call = syscall_numbered(abi, number);
-      settings.shapes[static_cast<size_t>(abi)][number] = {static_cast<__u8>(role_of(call)),
-                                                           static_cast<__u8>(call.arguments.dir),
-                                                           static_cast<__u8>(call.arguments.path),
-                                                           static_cast<__u8>(call.arguments.flags),
-                                                           static_cast<__u8>(call.arguments.flags_by_pointer),
-                                                           static_cast<__u8>(call.cause),
-                                                           {}};
+      settings.call_table[static_cast<size_t>(abi)][number] = {
+          static_cast<__u8>(role_of(call)),
+          static_cast<__u8>(call.arguments.dir),
+          static_cast<__u8>(call.arguments.path),
+          static_cast<__u8>(call.arguments.flags),
+          static_cast<__u8>(call.arguments.flags_by_pointer),
+          static_cast<__u8>(call.cause),
+          {}};
     }
   }
   if (scope) {
@@ -70,7 +71,7 @@ void fill_settings(kt_settings& settings, const CaptureOptions& options, const s
     settings.scope_id = scope->id;
   }
   settings.own_uid = getuid();
-  settings.only_own = has_file_capabilities() ? 1 : 0;
+  settings.only_own_user = has_file_capabilities() ? 1 : 0;
   settings.ring_bytes = options.ring_bytes;
   settings.timed = options.detail == Detail::full ? 1 : 0;
   settings.all_paths = options.all_paths ? 1 : 0;
@@ -146,13 +147,13 @@ void Probes::attach(Nanos sample_period) {
 }
 
 void Probes::time_minor_faults(bool wanted) {
-  if (!times_faults() || wanted == skeleton_->bss->minor_ends_attached) return;
+  if (!times_faults() || wanted == skeleton_->bss->minor_fault_event_attached) return;
   minor_fault_links_.clear();
   if (wanted) {
-    minor_fault_links_ = attach_on_each_cpu(program("on_minor_fault_end"),
-                                            {PERF_COUNT_SW_PAGE_FAULTS_MIN, KT_FAULTS_A_SAMPLE, Mode::user});
+    minor_fault_links_ = attach_on_each_cpu(
+        program("on_minor_fault_end"), {PERF_COUNT_SW_PAGE_FAULTS_MIN, KT_FAULTS_PER_SAMPLE, Mode::user});
   }
-  skeleton_->bss->minor_ends_attached = wanted;
+  skeleton_->bss->minor_fault_event_attached = wanted;
 }
 
 void Probes::keep(std::vector<Link> links) { std::ranges::move(links, std::back_inserter(links_)); }
@@ -200,17 +201,18 @@ void Probes::search() {
   auto& globals = *skeleton_->bss;
   for (int pass = 0; pass < kMostPasses; ++pass) {
     const __u64 before = globals.tasks_found;
-    if (!iterate("search") && !globals.searched) throw stage_error("search for running processes", errno);
+    if (!iterate("search") && !globals.initial_search_done)
+      throw stage_error("search for running processes", errno);
     if (globals.tasks_found == before) break;
   }
   // Once more, for what began just before forks and execs were heeded.
-  if (!std::exchange(globals.searched, true)) static_cast<void>(iterate("search"));
+  if (!std::exchange(globals.initial_search_done, true)) static_cast<void>(iterate("search"));
 }
 
 Mark::Mark(const Probes& probes, pid_t pid)
     : map_(probes.map("tasks")), task_(syscall(SYS_pidfd_open, pid, 0)) {
   kt_task state{};
-  state.flags = KT_TASK_SEED;
+  state.flags = KT_TASK_BEFORE_FIRST_EXEC;
   state.usage.header.process = state.usage.thread = KT_FIRST_PROCESS;
   state.usage.header.pid = static_cast<__u32>(pid);
   const int key = task_.get();

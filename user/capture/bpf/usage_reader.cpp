@@ -73,7 +73,7 @@ void UsageReader::add_calls(Used& used, const kt_usage& usage) {
   }
   used.calls.reserve(usage.slots_used + 3);
   for (const kt_call_slot& slot : std::span(usage.slots, usage.slots_used)) add_call(used, slot);
-  if (usage.open_call != 0 && has(KT_USAGE_LAST_WORD)) add_call(used, {usage.open_call, 1, 0, 0, 0});
+  if (usage.open_call != 0 && has(KT_USAGE_FINAL)) add_call(used, {usage.open_call, 1, 0, 0, 0});
 }
 
 void UsageReader::add_call(Used& used, const kt_call_slot& slot) {
@@ -110,7 +110,7 @@ Nanos UsageReader::fault_time(const kt_usage& usage) {
   const double blend =
       (own * samples + mean_of(minor_faults_) * kTrustedSamples) / (samples + kTrustedSamples);
   const auto minor = static_cast<double>(faults_of(usage) - std::min(faults_of(usage), usage.major.count));
-  const double covered = std::min(minor, samples * int{KT_FAULTS_A_SAMPLE});
+  const double covered = std::min(minor, samples * int{KT_FAULTS_PER_SAMPLE});
   const auto brackets = static_cast<__u64>(std::llround(own * covered + blend * (minor - covered)));
   return with_correction(brackets + usage.major.cpu_ns, faults_of(usage), costs().fault_correction);
 }
@@ -157,7 +157,7 @@ void UsageReader::add_overhead(Used& used, const kt_usage& usage) {
       static_cast<double>(usage.probe_ns) + static_cast<double>(faults_of(usage)) * costs().fault_added;
   for (const CallCount& count : used.calls) added += static_cast<double>(count.calls) * costs().call_added;
   const double timing =
-      static_cast<double>(usage.minor.count * KT_FAULTS_A_SAMPLE) * costs().fault_timing_added;
+      static_cast<double>(usage.minor.count * KT_FAULTS_PER_SAMPLE) * costs().fault_timing_added;
   fault_budget_.book(static_cast<double>(usage.to.run_ns - usage.from.run_ns), timing);
   added += timing;
   if (costs().sample_period > 0) {
