@@ -10,6 +10,8 @@
 #define KT_ASSERT _Static_assert
 #endif
 
+#include "task_counters.h"
+
 enum kt_limit {
   KT_PATH_BYTES = 4096,
   KT_NAME_BYTES = 256,
@@ -177,12 +179,9 @@ struct kt_event {
 // never reset.
 struct kt_totals {
   __u64 run_ns;
-  __u64 queue_ns;
-  __u64 user_tick_ns;
-  __u64 system_tick_ns;
-  __u64 minor_faults;
-  __u64 major_faults;
-  __u64 read_bytes, written_bytes;
+#define KT_TOTAL(counter, ...) __u64 counter;
+  KT_TASK_COUNTERS(KT_TOTAL)
+#undef KT_TOTAL
   __u64 faults;
   __u64 fault_wait_ns;
   __u32 samples[KT_CAUSES];
@@ -195,9 +194,7 @@ struct kt_timed_faults {
 
 // Properties of a thread, repeated in all its usage records.
 enum kt_trait {
-  KT_COUNTS_IO = 1 << 0,     // The kernel keeps totals of bytes read and written.
-  KT_COUNTS_QUEUE = 1 << 1,  // It keeps the time spent waiting for a CPU.
-  KT_IO_WORKER = 1 << 2,     // The thread works for an io_uring, and never leaves the kernel.
+  KT_IO_WORKER = 1 << 0,  // The thread works for an io_uring, and never leaves the kernel.
 };
 
 // What a thread did since its previous usage record. Only the used slots are sent.
@@ -215,6 +212,7 @@ struct kt_usage {
   __u32 open_call;   // The key of a call that has begun and not returned, or 0.
   __u16 slots_used;
   __u16 traits;
+  __u32 counters_read;  // A bit for each kt_task_counter that this kernel keeps.
   struct kt_call_slot slots[KT_CALL_SLOTS];
 };
 
@@ -262,4 +260,5 @@ enum { KT_FIRST_PROCESS = 1 };
 enum kt_make_function { KT_CHILD_EXECUTE_JOB, KT_TARGET_ENVIRONMENT };
 
 KT_ASSERT(sizeof(struct kt_header) == 24, "the header has no padding");
+KT_ASSERT(KT_TASK_COUNTER_COUNT <= 32, "each has a bit of counters_read");
 KT_ASSERT(sizeof(struct kt_task) <= 3072, "this is allocated and zeroed at each fork");

@@ -3,24 +3,27 @@
 
 #include "state.h"
 
+// Each counter gets a CO-RE view of task_struct that declares only its own member.
+#define DECLARE_COUNTER(counter, member, declaration) \
+  struct task_struct___##counter {                    \
+    declaration;                                      \
+  } __attribute__((preserve_access_index));
+KT_TASK_COUNTERS(DECLARE_COUNTER)
+
+#define READ_COUNTER(counter, member, declaration)                                  \
+  if (bpf_core_field_exists(((const struct task_struct___##counter*)task)->member)) { \
+    totals->counter = ((const struct task_struct___##counter*)task)->member;        \
+    counters_read |= 1U << KT_COUNTER_##counter;                                    \
+  }
+
 static __always_inline void read_totals(struct kt_usage* usage, const struct task_struct* task,
                                         __u64 run_ns) {
   struct kt_totals* totals = &usage->to;
   if (run_ns < task->se.sum_exec_runtime) run_ns = task->se.sum_exec_runtime;
   totals->run_ns = run_ns > usage->from.run_ns ? run_ns : usage->from.run_ns;
-  totals->user_tick_ns = task->utime;
-  totals->system_tick_ns = task->stime;
-  totals->minor_faults = task->min_flt;
-  totals->major_faults = task->maj_flt;
-  if (bpf_core_field_exists(task->ioac.rchar)) {  // CONFIG_TASK_XACCT
-    usage->traits |= KT_COUNTS_IO;
-    totals->read_bytes = task->ioac.rchar;
-    totals->written_bytes = task->ioac.wchar;
-  }
-  if (bpf_core_field_exists(task->sched_info.run_delay)) {  // CONFIG_SCHED_INFO
-    usage->traits |= KT_COUNTS_QUEUE;
-    totals->queue_ns = task->sched_info.run_delay;
-  }
+  __u32 counters_read = 0;
+  KT_TASK_COUNTERS(READ_COUNTER)
+  usage->counters_read = counters_read;
   if (task->flags & PF_IO_WORKER) usage->traits |= KT_IO_WORKER;
 }
 

@@ -134,14 +134,6 @@ struct sched_entity {
   __u64 sum_exec_runtime;
 };
 
-struct sched_info {
-  unsigned long long run_delay;
-};
-
-struct task_io_accounting {
-  __u64 rchar, wchar;
-};
-
 struct kernfs_node {
   const char* name;
   __u64 id;
@@ -182,7 +174,6 @@ struct task_struct {
   unsigned int __state;
   unsigned int flags;
   struct sched_entity se;
-  struct sched_info sched_info;
   struct mm_struct* mm;
   int exit_code;
   unsigned long jobctl;
@@ -191,7 +182,6 @@ struct task_struct {
   struct pid* thread_pid;
   __u64 utime, stime;
   unsigned long min_flt, maj_flt;
-  struct task_io_accounting ioac;
   struct completion* vfork_done;
   const struct cred* real_cred;
   struct css_set* cgroups;

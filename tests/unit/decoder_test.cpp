@@ -77,7 +77,7 @@ TEST_CASE("time in the run queue is null where the kernel does not keep it") {
   usage.from.queue_ns = 100;
   usage.to.queue_ns = 350;
   CHECK_FALSE(reader.read(usage).counters[Counter::queue_ns]);
-  usage.traits = KT_COUNTS_QUEUE;
+  usage.counters_read = 1U << KT_COUNTER_queue_ns;
   CHECK(reader.read(usage).counters[Counter::queue_ns] == 250);
 }
 

@@ -16,15 +16,10 @@ void add_totals(Counters& counters, const kt_usage& usage) {
     counters.add(counter, static_cast<int64_t>(usage.to.*member - usage.from.*member));
   };
   add(Counter::run_ns, &kt_totals::run_ns);
-  add(Counter::user_tick_ns, &kt_totals::user_tick_ns);
-  add(Counter::system_tick_ns, &kt_totals::system_tick_ns);
-  add(Counter::minor_faults, &kt_totals::minor_faults);
-  add(Counter::major_faults, &kt_totals::major_faults);
-  if ((usage.traits & KT_COUNTS_IO) != 0) {
-    add(Counter::read_bytes, &kt_totals::read_bytes);
-    add(Counter::written_bytes, &kt_totals::written_bytes);
-  }
-  if ((usage.traits & KT_COUNTS_QUEUE) != 0) add(Counter::queue_ns, &kt_totals::queue_ns);
+#define KT_ADD_COUNTER(counter, ...) \
+  if ((usage.counters_read & 1U << KT_COUNTER_##counter) != 0) add(Counter::counter, &kt_totals::counter);
+  KT_TASK_COUNTERS(KT_ADD_COUNTER)
+#undef KT_ADD_COUNTER
   static const auto page_bytes = static_cast<__u64>(sysconf(_SC_PAGESIZE));
   if (usage.peak_pages > 0)
     counters.add(Counter::max_rss_bytes, static_cast<int64_t>(usage.peak_pages * page_bytes));
