@@ -1,5 +1,6 @@
-// The cumulative counters that the probes copy from a thread's task_struct. This one list gives the members of
-// `struct kt_totals` (abi.h), the probes' reads (usage.h), and the loader's subtraction (usage_reader.cpp).
+// The cumulative counters that the probes copy from a thread's task_struct. This one list gives the members
+// of `struct kt_totals` (abi.h), the probes' reads (usage.h), and the loader's subtraction
+// (usage_reader.cpp).
 //
 // Each row is X(counter, member, declaration):
 // - `counter` is the name of a counter in user/model/metrics.def;

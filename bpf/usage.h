@@ -10,10 +10,10 @@
   } __attribute__((preserve_access_index));
 KT_TASK_COUNTERS(DECLARE_COUNTER)
 
-#define READ_COUNTER(counter, member, declaration)                                  \
+#define READ_COUNTER(counter, member, declaration)                                    \
   if (bpf_core_field_exists(((const struct task_struct___##counter*)task)->member)) { \
-    totals->counter = ((const struct task_struct___##counter*)task)->member;        \
-    counters_read |= 1U << KT_COUNTER_##counter;                                    \
+    totals->counter = ((const struct task_struct___##counter*)task)->member;          \
+    counters_read |= 1U << KT_COUNTER_##counter;                                      \
   }
 
 static __always_inline void read_totals(struct kt_usage* usage, const struct task_struct* task,

@@ -17,6 +17,7 @@ TEST_CASE("control characters and broken UTF-8 become visible, and other text is
   CHECK(printable("\xff\xc2\x9b") == "\\xff\\xc2\\x9b");
   CHECK(printable("naïve 日本.o") == "naïve 日本.o");
   CHECK(display_width("日本.o") == 6);
+  CHECK(display_width("\u0915\u093e") == 2);
 }
 
 TEST_CASE("printable text has no control byte, and elided text fits") {

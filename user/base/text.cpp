@@ -35,7 +35,11 @@ bool is_control(int32_t code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
-size_t width_of(int32_t code) { return code < 0x80 ? 1 : static_cast<size_t>(utf8proc_charwidth(code)); }
+// utf8proc gives no width to a spacing mark, such as a Devanagari vowel sign, but terminals give it a column.
+size_t width_of(int32_t code) {
+  if (code < 0x80 || utf8proc_category(code) == UTF8PROC_CATEGORY_MC) return 1;
+  return static_cast<size_t>(utf8proc_charwidth(code));
+}
 
 // The length in bytes of the longest prefix that fits.
 size_t prefix_within(std::string_view text, size_t width) {
