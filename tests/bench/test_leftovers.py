@@ -92,7 +92,7 @@ def test_when_the_supervisor_is_killed_too_the_next_run_clears_its_empty_folders
 
 
 @pytest.mark.slow
-def test_a_crowd_is_never_awake_all_at_once():
+def test_idle_processes_are_never_awake_all_at_once():
     process = subprocess.Popen([KTRACE, "bench", "--quick", "iter"], stdout=subprocess.DEVNULL)
     counts = []
     while process.poll() is None:

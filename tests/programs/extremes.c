@@ -1,5 +1,5 @@
-// Scenes of great size, and of the kernel's odd corners: extremes NAME NUMBER. As in scenes.c, each thread or
-// program marks its work with one access() of a missing file.
+// Workloads of great size, and for the kernel's corner cases: extremes NAME NUMBER. As in scenes.c, each
+// thread or program marks its work with one access() of a missing file.
 #include <fcntl.h>
 #include <liburing.h>
 #include <linux/openat2.h>
@@ -55,7 +55,7 @@ static void* mark_and_meet(void* unused) {
   return unused;
 }
 
-// All of them are alive at once.
+// Starts NUMBER children that are all alive at once.
 static void threads(void) {
   pthread_t* ids = calloc((size_t)number, sizeof *ids);
   pthread_attr_t small;
@@ -86,7 +86,7 @@ static void deep_tree(void) {
   wait_for_all();
 }
 
-// Runs a program with so many bytes of arguments.
+// Runs a program with NUMBER bytes of arguments.
 static void long_arguments(void) {
   if (number <= 0) return;
   static char word[1000];
@@ -101,7 +101,7 @@ static void long_arguments(void) {
   require(0);
 }
 
-// Uses so many milliseconds of CPU, most of them in the workers of an io_uring.
+// Uses NUMBER milliseconds of CPU, most of them in the workers of an io_uring.
 static void io_workers(void) {
   static char buffer[8 << 20];
   struct io_uring ring;
@@ -118,7 +118,7 @@ static void io_workers(void) {
   }
 }
 
-// Fills so many MiB, and dies of a signal if that number is negative.
+// Fills NUMBER MiB, and dies of a signal if that number is negative.
 static void fill_and_end(void) {
   const size_t bytes = (size_t)labs(number) << 20;
   char* memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -152,7 +152,7 @@ static void make_file(void) {
   }
 }
 
-// Eight threads use so many milliseconds of CPU between them, and the process lives on for a moment.
+// Eight threads use NUMBER milliseconds of CPU between them, and the process lives on for a moment.
 static void* spin(void* unused) {
   pthread_barrier_wait(&everyone);
   // clock() is a system call, and a thread that ptrace has stopped there is not queueing. So the calls are

@@ -45,7 +45,7 @@ static void stat_it(void) {
   for (long round = 0; round < number; ++round) stat(words[0], &status);
 }
 
-// From the directory words[0], by descriptor.
+// Looks up paths relative to a descriptor of the directory words[0].
 static void stat_at(void) {
   struct stat status;
   const int dir = open(words[0], O_RDONLY | O_DIRECTORY);
@@ -128,7 +128,7 @@ static void sync_often(void) {
   for (long round = 0; round < number; ++round) require(write(file, "x", 1) == 1 && fsync(file) == 0);
 }
 
-// Has its pages of words[0] dropped from the cache, and reads them one by one.
+// Evicts the file words[0] from the page cache, and reads its pages one by one.
 static void fault_from_disk(void) {
   const int file = open(words[0], O_RDONLY);
   const size_t bytes = (size_t)number * PAGE_BYTES;
@@ -157,7 +157,7 @@ static void open_slowly(void) {
   }
 }
 
-// Runs a command under so many long seccomp filters, which read an argument so that no answer is cached.
+// Runs a command under NUMBER long seccomp filters, which read an argument so that no answer is cached.
 static void filter_calls(void) {
   static struct sock_filter steps[BPF_MAXINSNS / 2];
   const size_t count = sizeof steps / sizeof steps[0];

@@ -1,4 +1,4 @@
-// Small scenes for the kernel tests: scenes NAME [NUMBER [PROGRAM...]]. Each marks its work with access()
+// Small workloads for the kernel tests: scenes NAME [NUMBER [PROGRAM...]]. Each marks its work with access()
 // calls on a missing file, which no C library makes unasked more than a few times.
 #include <errno.h>
 #include <fcntl.h>
@@ -143,8 +143,8 @@ static void count_signals(void) {
   _exit(signals_seen);
 }
 
-// Uses so many microseconds of CPU, and then runs the program, if any, as a child.
-// Reading this clock brings the kernel's total up to date.
+// Uses NUMBER microseconds of CPU, and then runs the program, if any, as a child. Reading this clock brings
+// the kernel's total up to date.
 static void burn(void) {
   struct timespec used = {0, 0};
   while (used.tv_sec * 1000000 + used.tv_nsec / 1000 < number) clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);

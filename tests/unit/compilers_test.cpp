@@ -41,7 +41,7 @@ TEST_CASE("a compile is named after its source, and a link after its output") {
   CHECK(described("gcc -MMD -c a.c") == "gcc|compile|a.c|a.o");
 }
 
-TEST_CASE("questions to the compiler and configure's trials are probes") {
+TEST_CASE("questions to the compiler and configure's feature tests are probes") {
   CHECK(described("gcc --version") == "gcc|probe|--version|");
   CHECK(described("gcc -O2 -print-file-name=libc.a") == "gcc|probe|-print-file-name=libc.a|");
   CHECK(described("gcc -o conftest conftest.c") == "gcc|probe|conftest.c|conftest");

@@ -43,7 +43,7 @@ TEST_CASE("an exec's strings are put together, and only the wanted variables are
   CHECK(executed.path == "/bin/cc");
 }
 
-TEST_CASE("the probes' own time is taken out of brackets, and stated") {
+TEST_CASE("the probes' own time is taken out of enter-to-exit times, and stated") {
   Costs costs;
   costs.call_added = 100;
   costs.fault_added = 10;

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from context import CAUSES, BenchContext, LimitError, progress
 from overhead import Run, run_build
-from rig import CAUSES, LimitError, Rig, progress
 from tables import print_table
 from tracers import ktrace
 
@@ -55,15 +55,15 @@ def row(name: str, runs: list[Run], stolen: float) -> list[str]:
     ]
 
 
-def measure(rig: Rig) -> None:
+def measure(context: BenchContext) -> None:
     rows, broken = [], []
-    for build in (rig.configure(), rig.googletest()):
+    for build in (context.configure(), context.googletest()):
         for detail in ("full", "sampled"):
             progress(f"accuracy of {detail} on {build.name}")
             runs: list[Run] = []
             before = stolen_seconds()
             while sum(each.recorded["cpu_s"] for each in runs) < LEAST_CPU_SECONDS:
-                runs.append(run_build(rig, build, ktrace(detail)))
+                runs.append(run_build(context, build, ktrace(detail)))
             name, stolen = f"{build.name}, {detail}", stolen_seconds() - before
             rows.append(row(name, runs, stolen))
             broken += [f"{name}: {limit}" for limit in broken_limits(runs, stolen)]

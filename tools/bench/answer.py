@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Callable
 from pathlib import Path
 
-from rig import CAUSES, KTRACE, Json, Rig, ktrace_table, progress, run, shell, totals
+from context import CAUSES, KTRACE, BenchContext, Json, ktrace_table, progress, run, shell, totals
 from tables import print_table
 
 
@@ -43,27 +43,27 @@ def column(command: str) -> dict[str, str]:
     }
 
 
-def zig_in_a_sandbox(rig: Rig, zig: str) -> str:
-    """Configures, which also has zig build its musl, and gives the command that builds."""
+def zig_in_a_sandbox(context: BenchContext, zig: str) -> str:
+    """Configures, which also has zig build its musl, and returns the command that builds."""
     Path("z").mkdir()
     home = Path(zig).resolve().parents[1]
     sandbox = (
         "bwrap --unshare-all --clearenv --ro-bind /usr /usr --ro-bind /etc /etc --symlink usr/bin /bin "
         "--symlink usr/lib /lib --symlink usr/lib64 /lib64 --proc /proc --dev /dev --tmpfs /tmp "
-        f"--ro-bind {home} /opt/zig --ro-bind {rig.libiberty().parent} /src --bind z /build --chdir /build "
+        f"--ro-bind {home} /opt/zig --ro-bind {context.libiberty().parent} /src --bind z /build --chdir /build "
         "--setenv PATH /usr/bin:/opt/zig/bin --setenv HOME /build"
     )
     shell(f"{sandbox} /src/libiberty/configure CC='zig cc -target x86_64-linux-musl'")
     return f"{sandbox} make -j2"
 
 
-def measure(rig: Rig) -> None:
+def measure(context: BenchContext) -> None:
     progress("three builds")
-    configure, googletest = rig.configure(), rig.googletest()
+    configure, googletest = context.configure(), context.googletest()
     shell(f"{googletest.reset}; {configure.reset}; {configure.command}")
     columns = {"libiberty, gcc": column("make -C c -j2"), "googletest, g++": column(googletest.command)}
     if zig := shutil.which("zig", path=os.environ.get("KTRACE_EXTRA_TOOLS", "")):
-        columns["libiberty, zig cc, musl, bwrap"] = column(zig_in_a_sandbox(rig, zig))
+        columns["libiberty, zig cc, musl, bwrap"] = column(zig_in_a_sandbox(context, zig))
     else:
         progress("skipped the zig build: there is no zig in KTRACE_EXTRA_TOOLS; see docs/development.md")
     rows = [[key, *(each[key] for each in columns.values())] for key in columns["libiberty, gcc"]]

@@ -1,22 +1,22 @@
-"""The sources beside each other, and ptrace beside strace."""
+"""Compares the sources with each other, and ptrace with strace."""
 
 import random
 from collections import defaultdict
 
+from context import KTRACE, BenchContext, progress, run, shell
 from overhead import run_build
-from rig import KTRACE, Rig, progress, run, shell
 from tables import print_table, with_interval
 from tracers import Tracer
 
 
-def compare(rig: Rig) -> None:
-    build = rig.configure()
+def compare(context: BenchContext) -> None:
+    build = context.configure()
     shell(build.reset)
     print("### compare: libiberty's `configure && make -j2`\n")
     print(run(KTRACE, "compare", "--format", "markdown", "--", "sh", "-c", f"{build.command} && make -j2"))
 
 
-def ptrace(rig: Rig) -> None:
+def ptrace(context: BenchContext) -> None:
     def ktrace(*flags: str) -> Tracer:
         return Tracer(" ".join(["ktrace", *flags]), (KTRACE, "-q", "--source", "ptrace", *flags, "--"))
 
@@ -24,11 +24,11 @@ def ptrace(rig: Rig) -> None:
     tracers = [Tracer("none"), strace, ktrace("--seccomp")]
     tracers += [ktrace("--detail", detail) for detail in ("process", "count", "full")]
     shuffle = random.Random(1)
-    for build in (rig.configure(), rig.googletest()):
+    for build in (context.configure(), context.googletest()):
         walls: dict[str, list[float]] = defaultdict(list)
-        for number in range(rig.peer_rounds):
+        for number in range(context.peer_rounds):
             for tracer in shuffle.sample(tracers, len(tracers)):
-                walls[tracer.name].append(run_build(rig, build, tracer).wall)
+                walls[tracer.name].append(run_build(context, build, tracer).wall)
                 progress(f"{build.name}, round {number + 1}: {tracer.name} {walls[tracer.name][-1]:.2f} s")
         rows = [
             [

@@ -17,13 +17,13 @@ import overhead
 import peers
 import savings
 import scale
-from rig import LimitError, Rig, own_cgroup
+from context import BenchContext, LimitError, own_cgroup
 
 import page
 
-SECTIONS: dict[str, Callable[[Rig], None]] = {
-    "configure": lambda rig: overhead.measure(rig, rig.configure()),
-    "googletest": lambda rig: overhead.measure(rig, rig.googletest()),
+SECTIONS: dict[str, Callable[[BenchContext], None]] = {
+    "configure": lambda context: overhead.measure(context, context.configure()),
+    "googletest": lambda context: overhead.measure(context, context.googletest()),
     "accuracy": accuracy.measure,
     "scale": scale.measure,
     "page": page.measure,
@@ -60,10 +60,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="ktrace-bench-") as folder, own_cgroup() as cgroup:
         os.chdir(folder)
         os.environ["XDG_STATE_HOME"] = folder
-        rig = Rig(Path(folder), cgroup, options.rounds, options.peer_rounds, options.processes)
+        context = BenchContext(Path(folder), cgroup, options.rounds, options.peer_rounds, options.processes)
         for name in options.sections or SECTIONS:
             try:
-                SECTIONS[name](rig)
+                SECTIONS[name](context)
             except LimitError as error:
                 failures.append(f"bench: {name} failed: {error}")
     if failures:

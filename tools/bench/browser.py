@@ -28,7 +28,7 @@ def chromium() -> Iterator[Any]:
 
 
 def load(driver: Any, path: str) -> float:
-    """Gives the seconds from the request until the page had drawn its timeline, table and chart."""
+    """Returns the seconds from the request until the page had drawn its timeline, table and chart."""
     driver.get("about:blank")
     driver.get(Path(path).resolve().as_uri())
     script = "return document.body.dataset.ready || document.getElementById('trouble').textContent"

@@ -13,8 +13,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from context import KTRACE, LOOPS, BenchContext, Build, ktrace_table, progress, run
 from overhead import run_build
-from rig import KTRACE, LOOPS, Build, Rig, ktrace_table, progress, run
 from scale import held_bytes
 from tables import print_table, with_interval
 from tracers import Tracer
@@ -24,8 +24,8 @@ BUILDERS = 2
 
 
 @contextmanager
-def recording(rig: Rig, detail: str | None) -> Iterator[int]:
-    """Gives the recorder's pid, or 0 for none."""
+def recording(context: BenchContext, detail: str | None) -> Iterator[int]:
+    """Yields the recorder's pid, or 0 for none."""
     if detail is None:
         yield 0
         return
@@ -40,7 +40,7 @@ def recording(rig: Rig, detail: str | None) -> Iterator[int]:
         "--detail",
         detail,
         "--cgroup",
-        str(rig.cgroup),
+        str(context.cgroup),
     ]
     with subprocess.Popen(
         [*command, "--prometheus", "ktrace.prom"], stderr=subprocess.PIPE, text=True
@@ -59,13 +59,13 @@ def cpu_seconds(pid: int) -> float:
     return time.clock_gettime(~pid << 3 | 2) if pid else 0  # As clock_getcpuclockid would name it.
 
 
-def bystander_costs(rig: Rig) -> dict[str | None, list[float]]:
+def bystander_costs(context: BenchContext) -> dict[str | None, list[float]]:
     """What a call and a fault cost outside the cgroup, over their cost with no recorder in the same round."""
     ratios: dict[str | None, list[list[float]]] = defaultdict(list)
-    for _ in range(rig.rounds):
+    for _ in range(context.rounds):
         bare = json.loads(run(LOOPS, "events"))
         for detail in DETAILS:
-            with recording(rig, detail):
+            with recording(context, detail):
                 costs = json.loads(run(LOOPS, "events"))
             ratios[detail].append([costs[kind] / bare[kind] for kind in ("call", "fault")])
     return {
@@ -74,13 +74,13 @@ def bystander_costs(rig: Rig) -> dict[str | None, list[float]]:
     }
 
 
-def cpu_shares(rig: Rig, build: Build, detail: str) -> list[float]:
+def cpu_shares(context: BenchContext, build: Build, detail: str) -> list[float]:
     """The time of the probes and of the recorder, each over the build's own."""
     shares = []
-    for _ in range(rig.peer_rounds):
-        with recording(rig, detail) as pid:
+    for _ in range(context.peer_rounds):
+        with recording(context, detail) as pid:
             before = cpu_seconds(pid)
-            run_build(rig, build, Tracer("none"))
+            run_build(context, build, Tracer("none"))
             own = cpu_seconds(pid) - before
         table = ktrace_table("report", "segments", "--by", "package")
         probes = table["meta"]["overhead_s"]
@@ -89,17 +89,17 @@ def cpu_shares(rig: Rig, build: Build, detail: str) -> list[float]:
     return [statistics.mean(part) for part in zip(*shares, strict=True)]
 
 
-def wall_ratios(rig: Rig) -> dict[str, list[float]]:
+def wall_ratios(context: BenchContext) -> dict[str, list[float]]:
     """Many short builds, since a host's speed drifts less within seconds than within a whole build."""
     tree = "/usr/src/googletest/googletest"
     Path("two.mk").write_text(f"1.o 2.o:\n\tg++ -I{tree}/include -c {tree}/src/gtest_main.cc -o $@\n")
     build, shuffle = Build("two compiles", "rm -f 1.o 2.o", "make -j2 -f two.mk 1.o 2.o"), random.Random(1)
     ratios: dict[str, list[float]] = {"sampled": [], "full": []}
-    for number in range(15 * rig.rounds):
+    for number in range(15 * context.rounds):
         walls = {}
         for detail in shuffle.sample([None, *ratios], 3):
-            with recording(rig, detail):
-                walls[detail] = run_build(rig, build, Tracer("none")).wall
+            with recording(context, detail):
+                walls[detail] = run_build(context, build, Tracer("none")).wall
         for detail, each in ratios.items():
             each.append(walls[detail] / walls[None])
         if number % 15 == 0:
@@ -107,10 +107,10 @@ def wall_ratios(rig: Rig) -> dict[str, list[float]]:
     return ratios
 
 
-def overhead(rig: Rig) -> None:
-    build, walls, bystanders, rows = rig.googletest(), wall_ratios(rig), bystander_costs(rig), []
+def overhead(context: BenchContext) -> None:
+    build, walls, bystanders, rows = context.googletest(), wall_ratios(context), bystander_costs(context), []
     for detail in DETAILS:
-        probes, own = cpu_shares(rig, build, detail)
+        probes, own = cpu_shares(context, build, detail)
         # The plain mean of noisy ratios is above 1 even when nothing differs.
         percents = [100 * math.log(ratio) for ratio in walls.get(detail, [])]
         rows.append(
@@ -125,13 +125,13 @@ def overhead(rig: Rig) -> None:
     print_table("`ktrace live` on googletest", header, rows)
 
 
-def memory(rig: Rig) -> None:
+def memory(context: BenchContext) -> None:
     """Packages of a thousand processes each, so that runs come and go too."""
-    packages = rig.processes // 1000
-    script = f"""echo $$ >{rig.cgroup}/cgroup.procs
+    packages = context.processes // 1000
+    script = f"""echo $$ >{context.cgroup}/cgroup.procs
         for n in $(seq {packages}); do {LOOPS} spawn 999 "$0-$n" "recipes/p$0-$n.toml"; done"""
     held = []
-    with recording(rig, "full") as pid:
+    with recording(context, "full") as pid:
         builders = [subprocess.Popen(["sh", "-c", script, str(number)]) for number in range(BUILDERS)]
         while any(builder.poll() is None for builder in builders):
             held.append(held_bytes(pid) / 2**20)

@@ -1,5 +1,5 @@
 // The benchmark's small workloads.
-// - `loops events` prints, as JSON, the nanoseconds of a yardstick, and each kind of event in yardsticks.
+// - `loops events` prints, as JSON, the nanoseconds of a reference call, and each event in multiples of it.
 // - `loops spawn N TAG` starts N processes, each with 200 bytes of arguments of its own.
 // - `loops close N` closes every descriptor from 3 to N, and `loops close-range N` does so in one call.
 #include <fcntl.h>
@@ -51,9 +51,9 @@ static double median(double* rounds) {
   return rounds[ROUNDS / 2];
 }
 
-// A shared host's speed drifts by more than the probes cost. This drifts with it, and is one call that
-// takes no user fault, so a tracer hardly adds to it.
-static double yardstick_ns(void) {
+// A shared host's speed drifts by more than the probes cost. This reference call drifts with it, and takes no
+// user fault, so a tracer hardly adds to its time.
+static double reference_call_ns(void) {
   const size_t bytes = (size_t)EVENTS * PAGE_BYTES;
   madvise((void*)pages, bytes, MADV_DONTNEED);
   const double start = now_ns();
@@ -63,13 +63,13 @@ static double yardstick_ns(void) {
   return time;
 }
 
-static double in_yardsticks(void (*event)(long), long events) {
+static double in_reference_calls(void (*event)(long), long events) {
   double rounds[ROUNDS];
   for (int round = 0; round < ROUNDS; ++round) {
-    const double yardstick = yardstick_ns();
+    const double reference_call = reference_call_ns();
     const double start = now_ns();
     for (long index = 0; index < events; ++index) event(index);
-    rounds[round] = (now_ns() - start) / (double)events / yardstick;
+    rounds[round] = (now_ns() - start) / (double)events / reference_call;
   }
   return median(rounds);
 }
@@ -81,12 +81,12 @@ static void events(void) {
   sched_setaffinity(0, sizeof here, &here);
   pages = mmap(NULL, (size_t)EVENTS * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   double rounds[ROUNDS];
-  for (int round = 0; round < ROUNDS; ++round) rounds[round] = yardstick_ns();
-  printf("{\"yardstick\": %g, ", median(rounds));
-  printf("\"call\": %g, ", in_yardsticks(call, EVENTS));
-  printf("\"fault\": %g, ", in_yardsticks(fault, EVENTS));
-  printf("\"miss\": %g, ", in_yardsticks(miss, EVENTS));
-  printf("\"process\": %g}\n", in_yardsticks(process, 1));
+  for (int round = 0; round < ROUNDS; ++round) rounds[round] = reference_call_ns();
+  printf("{\"reference_call\": %g, ", median(rounds));
+  printf("\"call\": %g, ", in_reference_calls(call, EVENTS));
+  printf("\"fault\": %g, ", in_reference_calls(fault, EVENTS));
+  printf("\"miss\": %g, ", in_reference_calls(miss, EVENTS));
+  printf("\"process\": %g}\n", in_reference_calls(process, 1));
 }
 
 int main(int count, char** words) {

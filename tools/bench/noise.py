@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from rig import KTRACE, Json, Rig, ktrace_table, progress, run, shell
+from context import KTRACE, BenchContext, Json, ktrace_table, progress, run, shell
 from tables import print_table
 
 KEYS = ["processes", "stat", "open", "syscalls", "minor_faults", "kernel_s", "cpu_s", "wall_s"]
@@ -30,10 +30,10 @@ def row_of(name: str, files: list[str]) -> list[str]:
     ]
 
 
-def measure(rig: Rig) -> None:
-    shell(f"mkdir n && cd n && {rig.libiberty()}/configure && make -j2")
+def measure(context: BenchContext) -> None:
+    shell(f"mkdir n && cd n && {context.libiberty()}/configure && make -j2")
     record("first.db")
-    files = [f"again{each}.db" for each in range(rig.rounds)]
+    files = [f"again{each}.db" for each in range(context.rounds)]
     for file in files:
         progress(file)
         record(file)

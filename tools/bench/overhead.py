@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from rig import KTRACE, LOOPS, Build, Rig, progress, run, shell, totals
+from context import KTRACE, LOOPS, BenchContext, Build, progress, run, shell, totals
 from tables import print_table, with_interval
 from tracers import Tracer, tracers
 
@@ -20,20 +20,20 @@ FAULTS_A_SAMPLE = 7
 Costs = dict[str, float]  # Nanoseconds, by kind of event.
 
 
-def interleaved(rig: Rig, repeat: int = 1) -> Iterator[tuple[int, Tracer]]:
+def interleaved(context: BenchContext, repeat: int = 1) -> Iterator[tuple[int, Tracer]]:
     """Rounds in a seeded order. The slow tracers come last, each in a round with its own untraced run."""
     shuffle = random.Random(1)
-    everyone = tracers(rig)
-    rounds = [[each for each in everyone if not each.slow]] * rig.rounds * repeat
-    rounds += [[everyone[0], *(each for each in everyone if each.slow)]] * rig.peer_rounds * repeat
+    everyone = tracers(context)
+    rounds = [[each for each in everyone if not each.slow]] * context.rounds * repeat
+    rounds += [[everyone[0], *(each for each in everyone if each.slow)]] * context.peer_rounds * repeat
     for number, members in enumerate(rounds):
         for tracer in shuffle.sample(members, len(members)):
             yield number, tracer
 
 
-def traced(rig: Rig, tracer: Tracer, script: str) -> None:
+def traced(context: BenchContext, tracer: Tracer, script: str) -> None:
     with tracer.attached():
-        run(*tracer.wrapper, "sh", "-c", f"echo $$ >{rig.cgroup}/cgroup.procs && {script}")
+        run(*tracer.wrapper, "sh", "-c", f"echo $$ >{context.cgroup}/cgroup.procs && {script}")
 
 
 def as_bystander(tracer: Tracer) -> Costs:
@@ -50,26 +50,26 @@ def as_bystander(tracer: Tracer) -> Costs:
 
 
 @functools.cache
-def measure_events(rig: Rig) -> dict[str, Costs]:
-    """Gives what each tracer adds: the median of its differences from the untraced run of the same round."""
+def measure_events(context: BenchContext) -> dict[str, Costs]:
+    """Returns what each tracer adds: the median of its differences from the untraced run of the same round."""
     progress("single events")
     runs: dict[str, dict[int, Costs]] = defaultdict(dict)
-    for number, tracer in interleaved(rig, EVENT_ROUNDS):
-        traced(rig, tracer, f"{LOOPS} events >events.json")
+    for number, tracer in interleaved(context, EVENT_ROUNDS):
+        traced(context, tracer, f"{LOOPS} events >events.json")
         beside = {f"bystander's {kind}": cost for kind, cost in as_bystander(tracer).items()}
         runs[tracer.name][number] = json.loads(Path("events.json").read_text()) | beside
     kinds = ["call", "fault", "miss", "process", "bystander's call", "bystander's fault"]
     bare = runs["none"]
-    yardstick = statistics.median(each["yardstick"] for each in bare.values())
+    reference_call = statistics.median(each["reference_call"] for each in bare.values())
     for rounds in runs.values():
         for each in rounds.values():
-            each.update({kind: each[kind] * yardstick for kind in kinds})
+            each.update({kind: each[kind] * reference_call for kind in kinds})
     added = {
         name: {
             kind: statistics.median(each[kind] - bare[n][kind] for n, each in runs[name].items())
             for kind in kinds
         }
-        for name in (tracer.name for tracer in tracers(rig)[1:])
+        for name in (tracer.name for tracer in tracers(context)[1:])
     }
     rows = [["none", *(f"{statistics.median(each[kind] for each in bare.values()):,.0f}" for kind in kinds)]]
     rows += [[name, *(f"{costs[kind]:+,.0f}" for kind in kinds)] for name, costs in added.items()]
@@ -80,7 +80,7 @@ def measure_events(rig: Rig) -> dict[str, Costs]:
 def priced(
     counts: dict[str, float], added: dict[str, Costs], tracer: str, one_spawn: dict[str, float]
 ) -> float:
-    """Events times their cost, in seconds. A process's price takes in some calls and faults."""
+    """Events times their cost, in seconds. A process's cost includes some calls and faults."""
     costs = added[tracer]
     sent = counts["open"] + sum(counts[f"{family}_failed"] for family in ("stat", "access", "readlink"))
     calls = counts["syscalls"] - sent - counts["processes"] * one_spawn["syscalls"]
@@ -102,22 +102,24 @@ class Run:
     recorded: dict[str, float]
 
 
-def run_build(rig: Rig, build: Build, tracer: Tracer) -> Run:
+def run_build(context: BenchContext, build: Build, tracer: Tracer) -> Run:
     shell(build.reset)
-    before = rig.system_seconds()
-    traced(rig, tracer, f"date +%s.%N >times && ({build.command}) >/dev/null 2>&1 && date +%s.%N >>times")
+    before = context.system_seconds()
+    traced(context, tracer, f"date +%s.%N >times && ({build.command}) >/dev/null 2>&1 && date +%s.%N >>times")
     start, end = map(float, Path("times").read_text().split())
-    return Run(end - start, rig.system_seconds() - before, totals() if tracer.detail else {})
+    return Run(end - start, context.system_seconds() - before, totals() if tracer.detail else {})
 
 
-def print_overhead(rig: Rig, build: Build, runs: dict[str, dict[int, Run]], added: dict[str, Costs]) -> None:
+def print_overhead(
+    context: BenchContext, build: Build, runs: dict[str, dict[int, Run]], added: dict[str, Costs]
+) -> None:
     run(KTRACE, "--source", "bpf", "--", LOOPS, "spawn", "200", "tag")
     one_spawn = {key: value / 200 for key, value in totals().items()}
     full = [each.recorded for each in runs["ktrace full"].values()]
     counts = {key: statistics.mean(each[key] for each in full) for key in full[0]}
     cpu = statistics.mean(each.recorded["cpu_s"] for each in runs["ktrace process"].values())
     rows = []
-    for tracer in tracers(rig)[1:]:
+    for tracer in tracers(context)[1:]:
         own = runs[tracer.name]
         ratios = [each.wall / runs["none"][n].wall for n, each in own.items()]
         over = [
@@ -146,10 +148,10 @@ def print_overhead(rig: Rig, build: Build, runs: dict[str, dict[int, Run]], adde
     )
 
 
-def measure(rig: Rig, build: Build) -> None:
-    added = measure_events(rig)
+def measure(context: BenchContext, build: Build) -> None:
+    added = measure_events(context)
     runs: dict[str, dict[int, Run]] = defaultdict(dict)
-    for number, tracer in interleaved(rig):
-        runs[tracer.name][number] = run_build(rig, build, tracer)
+    for number, tracer in interleaved(context):
+        runs[tracer.name][number] = run_build(context, build, tracer)
         progress(f"{build.name}, round {number + 1}: {tracer.name} {runs[tracer.name][number].wall:.2f} s")
-    print_overhead(rig, build, runs, added)
+    print_overhead(context, build, runs, added)

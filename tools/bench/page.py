@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from browser import chromium, load
-from rig import KTRACE, Rig, progress, run, shell, totals
+from context import KTRACE, BenchContext, progress, run, shell, totals
 from scale import seconds_of, spread
 from tables import print_table
 
@@ -32,8 +32,8 @@ def record_compiles() -> None:
     run(KTRACE, "--", "make", "-r", "-j2", "-f", "page.mk")
 
 
-def record_configures(rig: Rig) -> None:
-    script = rig.libiberty() / "configure"
+def record_configures(context: BenchContext) -> None:
+    script = context.libiberty() / "configure"
     Path("page.mk").write_text(
         "all: " + " ".join(f"c{each}" for each in range(30)) + f"\nc%:\n\tmkdir $@ && cd $@ && {script}\n"
     )
@@ -58,10 +58,10 @@ def row_of(name: str, driver: Any) -> list[str]:
     ]
 
 
-def measure(rig: Rig) -> None:
+def measure(context: BenchContext) -> None:
     rows = []
     builds: list[tuple[str, Callable[[], None]]] = [
-        ("30 configure scripts", lambda: record_configures(rig)),
+        ("30 configure scripts", lambda: record_configures(context)),
         ("A compile a process", record_compiles),
     ]
     for name, record in builds:

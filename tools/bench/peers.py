@@ -4,7 +4,7 @@ import os
 import re
 import statistics
 
-from rig import KTRACE, Rig, json_of, run
+from context import KTRACE, BenchContext, json_of, run
 from tables import print_table, with_interval
 
 CASES = {
@@ -13,12 +13,12 @@ CASES = {
 }
 
 
-def measure(rig: Rig) -> None:
+def measure(context: BenchContext) -> None:
     pinned = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
     rows = []
     for name, (experiment, words) in CASES.items():
         ours, theirs = [], []
-        for _ in range(rig.rounds):
+        for _ in range(context.rounds):
             table = json_of(*pinned, KTRACE, "bench", experiment, "--format", "json")
             ours.append(next(row["median"] for row in table["rows"] if row["name"] == name))
             [microseconds] = re.findall(r"([\d.]+) usecs/op", run(*pinned, "perf", "bench", *words))

@@ -1,9 +1,9 @@
-"""Plants a problem, applies the fix that its finding gives, and sets the saving beside the ceiling."""
+"""Creates a problem, applies its finding's fix, and compares the saving with the finding's upper bound."""
 
 import statistics
 from pathlib import Path
 
-from rig import KTRACE, LOOPS, Rig, ktrace_table, progress, run
+from context import KTRACE, LOOPS, BenchContext, ktrace_table, progress, run
 from scale import seconds_of
 from tables import print_table, with_interval
 
@@ -43,14 +43,14 @@ def include_search() -> tuple[Command, Command]:
     return ["gcc", "-c", "a.c", *options], ["gcc", "-c", "a.c"]
 
 
-def measure(rig: Rig) -> None:
+def measure(context: BenchContext) -> None:
     rows = []
     for plant in (make_shell, make_implicit_rules, close_all, include_search):
         rule = plant.__name__.replace("_", "-")
         progress(rule)
         before, after = plant()
         ceilings, savings = [], []
-        for _ in range(rig.rounds):
+        for _ in range(context.rounds):
             savings.append(1000 * (seconds_of(1, *before)[0] - seconds_of(1, *after)[0]))
             run(KTRACE, "--source", "bpf", "--", *before)
             ceilings += [

@@ -6,7 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from rig import KTRACE, LOOPS, Rig, ktrace_table, progress, run, totals
+from context import KTRACE, LOOPS, BenchContext, ktrace_table, progress, run, totals
 from tables import print_table
 
 PROCESSES_A_RECIPE = 100
@@ -63,11 +63,11 @@ def record_storm(processes: int) -> list[str]:
     ]
 
 
-def measure(rig: Rig) -> None:
+def measure(context: BenchContext) -> None:
     details = ["process", "sampled", "lookups", "count", "full"]
     starts = [
-        [each, spread(seconds_of(rig.rounds, KTRACE, "--detail", each, "--", "true"))] for each in details
+        [each, spread(seconds_of(context.rounds, KTRACE, "--detail", each, "--", "true"))] for each in details
     ]
     print_table("`ktrace -- true`", ["Detail", "Seconds"], starts)
     header = ["Processes", "Rows", "Lost", "Memory, MiB", "File, MiB", "`report`, seconds"]
-    print_table("Scale", header, [record_storm(rig.processes // 10), record_storm(rig.processes)])
+    print_table("Scale", header, [record_storm(context.processes // 10), record_storm(context.processes)])

@@ -1,4 +1,4 @@
-"""Statistics, and Markdown."""
+"""Confidence intervals, and Markdown tables."""
 
 import math
 import statistics

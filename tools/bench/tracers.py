@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from rig import FLOOR, KTRACE, Rig
+from context import FLOOR, KTRACE, BenchContext
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,14 @@ def ktrace(detail: str, slow: bool = False) -> Tracer:
     )
 
 
-def tracers(rig: Rig) -> list[Tracer]:
+def tracers(context: BenchContext) -> list[Tracer]:
     def bpftrace(name: str, script: str) -> Tracer:
-        script = script.replace("OURS", f"cgroup == {rig.cgroup.stat().st_ino}")
+        script = script.replace("OURS", f"cgroup == {context.cgroup.stat().st_ino}")
         script += ' interval:ms:200 /!@told/ { @told = 1; printf("ready\\n"); }'
         return Tracer(name, daemon=("bpftrace", "-B", "line", "-e", script), ready="ready", slow=True)
 
     def syscount(*options: str) -> Tracer:
-        daemon = ("stdbuf", "-oL", "/usr/sbin/syscount", "-c", str(rig.cgroup), *options)
+        daemon = ("stdbuf", "-oL", "/usr/sbin/syscount", "-c", str(context.cgroup), *options)
         return Tracer(" ".join(["syscount", *options]), daemon=daemon, ready="Tracing", slow=True)
 
     strace = ("strace", "-f", "-c", "-o", "/dev/null")

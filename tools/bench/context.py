@@ -31,7 +31,7 @@ class Build:
 
 
 @dataclass(frozen=True)
-class Rig:
+class BenchContext:
     folder: Path
     cgroup: Path
     rounds: int
