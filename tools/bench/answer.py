@@ -50,8 +50,8 @@ def zig_in_a_sandbox(context: BenchContext, zig: str) -> str:
     sandbox = (
         "bwrap --unshare-all --clearenv --ro-bind /usr /usr --ro-bind /etc /etc --symlink usr/bin /bin "
         "--symlink usr/lib /lib --symlink usr/lib64 /lib64 --proc /proc --dev /dev --tmpfs /tmp "
-        f"--ro-bind {home} /opt/zig --ro-bind {context.libiberty().parent} /src --bind z /build --chdir /build "
-        "--setenv PATH /usr/bin:/opt/zig/bin --setenv HOME /build"
+        f"--ro-bind {home} /opt/zig --ro-bind {context.libiberty().parent} /src "
+        "--bind z /build --chdir /build --setenv PATH /usr/bin:/opt/zig/bin --setenv HOME /build"
     )
     shell(f"{sandbox} /src/libiberty/configure CC='zig cc -target x86_64-linux-musl'")
     return f"{sandbox} make -j2"

@@ -51,7 +51,7 @@ def as_bystander(tracer: Tracer) -> Costs:
 
 @functools.cache
 def measure_events(context: BenchContext) -> dict[str, Costs]:
-    """Returns what each tracer adds: the median of its differences from the untraced run of the same round."""
+    """Returns what each tracer adds: its median difference from the untraced run of the same round."""
     progress("single events")
     runs: dict[str, dict[int, Costs]] = defaultdict(dict)
     for number, tracer in interleaved(context, EVENT_ROUNDS):
