@@ -68,7 +68,7 @@ void fuzz_ring(std::string_view bytes) {
 void fuzz_netlink(std::string_view bytes) {
   GapCounter gaps;
   for (size_t at = 0; at < bytes.size(); at += 80) {
-    if (const auto notice = parse_notice(bytes.substr(at))) gaps.see(*notice);
+    if (const auto notice = parse_proc_event(bytes.substr(at))) gaps.see(*notice);
   }
   require(gaps.missing() >= 0);
   constexpr int kFamily = 31;

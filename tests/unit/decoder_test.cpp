@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::string_literals;
 
-struct Rig {
+struct DecoderFixture {
   std::vector<Event> events;
   Decoder decoder{{Detail::count, Names::automatic, {"WANTED"}}, {}, [this](Event&& event) {
                     events.push_back(std::move(event));
@@ -32,12 +32,12 @@ struct Rig {
 }  // namespace
 
 TEST_CASE("an exec's strings are put together, and only the wanted variables are kept") {
-  Rig rig;
-  rig.send(KT_RECORD_STRINGS, "left over from a lost exec");
-  rig.send(KT_RECORD_STRINGS, "cc\0\0-"s);
-  rig.send(KT_RECORD_STRINGS, "c\0OTHERS=1\0WANTED=2\0"s);
-  rig.send(KT_RECORD_EXEC, "/bin/cc\0gcc-12\0"s, {7, 18});
-  const auto& executed = std::get<Executed>(rig.events.at(0).what);
+  DecoderFixture fixture;
+  fixture.send(KT_RECORD_STRINGS, "left over from a lost exec");
+  fixture.send(KT_RECORD_STRINGS, "cc\0\0-"s);
+  fixture.send(KT_RECORD_STRINGS, "c\0OTHERS=1\0WANTED=2\0"s);
+  fixture.send(KT_RECORD_EXEC, "/bin/cc\0gcc-12\0"s, {7, 18});
+  const auto& executed = std::get<Executed>(fixture.events.at(0).what);
   CHECK(executed.argv == std::vector<std::string>{"cc", "", "-c"});
   CHECK(executed.variables == std::vector<std::string>{"WANTED=2"});
   CHECK(executed.path == "/bin/cc");
@@ -88,7 +88,7 @@ TEST_CASE("timing faults keeps to its share of CPU time, and goes on coming back
   constexpr int kSteps = 10000;
   for (int step = 0; step < kSteps; ++step) {
     const bool timing = budget.allows_timing();
-    budget.book(1e8, timing ? 2e6 : 0);
+    budget.charge(1e8, timing ? 2e6 : 0);
     spent += timing ? 2e6 : 0;
     restarts += !timing && budget.allows_timing() ? 1 : 0;
   }
@@ -98,34 +98,34 @@ TEST_CASE("timing faults keeps to its share of CPU time, and goes on coming back
 }
 
 TEST_CASE("a failed exec is a lookup of that family") {
-  Rig rig;
+  DecoderFixture fixture;
   kt_event event{};
   event.header.type = KT_RECORD_LOOKUP;
   event.lookup.role = KT_ROLE_EXEC;
-  rig.decoder.decode({reinterpret_cast<const char*>(&event), offsetof(kt_event, text) + 1});
-  CHECK(std::get<LookedUp>(rig.events.at(0).what).family == Family::exec);
+  fixture.decoder.decode({reinterpret_cast<const char*>(&event), offsetof(kt_event, text) + 1});
+  CHECK(std::get<LookedUp>(fixture.events.at(0).what).family == Family::exec);
 }
 
 TEST_CASE("a directory arrives leaf first") {
-  Rig rig;
-  rig.send(KT_RECORD_CWD, "lua\0src\0"s);
-  rig.send(KT_RECORD_CWD, "");
-  CHECK(std::get<Moved>(rig.events.at(0).what).cwd == "/src/lua");
-  CHECK(std::get<Moved>(rig.events.at(1).what).cwd == "/");
+  DecoderFixture fixture;
+  fixture.send(KT_RECORD_CWD, "lua\0src\0"s);
+  fixture.send(KT_RECORD_CWD, "");
+  CHECK(std::get<Moved>(fixture.events.at(0).what).cwd == "/src/lua");
+  CHECK(std::get<Moved>(fixture.events.at(1).what).cwd == "/");
 }
 
 TEST_CASE("any record is decoded, held for an exec, or counted as lost") {
   RandomText random(6);
-  Rig rig;
+  DecoderFixture fixture;
   for (int round = 0; round < 3000; ++round) {
     std::string record = random.word(300) + "..";
     record[0] = static_cast<char>(random.below(KT_RECORD_USAGE + 2));
     record[1] = 0;
     const auto outcomes = [&] {
-      return static_cast<int64_t>(rig.events.size()) + rig.decoder.health().lost.begin()->second;
+      return static_cast<int64_t>(fixture.events.size()) + fixture.decoder.health().lost.begin()->second;
     };
     const int64_t before = outcomes();
-    rig.decoder.decode(record);
+    fixture.decoder.decode(record);
     REQUIRE((outcomes() > before || record[0] == KT_RECORD_STRINGS));
   }
 }

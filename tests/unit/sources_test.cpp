@@ -112,11 +112,11 @@ TEST_CASE("a connector message is read whole or not at all") {
   put(bytes, NLMSG_HDRLEN, cb_id{CN_IDX_PROC, CN_VAL_PROC});
   put(bytes, kEvent, uint32_t{1});
   put(bytes, kEvent + offsetof(proc_event, event_data), std::array<int32_t, 4>{11, 10, 21, 20});
-  const Notice fork = parse_notice(bytes).value_or(Notice{});
+  const ProcEvent fork = parse_proc_event(bytes).value_or(ProcEvent{});
   CHECK(std::tie(fork.kind, fork.parent, fork.thread, fork.process) ==
-        std::tuple(Notice::Kind::fork, 10, 21, 20));
+        std::tuple(ProcEvent::Kind::fork, 10, 21, 20));
   for (size_t length = 0; length < bytes.size(); ++length)
-    REQUIRE_FALSE(parse_notice(bytes.substr(0, length)));
+    REQUIRE_FALSE(parse_proc_event(bytes.substr(0, length)));
 }
 
 TEST_CASE("gaps add up to the messages dropped, on each CPU and across the wrap") {
@@ -126,7 +126,7 @@ TEST_CASE("gaps add up to the messages dropped, on each CPU and across the wrap"
   int64_t dropped = 0;
   for (uint32_t round = 0; round < 9000; ++round) {
     const uint32_t cpu = round % 3;
-    const Notice notice{.cpu = cpu, .sequence = next.at(cpu)++};
+    const ProcEvent notice{.cpu = cpu, .sequence = next.at(cpu)++};
     const bool drop = round >= 3 && round < 8997 && random() % 4 == 0;
     dropped += drop ? 1 : 0;
     if (!drop) gaps.see(notice);

@@ -1,6 +1,7 @@
-// Sees through an emulator that binfmt_misc started, such as qemu-user. The kernel puts it before the
-// program's arguments just as it does a script's interpreter, and keeps no record of which it was. An
-// emulator is known by the flags of its registration, or else by its name.
+// Recognises an emulator that binfmt_misc started, such as qemu-user, so that the emulated program is
+// reported instead. The kernel puts an emulator before the program's arguments just as it does a script's
+// interpreter, and keeps no record of which it was. So an emulator is recognised by the flags of its
+// registration, or else by its name.
 #pragma once
 
 #include "model/events.h"
@@ -16,7 +17,8 @@ struct BinfmtFlags {
 // `auxv` is the content of /proc/PID/auxv.
 BinfmtFlags binfmt_flags_in(std::string_view auxv);
 
-// Takes an exec that looks like a script's. If an emulator runs it, makes it read as it would natively.
+// For an exec that looks like a script's: if an emulator runs it, rewrites `executed` as if the program ran
+// natively.
 void remove_emulator(Executed& executed, BinfmtFlags flags);
 
 }  // namespace ktrace::capture

@@ -1,4 +1,4 @@
-// Starting a source in this process, and keeping up with it.
+// Starts a source in this process, and helps its reader to keep up.
 #pragma once
 
 #include "model/source.h"
@@ -7,11 +7,11 @@ namespace ktrace::capture {
 
 inline constexpr std::chrono::milliseconds kDrainEvery{100};
 
-// Throws if it cannot.
+// Throws if the source cannot start.
 Started start_source(const Watch& watch, EventSink sink);
 
-// A build with many jobs would starve a source's reader. Call this after the command has forked, so that it
-// keeps its own priority. Without the right, it does nothing.
+// A build with many jobs would starve a source's reader. Call this after the command has forked, so that the
+// command keeps its own priority. Without CAP_SYS_NICE, this does nothing.
 void raise_priority();
 
 }  // namespace ktrace::capture

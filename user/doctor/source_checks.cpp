@@ -5,7 +5,7 @@
 #include "base/capabilities.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "capture/bpf/trials.h"
+#include "capture/bpf/features.h"
 #include "capture/connector/subscription.h"
 #include "capture/connector/taskstats.h"
 #include "doctor/checks.h"

@@ -8,8 +8,8 @@
 #include "base/units.h"
 #include "bench/catalog.h"
 #include "bench/fixtures/idle_processes.h"
+#include "capture/bpf/features.h"
 #include "capture/bpf/link.h"
-#include "capture/bpf/trials.h"
 #include "capture/connector/taskstats.h"
 #include "capture/procfs/stat.h"
 #include "list_processes.h"
@@ -88,7 +88,7 @@ ProcessTable iterate(Round& round, const IdleProcesses& idle, const Iterator& it
 }
 
 ProcessTable ask_taskstats(Round& round, const IdleProcesses& idle) {
-  capture::TaskstatsLine line;
+  capture::TaskstatsSocket line;
   if (!line.ask(getpid()))
     throw Error("taskstats will not answer", "run as root, outside any user namespace");
   std::vector<std::optional<capture::ExitTotals>> answers(idle.pids().size());

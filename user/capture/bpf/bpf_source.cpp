@@ -7,9 +7,9 @@
 #include "base/path.h"
 #include "capture/bpf/calibration.h"
 #include "capture/bpf/decoder.h"
+#include "capture/bpf/live_processes.h"
 #include "capture/bpf/make_probes.h"
 #include "capture/bpf/probes.h"
-#include "capture/bpf/roll.h"
 #include "capture/procfs/scope.h"
 #include "model/programs.h"
 
@@ -18,7 +18,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kTeardownPatience = 500ms;
+constexpr auto kTeardownTimeout = 500ms;
 
 class BpfSource final : public Source {
  public:
@@ -27,11 +27,11 @@ class BpfSource final : public Source {
         probes_(options_, watch.scope),
         makes_(probes_),
         sink_(std::move(sink)),
-        decoder_(options_, calibrate(options_.detail), std::bind_front(&BpfSource::pass_on, this)),
+        decoder_(options_, calibrate(options_.detail), std::bind_front(&BpfSource::forward, this)),
         ring_(ring_buffer__new(probes_.map("ring"), on_record, this, nullptr)),
         use_uprobes_(options_.names == Names::automatic || options_.names == Names::uprobe) {
     if (!ring_) throw system_error("cannot map the ring buffer", errno);
-    if (watch.scope) roll_.emplace();
+    if (watch.scope) live_.emplace();
   }
 
   void probe_makes(const std::vector<std::string>& paths) {
@@ -41,7 +41,7 @@ class BpfSource final : public Source {
     use_uprobes_ = true;
   }
 
-  void follow(pid_t pid) { const Mark mark(probes_, pid); }
+  void follow(pid_t pid) { const TracedTask mark(probes_, pid); }
 
   [[nodiscard]] int wake_descriptor() const override { return ring_buffer__epoll_fd(ring_.get()); }
 
@@ -58,16 +58,16 @@ class BpfSource final : public Source {
   }
 
   void rescan() override {
-    if (!roll_) return;
+    if (!live_) return;
     probes_.search();
     const auto alive = read_live_threads(false);
     if (!alive) return;
-    for (const ProcessKey process : *alive) roll_->mark_present(process);
-    for (Event& end : roll_->end_the_absent()) {
+    for (const ProcessKey process : *alive) live_->mark_present(process);
+    for (Event& end : live_->end_missing()) {
       ++unseen_ends_;
       sink_(std::move(end));
     }
-    makes_.release_idle([&](ProcessKey process) { return roll_->holds(process); });
+    makes_.release_idle([&](ProcessKey process) { return live_->contains(process); });
   }
 
   void update_options(const CaptureOptions& options) override {
@@ -80,8 +80,8 @@ class BpfSource final : public Source {
   void finish() override {
     drain();
     // A parent is woken before its child has quite left the CPU.
-    for (const Nanos limit = monotonic_now() + kTeardownPatience;
-         !roll_ && exiting_threads_ > 0 && monotonic_now() < limit; drain()) {
+    for (const Nanos limit = monotonic_now() + kTeardownTimeout;
+         !live_ && exiting_threads_ > 0 && monotonic_now() < limit; drain()) {
       std::this_thread::sleep_for(200us);
     }
     if (!read_live_threads(true)) unread_snapshots_ = 1;
@@ -94,33 +94,35 @@ class BpfSource final : public Source {
     if (unseen_ends_ > 0) health.warnings.push_back({Warning::Kind::ends_unseen, {unseen_ends_}});
     if (const int64_t others = probes_.others_programs())
       health.warnings.push_back({Warning::Kind::other_users_programs, {others}});
-    for (const std::optional<Warning>& warning : {refusal_, timing_failure_, probes_.untimed_faults()}) {
+    for (const std::optional<Warning>& warning :
+         {uprobe_failure_, timing_failure_, probes_.untimed_faults()}) {
       if (warning) health.warnings.push_back(*warning);
     }
     return health;
   }
 
  private:
-  // The snapshot comes first, so that a thread that exits meanwhile is in it or in the ring.
+  // The snapshot is taken before the drain, so that a thread that exits meanwhile is in the snapshot or in
+  // the ring.
   std::optional<std::vector<ProcessKey>> read_live_threads(bool last) {
     const auto snapshot = probes_.snapshot();
     auto alive = decoder_.decode_snapshot(snapshot.value_or(""), last, [this] { drain(); });
     return snapshot ? std::optional(std::move(alive)) : std::nullopt;
   }
 
-  void pass_on(Event&& event) {
+  void forward(Event&& event) {
     const auto* forked = std::get_if<Forked>(&event.what);
     if (forked == nullptr || !forked->earlier) return deliver(std::move(event));
-    // If it was taken up just as it execed, its own record has come first.
-    if (!roll_ || roll_->is_described(event.process)) return;
-    introduce(event, options_, std::bind_front(&BpfSource::deliver, this));
+    // If the process was adopted just as it execed, the exec's own record has already described it.
+    if (!live_ || live_->has_exec(event.process)) return;
+    report_existing_process(event, options_, std::bind_front(&BpfSource::deliver, this));
   }
 
   void deliver(Event&& event) {
     if (std::holds_alternative<ThreadExited>(event.what)) ++exiting_threads_;
     if (std::holds_alternative<ThreadGone>(event.what) && exiting_threads_ > 0) --exiting_threads_;
     if (const auto* executed = std::get_if<Executed>(&event.what)) probe_if_make(event, *executed);
-    if (roll_) roll_->see(event);
+    if (live_) live_->update(event);
     sink_(std::move(event));
   }
 
@@ -129,8 +131,8 @@ class BpfSource final : public Source {
     return {costs, probes_.times_faults()};
   }
 
-  // No exception may cross libbpf. A negative result stops the drain, so that a build which writes
-  // faster than we read cannot keep us from its signals.
+  // No exception may cross libbpf. A negative result stops the drain, so that a build which writes faster
+  // than we read cannot delay the handling of signals.
   static int on_record(void* context, void* data, size_t size) {
     auto& self = *static_cast<BpfSource*>(context);
     const std::string_view record(static_cast<const char*>(data), size);
@@ -144,13 +146,14 @@ class BpfSource final : public Source {
     return self.budget_bytes_ > 0 ? 0 : -1;
   }
 
-  // It has a head start: the recipes that it begins before this are named by inference.
+  // The make is already running, so the recipes that it starts before the uprobes attach are named by
+  // inference.
   void probe_if_make(const Event& event, const Executed& executed) {
     if (!use_uprobes_ || executed.script || !is_make(base_name(executed.path))) return;
     try {
       makes_.attach_running(event.process, event.pid, executed);
     } catch (const Error& error) {
-      refusal_ = {Warning::Kind::make_not_probed, {}, {error.what()}};
+      uprobe_failure_ = {Warning::Kind::make_not_probed, {}, {error.what()}};
     }
   }
 
@@ -161,8 +164,8 @@ class BpfSource final : public Source {
   Decoder decoder_;
   Handle<ring_buffer, ring_buffer__free> ring_;
   bool use_uprobes_;
-  std::optional<Roll> roll_;  // Only of a scope.
-  std::optional<Warning> refusal_, timing_failure_;
+  std::optional<LiveProcesses> live_;  // Kept only when watching a scope.
+  std::optional<Warning> uprobe_failure_, timing_failure_;
   std::exception_ptr failure_;
   int64_t budget_bytes_ = 0;
   int64_t exiting_threads_ = 0;

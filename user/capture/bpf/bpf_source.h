@@ -1,11 +1,12 @@
+// The BPF source: reads the probes' ring buffer, and turns its records into events.
 #pragma once
 
 #include "model/source.h"
 
 namespace ktrace::capture {
 
-// Loads and attaches. The watch's makes are probed now; any other make is probed when it is first seen to
-// run.
+// Loads and attaches the probes. The makes listed in `watch` get their uprobes now; any other make gets them
+// when it is first seen to run.
 Started start_bpf(const Watch& watch, EventSink sink);
 
 }  // namespace ktrace::capture

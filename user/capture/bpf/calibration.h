@@ -6,7 +6,7 @@
 
 namespace ktrace::capture {
 
-// Attaches the probes on the way. Call it on the main thread.
+// Attaches the probes between the two measurements. Call this on the main thread.
 Costs attach_and_calibrate(Probes& probes, Detail detail);
 
 }  // namespace ktrace::capture

@@ -151,7 +151,7 @@ std::optional<kt_usage> Decoder::read_usage(std::string_view record) {
 void Decoder::decode_usage(std::string_view record) {
   auto usage = read_usage(record);
   if (!usage) return;
-  instalments_.settle(*usage);
+  deltas_.subtract_from_record(*usage);
   const kt_header& header = usage->header;
   emit(header, usage_.read(*usage));
   if (has(header, KT_USAGE_EXIT)) emit(header, ThreadExited{usage->wait_status});
@@ -160,18 +160,18 @@ void Decoder::decode_usage(std::string_view record) {
 
 std::vector<ProcessKey> Decoder::decode_snapshot(std::string_view snapshot, bool last,
                                                  const std::function<void()>& drain) {
-  instalments_.begin_snapshot();
+  deltas_.begin_snapshot();
   drain();
   std::vector<ProcessKey> alive;
   while (auto usage = snapshot.empty() ? std::nullopt : read_usage(snapshot)) {
     snapshot.remove_prefix(bytes_used(*usage));
     alive.push_back(usage->header.process);
-    // It may have been caught in the middle of sending a record.
+    // Clear the flags of a record that the thread may have been sending just then.
     usage->header.flags =
         static_cast<__u16>((usage->header.flags & KT_USAGE_COMPAT) | (last ? KT_USAGE_FINAL : 0));
-    if (instalments_.advance(*usage)) emit(usage->header, usage_.read(*usage));
+    if (deltas_.subtract_from_snapshot(*usage)) emit(usage->header, usage_.read(*usage));
   }
-  instalments_.end_snapshot();
+  deltas_.end_snapshot();
   // An exec sends its records together, so what has waited through two snapshots belongs to one that was
   // lost.
   for (auto each = pending_.begin(); each != pending_.end();)

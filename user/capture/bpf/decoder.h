@@ -1,4 +1,4 @@
-// Turns the probes' records into events. It touches no kernel, so tests can feed it any bytes.
+// Turns the probes' records into events. The decoder makes no system calls, so tests can feed it any bytes.
 #pragma once
 
 #include <functional>
@@ -6,7 +6,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "capture/bpf/instalments.h"
+#include "capture/bpf/snapshot_deltas.h"
 #include "capture/bpf/usage_reader.h"
 
 namespace ktrace::capture {
@@ -19,8 +19,9 @@ class Decoder {
 
   void decode(std::string_view record);
 
-  // Passes on what a snapshot adds, and gives the processes in it. It calls `drain` first, since a thread may
-  // have sent a record since. After the `last`, no call will be seen to return.
+  // Emits the usage that a snapshot adds, and returns the processes in the snapshot. Calls `drain` first,
+  // since a thread may have sent a record after the snapshot was taken. With `last`, calls still in progress
+  // are counted.
   std::vector<ProcessKey> decode_snapshot(std::string_view snapshot, bool last,
                                           const std::function<void()>& drain);
 
@@ -28,7 +29,7 @@ class Decoder {
   [[nodiscard]] const FaultBudget& fault_budget() const { return usage_.fault_budget(); }
 
  private:
-  // What comes before an exec's own record.
+  // The pieces that arrive before an exec's own record.
   struct PendingExec {
     std::string strings, cgroup;
     bool stale = false;
@@ -44,7 +45,7 @@ class Decoder {
   CaptureOptions options_;
   UsageReader usage_;
   EventSink sink_;
-  Instalments instalments_;
+  SnapshotDeltas deltas_;
   std::unordered_map<ProcessKey, PendingExec> pending_;
   kt_event event_{};
   int64_t malformed_ = 0;

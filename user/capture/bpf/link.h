@@ -1,4 +1,4 @@
-// A program's attachment, which ends with its owner.
+// An owned bpf_link: destroying it detaches the program.
 #pragma once
 
 #include <bpf/libbpf.h>

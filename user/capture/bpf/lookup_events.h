@@ -1,4 +1,4 @@
-// The syscalls:* tracepoints of the lookup families, for --detail lookups.
+// Attaches to the syscalls:* tracepoints of the calls that look up paths, for --detail lookups.
 #pragma once
 
 #include <vector>

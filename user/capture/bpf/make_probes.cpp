@@ -55,9 +55,10 @@ bool is_native(Elf* elf) {
 // In this order, a make that is already running cannot pair one recipe's target with another's line.
 constexpr std::array<kt_make_function, 2> kFunctions = {KT_CHILD_EXECUTE_JOB, KT_TARGET_ENVIRONMENT};
 
-// One link for both, which Linux 6.6 and later take down far sooner than two perf events. libbpf 1.1
-// does not know this kind of link, so the request is spelt out.
-Fd attach_together(bpf_program* program, const std::string& path, const std::array<uint64_t, 2>& offsets) {
+// Attaches both uprobes with one uprobe_multi link, which Linux 6.6 and later detach far sooner than two perf
+// events. libbpf 1.1 does not know this kind of link, so the request is built by hand.
+Fd attach_multi_uprobe(bpf_program* program, const std::string& path,
+                       const std::array<uint64_t, 2>& offsets) {
   const std::array<uint64_t, 2> cookies = {kFunctions[0], kFunctions[1]};
   const struct {
     int program, target;
@@ -70,10 +71,10 @@ Fd attach_together(bpf_program* program, const std::string& path, const std::arr
   return Fd(syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof request));
 }
 
-// A probe also keeps its mount in use, and the build's umount would fail. So it is put on a copy of the
-// mount, which can be made only from within that namespace. This gives nothing without CAP_SYS_ADMIN.
-Fd through_own_mount(const Fd& file, pid_t viewer) {
-  const Fd mounts(open(proc_path(viewer, "ns/mnt").c_str(), O_RDONLY | O_CLOEXEC));
+// A uprobe also keeps its mount busy, so the build's umount would fail. The uprobe therefore goes on a clone
+// of the mount, which can be made only from within that namespace. Returns nothing without CAP_SYS_ADMIN.
+Fd reopen_on_cloned_mount(const Fd& file, pid_t namespace_pid) {
+  const Fd mounts(open(proc_path(namespace_pid, "ns/mnt").c_str(), O_RDONLY | O_CLOEXEC));
   Fd copy;
   std::thread([&] {
     if (mounts && unshare(CLONE_FS) == 0) setns(mounts.get(), CLONE_NEWNS);
@@ -82,7 +83,8 @@ Fd through_own_mount(const Fd& file, pid_t viewer) {
   return copy;
 }
 
-// We look at it, and want no signal. SIGURG does no harm in the moment before that is arranged.
+// Takes a read lease. `release_rewritten` polls the lease, so the signal for a broken lease is turned off by
+// clearing the file's owner. Until then the signal is SIGURG, which is ignored by default.
 bool take_lease(const Fd& file) {
   const bool taken = fcntl(file.get(), F_SETSIG, SIGURG) == 0 && fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0;
   fcntl(file.get(), F_SETOWN, 0);
@@ -100,10 +102,10 @@ std::set<dev_t> mounted_devices() {
 
 }  // namespace
 
-// Taking a uprobe down waits 0.1 s or more for the kernel's grace periods. An io_uring is torn down in
-// the background, with the files that it holds, so one is given the last reference to each link.
-// Where io_uring is refused, we wait.
-void MakeProbes::take_down(std::vector<Probed> files) {
+// Detaching a uprobe waits 0.1 s or more for RCU grace periods. The kernel destroys an io_uring and its
+// registered files in the background, so an io_uring is given the last reference to each link. Where io_uring
+// is not allowed, this blocks.
+void MakeProbes::detach_in_background(std::vector<Probed> files) {
   std::vector<int> descriptors;
   for (const Probed& file : files) {
     for (const Link& link : file.links) descriptors.push_back(bpf_link__fd(link.get()));
@@ -121,7 +123,7 @@ MakeProbes::~MakeProbes() {
   std::vector<Probed> all;
   all.reserve(files_.size());
   for (auto& [id, file] : files_) all.push_back(std::move(file));
-  take_down(std::move(all));
+  detach_in_background(std::move(all));
 }
 
 bool MakeProbes::Probed::is_unchanged(const struct stat& now) const {
@@ -129,7 +131,7 @@ bool MakeProbes::Probed::is_unchanged(const struct stat& now) const {
          now.st_mtim.tv_nsec == status.st_mtim.tv_nsec;
 }
 
-// The probes are gone before the lease is, which `take_down` would not promise.
+// The uprobes must be gone before the lease is released, so this cannot use `detach_in_background`.
 void MakeProbes::release_rewritten() {
   if (monotonic_now() < next_check_) return;
   next_check_ = monotonic_now() + std::chrono::milliseconds(20);
@@ -141,8 +143,9 @@ void MakeProbes::release_rewritten() {
   });
 }
 
-// It waits, so that a build's next phase need not race the probe again. But a sandbox's own filesystem may be
-// in memory, or on a device that is about to be removed.
+// An idle make keeps its uprobes for a while, so that a build's next phase need not race to attach them
+// again. The wait is short for a sandbox's own filesystem, which may be in memory, or on a device that is
+// about to be removed.
 void MakeProbes::release_idle(const std::function<bool(ProcessKey)>& is_alive) {
   constexpr std::chrono::seconds kShortWait(2), kLongWait(60);
   const Nanos now = monotonic_now();
@@ -150,7 +153,7 @@ void MakeProbes::release_idle(const std::function<bool(ProcessKey)>& is_alive) {
   std::vector<Probed> idle;
   for (auto each = files_.begin(); each != files_.end();) {
     Probed& file = each->second;
-    if (!file.users.empty() || file.lasting) file.last_used = now;
+    if (!file.users.empty() || file.permanent) file.last_used = now;
     std::erase_if(file.users, std::not_fn(is_alive));
     const Nanos waited = now - file.last_used;
     if (waited >= kShortWait && !mounted) mounted = mounted_devices();
@@ -158,11 +161,11 @@ void MakeProbes::release_idle(const std::function<bool(ProcessKey)>& is_alive) {
     if (!keep) idle.push_back(std::move(file));
     each = keep ? std::next(each) : files_.erase(each);
   }
-  take_down(std::move(idle));
+  detach_in_background(std::move(idle));
 }
 
 void MakeProbes::attach(const std::string& path) {
-  if (Probed* file = probe(path, 0)) file->lasting = true;
+  if (Probed* file = probe(path, 0)) file->permanent = true;
 }
 
 void MakeProbes::attach_running(ProcessKey process, pid_t pid, const Executed& executed) {
@@ -172,11 +175,11 @@ void MakeProbes::attach_running(ProcessKey process, pid_t pid, const Executed& e
   if (file != nullptr) file->users.insert(process);
 }
 
-MakeProbes::Probed* MakeProbes::probe(const std::string& path, pid_t viewer) {
+MakeProbes::Probed* MakeProbes::probe(const std::string& path, pid_t namespace_pid) {
   const Fd file = open_regular(path);
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0) return nullptr;
-  // A new sandbox's filesystem may get an old one's numbers.
+  // A new sandbox's filesystem may reuse an old one's device and inode numbers.
   const std::pair id(status.st_dev, status.st_ino);
   if (const auto known = files_.find(id); known != files_.end() && known->second.is_unchanged(status))
     return &known->second;
@@ -191,14 +194,14 @@ MakeProbes::Probed* MakeProbes::probe(const std::string& path, pid_t viewer) {
   const auto environment = function_offset(elf.get(), "target_environment");
   if (!execute || !environment) return &probed;
 
-  const Fd copy = viewer != 0 ? through_own_mount(file, viewer) : Fd();
+  const Fd copy = namespace_pid != 0 ? reopen_on_cloned_mount(file, namespace_pid) : Fd();
   const std::string name = descriptor_path(copy ? copy : file);
   probed.file = open_regular(name);
   probed.leased = take_lease(probed.file);
   std::array<uint64_t, 2> offsets{};
   offsets[KT_CHILD_EXECUTE_JOB] = *execute;
   offsets[KT_TARGET_ENVIRONMENT] = *environment;
-  probed.shared_link = attach_together(probes_.program("on_make_functions"), name, offsets);
+  probed.shared_link = attach_multi_uprobe(probes_.program("on_make_functions"), name, offsets);
   if (probed.shared_link) return &probed;
   for (const kt_make_function function : kFunctions) {
     bpf_uprobe_opts options{};

@@ -22,16 +22,16 @@ class MakeProbes {
   MakeProbes(const MakeProbes&) = delete;
   MakeProbes& operator=(const MakeProbes&) = delete;
 
-  // These do nothing if the file is gone, or is not a make with its symbols. They throw if the kernel
-  // refuses.
+  // These do nothing if the file is gone, or is not a make with symbols. They throw if the kernel refuses.
   void attach(const std::string& path);
   void attach_running(ProcessKey process, pid_t pid, const Executed& executed);
 
-  // A probe keeps its file, and so its filesystem, in use. This frees those of makes that no longer run.
+  // A uprobe keeps its file, and so its filesystem, busy. This removes the uprobes of makes that no longer
+  // run.
   void release_idle(const std::function<bool(ProcessKey)>& is_alive);
 
-  // A probe on a file that is overwritten would break the new program. A lease makes the writer wait for
-  // this, so call it often.
+  // Removes the uprobes of files that are being overwritten, where they would break the new program. A file
+  // lease blocks the writer until then, so call this often.
   void release_rewritten();
 
  private:
@@ -39,18 +39,19 @@ class MakeProbes {
     [[nodiscard]] bool is_unchanged(const struct stat& now) const;
 
     struct stat status {};
-    Fd file;  // It outlives the links, with its lease.
+    Fd file;  // Declared before the links, so that the lease outlives them.
     bool leased = false;
     std::vector<Link> links;
     Fd shared_link;
-    bool lasting = false;
+    bool permanent = false;
     std::set<ProcessKey> users;
     Nanos last_used{};
   };
 
-  // Null if the file cannot be read. `viewer` is a process in whose mounts it lies, or 0 for a lasting probe.
-  Probed* probe(const std::string& path, pid_t viewer);
-  static void take_down(std::vector<Probed> files);
+  // Returns null if the file cannot be read. `namespace_pid` is a process in whose mount namespace the file
+  // lies, or 0 for a permanent probe.
+  Probed* probe(const std::string& path, pid_t namespace_pid);
+  static void detach_in_background(std::vector<Probed> files);
 
   const Probes& probes_;
   std::map<std::pair<dev_t, ino_t>, Probed> files_;

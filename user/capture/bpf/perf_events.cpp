@@ -24,7 +24,7 @@ perf_event_attr attributes_of(const SoftwareEvent& event) {
   return attributes;
 }
 
-Error refusal(int number) {
+Error perf_event_error(int number) {
   return system_error("cannot open a perf event", number,
                       "run ktrace as root or set kernel.perf_event_paranoid to 2; --detail count needs none");
 }
@@ -35,7 +35,7 @@ Link attach_perf_event(bpf_program* program, perf_event_attr attributes, pid_t p
   attributes.size = sizeof attributes;
   Fd perf(syscall(SYS_perf_event_open, &attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC));
   Link link(perf ? bpf_program__attach_perf_event(program, perf.get()) : nullptr);
-  if (link) perf.release();  // The link owns it now.
+  if (link) perf.release();  // The link now owns the descriptor.
   return link;
 }
 
@@ -43,16 +43,16 @@ std::vector<Link> attach_on_each_cpu(bpf_program* program, const SoftwareEvent& 
   std::vector<Link> links;
   for (int cpu = 0; cpu < libbpf_num_possible_cpus(); ++cpu) {
     Link link = attach_perf_event(program, attributes_of(event), -1, cpu);
-    if (!link && errno != ENODEV) throw refusal(errno);  // ENODEV is a CPU that is offline.
+    if (!link && errno != ENODEV) throw perf_event_error(errno);  // ENODEV is a CPU that is offline.
     if (link) links.push_back(std::move(link));
   }
-  if (links.empty()) throw refusal(ENODEV);
+  if (links.empty()) throw perf_event_error(ENODEV);
   return links;
 }
 
 Link attach_on_this_thread(bpf_program* program, const SoftwareEvent& event) {
   Link link = attach_perf_event(program, attributes_of(event), 0, -1);
-  if (!link) throw refusal(errno);
+  if (!link) throw perf_event_error(errno);
   return link;
 }
 

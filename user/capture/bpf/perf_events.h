@@ -1,4 +1,4 @@
-// Runs a program on one of the kernel's software perf events.
+// Attaches a BPF program to one of the kernel's software perf events.
 #pragma once
 
 #include <linux/perf_event.h>
@@ -14,7 +14,7 @@ enum class Mode : uint8_t { user, kernel };
 struct SoftwareEvent {
   perf_sw_ids id;
   uint64_t period;  // In events, or for a clock in nanoseconds.
-  Mode mode;        // It is ignored in the other.
+  Mode mode;        // The event counts only in this mode.
 };
 
 // Null with errno set if the kernel refuses. `pid` and `cpu` are as for perf_event_open.

@@ -10,10 +10,10 @@
 #include "base/capabilities.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "capture/bpf/features.h"
 #include "capture/bpf/lookup_events.h"
 #include "capture/bpf/make_probes.h"
 #include "capture/bpf/perf_events.h"
-#include "capture/bpf/trials.h"
 #include "ktrace.skel.h"
 #include "model/architecture.h"
 
@@ -197,9 +197,9 @@ std::optional<std::string> Probes::iterate(const char* name) const {
 }
 
 void Probes::search() {
-  constexpr int kMostPasses = 16;
+  constexpr int kMaxPasses = 16;
   auto& globals = *skeleton_->bss;
-  for (int pass = 0; pass < kMostPasses; ++pass) {
+  for (int pass = 0; pass < kMaxPasses; ++pass) {
     const __u64 before = globals.tasks_found;
     if (!iterate("search") && !globals.initial_search_done)
       throw stage_error("search for running processes", errno);
@@ -209,7 +209,7 @@ void Probes::search() {
   if (!std::exchange(globals.initial_search_done, true)) static_cast<void>(iterate("search"));
 }
 
-Mark::Mark(const Probes& probes, pid_t pid)
+TracedTask::TracedTask(const Probes& probes, pid_t pid)
     : map_(probes.map("tasks")), task_(syscall(SYS_pidfd_open, pid, 0)) {
   kt_task state{};
   state.flags = KT_TASK_BEFORE_FIRST_EXEC;
@@ -220,14 +220,14 @@ Mark::Mark(const Probes& probes, pid_t pid)
     throw system_error("cannot mark a process for tracing", errno);
 }
 
-kt_task Mark::read() const {
+kt_task TracedTask::read() const {
   kt_task state{};
   const int key = task_.get();
   if (bpf_map_lookup_elem(map_, &key, &state) != 0) throw system_error("cannot read a traced process", errno);
   return state;
 }
 
-void Mark::remove() {
+void TracedTask::remove() {
   const int key = task_.get();
   if (bpf_map_delete_elem(map_, &key) != 0) throw system_error("cannot unmark a traced process", errno);
 }

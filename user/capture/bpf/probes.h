@@ -53,9 +53,9 @@ class Probes {
 };
 
 // Marks a process for tracing. Nothing of it is reported before its next exec.
-class Mark {
+class TracedTask {
  public:
-  Mark(const Probes& probes, pid_t pid);
+  TracedTask(const Probes& probes, pid_t pid);
 
   [[nodiscard]] kt_task read() const;
   void remove();

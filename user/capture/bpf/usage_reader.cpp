@@ -31,15 +31,15 @@ double mean_of(const kt_timed_faults& faults) {
   return static_cast<double>(faults.cpu_ns) / static_cast<double>(std::max<__u64>(faults.count, 1));
 }
 
-Nanos with_correction(__u64 bracket_ns, __u64 events, double correction) {
-  const double time = static_cast<double>(bracket_ns) + static_cast<double>(events) * correction;
+Nanos with_correction(__u64 timed_ns, __u64 events, double correction) {
+  const double time = static_cast<double>(timed_ns) + static_cast<double>(events) * correction;
   return Nanos(std::llround(std::max(time, 0.0)));
 }
 
 }  // namespace
 
-Nanos UsageReader::corrected(__u64 bracket_ns, __u64 calls) const {
-  return with_correction(bracket_ns, calls, costs().call_correction);
+Nanos UsageReader::corrected(__u64 timed_ns, __u64 calls) const {
+  return with_correction(timed_ns, calls, costs().call_correction);
 }
 
 Used UsageReader::read(const kt_usage& usage) {
@@ -92,12 +92,14 @@ void UsageReader::add_call(Used& used, const kt_call_slot& slot) {
   used.counters.add(Counter::errors, count.errors);
 }
 
-// Each minor fault that was timed stands for those round it. Any others, from while the timing was paused,
-// are priced between this thread's own and the latest of all threads', as far as it has samples to go by.
+// Estimates the time of all a record's faults. Each timed minor fault represents its untimed neighbours.
+// Faults from while timing was paused are priced at a blend of this thread's mean and the recent mean of all
+// threads, weighted by how many samples the thread has.
 Nanos UsageReader::fault_time(const kt_usage& usage) {
-  constexpr __u64 kRemembered = 8192;
+  constexpr __u64 kMaxRememberedFaults = 8192;
   constexpr double kTrustedSamples = 100;
-  if (minor_faults_.count > kRemembered) minor_faults_ = {minor_faults_.count / 2, minor_faults_.cpu_ns / 2};
+  if (minor_faults_.count > kMaxRememberedFaults)
+    minor_faults_ = {minor_faults_.count / 2, minor_faults_.cpu_ns / 2};
   minor_faults_.count += usage.minor.count;
   minor_faults_.cpu_ns += usage.minor.cpu_ns;
   const auto samples = static_cast<double>(usage.minor.count);
@@ -106,8 +108,8 @@ Nanos UsageReader::fault_time(const kt_usage& usage) {
       (own * samples + mean_of(minor_faults_) * kTrustedSamples) / (samples + kTrustedSamples);
   const auto minor = static_cast<double>(faults_of(usage) - std::min(faults_of(usage), usage.major.count));
   const double covered = std::min(minor, samples * int{KT_FAULTS_PER_SAMPLE});
-  const auto brackets = static_cast<__u64>(std::llround(own * covered + blend * (minor - covered)));
-  return with_correction(brackets + usage.major.cpu_ns, faults_of(usage), costs().fault_correction);
+  const auto timed_ns = static_cast<__u64>(std::llround(own * covered + blend * (minor - covered)));
+  return with_correction(timed_ns + usage.major.cpu_ns, faults_of(usage), costs().fault_correction);
 }
 
 void UsageReader::add_time_outside_calls(Used& used, const kt_usage& usage) {
@@ -153,7 +155,7 @@ void UsageReader::add_overhead(Used& used, const kt_usage& usage) {
   for (const CallCount& count : used.calls) added += static_cast<double>(count.calls) * costs().call_added;
   const double timing =
       static_cast<double>(usage.minor.count * KT_FAULTS_PER_SAMPLE) * costs().fault_timing_added;
-  fault_budget_.book(static_cast<double>(usage.to.run_ns - usage.from.run_ns), timing);
+  fault_budget_.charge(static_cast<double>(usage.to.run_ns - usage.from.run_ns), timing);
   added += timing;
   if (costs().sample_period > 0) {
     added += static_cast<double>(usage.to.run_ns - usage.from.run_ns) / costs().sample_period *

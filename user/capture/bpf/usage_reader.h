@@ -21,8 +21,8 @@ class UsageReader {
   // `slots_used` must be in range.
   Used read(const kt_usage& usage);
 
-  // A call's time as its bracket read it, to what it would have been with no probe.
-  [[nodiscard]] Nanos corrected(__u64 bracket_ns, __u64 calls) const;
+  // Converts the measured enter-to-exit time of some calls to what they would have taken with no probes.
+  [[nodiscard]] Nanos corrected(__u64 timed_ns, __u64 calls) const;
 
   [[nodiscard]] const Costs& costs() const { return calibration_.costs; }
   [[nodiscard]] const FaultBudget& fault_budget() const { return fault_budget_; }

@@ -1,5 +1,5 @@
-// The proc connector, with taskstats for each thread's totals. Its notices hold only pids, so each program
-// is read from /proc, in a race with its exit.
+// A source that uses the netlink proc connector, with taskstats for each thread's totals. The connector's
+// events hold only pids, so each program is read from /proc, in a race with its exit.
 #pragma once
 
 #include "model/source.h"

@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t kHeaderBytes = NLMSG_HDRLEN + sizeof(cn_msg);
 constexpr const char* kKernelFix = "use a kernel with CONFIG_CONNECTOR=y and CONFIG_PROC_EVENTS=y";
-constexpr const char* kPlaceFix = "run ktrace as root, outside any user, pid or network namespace";
+constexpr const char* kNamespaceFix = "run ktrace as root, outside any user, pid or network namespace";
 
 // The kernel's headers moved these between scopes in 6.6.
 enum What : uint32_t { kAcknowledgement = 0, kFork = 1, kExec = 2, kExit = 0x80000000 };
@@ -36,42 +36,42 @@ bool ask(const Fd& socket, proc_cn_mcast_op operation, uint32_t token) {
 
 }  // namespace
 
-std::optional<Notice> parse_notice(std::string_view datagram) {
+std::optional<ProcEvent> parse_proc_event(std::string_view datagram) {
   cn_msg header{};
-  proc_event event{};
-  if (datagram.size() < kHeaderBytes + sizeof event) return std::nullopt;
+  proc_event raw{};
+  if (datagram.size() < kHeaderBytes + sizeof raw) return std::nullopt;
   std::memcpy(&header, datagram.data() + NLMSG_HDRLEN, sizeof header);
-  std::memcpy(&event, datagram.data() + kHeaderBytes, sizeof event);
+  std::memcpy(&raw, datagram.data() + kHeaderBytes, sizeof raw);
   if (header.id.idx != CN_IDX_PROC || header.id.val != CN_VAL_PROC) return std::nullopt;
-  Notice notice{.time = Nanos(event.timestamp_ns), .cpu = event.cpu, .sequence = header.seq};
-  const auto& data = event.event_data;
+  ProcEvent event{.time = Nanos(raw.timestamp_ns), .cpu = raw.cpu, .sequence = header.seq};
+  const auto& data = raw.event_data;
   uint32_t what = 0;
-  std::memcpy(&what, &event.what, sizeof what);
-  const auto about = [&](Notice::Kind kind, pid_t thread, pid_t process) {
-    notice.kind = kind;
-    notice.thread = thread;
-    notice.process = process;
+  std::memcpy(&what, &raw.what, sizeof what);
+  const auto about = [&](ProcEvent::Kind kind, pid_t thread, pid_t process) {
+    event.kind = kind;
+    event.thread = thread;
+    event.process = process;
   };
   if (what == kAcknowledgement) {
-    notice.kind = Notice::Kind::acknowledgement;
-    notice.status = static_cast<int>(data.ack.err);
-    notice.token = header.ack;
+    event.kind = ProcEvent::Kind::acknowledgement;
+    event.status = static_cast<int>(data.ack.err);
+    event.token = header.ack;
   } else if (what == kFork) {
-    about(Notice::Kind::fork, data.fork.child_pid, data.fork.child_tgid);
-    notice.parent = data.fork.parent_tgid;
+    about(ProcEvent::Kind::fork, data.fork.child_pid, data.fork.child_tgid);
+    event.parent = data.fork.parent_tgid;
   } else if (what == kExec) {
-    about(Notice::Kind::exec, data.exec.process_pid, data.exec.process_tgid);
+    about(ProcEvent::Kind::exec, data.exec.process_pid, data.exec.process_tgid);
   } else if (what == kExit) {
-    about(Notice::Kind::exit, data.exit.process_pid, data.exit.process_tgid);
-    notice.status = static_cast<int>(data.exit.exit_code);
+    about(ProcEvent::Kind::exit, data.exit.process_pid, data.exit.process_tgid);
+    event.status = static_cast<int>(data.exit.exit_code);
   }
-  return notice;
+  return event;
 }
 
-void GapCounter::see(const Notice& notice) {
-  uint32_t& expected = expected_.try_emplace(notice.cpu, notice.sequence).first->second;
-  missing_ += std::max(static_cast<int32_t>(notice.sequence - expected), 0);
-  expected = notice.sequence + 1;
+void GapCounter::see(const ProcEvent& event) {
+  uint32_t& expected = expected_.try_emplace(event.cpu, event.sequence).first->second;
+  missing_ += std::max(static_cast<int32_t>(event.sequence - expected), 0);
+  expected = event.sequence + 1;
 }
 
 void enlarge_receive_buffer(int socket) {
@@ -88,22 +88,22 @@ Subscription::Subscription()
   const auto token = static_cast<uint32_t>(monotonic_now().count());
   if (bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       !ask(socket_, PROC_CN_MCAST_LISTEN, token)) {
-    throw system_error("cannot subscribe to the proc connector", errno, kPlaceFix);
+    throw system_error("cannot subscribe to the proc connector", errno, kNamespaceFix);
   }
   // The kernel answers before `send` returns, if it answers at all.
-  while (const auto notice = receive()) {
-    if (notice->kind != Notice::Kind::acknowledgement || notice->token != token + 1) continue;
-    if (notice->status == 0) return;
-    throw system_error("cannot subscribe to the proc connector", notice->status, kPlaceFix);
+  while (const auto event = receive()) {
+    if (event->kind != ProcEvent::Kind::acknowledgement || event->token != token + 1) continue;
+    if (event->status == 0) return;
+    throw system_error("cannot subscribe to the proc connector", event->status, kNamespaceFix);
   }
   throw Error("the kernel ignored the subscription to the proc connector",
-              std::string(kPlaceFix) + ", and " + kKernelFix);
+              std::string(kNamespaceFix) + ", and " + kKernelFix);
 }
 
 // Before 6.6, closing the socket leaves the kernel sending.
 Subscription::~Subscription() { ask(socket_, PROC_CN_MCAST_IGNORE, 0); }
 
-std::optional<Notice> Subscription::receive() {
+std::optional<ProcEvent> Subscription::receive() {
   for (;;) {
     std::array<char, 256> datagram{};
     sockaddr_nl sender{};
@@ -113,9 +113,9 @@ std::optional<Notice> Subscription::receive() {
     if (length < 0 && errno != ENOBUFS) return std::nullopt;
     overflows_ += length < 0 ? 1 : 0;
     if (length < 0 || sender.nl_pid != 0) continue;
-    if (const auto notice = parse_notice({datagram.data(), static_cast<size_t>(length)})) {
-      gaps_.see(*notice);
-      return notice;
+    if (const auto event = parse_proc_event({datagram.data(), static_cast<size_t>(length)})) {
+      gaps_.see(*event);
+      return event;
     }
   }
 }

@@ -1,4 +1,4 @@
-// The netlink proc connector, which tells of every fork, exec and exit on the host.
+// A subscription to the netlink proc connector, which reports every fork, exec and exit on the host.
 #pragma once
 
 #include <sys/types.h>
@@ -13,22 +13,22 @@
 
 namespace ktrace::capture {
 
-struct Notice {
+struct ProcEvent {
   enum class Kind : uint8_t { other, acknowledgement, fork, exec, exit };
   Kind kind = Kind::other;
   Nanos time{};
   uint32_t cpu = 0, sequence = 0;
   pid_t thread = 0, process = 0, parent = 0;
   int status = 0;      // A wait status; in an acknowledgement, an errno.
-  uint32_t token = 0;  // Of an acknowledgement: one more than that of the request.
+  uint32_t token = 0;  // In an acknowledgement: the request's token plus one.
 };
 
-std::optional<Notice> parse_notice(std::string_view datagram);
+std::optional<ProcEvent> parse_proc_event(std::string_view datagram);
 
-// Each CPU numbers its own messages.
+// Counts lost messages by the gaps in their sequence numbers, which each CPU keeps separately.
 class GapCounter {
  public:
-  void see(const Notice& notice);
+  void see(const ProcEvent& event);
   [[nodiscard]] int64_t missing() const { return missing_; }
 
  private:
@@ -36,12 +36,12 @@ class GapCounter {
   int64_t missing_ = 0;
 };
 
-// Asks for as much room as we may have.
+// Enlarges a socket's receive buffer as far as this process is allowed to.
 void enlarge_receive_buffer(int socket);
 
 class Subscription {
  public:
-  // Throws if the kernel refuses or ignores it.
+  // Throws if the kernel refuses or ignores the subscription.
   Subscription();
   ~Subscription();
   Subscription(const Subscription&) = delete;
@@ -49,10 +49,11 @@ class Subscription {
 
   [[nodiscard]] int descriptor() const { return socket_.get(); }
 
-  // Nothing if none is waiting.
-  std::optional<Notice> receive();
+  // Returns nothing if no event is waiting.
+  std::optional<ProcEvent> receive();
 
-  // Of the whole host's messages. An overflow shows as a gap only once that CPU sends again.
+  // Counts lost messages about any process on the host. An overflow shows as a gap only once that CPU sends
+  // again.
   [[nodiscard]] int64_t lost() const { return std::max(gaps_.missing(), overflows_); }
 
  private:

@@ -14,8 +14,8 @@
 namespace ktrace::capture {
 namespace {
 
-// Only exits whose notice was lost stay behind.
-constexpr size_t kMostWaiting = 20000;
+// Totals are left waiting only when their exit event was lost.
+constexpr size_t kMaxWaiting = 20000;
 
 // Version 15, and no other, has six more words among the delays that come first, after the CPU's own.
 constexpr size_t kUnmovedBytes = offsetof(taskstats, cpu_delay_total) + sizeof(taskstats::cpu_delay_total);
@@ -70,7 +70,7 @@ std::optional<ExitTotals> parse_taskstats_message(std::span<char> datagram, int 
   return parse_taskstats({static_cast<char*>(nla_data(stats)), static_cast<size_t>(nla_len(stats))});
 }
 
-TaskstatsLine::TaskstatsLine() : socket_(nl_socket_alloc(), nl_socket_free) {
+TaskstatsSocket::TaskstatsSocket() : socket_(nl_socket_alloc(), nl_socket_free) {
   if (socket_ && genl_connect(socket_.get()) == 0)
     family_ = genl_ctrl_resolve(socket_.get(), TASKSTATS_GENL_NAME);
   if (family_ <= 0) {
@@ -81,7 +81,7 @@ TaskstatsLine::TaskstatsLine() : socket_(nl_socket_alloc(), nl_socket_free) {
   nl_socket_disable_seq_check(socket_.get());
 }
 
-int TaskstatsLine::send(int attribute, std::string_view value, bool acknowledged) {
+int TaskstatsSocket::send(int attribute, std::string_view value, bool acknowledged) {
   (acknowledged ? nl_socket_enable_auto_ack : nl_socket_disable_auto_ack)(socket_.get());
   const Handle<nl_msg, nlmsg_free> request(nlmsg_alloc());
   if (!request ||
@@ -93,7 +93,7 @@ int TaskstatsLine::send(int attribute, std::string_view value, bool acknowledged
   return nl_send_auto(socket_.get(), request.get());
 }
 
-bool TaskstatsLine::receive(std::optional<ExitTotals>& totals) {
+bool TaskstatsSocket::receive(std::optional<ExitTotals>& totals) {
   totals.reset();
   alignas(nlmsghdr) std::array<char, 8192> datagram;
   const ssize_t length =
@@ -104,7 +104,7 @@ bool TaskstatsLine::receive(std::optional<ExitTotals>& totals) {
 }
 
 // The kernel answers before `send` returns.
-std::optional<ExitTotals> TaskstatsLine::ask(pid_t thread) {
+std::optional<ExitTotals> TaskstatsSocket::ask(pid_t thread) {
   std::optional<ExitTotals> totals;
   if (send(TASKSTATS_CMD_ATTR_PID, {reinterpret_cast<const char*>(&thread), sizeof thread}, false) >= 0)
     receive(totals);
@@ -117,7 +117,7 @@ Taskstats::Taskstats() {
               .value_or("0-" + std::to_string(sysconf(_SC_NPROCESSORS_CONF) - 1));
   std::erase(cpus_, '\n');
   int error = send_cpus(TASKSTATS_CMD_ATTR_REGISTER_CPUMASK);
-  if (error >= 0) error = nl_wait_for_ack(line_.socket());
+  if (error >= 0) error = nl_wait_for_ack(netlink_.socket());
   if (error < 0) {
     throw Error(std::string("cannot listen to taskstats: ") + nl_geterror(error),
                 "run ktrace as root or with CAP_NET_ADMIN, outside any user or pid namespace");
@@ -126,19 +126,19 @@ Taskstats::Taskstats() {
 
 Taskstats::~Taskstats() { send_cpus(TASKSTATS_CMD_ATTR_DEREGISTER_CPUMASK); }
 
-int Taskstats::descriptor() const { return nl_socket_get_fd(line_.socket()); }
+int Taskstats::descriptor() const { return nl_socket_get_fd(netlink_.socket()); }
 
 int Taskstats::send_cpus(int attribute) {
-  return line_.send(attribute, {cpus_.c_str(), cpus_.size() + 1}, true);
+  return netlink_.send(attribute, {cpus_.c_str(), cpus_.size() + 1}, true);
 }
 
 void Taskstats::receive() {
-  if (waiting_.size() > kMostWaiting) {
+  if (waiting_.size() > kMaxWaiting) {
     waiting_.clear();
     overflowed_ = true;
   }
   for (std::optional<ExitTotals> totals;;) {
-    if (!line_.receive(totals)) {
+    if (!netlink_.receive(totals)) {
       if (errno != ENOBUFS) return;
       overflowed_ = true;
     }

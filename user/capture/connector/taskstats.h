@@ -24,23 +24,23 @@ struct ExitTotals {
 // Reads a `struct taskstats` of any version from 8 on.
 std::optional<ExitTotals> parse_taskstats(std::string_view bytes);
 
-// Finds one in a netlink message of that family. The bytes must be aligned as a header is.
+// Finds a `struct taskstats` in a netlink message of `family`. The bytes must be aligned as an nlmsghdr is.
 std::optional<ExitTotals> parse_taskstats_message(std::span<char> datagram, int family);
 
-// A socket that reaches taskstats. Throws if there is none.
-class TaskstatsLine {
+// A generic netlink socket for taskstats. The constructor throws if the kernel has no taskstats.
+class TaskstatsSocket {
  public:
-  TaskstatsLine();
+  TaskstatsSocket();
 
   [[nodiscard]] nl_sock* socket() const { return socket_.get(); }
 
-  // Gives libnl's result.
+  // Returns libnl's result.
   int send(int attribute, std::string_view value, bool acknowledged);
 
   // False if nothing was waiting; errno then says why.
   bool receive(std::optional<ExitTotals>& totals);
 
-  // The totals so far of a live thread. Not for a line that listens.
+  // Requests the totals so far of a live thread. Do not use this on a socket that listens for exits.
   std::optional<ExitTotals> ask(pid_t thread);
 
  private:
@@ -61,7 +61,7 @@ class Taskstats {
   // Call for each exit on the host. The kernel sends the totals before it tells the connector.
   std::optional<ExitTotals> take(pid_t thread);
 
-  // For a listener that has no connector.
+  // Takes all waiting totals, for a caller that does not use the connector.
   std::unordered_map<pid_t, ExitTotals> take_all();
 
   [[nodiscard]] bool overflowed() const { return overflowed_; }
@@ -70,7 +70,7 @@ class Taskstats {
   int send_cpus(int attribute);
   void receive();
 
-  TaskstatsLine line_;
+  TaskstatsSocket netlink_;
   std::string cpus_;
   std::unordered_map<pid_t, ExitTotals> waiting_;
   bool overflowed_ = false;

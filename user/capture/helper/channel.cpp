@@ -23,7 +23,7 @@ namespace {
 
 using Length = uint32_t;
 
-Error gone() { return Error("ktrace's helper process has ended"); }
+Error helper_ended() { return Error("ktrace's helper process has ended"); }
 
 }  // namespace
 
@@ -35,23 +35,23 @@ void Channel::send(const Message& message) {
   std::memcpy(bytes.data(), &length, sizeof length);
   for (std::string_view rest = bytes; !rest.empty();) {
     const ssize_t sent = ::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EINTR) throw gone();
+    if (sent < 0 && errno != EINTR) throw helper_ended();
     if (sent > 0) rest.remove_prefix(static_cast<size_t>(sent));
   }
 }
 
-// It reads no further than the message's end, so the descriptor stays readable while another is waiting.
-std::optional<Message> Channel::receive(std::chrono::milliseconds patience) {
+// This reads no further than the message's end, so the descriptor stays readable while another is waiting.
+std::optional<Message> Channel::receive(std::chrono::milliseconds timeout) {
   for (;;) {
     Length length = 0;
     if (partial_.size() >= sizeof length) std::memcpy(&length, partial_.data(), sizeof length);
     const size_t missing = sizeof length + length - partial_.size();
     if (missing == 0) break;
     pollfd readable{socket_.get(), POLLIN, 0};
-    if (poll(&readable, 1, static_cast<int>(patience.count())) == 0) return std::nullopt;
+    if (poll(&readable, 1, static_cast<int>(timeout.count())) == 0) return std::nullopt;
     std::array<char, 64 << 10> block;
     const ssize_t got = recv(socket_.get(), block.data(), std::min(missing, block.size()), MSG_DONTWAIT);
-    if (got == 0 || (got < 0 && errno != EINTR && errno != EAGAIN)) throw gone();
+    if (got == 0 || (got < 0 && errno != EINTR && errno != EAGAIN)) throw helper_ended();
     if (got > 0) partial_.append(block.data(), static_cast<size_t>(got));
   }
   std::istringstream stream(std::exchange(partial_, {}));

@@ -1,4 +1,4 @@
-// Messages between ktrace and a helper process. Both are the same executable, so the form has no version.
+// Messages between ktrace and a helper process. Both are the same executable, so the format needs no version.
 #pragma once
 
 #include <optional>
@@ -34,10 +34,10 @@ class Channel {
 
   [[nodiscard]] int descriptor() const { return socket_.get(); }
 
-  // Blocks while the socket is full. Both throw if the far end has gone.
+  // Blocks while the socket is full. `send` and `receive` throw if the peer has gone.
   void send(const Message& message);
-  // Nothing if the far end is silent for so long, even in the middle of a message.
-  std::optional<Message> receive(std::chrono::milliseconds patience);
+  // Returns nothing if the peer sends no data for `timeout`, even in the middle of a message.
+  std::optional<Message> receive(std::chrono::milliseconds timeout);
 
  private:
   Fd socket_;

@@ -17,11 +17,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kPatience = 60s;
+constexpr auto kReplyTimeout = 60s;
 constexpr size_t kBatchEvents = 1024;
-constexpr int kBatchesADrain = 64;
+constexpr int kMaxBatchesPerDrain = 64;
 
-// It may outlive ktrace, and so must hold nothing that the caller waits on.
+// Closes every descriptor but the socket. The helper may outlive ktrace, so it must hold no pipe that
+// ktrace's caller waits on.
 Fd keep_only(Fd socket) {
   constexpr int kKept = STDERR_FILENO + 1;
   dup2(socket.release(), kKept);
@@ -44,10 +45,10 @@ void relay_events(Channel& channel, Source& source, Batch& batch) {
 
 class RemoteSource final : public Source {
  public:
-  RemoteSource(Fd socket, pid_t child, bool lingers, EventSink sink)
-      : channel_(std::move(socket)), child_(lingers ? 0 : child), sink_(std::move(sink)) {}
+  RemoteSource(Fd socket, pid_t child, bool outlives_ktrace, EventSink sink)
+      : channel_(std::move(socket)), child_(outlives_ktrace ? 0 : child), sink_(std::move(sink)) {}
 
-  // A tracer has let go of the build only when it has ended.
+  // Waits for the helper to exit, since a ptrace tracer detaches from the build only then.
   ~RemoteSource() override {
     if (child_ == 0) return;
     shutdown(channel_.descriptor(), SHUT_WR);
@@ -67,36 +68,36 @@ class RemoteSource final : public Source {
   [[nodiscard]] int wake_descriptor() const override { return channel_.descriptor(); }
 
   void drain() override {
-    for (int batches = 0; batches < kBatchesADrain; ++batches) {
+    for (int batches = 0; batches < kMaxBatchesPerDrain; ++batches) {
       auto message = channel_.receive(0ms);
       if (!message) return;
-      pass_on(unless_failure(std::move(*message)));
+      forward(throw_if_error(std::move(*message)));
     }
   }
 
   void finish() override {
     channel_.send(Finish{});
-    while (!pass_on(expect())) {
+    while (!forward(expect())) {
     }
   }
 
   [[nodiscard]] Health health() const override { return health_; }
 
  private:
-  static Message unless_failure(Message message) {
+  static Message throw_if_error(Message message) {
     if (const auto* failure = std::get_if<HelperError>(&message))
       throw Error(failure->cause, failure->fix, failure->kind);
     return message;
   }
 
   Message expect() {
-    auto message = channel_.receive(kPatience);
+    auto message = channel_.receive(kReplyTimeout);
     if (!message) throw Error("ktrace's helper process does not answer");
-    return unless_failure(std::move(*message));
+    return throw_if_error(std::move(*message));
   }
 
-  // True for the last.
-  bool pass_on(Message message) {
+  // Returns true for the last batch.
+  bool forward(Message message) {
     auto& batch = std::get<Batch>(message);
     for (Event& event : batch.events) sink_(std::move(event));
     if (batch.health) health_ = std::move(*batch.health);
@@ -124,7 +125,7 @@ void serve(Fd socket, const std::function<void(const Watch&)>& check) {
     }
   };
   try {
-    const auto watch = std::get<Watch>(channel->receive(kPatience).value_or(Finish{}));
+    const auto watch = std::get<Watch>(channel->receive(kReplyTimeout).value_or(Finish{}));
     check(watch);
     started = start_source(watch, [&](Event&& event) {
       batch.events.push_back(std::move(event));

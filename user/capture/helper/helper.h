@@ -1,5 +1,5 @@
-// Runs a source in another process: ptrace, which needs one to itself, or a source that needs root while
-// ktrace and the build stay the caller's own.
+// Runs a source in another process: ptrace, which needs a process to itself, or a source that needs root
+// while ktrace and the build stay the caller's own.
 #pragma once
 
 #include <functional>
@@ -9,10 +9,11 @@
 
 namespace ktrace::capture {
 
-// The helper's side. `check` throws to refuse a watch.
+// The helper's main loop. `check` throws to refuse a Watch.
 [[noreturn]] void serve(Fd socket, const std::function<void(const Watch&)>& check);
 
-// Our side. `child` is the helper, if it is ours to reap.
+// ktrace's side: returns a Source that reads from the helper. `child` is the helper's pid, if ktrace must
+// reap it.
 Started start_remote(Fd socket, pid_t child, const Watch& watch, EventSink sink);
 
 // Forks, so call it before any thread starts. The helper runs as `identity`.

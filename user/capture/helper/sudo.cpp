@@ -28,7 +28,7 @@ ucred peer_of(const Fd& socket) {
   return peer;
 }
 
-// Gives sudo's wait status. It asks for a password on the terminal, and gets none of the build's input.
+// Returns sudo's wait status. sudo asks for a password on the terminal, and gets none of the build's input.
 int run_sudo(std::vector<std::string> words) {
   std::vector<char*> argv;
   argv.reserve(words.size() + 1);
@@ -40,13 +40,13 @@ int run_sudo(std::vector<std::string> words) {
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   posix_spawnattr_t attributes{};
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);  // To none.
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);  // No signal is blocked.
   pid_t child = 0;
   const int error = posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   if (error != 0) throw system_error("cannot run sudo", error, "install it, or leave out --sudo");
-  // The build has not begun, so while sudo waits for a password these may simply end us.
+  // The build has not begun, so while sudo waits for a password these signals may simply end ktrace.
   sigset_t ending{}, blocked{};
   for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&ending, number);
   pthread_sigmask(SIG_UNBLOCK, &ending, &blocked);
@@ -59,19 +59,19 @@ int run_sudo(std::vector<std::string> words) {
 }  // namespace
 
 Fd elevate_helper() {
-  const Fd door(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  const Fd listener(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   sockaddr_un address{AF_UNIX, {}};
   auto* plain = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
-  // Bound with no name, it gets one from the kernel.
-  if (bind(door.get(), plain, sizeof address.sun_family) != 0 || listen(door.get(), SOMAXCONN) != 0 ||
-      getsockname(door.get(), plain, &size) != 0) {
+  // A socket that is bound with no name gets an abstract name from the kernel.
+  if (bind(listener.get(), plain, sizeof address.sun_family) != 0 || listen(listener.get(), SOMAXCONN) != 0 ||
+      getsockname(listener.get(), plain, &size) != 0) {
     throw system_error("cannot make a socket for the loader", errno);
   }
   const std::string name(address.sun_path + 1, size - kNameStart);
   if (run_sudo({"sudo", "--", read_link("/proc/self/exe"), kLoaderCommand, name}) == 0) {
-    // Anyone can connect.
-    while (Fd caller{accept4(door.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+    // Any user can connect to an abstract socket, so accept only root.
+    while (Fd caller{accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
       if (peer_of(caller).uid == 0) return caller;
     }
   }
@@ -82,12 +82,12 @@ Fd elevate_helper() {
 void become_loader(const std::string& name) {
   sockaddr_un address{AF_UNIX, {}};
   const size_t length = name.copy(address.sun_path + 1, sizeof address.sun_path - 1);
-  Fd line(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (connect(line.get(), reinterpret_cast<sockaddr*>(&address),
+  Fd connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (connect(connection.get(), reinterpret_cast<sockaddr*>(&address),
               static_cast<socklen_t>(kNameStart + length)) != 0)
     throw system_error("cannot reach the ktrace that asked for a loader", errno, "use ktrace --sudo -- CMD");
-  const ucred asker = peer_of(line);
-  if (asker.uid != sudo_uid().value_or(getuid())) throw Error("that socket is another user's");
+  const ucred requester = peer_of(connection);
+  if (requester.uid != sudo_uid().value_or(getuid())) throw Error("that socket is another user's");
 
   // sudo's terminal hangs up as we return, perhaps before the child has left it.
   signal(SIGHUP, SIG_IGN);
@@ -95,9 +95,9 @@ void become_loader(const std::string& name) {
   if (child < 0) throw system_error("cannot fork", errno);
   if (child > 0) return;
   setsid();
-  serve(std::move(line), [&](const Watch& watch) {
+  serve(std::move(connection), [&](const Watch& watch) {
     const auto command = read_stat(watch.command);
-    if (!command || command->ppid != asker.pid || watch.scope || watch.kind == SourceKind::ptrace)
+    if (!command || command->ppid != requester.pid || watch.scope || watch.kind == SourceKind::ptrace)
       throw Error("the loader watches only a child of the ktrace that asked for it");
   });
 }

@@ -1,5 +1,6 @@
-// A helper that sudo starts. It leaves sudo's session at once, so sudo has ended, and has given the terminal
-// back, before the build begins. The two meet on a socket, since sudo closes descriptors and may log others.
+// Starts a helper process as root through sudo. The helper leaves sudo's session at once, so sudo has exited,
+// and has released the terminal, before the build begins. The helper connects back over a socket, since sudo
+// closes extra descriptors and may log the standard ones.
 #pragma once
 
 #include <string>
@@ -11,10 +12,10 @@ namespace ktrace::capture {
 // The subcommand that sudo runs, with the socket's name.
 inline constexpr const char* kLoaderCommand = "loader";
 
-// Gives a connection to a new helper that runs as root. Throws if sudo fails.
+// Returns a connection to a new helper that runs as root. Throws if sudo fails.
 Fd elevate_helper();
 
-// What that subcommand does. It returns once the helper is on its own.
+// The body of that subcommand. Forks the helper, and returns.
 void become_loader(const std::string& name);
 
 }  // namespace ktrace::capture

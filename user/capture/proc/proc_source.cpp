@@ -17,10 +17,11 @@
 namespace ktrace::capture {
 namespace {
 
-// A job is forked outside its cgroup or as another user, and comes into the scope soon after.
-constexpr auto kTimeToSettle = std::chrono::seconds(2);
+// A job is often forked outside its cgroup or as another user, and comes into the scope soon after.
+constexpr auto kScopeGracePeriod = std::chrono::seconds(2);
 
-// A kept descriptor stays with its process, and fails once that has gone, whoever has the pid by then.
+// An open /proc/PID/stat stays bound to its process: once that has gone, reading fails even if the pid is
+// reused.
 std::optional<ProcStat> reread_stat(const Fd& file) {
   std::array<char, 2048> text{};
   const ssize_t length = pread(file.get(), text.data(), text.size(), 0);
@@ -38,14 +39,14 @@ class ProcSource final : public Source {
     raise_descriptor_limit();
     const timespec period{watch.options.poll_ms / 1000, watch.options.poll_ms % 1000 * 1'000'000L};
     const itimerspec schedule{period, period};
-    auto first = meet(watch.scope ? getpid() : watch.command);
+    auto first = open_candidate(watch.scope ? getpid() : watch.command);
     if (!first || timerfd_settime(timer_.get(), 0, &schedule, nullptr) != 0)
       throw system_error("cannot poll /proc", errno, "check that it is mounted without hidepid");
-    list();  // None of those that are there now is new.
+    list();  // So that the first poll does not take the existing processes for new ones.
     if (watch.scope) {
       scope_.emplace(*watch.scope);
     } else {
-      enrol(*first);
+      start_tracking(*first);
     }
   }
 
@@ -59,8 +60,8 @@ class ProcSource final : public Source {
   void rescan() override {
     if (!scope_) return;
     poll();
-    scope_->search([&](pid_t pid) { return members_.contains(pid); },
-                   [&](pid_t pid, const ProcStat& /*stat*/) { take_up(pid); });
+    scope_->search([&](pid_t pid) { return processes_.contains(pid); },
+                   [&](pid_t pid, const ProcStat& /*stat*/) { adopt_existing(pid); });
   }
 
   void update_options(const CaptureOptions& options) override { options_ = options; }
@@ -72,24 +73,25 @@ class ProcSource final : public Source {
   }
 
  private:
-  struct Member {
+  struct Process {
     ProcessKey key = 0;
     Fd file;
     uint64_t start_ticks = 0;
-    std::optional<Layout> layout{};  // Of the program that was last passed on.
+    std::optional<Layout> layout{};  // The layout of the program that was last reported.
     std::string cwd{};
-    Meter meter{};
+    UsageMeter meter{};
     QueueMeter queue_meter{};
-    // Its clock stood still around the last reading of its `stat`. If not, it may have execed just after.
-    bool at_rest = false;
+    // The CPU clock did not move around the last reading of `stat`. Otherwise the process may have execed
+    // just after that reading.
+    bool idle = false;
   };
-  struct Newcomer {
+  struct Candidate {
     pid_t pid;
     Fd file;
     ProcStat stat;
   };
-  struct Outsider {
-    Newcomer met;
+  struct OutOfScope {
+    Candidate candidate;
     Nanos settled;
   };
   struct Listed {
@@ -97,64 +99,65 @@ class ProcSource final : public Source {
     int64_t poll = 0;
   };
 
-  void emit(pid_t pid, const Member& member, decltype(Event::what)&& what) {
-    sink_({member.key, pid, monotonic_now(), std::move(what)});
+  void emit(pid_t pid, const Process& process, decltype(Event::what)&& what) {
+    sink_({process.key, pid, monotonic_now(), std::move(what)});
   }
 
-  std::optional<Newcomer> meet(pid_t pid) {
+  std::optional<Candidate> open_candidate(pid_t pid) {
     Fd file(openat(folder_.get(), (std::to_string(pid) + "/stat").c_str(), O_RDONLY | O_CLOEXEC));
     if (!file && (errno == EMFILE || errno == ENFILE)) ++unopened_;
     auto stat = file ? reread_stat(file) : std::nullopt;
     if (!stat) return std::nullopt;
-    return Newcomer{pid, std::move(file), std::move(*stat)};
+    return Candidate{pid, std::move(file), std::move(*stat)};
   }
 
-  // Counts from now on.
-  Member& enrol(Newcomer& newcomer) {
-    Member& member =
-        members_[newcomer.pid] = {++last_key_, std::move(newcomer.file), newcomer.stat.start_ticks};
-    member.meter.advance(newcomer.pid, newcomer.stat);
-    member.queue_meter.advance(newcomer.pid, newcomer.stat);
-    return member;
+  // Usage is counted from now on.
+  Process& start_tracking(Candidate& candidate) {
+    Process& process =
+        processes_[candidate.pid] = {++last_key_, std::move(candidate.file), candidate.stat.start_ticks};
+    process.meter.advance(candidate.pid, candidate.stat);
+    process.queue_meter.advance(candidate.pid, candidate.stat);
+    return process;
   }
 
   // For a process that was already running.
-  void take_up(pid_t pid) {
-    auto found = meet(pid);
+  void adopt_existing(pid_t pid) {
+    auto found = open_candidate(pid);
     if (!found) return;
-    const auto parent = members_.find(found->stat.ppid);
-    const Forked forked{parent != members_.end() ? parent->second.key : 0, std::nullopt, true};
-    Member& member = enrol(*found);
-    member.layout = introduce({member.key, pid, monotonic_now(), forked}, options_, sink_);
+    const auto parent = processes_.find(found->stat.ppid);
+    const Forked forked{parent != processes_.end() ? parent->second.key : 0, std::nullopt, true};
+    Process& process = start_tracking(*found);
+    process.layout = report_existing_process({process.key, pid, monotonic_now(), forked}, options_, sink_);
   }
 
-  // For a new process of the scope whose parent is not watched. That may have come into the scope as well.
-  void adopt_stray(Newcomer& newcomer) {
-    const pid_t ppid = newcomer.stat.ppid;
-    if (const auto parent = members_.contains(ppid) ? std::nullopt : read_stat(ppid);
+  // For a new process of the scope whose parent is not watched. The parent may have come into the scope as
+  // well.
+  void adopt_without_parent(Candidate& candidate) {
+    const pid_t ppid = candidate.stat.ppid;
+    if (const auto parent = processes_.contains(ppid) ? std::nullopt : read_stat(ppid);
         parent && !parent->exiting && scope_->holds(ppid, *parent))
-      take_up(ppid);
-    if (!adopt(newcomer)) start(newcomer, 0, "");
+      adopt_existing(ppid);
+    if (!adopt(candidate)) start(candidate, 0, "");
   }
 
-  // True if there is no need to look again. One that has come in begins with its next program, if that is
-  // soon, as it does for the sources that are told of execs.
-  bool revisit(Outsider& outsider) {
-    Newcomer& met = outsider.met;
-    auto stat = members_.contains(met.pid) ? std::nullopt : reread_stat(met.file);
+  // Returns true if the process need not be checked again. A process that has entered the scope is tracked
+  // from its next exec, if that comes soon, to match the sources that are told of execs.
+  bool recheck_scope(OutOfScope& outside) {
+    Candidate& candidate = outside.candidate;
+    auto stat = processes_.contains(candidate.pid) ? std::nullopt : reread_stat(candidate.file);
     if (!stat || stat->exiting) return true;
-    const bool settled = monotonic_now() > outsider.settled;
-    const bool executed = std::exchange(met.stat, *stat).layout != stat->layout;
-    if (!scope_->holds(met.pid, *stat)) return settled;
+    const bool settled = monotonic_now() > outside.settled;
+    const bool executed = std::exchange(candidate.stat, *stat).layout != stat->layout;
+    if (!scope_->holds(candidate.pid, *stat)) return settled;
     if (executed) {
-      adopt_stray(met);
+      adopt_without_parent(candidate);
     } else if (settled) {
-      take_up(met.pid);
+      adopt_existing(candidate.pid);
     }
     return executed || settled;
   }
 
-  // Gives the pids that are new. A reused pid has a new inode, so a stranger is met only once.
+  // Returns the pids that are new. A reused pid has a new inode, so each process is returned only once.
   std::vector<pid_t> list() {
     std::vector<pid_t> fresh;
     ++polls_;
@@ -174,93 +177,94 @@ class ProcSource final : public Source {
     return fresh;
   }
 
-  // Members are read after the listing, so one that is still there was the parent of any child listed.
+  // Tracked processes are read after the listing, so one that still exists was the parent of any child
+  // listed.
   void poll() {
     const std::vector<pid_t> fresh = list();
-    for (auto each = members_.begin(); each != members_.end();) {
+    for (auto each = processes_.begin(); each != processes_.end();) {
       // Most of a host's processes sleep.
-      const bool alive = (scope_ && each->second.at_rest && each->second.meter.is_idle(each->first)) ||
+      const bool alive = (scope_ && each->second.idle && each->second.meter.is_idle(each->first)) ||
                          update(each->first, each->second, reread_stat(each->second.file));
-      each = alive ? std::next(each) : members_.erase(each);
+      each = alive ? std::next(each) : processes_.erase(each);
     }
-    for (auto each = outsiders_.begin(); each != outsiders_.end();)
-      each = revisit(*each) ? outsiders_.erase(each) : std::next(each);
-    std::vector<Newcomer> newcomers;
+    for (auto each = out_of_scope_.begin(); each != out_of_scope_.end();)
+      each = recheck_scope(*each) ? out_of_scope_.erase(each) : std::next(each);
+    std::vector<Candidate> candidates;
     for (const pid_t pid : fresh) {
-      if (members_.contains(pid)) continue;
-      if (auto newcomer = meet(pid); newcomer && !was_buried(*newcomer))
-        newcomers.push_back(std::move(*newcomer));
+      if (processes_.contains(pid)) continue;
+      if (auto candidate = open_candidate(pid); candidate && !is_known_zombie(*candidate))
+        candidates.push_back(std::move(*candidate));
     }
     // Pids wrap round, so a child may be listed before its parent.
     for (bool progress = true; std::exchange(progress, false);) {
-      for (Newcomer& newcomer : newcomers) progress |= newcomer.file && adopt(newcomer);
+      for (Candidate& candidate : candidates) progress |= candidate.file && adopt(candidate);
     }
-    std::ranges::stable_sort(newcomers, {}, [](const Newcomer& each) { return each.stat.start_ticks; });
-    for (Newcomer& newcomer : newcomers) {
-      if (!scope_ || !newcomer.file || members_.contains(newcomer.pid) || adopt(newcomer)) continue;
-      if (scope_->holds(newcomer.pid, newcomer.stat)) {
-        adopt_stray(newcomer);
+    std::ranges::stable_sort(candidates, {}, [](const Candidate& each) { return each.stat.start_ticks; });
+    for (Candidate& candidate : candidates) {
+      if (!scope_ || !candidate.file || processes_.contains(candidate.pid) || adopt(candidate)) continue;
+      if (scope_->holds(candidate.pid, candidate.stat)) {
+        adopt_without_parent(candidate);
       } else {
-        outsiders_.push_back({std::move(newcomer), monotonic_now() + kTimeToSettle});
+        out_of_scope_.push_back({std::move(candidate), monotonic_now() + kScopeGracePeriod});
       }
     }
-    std::erase_if(buried_, [&](const auto& each) { return !listed_.contains(each.first); });
+    std::erase_if(zombies_, [&](const auto& each) { return !listed_.contains(each.first); });
   }
 
   // A zombie gets a new inode if the kernel drops the old one from its cache.
-  [[nodiscard]] bool was_buried(const Newcomer& newcomer) const {
-    const auto found = buried_.find(newcomer.pid);
-    return found != buried_.end() && found->second == newcomer.stat.start_ticks;
+  [[nodiscard]] bool is_known_zombie(const Candidate& candidate) const {
+    const auto found = zombies_.find(candidate.pid);
+    return found != zombies_.end() && found->second == candidate.stat.start_ticks;
   }
 
-  bool adopt(Newcomer& newcomer) {
-    const auto parent = members_.find(newcomer.stat.ppid);
-    if (parent == members_.end() || parent->second.start_ticks > newcomer.stat.start_ticks) return false;
-    if (scope_ && scope_->is_elsewhere(newcomer.pid)) return false;
+  bool adopt(Candidate& candidate) {
+    const auto parent = processes_.find(candidate.stat.ppid);
+    if (parent == processes_.end() || parent->second.start_ticks > candidate.stat.start_ticks) return false;
+    if (scope_ && scope_->is_outside(candidate.pid)) return false;
     // make goes to the directory of its -C after it starts.
     update_directory(parent->first, parent->second);
-    start(newcomer, parent->second.key, parent->second.cwd);
+    start(candidate, parent->second.key, parent->second.cwd);
     return true;
   }
 
-  void start(Newcomer& newcomer, ProcessKey parent, const std::string& cwd) {
-    Member member{++last_key_, std::move(newcomer.file), newcomer.stat.start_ticks};
-    member.cwd = cwd;
-    emit(newcomer.pid, member, Forked{parent, std::nullopt});
-    if (update(newcomer.pid, member, newcomer.stat)) members_.emplace(newcomer.pid, std::move(member));
+  void start(Candidate& candidate, ProcessKey parent, const std::string& cwd) {
+    Process process{++last_key_, std::move(candidate.file), candidate.stat.start_ticks};
+    process.cwd = cwd;
+    emit(candidate.pid, process, Forked{parent, std::nullopt});
+    if (update(candidate.pid, process, candidate.stat)) processes_.emplace(candidate.pid, std::move(process));
   }
 
-  void update_directory(pid_t pid, Member& member) {
+  void update_directory(pid_t pid, Process& process) {
     const auto cwd = read_cwd(pid);
-    if (cwd && cwd != member.cwd) emit(pid, member, Moved{member.cwd = *cwd});
+    if (cwd && cwd != process.cwd) emit(pid, process, Moved{process.cwd = *cwd});
   }
 
-  void update_program(pid_t pid, Member& member, const ProcStat& stat) {
+  void update_program(pid_t pid, Process& process, const ProcStat& stat) {
     const bool readable = stat.environment_end != 0;
-    if (!stat.has_execed || (member.layout && (!readable || member.layout == stat.layout))) return;
-    auto executed = read_steady_program(pid, stat, options_);
+    if (!stat.has_execed || (process.layout && (!readable || process.layout == stat.layout))) return;
+    auto executed = read_program_if_stable(pid, stat, options_);
     // The next poll may do better.
-    if (!executed || (executed->argv.empty() && (member.layout || !stat.ended()))) return;
-    member.layout = stat.layout;
-    update_directory(pid, member);
-    emit(pid, member, std::move(*executed));
+    if (!executed || (executed->argv.empty() && (process.layout || !stat.ended()))) return;
+    process.layout = stat.layout;
+    update_directory(pid, process);
+    emit(pid, process, std::move(*executed));
   }
 
-  // False if it has ended.
-  bool update(pid_t pid, Member& member, const std::optional<ProcStat>& stat) {
+  // Returns false if the process has ended.
+  bool update(pid_t pid, Process& process, const std::optional<ProcStat>& stat) {
     if (stat) {
-      update_program(pid, member, *stat);
-      Counters more = member.meter.advance(pid, *stat);
+      update_program(pid, process, *stat);
+      Counters more = process.meter.advance(pid, *stat);
       // A wait for a CPU is added as it ends, so only a process that has run has any more.
-      if (const auto queued = more[Counter::run_ns] ? member.queue_meter.advance(pid, *stat) : std::nullopt)
+      if (const auto queued = more[Counter::run_ns] ? process.queue_meter.advance(pid, *stat) : std::nullopt)
         more.add(Counter::queue_ns, queued->count());
-      member.at_rest = member.layout && more[Counter::run_ns].value_or(0) == 0;
-      emit(pid, member, Used{more, {}});
+      process.idle = process.layout && more[Counter::run_ns].value_or(0) == 0;
+      emit(pid, process, Used{more, {}});
       if (!stat->ended()) return true;
-      if (stat->wait_status) emit(pid, member, ThreadExited{*stat->wait_status});
-      buried_[pid] = member.start_ticks;
+      if (stat->wait_status) emit(pid, process, ThreadExited{*stat->wait_status});
+      zombies_[pid] = process.start_ticks;
     }
-    emit(pid, member, ThreadGone{});
+    emit(pid, process, ThreadGone{});
     return false;
   }
 
@@ -270,9 +274,9 @@ class ProcSource final : public Source {
   Fd folder_, timer_;
   alignas(dirent64) std::array<char, 64 << 10> entries_{};
   std::unordered_map<pid_t, Listed> listed_;
-  std::unordered_map<pid_t, Member> members_;
-  std::vector<Outsider> outsiders_;             // New processes that may yet come into the scope.
-  std::unordered_map<pid_t, uint64_t> buried_;  // The start times of members that are zombies.
+  std::unordered_map<pid_t, Process> processes_;
+  std::vector<OutOfScope> out_of_scope_;         // New processes that may yet come into the scope.
+  std::unordered_map<pid_t, uint64_t> zombies_;  // The start times of the zombies whose end was reported.
   ProcessKey last_key_ = kFirstProcess - 1;
   int64_t polls_ = 0, unopened_ = 0;
 };

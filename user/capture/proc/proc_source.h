@@ -1,5 +1,5 @@
-// Polls /proc. A process that starts and ends between two polls is never seen, and any other is measured
-// only up to the last poll that saw it.
+// A source that polls /proc. A process that starts and ends between two polls is never seen, and any other is
+// measured only up to the last poll that saw it.
 #pragma once
 
 #include "model/source.h"

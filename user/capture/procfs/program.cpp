@@ -17,7 +17,7 @@
 namespace ktrace::capture {
 namespace {
 
-constexpr size_t kMostStringBytes = 8 << 20;  // More than the kernel allows an exec.
+constexpr size_t kMaxStringBytes = 8 << 20;  // More than the kernel allows an exec.
 constexpr size_t kCommBytes = 15;
 
 using FileId = std::tuple<uint32_t, uint32_t, uint64_t, uint64_t>;  // Device, inode and mount.
@@ -37,8 +37,8 @@ std::string without_deleted_mark(std::string target, const std::string& link) {
   return target;
 }
 
-// The kernel leaves the path that was given to exec just after the environment, and its start in comm.
-// Where memory may not be read, that start picks it out of the first arguments.
+// The kernel leaves the path that was given to exec just after the environment, and its start in comm. Where
+// memory may not be read, comm is used to find the path among the first arguments.
 std::string executed_path(pid_t pid, const ProcStat& stat, const std::vector<std::string>& argv) {
   if (auto path = read_string(pid, stat.environment_end, PATH_MAX); path && !path->empty()) return *path;
   for (const std::string& word : std::span(argv).first(std::min<size_t>(argv.size(), 3))) {
@@ -84,7 +84,7 @@ std::string read_directory(pid_t pid, std::string_view link) {
   const std::string name = proc_path(pid, link);
   std::string path = without_deleted_mark(read_link(name), name);
   if (!path.starts_with('/')) return "";
-  // After a chroot, the kernel still spells it from our root.
+  // After a chroot, the kernel still gives the path from ktrace's root.
   const std::string root = read_link(proc_path(pid, "root"));
   if (root.empty()) return "";
   return root == "/" ? path : absolute_path("/", path_below(root, path));
@@ -105,17 +105,17 @@ std::string read_cgroup(pid_t pid) {
   return "";
 }
 
-// The most wanted comes first, since the process may end at any moment.
+// Reads the most important files first, since the process may end at any moment.
 Executed read_program(pid_t pid, const ProcStat& stat, const CaptureOptions& options) {
   static const auto own_root = file_id("/");
   Executed executed;
   executed.file_name = stat.comm;
-  const std::string arguments = read_file(proc_path(pid, "cmdline"), kMostStringBytes).value_or("");
+  const std::string arguments = read_file(proc_path(pid, "cmdline"), kMaxStringBytes).value_or("");
   for (const std::string_view word : split(arguments, '\0')) executed.argv.emplace_back(word);
   if (executed.argv.empty()) return executed;
   if (!options.variables.empty()) {
-    executed.variables = pick_variables(read_file(proc_path(pid, "environ"), kMostStringBytes).value_or(""),
-                                        options.variables);
+    executed.variables =
+        pick_variables(read_file(proc_path(pid, "environ"), kMaxStringBytes).value_or(""), options.variables);
   }
   if (options.cgroups) executed.cgroup = read_cgroup(pid);
   executed.path = executed_path(pid, stat, executed.argv);
@@ -126,20 +126,21 @@ Executed read_program(pid_t pid, const ProcStat& stat, const CaptureOptions& opt
   if (executed.script)
     remove_emulator(executed, binfmt_flags_in(read_file(proc_path(pid, "auxv")).value_or("")));
   if (const std::string output = read_link(proc_path(pid, "fd/1")); output.starts_with("pipe:")) {
-    const std::string parent_s = read_link(proc_path(stat.ppid, "fd/1"));
-    executed.stdout_captured = !parent_s.empty() && output != parent_s;
+    const std::string parent_output = read_link(proc_path(stat.ppid, "fd/1"));
+    executed.stdout_captured = !parent_output.empty() && output != parent_output;
   }
   executed.other_root = file_id(proc_path(pid, "root")) != own_root;
   return executed;
 }
 
-std::optional<Executed> read_steady_program(pid_t pid, const ProcStat& stat, const CaptureOptions& options) {
+std::optional<Executed> read_program_if_stable(pid_t pid, const ProcStat& stat,
+                                               const CaptureOptions& options) {
   if (stat.environment_end != 0 && std::ranges::count(stat.layout, 0U) != 0) return std::nullopt;
   Executed executed = read_program(pid, stat, options);
   if (executed.argv.empty() && stat.layout == Layout{} && !stat.exiting) return std::nullopt;
   const auto after = read_stat(pid);
   if (!after) return executed;
-  // One that is exiting has given up its memory.
+  // An exiting process has released its memory, so only its comm can be compared.
   const bool same = after->exiting
                         ? after->comm == stat.comm
                         : after->layout == stat.layout && after->environment_end == stat.environment_end;

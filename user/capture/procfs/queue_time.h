@@ -21,7 +21,7 @@ std::map<pid_t, Nanos> read_queue_times(pid_t pid, const ProcStat& stat);
 // Tells a poller how long a process has queued since it last asked.
 class QueueMeter {
  public:
-  // Nothing if it cannot be read, or if a process with many threads was read only just now.
+  // Returns nothing if the time cannot be read, or if a process with many threads was read very recently.
   std::optional<Nanos> advance(pid_t pid, const ProcStat& stat);
 
  private:

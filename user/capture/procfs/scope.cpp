@@ -40,31 +40,32 @@ bool ScopeReader::holds(pid_t pid, const ProcStat& stat) const {
   }
 }
 
-bool ScopeReader::is_elsewhere(pid_t pid) const {
+bool ScopeReader::is_outside(pid_t pid) const {
   const std::string own = scope_.kind == cgroup ? read_cgroup(pid) : "";
   return pid == getpid() || (!own.empty() && !lies_under(scope_.cgroup, own));
 }
 
 void ScopeReader::search(const std::function<bool(pid_t)>& is_watched,
-                         const std::function<void(pid_t, const ProcStat&)>& take_up) {
+                         const std::function<void(pid_t, const ProcStat&)>& adopt_existing) {
   if (calls_++ % 10 != 0) return;
-  std::vector<std::pair<pid_t, ProcStat>> strangers;
+  std::vector<std::pair<pid_t, ProcStat>> untracked;
   std::error_code error;
   for (std::filesystem::directory_iterator entry("/proc", error), end; !error && entry != end;
        entry.increment(error)) {
     const auto pid = static_cast<pid_t>(parse_number(entry->path().filename().native()).value_or(0));
     auto stat = pid == 0 || is_watched(pid) ? std::nullopt : read_stat(pid);
-    if (stat && !stat->exiting) strangers.emplace_back(pid, std::move(*stat));
+    if (stat && !stat->exiting) untracked.emplace_back(pid, std::move(*stat));
   }
-  std::ranges::stable_sort(strangers, {}, [](const auto& each) { return each.second.start_ticks; });
-  for (const auto& [pid, stat] : strangers) {
-    if (is_watched(stat.ppid) ? !is_elsewhere(pid) : holds(pid, stat)) take_up(pid, stat);
+  std::ranges::stable_sort(untracked, {}, [](const auto& each) { return each.second.start_ticks; });
+  for (const auto& [pid, stat] : untracked) {
+    if (is_watched(stat.ppid) ? !is_outside(pid) : holds(pid, stat)) adopt_existing(pid, stat);
   }
 }
 
-std::optional<Layout> introduce(const Event& found, const CaptureOptions& options, const EventSink& sink) {
+std::optional<Layout> report_existing_process(const Event& found, const CaptureOptions& options,
+                                              const EventSink& sink) {
   const auto stat = read_stat(found.pid);
-  const auto program = stat ? read_steady_program(found.pid, *stat, options) : std::nullopt;
+  const auto program = stat ? read_program_if_stable(found.pid, *stat, options) : std::nullopt;
   sink(Event(found));
   sink({found.process, found.pid, found.time, Moved{read_directory(found.pid, "cwd")}});
   sink({found.process, found.pid, found.time, program.value_or(Executed{})});

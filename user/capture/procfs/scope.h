@@ -1,4 +1,4 @@
-// Tells from /proc which processes a scope holds, and what those that were already running are.
+// Uses /proc to find the processes of a scope, and to describe those that were already running.
 #pragma once
 
 #include "capture/procfs/stat.h"
@@ -10,15 +10,15 @@ class ScopeReader {
  public:
   explicit ScopeReader(Scope scope);
 
-  // By itself, whatever its parent is.
+  // Whether the process is in the scope by itself, whatever its parent is.
   [[nodiscard]] bool holds(pid_t pid, const ProcStat& stat) const;
-  // For the child of a process that is watched.
-  [[nodiscard]] bool is_elsewhere(pid_t pid) const;
+  // Whether the child of a watched process must be left out: it is ktrace itself, or is in another cgroup.
+  [[nodiscard]] bool is_outside(pid_t pid) const;
 
-  // Calls `take_up` on each process that is in the scope and not watched, parents first. Forks and execs
-  // bring most to light sooner, so only one call in ten looks.
+  // Calls `adopt_existing` on each process that is in the scope and not watched, parents first. Forks and
+  // execs reveal most of them sooner, so only one call in ten scans /proc.
   void search(const std::function<bool(pid_t)>& is_watched,
-              const std::function<void(pid_t, const ProcStat&)>& take_up);
+              const std::function<void(pid_t, const ProcStat&)>& adopt_existing);
 
  private:
   Scope scope_;
@@ -26,8 +26,9 @@ class ScopeReader {
   int64_t calls_ = 0;
 };
 
-// Passes on `found`, the Forked event of a process that was already running, and then what that is running.
-// Gives that program's layout, or nothing if the process was between two programs or had gone.
-std::optional<Layout> introduce(const Event& found, const CaptureOptions& options, const EventSink& sink);
+// Emits `found`, the Forked event of a process that was already running, and then its directory and program.
+// Returns that program's layout, or nothing if the process was in an exec or had gone.
+std::optional<Layout> report_existing_process(const Event& found, const CaptureOptions& options,
+                                              const EventSink& sink);
 
 }  // namespace ktrace::capture

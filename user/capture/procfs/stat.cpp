@@ -42,7 +42,7 @@ std::optional<ProcStat> parse_stat(std::string_view text) {
   const auto fields = split(text.substr(close + 2, text.size() - close - 3), ' ');
   if (fields.size() <= kLast - kFirst || fields[0].empty()) return std::nullopt;
   const auto field = [&](size_t number) { return parse_number(fields[number - kFirst]).value_or(0); };
-  // A reader that may not look is shown an exit code of 0, and also that a zombie waits on nothing.
+  // Without permission to inspect, both the exit code (52) and wchan (35) read as 0.
   const bool status_shown = field(52) != 0 || field(35) != 0;
   return ProcStat{.comm = std::string(text.substr(open + 1, close - open - 1)),
                   .state = fields[0][0],
@@ -73,25 +73,25 @@ std::optional<int64_t> keyed_number(std::string_view text, std::string_view key)
   return std::nullopt;
 }
 
-bool Meter::is_idle(pid_t pid) const {
+bool UsageMeter::is_idle(pid_t pid) const {
   const auto run = read_clock(pid, CpuClock::run);
   return run && run == so_far_[Counter::run_ns];
 }
 
-Counters Meter::advance(pid_t pid, const ProcStat& stat) {
+Counters UsageMeter::advance(pid_t pid, const ProcStat& stat) {
   Counters more;
-  const auto reach = [&](Counter counter, int64_t total) {
+  const auto add_increase = [&](Counter counter, int64_t total) {
     more.add(counter, std::max<int64_t>(total - so_far_[counter].value_or(0), 0));
   };
-  reach(Counter::minor_faults, stat.minor_faults);
-  reach(Counter::major_faults, stat.major_faults);
+  add_increase(Counter::minor_faults, stat.minor_faults);
+  add_increase(Counter::major_faults, stat.major_faults);
   // The kernel adds a tick only as it adds run time, so an idle process needs one reading.
   if (const auto run = read_clock(pid, CpuClock::run); run && run != so_far_[Counter::run_ns]) {
-    reach(Counter::run_ns, *run);
+    add_increase(Counter::run_ns, *run);
     const auto all = read_clock(pid, CpuClock::all_ticks), user = read_clock(pid, CpuClock::user_ticks);
     if (all && user) {
-      reach(Counter::user_tick_ns, *user);
-      reach(Counter::system_tick_ns, *all - *user);
+      add_increase(Counter::user_tick_ns, *user);
+      add_increase(Counter::system_tick_ns, *all - *user);
     }
   }
   so_far_ += more;

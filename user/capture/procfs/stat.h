@@ -1,4 +1,4 @@
-// The text files of /proc/PID, and a process's CPU clocks.
+// Parses the text files of /proc/PID, and reads a process's CPU clocks.
 #pragma once
 
 #include <sys/types.h>
@@ -11,13 +11,13 @@
 
 namespace ktrace::capture {
 
-// Throws unless /proc is there, and numbers processes as we do.
+// Throws unless /proc is mounted, and belongs to this process's pid namespace.
 void require_own_procfs();
 
 std::string proc_path(pid_t pid, std::string_view file);
 
-// Addresses that an exec clears, and sets again after that of the environment. Where we may not look, the
-// first two are 1.
+// Addresses in a process's memory, which identify one exec. An exec clears them, and sets them again after it
+// sets the environment's. Without permission to inspect the process, the first two are 1.
 using Layout = std::array<uint64_t, 4>;
 
 struct ProcStat {
@@ -28,9 +28,9 @@ struct ProcStat {
   int threads = 0;
   int64_t minor_faults = 0, major_faults = 0;
   uint64_t start_ticks = 0;
-  uint64_t environment_end = 0;  // 0 in a zombie, early in an exec, and where we may not look.
+  uint64_t environment_end = 0;  // 0 in a zombie, early in an exec, and without permission to inspect.
   Layout layout{};
-  std::optional<int> wait_status;  // Of a zombie, if we may look.
+  std::optional<int> wait_status;  // Set for a zombie, with permission to inspect.
 
   [[nodiscard]] bool ended() const { return (state == 'Z' || state == 'X') && threads <= 1; }
 };
@@ -41,15 +41,15 @@ std::optional<ProcStat> read_stat(pid_t pid);
 // The number after "key:" at the start of a line, as in the files `status` and `io`.
 std::optional<int64_t> keyed_number(std::string_view text, std::string_view key);
 
-// Tells what a process has used since it was last asked: all its threads, and not its children.
-class Meter {
+// Measures what a process has used since the previous call: all its threads, and not its children.
+class UsageMeter {
  public:
-  Meter() = default;
-  explicit Meter(const Counters& so_far) : so_far_(so_far) {}
+  UsageMeter() = default;
+  explicit UsageMeter(const Counters& so_far) : so_far_(so_far) {}
 
   Counters advance(pid_t pid, const ProcStat& stat);
 
-  // It is there, and has not run since. This is far cheaper to learn than its `stat`.
+  // True if the process exists, and has not run since `advance`. This is far cheaper than reading its `stat`.
   [[nodiscard]] bool is_idle(pid_t pid) const;
 
  private:

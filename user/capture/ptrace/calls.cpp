@@ -12,7 +12,7 @@
 namespace ktrace::capture {
 namespace {
 
-constexpr std::string_view kMovingCalls = "chdir fchdir chroot pivot_root setns unshare";
+constexpr std::string_view kCallsThatChangeCwd = "chdir fchdir chroot pivot_root setns unshare";
 
 // The kernel's own codes for "restart this call" reach a tracer, but never the program.
 bool is_error(int64_t result) { return result < 0 && result >= -4095 && (result > -512 || result < -516); }
@@ -32,7 +32,7 @@ bool looked_up_a_path(Family family, bool variant) {
   return family == Family::exec ? variant : is_lookup(family) && family != Family::fstat;
 }
 
-// For a call of the open family. The one that has no flags is creat.
+// For a call of the open family. The only one without flags is creat.
 bool opens_to_write(const Tracee& tracee, const Syscall& call) {
   if (call.arguments.flags < 0) return true;
   uint64_t flags = argument(tracee, call.arguments.flags);
@@ -106,13 +106,14 @@ void CallReader::leave(Tracee& tracee, int64_t result) {
   if (tracee.call == nullptr) return;
   const Syscall& call = *std::exchange(tracee.call, nullptr);
   TracedProcess& process = *tracee.process;
-  if (call.family == Family::none && result == 0 && has_word(kMovingCalls, call.name))
+  if (call.family == Family::none && result == 0 && has_word(kCallsThatChangeCwd, call.name))
     process.cwd_stale = true;
   const bool variant = is_variant(tracee, call, result);
-  if (detail_ == Detail::full && looked_up_a_path(call.family, variant)) offer_lookup(tracee, call, result);
+  if (detail_ == Detail::full && looked_up_a_path(call.family, variant))
+    maybe_send_lookup(tracee, call, result);
   if (!variant && (measures_of(detail_).has(Measure::call_counts) || is_lookup(call.family)))
-    offer_naming_clue(tracee, call, result);
-  if (measures_of(detail_).has(Measure::call_counts)) offer_message(tracee, call, result);
+    maybe_send_touched_path(tracee, call, result);
+  if (measures_of(detail_).has(Measure::call_counts)) maybe_send_message(tracee, call, result);
   count(process, call, is_error(result), variant);
 }
 
@@ -138,7 +139,7 @@ Used CallReader::take_used(TracedProcess& process) const {
   return used;
 }
 
-// Where not every call stops, a move is not seen, so the directory is read each time.
+// If the tracer does not stop at every call, it misses chdir, so the directory is read each time.
 void CallReader::update_directory(const Tracee& tracee, bool force) {
   TracedProcess& process = *tracee.process;
   if (!std::exchange(process.cwd_stale, false) && !force && !seccomp_ &&
@@ -155,7 +156,7 @@ std::string CallReader::read_path(const Tracee& tracee, const Syscall& call) {
   return std::move(path).value_or("");
 }
 
-void CallReader::offer_lookup(const Tracee& tracee, const Syscall& call, int64_t result) {
+void CallReader::maybe_send_lookup(const Tracee& tracee, const Syscall& call, int64_t result) {
   const bool miss = result == -ENOENT || result == -ENOTDIR;
   const bool hit = result >= 0 || (call.family == Family::readlink && result == -EINVAL);
   if (!miss && !(hit && (all_paths_ || call.family == Family::open))) return;
@@ -168,7 +169,7 @@ void CallReader::offer_lookup(const Tracee& tracee, const Syscall& call, int64_t
   sink_(tracee.process->event(std::move(lookup)));
 }
 
-void CallReader::offer_message(const Tracee& tracee, const Syscall& call, int64_t written) {
+void CallReader::maybe_send_message(const Tracee& tracee, const Syscall& call, int64_t written) {
   if (call.name != "write" && call.name != "writev") return;
   const bool to_stdout = static_cast<int>(argument(tracee, 0)) == STDOUT_FILENO;
   std::string text;
@@ -184,7 +185,7 @@ void CallReader::offer_message(const Tracee& tracee, const Syscall& call, int64_
   sink_(tracee.process->event(Logged{std::move(text)}));
 }
 
-void CallReader::offer_naming_clue(const Tracee& tracee, const Syscall& call, int64_t result) {
+void CallReader::maybe_send_touched_path(const Tracee& tracee, const Syscall& call, int64_t result) {
   const TracedProcess& process = *tracee.process;
   const auto wrote = [&] {
     return result >= 0 &&

@@ -17,12 +17,12 @@ class CallReader {
 
   void enter(Tracee& tracee, Abi abi, uint64_t number, const uint64_t* arguments);
   void leave(Tracee& tracee, int64_t result);
-  // For a call that will not return, or not in time.
+  // Counts a call that will not return, or not before the recording ends.
   void abandon(Tracee& tracee);
 
   void update_directory(const Tracee& tracee, bool force = false);
 
-  // Takes what the process has not yet passed on.
+  // Takes the usage that has not been reported yet.
   Used take_used(TracedProcess& process) const;
 
   [[nodiscard]] Losses losses() const {
@@ -33,9 +33,9 @@ class CallReader {
   bool is_by_descriptor(const Tracee& tracee, const Syscall& call);
   bool is_variant(const Tracee& tracee, const Syscall& call, int64_t result);
   void count(TracedProcess& process, const Syscall& call, bool failed, bool variant) const;
-  void offer_lookup(const Tracee& tracee, const Syscall& call, int64_t result);
-  void offer_naming_clue(const Tracee& tracee, const Syscall& call, int64_t result);
-  void offer_message(const Tracee& tracee, const Syscall& call, int64_t written);
+  void maybe_send_lookup(const Tracee& tracee, const Syscall& call, int64_t result);
+  void maybe_send_touched_path(const Tracee& tracee, const Syscall& call, int64_t result);
+  void maybe_send_message(const Tracee& tracee, const Syscall& call, int64_t written);
   std::string read_path(const Tracee& tracee, const Syscall& call);
 
   Detail detail_;

@@ -12,7 +12,7 @@
 namespace ktrace::capture {
 namespace {
 
-constexpr size_t kMostWaitingBytes = 32 << 20;
+constexpr size_t kMaxWaitingBytes = 32 << 20;
 constexpr size_t kWakeBytes = 1 << 20;
 
 size_t bytes_of(const Event& event) {
@@ -25,8 +25,8 @@ size_t bytes_of(const Event& event) {
   return bytes;
 }
 
-// Between the tracing thread, which never waits for a reader, and the source.
-struct Shared {
+// Shared between the source and the tracing thread, which never waits for the reader.
+struct SharedState {
   std::mutex mutex;
   std::optional<Tracer> tracer;
   std::vector<Event> waiting;
@@ -35,10 +35,10 @@ struct Shared {
   std::exception_ptr failure;
   Fd wake{eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
 
-  // Half the room is kept for the events that counts and names depend on.
+  // Half the buffer is reserved for the events that counts and names depend on.
   void push(Event&& event) {
     const bool lookup = std::holds_alternative<LookedUp>(event.what);
-    if (waiting_bytes > kMostWaitingBytes / (lookup ? 2 : 1)) {
+    if (waiting_bytes > kMaxWaitingBytes / (lookup ? 2 : 1)) {
       ++(lookup ? dropped_lookups : dropped);
       return;
     }
@@ -49,17 +49,17 @@ struct Shared {
 };
 
 // When this thread ends, for any reason, the kernel lets every traced process go on.
-void trace(const std::shared_ptr<Shared>& shared, const Watch& watch, std::promise<void> seized) {
+void trace(const std::shared_ptr<SharedState>& shared, const Watch& watch, std::promise<void> seized) {
   try {
-    shared->tracer.emplace(watch, std::bind_front(&Shared::push, shared.get()));
+    shared->tracer.emplace(watch, std::bind_front(&SharedState::push, shared.get()));
   } catch (...) {
     return seized.set_exception(std::current_exception());
   }
   seized.set_value();
   try {
-    while (const auto news = shared->tracer->wait()) {
+    while (const auto wait_info = shared->tracer->wait()) {
       const std::lock_guard lock(shared->mutex);
-      shared->tracer->handle(*news);
+      shared->tracer->handle(*wait_info);
     }
   } catch (...) {
     const std::lock_guard lock(shared->mutex);
@@ -69,7 +69,8 @@ void trace(const std::shared_ptr<Shared>& shared, const Watch& watch, std::promi
 
 class PtraceSource final : public Source {
  public:
-  PtraceSource(const Watch& watch, EventSink sink) : sink_(std::move(sink)), needed_(watch.options.seccomp) {
+  PtraceSource(const Watch& watch, EventSink sink)
+      : sink_(std::move(sink)), build_needs_tracer_(watch.options.seccomp) {
     std::promise<void> seized;
     std::future<void> answer = seized.get_future();
     thread_ = std::jthread(trace, shared_, watch, std::move(seized));
@@ -77,13 +78,13 @@ class PtraceSource final : public Source {
   }
 
   ~PtraceSource() override {
-    if (!needed_) thread_.detach();
+    if (!build_needs_tracer_) thread_.detach();
   }
 
   [[nodiscard]] int wake_descriptor() const override { return shared_->wake.get(); }
 
-  void drain() override { pass_on(false); }
-  void finish() override { pass_on(true); }
+  void drain() override { forward(false); }
+  void finish() override { forward(true); }
 
   [[nodiscard]] Health health() const override {
     const std::lock_guard lock(shared_->mutex);
@@ -94,7 +95,7 @@ class PtraceSource final : public Source {
   }
 
  private:
-  void pass_on(bool last) {
+  void forward(bool last) {
     std::unique_lock lock(shared_->mutex);
     if (shared_->failure) std::rethrow_exception(shared_->failure);
     if (last) shared_->tracer->report_live();
@@ -107,8 +108,8 @@ class PtraceSource final : public Source {
   }
 
   EventSink sink_;
-  bool needed_;
-  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
+  bool build_needs_tracer_;
+  std::shared_ptr<SharedState> shared_ = std::make_shared<SharedState>();
   std::jthread thread_;
 };
 

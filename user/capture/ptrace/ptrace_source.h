@@ -1,13 +1,13 @@
-// Exact counts with no privilege. It waits for any child, and lets go of the build only when its process
-// ends, so it needs a process of its own: see capture/helper.
+// A source that uses ptrace, for exact counts with no privilege. The tracer waits for any child, and detaches
+// from the build only when its process ends, so it needs a process of its own: see capture/helper.
 #pragma once
 
 #include "model/source.h"
 
 namespace ktrace::capture {
 
-// With a seccomp filter, the source's destructor waits for every traced process, since none can do without
-// it.
+// With a seccomp filter, the source's destructor waits for every traced process, since their lookups fail
+// without a tracer.
 Started start_ptrace(const Watch& watch, EventSink sink);
 
 }  // namespace ktrace::capture

@@ -1,4 +1,4 @@
-// What the ptrace source keeps of each process and thread.
+// The ptrace source's state for each process and thread.
 #pragma once
 
 #include <memory>
@@ -13,12 +13,12 @@ struct TracedProcess {
   pid_t pid = 0;
   bool started = true;  // The command counts only from its exec.
   bool execed = false;
-  bool threaded = false;  // It has started a thread.
+  bool threaded = false;  // The process has started a thread.
   bool make = false, under_make = false;
   std::string cwd{};
   bool cwd_stale = false;
-  Used used{};  // Not yet passed on.
-  Meter meter{};
+  Used used{};  // Not yet reported.
+  UsageMeter meter{};
 
   [[nodiscard]] Event event(decltype(Event::what)&& what) const {
     return {key, pid, monotonic_now(), std::move(what)};
@@ -28,11 +28,11 @@ struct TracedProcess {
 struct Tracee {
   pid_t tid = 0;
   std::shared_ptr<TracedProcess> process;
-  const Syscall* call = nullptr;  // One that has begun, and not returned.
+  const Syscall* call = nullptr;  // The call that has begun and not returned, if any.
   Abi abi = Abi::native;
   std::array<uint64_t, 6> arguments{};
-  int64_t read_bytes = 0, written_bytes = 0;  // As last passed on.
-  Nanos queued{};                             // The same.
+  int64_t read_bytes = 0, written_bytes = 0;  // The totals at the last report.
+  Nanos queued{};                             // The total at the last report.
 };
 
 }  // namespace ktrace::capture

@@ -16,19 +16,19 @@
 namespace ktrace::capture {
 namespace {
 
-// News is only looked at. Resuming a thread clears it, so if we die first, no signal of the build's is lost;
-// and a zombie stays until its totals have been read.
-constexpr int kLook = WEXITED | WSTOPPED | WNOWAIT | __WALL;
+// Wait events are peeked at, not consumed. Resuming a thread clears its event, so if the tracer dies first,
+// the build loses no signal; and a zombie stays until its totals have been read.
+constexpr int kPeek = WEXITED | WSTOPPED | WNOWAIT | __WALL;
 constexpr int kCallStop = SIGTRAP | 0x80;
 
 constexpr std::chrono::microseconds kSpin{100};
-constexpr int kMostBackoff = 255;
+constexpr int kMaxBackoff = 255;
 
 // There is no PTRACE_O_EXITKILL here: if we die, the build goes on.
 constexpr long kOptions = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                           PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
 
-Error refusal(pid_t command, int number) {
+Error seize_error(pid_t command, int number) {
   const auto tracer = keyed_number(read_file(proc_path(command, "status")).value_or(""), "TracerPid");
   return system_error("cannot ptrace the command", number,
                       tracer > 0 ? "run ktrace outside the debugger or tracer that is already watching it"
@@ -45,9 +45,9 @@ pid_t event_pid(pid_t tid) {
   return read && stop.si_code >> 8 != PTRACE_EVENT_EXIT ? static_cast<pid_t>(message) : 0;
 }
 
-int wait_status_of(const siginfo_t& news) {
-  if (news.si_code == CLD_EXITED) return W_EXITCODE(news.si_status, 0);
-  return news.si_status | (news.si_code == CLD_DUMPED ? WCOREFLAG : 0);
+int wait_status_of(const siginfo_t& wait_info) {
+  if (wait_info.si_code == CLD_EXITED) return W_EXITCODE(wait_info.si_status, 0);
+  return wait_info.si_status | (wait_info.si_code == CLD_DUMPED ? WCOREFLAG : 0);
 }
 
 void note_peak(const Tracee& tracee) {
@@ -55,15 +55,15 @@ void note_peak(const Tracee& tracee) {
     tracee.process->used.counters.add(Counter::max_rss_bytes, *peak * 1024);
 }
 
-// The process's own `io` file takes in its children, so each thread's is read.
+// The process's own `io` file includes its children, so each thread's is read.
 void note_io(Tracee& tracee) {
   const std::string text = read_file(fmt::format("/proc/{0}/task/{0}/io", tracee.tid)).value_or("");
-  const auto reach = [&](Counter counter, std::string_view key, int64_t& so_far) {
+  const auto add_increase = [&](Counter counter, std::string_view key, int64_t& so_far) {
     if (const auto total = keyed_number(text, key))
       tracee.process->used.counters.add(counter, *total - std::exchange(so_far, *total));
   };
-  reach(Counter::read_bytes, "rchar", tracee.read_bytes);
-  reach(Counter::written_bytes, "wchar", tracee.written_bytes);
+  add_increase(Counter::read_bytes, "rchar", tracee.read_bytes);
+  add_increase(Counter::written_bytes, "wchar", tracee.written_bytes);
 }
 
 void note_queue_time(Tracee& tracee) {
@@ -78,40 +78,41 @@ Tracer::Tracer(const Watch& watch, const EventSink& sink)
     : options_(watch.options), sink_(sink), calls_(watch.options, sink) {
   require_own_procfs();
   if (ptrace(PTRACE_SEIZE, watch.command, 0, kOptions | (options_.seccomp ? PTRACE_O_TRACESECCOMP : 0)) != 0)
-    throw refusal(watch.command, errno);
+    throw seize_error(watch.command, errno);
   tracees_[watch.command] = {
       watch.command, std::make_shared<TracedProcess>(TracedProcess{kFirstProcess, watch.command, false})};
 }
 
-// Waking a sleeping tracer can cost more than all else in a stop, above all in a virtual machine. So it looks
-// for news for a moment before it sleeps. Where that keeps failing, the CPU is needed by the build, or the
-// build is computing, and it tries ever more seldom.
+// Waking a sleeping tracer can cost more than the rest of a stop, above all in a virtual machine. So the
+// tracer spins briefly before it sleeps. If spinning keeps finding nothing, the build needs the CPU or is
+// computing, and the tracer backs off exponentially.
 std::optional<siginfo_t> Tracer::wait() {
-  siginfo_t news{};
+  siginfo_t wait_info{};
   if (waits_before_spin_ > 0) {
     --waits_before_spin_;
   } else {
     const Nanos limit = monotonic_now() + kSpin;
     bool found_none = false;
-    while (waitid(P_ALL, 0, &news, kLook | WNOHANG) == 0 && news.si_pid == 0 && monotonic_now() < limit)
+    while (waitid(P_ALL, 0, &wait_info, kPeek | WNOHANG) == 0 && wait_info.si_pid == 0 &&
+           monotonic_now() < limit)
       found_none = true;
-    if (news.si_pid != 0) {
+    if (wait_info.si_pid != 0) {
       if (found_none) backoff_ /= 2;
-      return news;
+      return wait_info;
     }
     waits_before_spin_ = backoff_;
-    backoff_ = std::min(2 * backoff_ + 1, kMostBackoff);
+    backoff_ = std::min(2 * backoff_ + 1, kMaxBackoff);
   }
-  while (waitid(P_ALL, 0, &news, kLook) != 0) {
+  while (waitid(P_ALL, 0, &wait_info, kPeek) != 0) {
     if (errno != EINTR) return std::nullopt;
   }
-  return news;
+  return wait_info;
 }
 
-// The kernel always tells of the newest thread that has news, so one that spins on a call could starve the
-// thread that it waits for. Now and then, each gets a turn.
-void Tracer::handle(const siginfo_t& news) {
-  handle_one(news);
+// waitid always returns the newest thread that has an event, so a thread that spins on a call could starve
+// the one that it waits for. Periodically, therefore, every thread is polled.
+void Tracer::handle(const siginfo_t& wait_info) {
+  handle_one(wait_info);
   if (++stops_since_round_ < 64 * tracees_.size()) return;
   stops_since_round_ = 0;
   std::vector<pid_t> everyone;
@@ -119,18 +120,19 @@ void Tracer::handle(const siginfo_t& news) {
   for (const auto& each : tracees_) everyone.push_back(each.first);
   for (const pid_t tid : everyone) {
     siginfo_t more{};
-    if (waitid(P_PID, static_cast<id_t>(tid), &more, kLook | WNOHANG) == 0 && more.si_pid != 0)
+    if (waitid(P_PID, static_cast<id_t>(tid), &more, kPeek | WNOHANG) == 0 && more.si_pid != 0)
       handle_one(more);
   }
 }
 
-void Tracer::handle_one(const siginfo_t& news) {
-  const pid_t tid = news.si_pid;
+void Tracer::handle_one(const siginfo_t& wait_info) {
+  const pid_t tid = wait_info.si_pid;
   const auto known = tracees_.find(tid);
   Tracee& tracee = known != tracees_.end() ? known->second : adopt_early(tid);
-  if (news.si_code == CLD_TRAPPED || news.si_code == CLD_STOPPED) return stopped(tracee, news.si_status);
-  ended(tracee, wait_status_of(news));
-  // Only now does its parent hear of it.
+  if (wait_info.si_code == CLD_TRAPPED || wait_info.si_code == CLD_STOPPED)
+    return stopped(tracee, wait_info.si_status);
+  ended(tracee, wait_status_of(wait_info));
+  // Only when the tracer reaps the thread is its real parent notified.
   siginfo_t reaped{};
   waitid(P_PID, static_cast<id_t>(tid), &reaped, WEXITED | WNOHANG | __WALL);
 }
@@ -160,7 +162,7 @@ void Tracer::stopped(Tracee& tracee, int status) {
       break;
     default:
       if (signal == SIGTRAP) break;
-      ptrace(PTRACE_LISTEN, tracee.tid, 0, 0);  // Job control has stopped it, and it stays so.
+      ptrace(PTRACE_LISTEN, tracee.tid, 0, 0);  // A job-control stop: leave the thread stopped.
       return;
   }
   resume(tracee, 0);
@@ -181,7 +183,7 @@ void Tracer::at_call(Tracee& tracee) {
     calls_.leave(tracee, abi == Abi::compat ? static_cast<int32_t>(call.exit.rval) : call.exit.rval);
   } else if (call.op != PTRACE_SYSCALL_INFO_NONE) {
     calls_.enter(tracee, abi, call.entry.nr, call.entry.args);  // A seccomp stop has the same layout.
-    // The last sight of this program's memory. Before a first exec, that is the parent's.
+    // The last chance to read this program's peak memory. Before a first exec, the memory is the parent's.
     if (tracee.call->family == Family::exec && tracee.process->execed) note_peak(tracee);
   }
 }
@@ -192,7 +194,8 @@ void Tracer::forked(const Tracee& parent) {
   adopt(child, &parent, tgkill(parent.process->pid, child, 0) == 0 || errno != ESRCH);
 }
 
-// Waiting for its creator's word could hang the build: a creator that is killed never gives it.
+// Adopts a thread that stopped before its creator's fork event arrived. Waiting for that event could hang the
+// build, since a creator that is killed never reports it.
 Tracee& Tracer::adopt_early(pid_t tid) {
   early_.insert(tid);
   const std::string status = read_file(proc_path(tid, "status")).value_or("");
@@ -219,7 +222,7 @@ Tracee& Tracer::adopt(pid_t tid, const Tracee* creator, bool thread) {
 }
 
 Tracee& Tracer::executed(pid_t pid) {
-  // If its id has changed, the kernel takes no request until this news has been collected.
+  // If the exec changed the thread's id, the kernel accepts no request until this event has been consumed.
   siginfo_t collected{};
   waitid(P_PID, static_cast<id_t>(pid), &collected, WSTOPPED | WNOHANG | __WALL);
   Tracee& tracee = tracees_.at(pid);
@@ -237,7 +240,7 @@ Tracee& Tracer::executed(pid_t pid) {
     note_io(tracee);
     note_queue_time(tracee);
   }
-  if (process.execed) pass_on_used(process, stat);
+  if (process.execed) forward_usage(process, stat);
   if (!std::exchange(process.started, true)) {
     if (stat) process.meter.advance(pid, *stat);
     process.used = {};
@@ -251,7 +254,7 @@ Tracee& Tracer::executed(pid_t pid) {
   return tracee;
 }
 
-void Tracer::pass_on_used(TracedProcess& process, const std::optional<ProcStat>& stat) {
+void Tracer::forward_usage(TracedProcess& process, const std::optional<ProcStat>& stat) {
   if (!process.started) return;
   Used used = calls_.take_used(process);
   if (stat) used.counters += process.meter.advance(process.pid, *stat);
@@ -263,7 +266,7 @@ void Tracer::ended(Tracee& tracee, int wait_status) {
   TracedProcess& process = *tracee.process;
   calls_.abandon(tracee);
   note_queue_time(tracee);
-  if (tracee.tid == process.pid) pass_on_used(process, read_stat(process.pid));
+  if (tracee.tid == process.pid) forward_usage(process, read_stat(process.pid));
   sink_(process.event(ThreadExited{wait_status}));
   sink_(process.event(ThreadGone{}));
   const pid_t tid = tracee.tid;  // A copy, since the entry holds the tracee.
@@ -278,7 +281,7 @@ void Tracer::report_live() {
     note_peak(tracee);
   }
   for (auto& [tid, tracee] : tracees_) {
-    if (tid == tracee.process->pid) pass_on_used(*tracee.process, read_stat(tid));
+    if (tid == tracee.process->pid) forward_usage(*tracee.process, read_stat(tid));
   }
 }
 

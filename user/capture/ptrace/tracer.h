@@ -1,4 +1,5 @@
-// Follows a tree of processes from stop to stop. Only the thread that constructs it can resume them.
+// Follows a tree of processes from one ptrace stop to the next. Only the thread that constructs the Tracer
+// can resume them.
 #pragma once
 
 #include <sys/wait.h>
@@ -15,19 +16,19 @@ class Tracer {
   // Throws if the kernel refuses.
   Tracer(const Watch& watch, const EventSink& sink);
 
-  // Sleeps until some thread has news. Nothing once none is left.
+  // Sleeps until some thread stops or exits. Returns nothing once no thread is left.
   std::optional<siginfo_t> wait();
 
-  // Reads the news, and lets the thread go on.
-  void handle(const siginfo_t& news);
+  // Handles a stop or an exit, and resumes the thread.
+  void handle(const siginfo_t& wait_info);
 
-  // Passes on what the live processes have used so far.
+  // Reports what the live processes have used so far.
   void report_live();
 
   [[nodiscard]] Losses losses() const { return calls_.losses(); }
 
  private:
-  void handle_one(const siginfo_t& news);
+  void handle_one(const siginfo_t& wait_info);
   void stopped(Tracee& tracee, int status);
   void ended(Tracee& tracee, int wait_status);
   void at_call(Tracee& tracee);
@@ -35,14 +36,14 @@ class Tracer {
   Tracee& executed(pid_t pid);
   Tracee& adopt(pid_t tid, const Tracee* creator, bool thread);
   Tracee& adopt_early(pid_t tid);
-  void pass_on_used(TracedProcess& process, const std::optional<ProcStat>& stat);
+  void forward_usage(TracedProcess& process, const std::optional<ProcStat>& stat);
   void resume(const Tracee& tracee, int signal) const;
 
   CaptureOptions options_;
   EventSink sink_;
   CallReader calls_;
   std::unordered_map<pid_t, Tracee> tracees_;
-  std::unordered_set<pid_t> early_;  // Seen before the word of their creator.
+  std::unordered_set<pid_t> early_;  // Threads seen before their creator's fork or clone event.
   ProcessKey last_key_ = kFirstProcess;
   size_t stops_since_round_ = 0;
   int waits_before_spin_ = 0, backoff_ = 0;

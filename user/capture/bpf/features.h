@@ -1,4 +1,4 @@
-// Finds out what BPF may do here, by trying it, and says why not.
+// Detects BPF features by trying them, and explains a refusal.
 #pragma once
 
 #include <string>
@@ -7,10 +7,10 @@
 
 namespace ktrace::capture {
 
-// What to say when the kernel refuses a stage, such as "load BPF probes".
+// The error for a stage, such as "load BPF probes", that failed with errno `number`.
 Error stage_error(const std::string& stage, int number);
 
-// Each of these throws if the answer is no.
+// These throw if the feature is missing or not permitted.
 void require_kernel_types();
 void try_tracepoint(const std::string& name);
 

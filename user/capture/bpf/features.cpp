@@ -1,4 +1,4 @@
-#include "capture/bpf/trials.h"
+#include "capture/bpf/features.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -18,7 +18,7 @@ constexpr bpf_insn set_register(__u8 number, int value) {
   return {BPF_ALU64 | BPF_MOV | BPF_K, static_cast<__u8>(number & 0xfU), 0, 0, value};
 }
 
-// Runs `body`, and returns 0.
+// Loads a program that runs `body`, and then returns 0.
 Fd load(bpf_prog_type type, std::vector<bpf_insn> body, bpf_prog_load_opts options = {}) {
   body.insert(body.end(), {set_register(BPF_REG_0, 0), {BPF_JMP | BPF_EXIT, 0, 0, 0, 0}});
   options.sz = sizeof options;
