@@ -64,6 +64,11 @@ class Measures {
   uint64_t bits_ = 0;
 };
 
+// Lookups are counted and other calls are not, so a source needs to hook only the lookups.
+constexpr bool counts_only_lookups(Measures measures) {
+  return measures.has(Measure::lookup_counts) && !measures.has(Measure::call_counts);
+}
+
 // What a level asks a source for.
 Measures measures_of(Detail detail);
 

@@ -28,8 +28,8 @@ class BpfSource final : public Source {
         makes_(probes_),
         sink_(std::move(sink)),
         decoder_(options_, calibrate(options_.detail), std::bind_front(&BpfSource::forward, this)),
-        ring_(ring_buffer__new(probes_.map("ring"), on_record, this, nullptr)),
-        use_uprobes_(options_.names == Names::automatic || options_.names == Names::uprobe) {
+        ring_(ring_buffer__new(probes_.ring_descriptor(), on_record, this, nullptr)),
+        use_uprobes_(wants_uprobes(options_)) {
     if (!ring_) throw system_error("cannot map the ring buffer", errno);
     if (watch.scope) live_.emplace();
   }
@@ -127,7 +127,7 @@ class BpfSource final : public Source {
   }
 
   Calibration calibrate(Detail detail) {
-    const Costs costs = attach_and_calibrate(probes_, detail);
+    const Costs costs = attach_and_calibrate(probes_, measures_of(detail));
     return {costs, probes_.times_faults()};
   }
 

@@ -38,7 +38,7 @@ struct ProbeCounts {
 // The cheapest call that the probes see. Some kernels copy the path for the tracepoints of --detail lookups.
 class Calls {
  public:
-  explicit Calls(Detail detail) : number_(detail == Detail::lookups ? SYS_faccessat : SYS_getppid) {}
+  explicit Calls(Measures measures) : number_(counts_only_lookups(measures) ? SYS_faccessat : SYS_getppid) {}
 
   void prepare() const {}
   void run() const {
@@ -127,7 +127,7 @@ void require_events(const Timing& timing, const std::string& events) {
 // between readings of the clock.
 double sample_cost(const Probes& probes) {
   constexpr size_t kSamples = 20;
-  const Link link = attach_on_this_thread(probes.program("on_sample"),
+  const Link link = attach_on_this_thread(probes.sample_program(),
                                           {PERF_COUNT_SW_CPU_CLOCK, kTestPeriod.count(), Mode::kernel});
   std::array<Nanos, kSamples> longest{};
   const Nanos start = monotonic_now();
@@ -160,18 +160,18 @@ double affordable_period(double sample_ns) {
 
 }  // namespace
 
-Costs attach_and_calibrate(Probes& probes, Detail detail) {
-  const Calls calls(detail);
+Costs attach_and_calibrate(Probes& probes, Measures measures) {
+  const Calls calls(measures);
   const Faults faults;
   Costs costs;
-  if (detail == Detail::sampled) {
+  if (measures.has(Measure::cause_samples)) {
     costs.sample_added = sample_cost(probes);
     costs.sample_period = affordable_period(costs.sample_added);
   }
   const double bare_fault = median_round(faults, nullptr).total;
   costs.bare_call = median_round(calls, nullptr).total;
   probes.attach(Nanos(std::llround(costs.sample_period)));
-  if (!measures_of(detail).has(Measure::lookup_counts)) return costs;
+  if (!measures.has(Measure::lookup_counts)) return costs;
 
   TracedTask self(probes, getpid());
   const Timing call = median_round(calls, &self);
@@ -183,7 +183,7 @@ Costs attach_and_calibrate(Probes& probes, Detail detail) {
   if (kHasFaultTracepoint) require_events(fault, "page faults");
   costs.call_added = std::max(call.total - costs.bare_call, kMinCostNs);
   if (kHasFaultTracepoint) costs.fault_added = std::max(fault.total - bare_fault, kMinCostNs);
-  if (detail == Detail::full)
+  if (measures.has(Measure::call_times))
     costs.call_correction = costs.bare_call - costs.return_to_user() - call.timed_part;
   if (probes.times_faults()) {
     costs.fault_timing_added = std::max(timed_fault.total - fault.total, kMinCostNs);

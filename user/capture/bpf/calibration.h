@@ -7,6 +7,6 @@
 namespace ktrace::capture {
 
 // Attaches the probes between the two measurements. Call this on the main thread.
-Costs attach_and_calibrate(Probes& probes, Detail detail);
+Costs attach_and_calibrate(Probes& probes, Measures measures);
 
 }  // namespace ktrace::capture

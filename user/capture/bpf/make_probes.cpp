@@ -201,13 +201,13 @@ MakeProbes::Probed* MakeProbes::probe(const std::string& path, pid_t namespace_p
   std::array<uint64_t, 2> offsets{};
   offsets[KT_CHILD_EXECUTE_JOB] = *execute;
   offsets[KT_TARGET_ENVIRONMENT] = *environment;
-  probed.shared_link = attach_multi_uprobe(probes_.program("on_make_functions"), name, offsets);
+  probed.shared_link = attach_multi_uprobe(probes_.multi_uprobe_program(), name, offsets);
   if (probed.shared_link) return &probed;
   for (const kt_make_function function : kFunctions) {
     bpf_uprobe_opts options{};
     options.sz = sizeof options;
     options.bpf_cookie = function;
-    Link link(bpf_program__attach_uprobe_opts(probes_.program("on_make_function"), -1, name.c_str(),
+    Link link(bpf_program__attach_uprobe_opts(probes_.uprobe_program(), -1, name.c_str(),
                                               offsets.at(function), &options));
     if (!link) {
       throw system_error(

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <sys/syscall.h>
 
+#include <array>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -73,36 +74,61 @@ void fill_settings(kt_settings& settings, const CaptureOptions& options, const s
   settings.own_uid = getuid();
   settings.only_own_user = has_file_capabilities() ? 1 : 0;
   settings.ring_bytes = options.ring_bytes;
-  settings.timed = options.detail == Detail::full ? 1 : 0;
+  settings.timed = measures_of(options.detail).has(Measure::call_times) ? 1 : 0;
   settings.all_paths = options.all_paths ? 1 : 0;
   settings.wake_per_event = options.wake_per_event ? 1 : 0;
 }
 
-std::vector<const char*> tracepoint_programs(Detail detail) {
-  std::vector names = {"on_switch", "on_fork", "on_new_task", "on_exec", "on_exit"};
-  if (measures_of(detail).has(Measure::lookup_counts) && kHasFaultTracepoint) names.push_back("on_fault");
-  if (detail == Detail::full) names.push_back("on_signal");
-  if (measures_of(detail).has(Measure::call_counts))
-    names.insert(names.end(), {"on_sys_enter", "on_sys_exit"});
-  return names;
+// libbpf attaches a tracepoint program from its section name. The others need a perf event, a file or an
+// iterator, and are attached where they are used.
+enum class Attachment : uint8_t { tracepoint, custom };
+
+struct ProgramRow {
+  bpf_program* program;
+  Attachment attachment;
+  bool needed;
+};
+
+// Says which BPF programs a recording needs. Tracepoints are attached in this order.
+auto program_table(const ktrace_bpf& skeleton, const CaptureOptions& options, bool has_scope) {
+  using enum Attachment;
+  const auto& programs = skeleton.progs;
+  const Measures measures = measures_of(options.detail);
+  const bool counts_calls = measures.has(Measure::call_counts);
+  const bool times_calls = measures.has(Measure::call_times);
+  return std::to_array<ProgramRow>({
+      {programs.on_switch, tracepoint, true},
+      {programs.on_fork, tracepoint, true},
+      {programs.on_new_task, tracepoint, true},
+      {programs.on_exec, tracepoint, true},
+      {programs.on_exit, tracepoint, true},
+      {programs.on_fault, tracepoint, measures.has(Measure::lookup_counts) && kHasFaultTracepoint},
+      {programs.on_signal, tracepoint, times_calls},
+      {programs.on_sys_enter, tracepoint, counts_calls},
+      {programs.on_sys_exit, tracepoint, counts_calls},
+      {programs.on_lookup_enter, custom, counts_only_lookups(measures)},
+      {programs.on_lookup_exit, custom, counts_only_lookups(measures)},
+      {programs.on_minor_fault_end, custom, times_calls && kHasFaultTracepoint},
+      {programs.on_major_fault_end, custom, times_calls && kHasFaultTracepoint},
+      {programs.on_sample, custom, measures.has(Measure::cause_samples)},
+      {programs.on_make_function, custom, wants_uprobes(options)},
+      {programs.on_make_functions, custom, wants_uprobes(options)},
+      {programs.snapshot, custom, true},
+      {programs.search, custom, has_scope},
+  });
 }
 
-std::vector<const char*> other_programs(const CaptureOptions& options) {
-  std::vector names = {"snapshot"};
-  if (options.detail == Detail::lookups) names.insert(names.end(), {"on_lookup_enter", "on_lookup_exit"});
-  if (options.detail == Detail::sampled) names.push_back("on_sample");
-  if (options.detail == Detail::full && kHasFaultTracepoint)
-    names.insert(names.end(), {"on_minor_fault_end", "on_major_fault_end"});
-  if (options.names == Names::automatic || options.names == Names::uprobe) {
-    names.insert(names.end(), {"on_make_function", "on_make_functions"});
-  }
-  return names;
+// Runs an iterator program, and returns what it wrote.
+std::optional<std::string> iterate(bpf_program* iterator) {
+  const Link link(bpf_program__attach_iter(iterator, nullptr));
+  if (!link) return std::nullopt;
+  return read_all(Fd(bpf_iter_create(bpf_link__fd(link.get()))), SIZE_MAX);
 }
 
 }  // namespace
 
 Probes::Probes(const CaptureOptions& options, const std::optional<Scope>& scope)
-    : detail_(options.detail), skeleton_(nullptr, ktrace_bpf__destroy) {
+    : measures_(measures_of(options.detail)), skeleton_(nullptr, ktrace_bpf__destroy) {
   libbpf_set_print(print_if_asked);
   require_kernel_types();
   raise_descriptor_limit();  // Perf events take four for each CPU.
@@ -111,13 +137,14 @@ Probes::Probes(const CaptureOptions& options, const std::optional<Scope>& scope)
   fill_settings(skeleton_->rodata->settings, options, scope);
   bpf_map__set_max_entries(skeleton_->maps.ring, options.ring_bytes);
 
-  bpf_program* each = nullptr;
-  bpf_object__for_each_program(each, skeleton_->obj) bpf_program__set_autoload(each, false);
-  for (const auto& names : {tracepoint_programs(options.detail), other_programs(options)}) {
-    for (const char* name : names) bpf_program__set_autoload(program(name), true);
+  const auto table = program_table(*skeleton_, options, scope.has_value());
+  static_assert(std::tuple_size_v<decltype(table)> == sizeof skeleton_->progs / sizeof(bpf_program*),
+                "every BPF program needs a row in program_table");
+  for (const ProgramRow& row : table) {
+    bpf_program__set_autoload(row.program, row.needed);
+    if (row.needed && row.attachment == Attachment::tracepoint) tracepoints_.push_back(row.program);
   }
-  bpf_program__set_autoload(program("search"), scope.has_value());
-  bpf_program__set_expected_attach_type(program("on_make_functions"), kUprobeMulti);
+  bpf_program__set_expected_attach_type(skeleton_->progs.on_make_functions, kUprobeMulti);
   if (const int error = ktrace_bpf__load(skeleton_.get())) throw stage_error("load BPF probes", -error);
   update_options(options);
 }
@@ -128,21 +155,33 @@ void Probes::update_options(const CaptureOptions& options) {
 }
 
 void Probes::attach(Nanos sample_period) {
-  for (const char* name : tracepoint_programs(detail_)) attach_tracepoint(name);
-  if (detail_ == Detail::lookups) {
-    attach_lookup_events(program("on_lookup_enter"), program("on_lookup_exit"), links_);
-  } else if (detail_ == Detail::sampled) {
+  const auto& programs = skeleton_->progs;
+  for (bpf_program* program : tracepoints_) {
+    Link link(bpf_program__attach(program));
+    if (!link) throw stage_error(std::string("attach to ") + bpf_program__section_name(program), errno);
+    links_.push_back(std::move(link));
+  }
+  if (counts_only_lookups(measures_))
+    attach_lookup_events(programs.on_lookup_enter, programs.on_lookup_exit, links_);
+  if (measures_.has(Measure::cause_samples)) {
     keep(attach_on_each_cpu(
-        program("on_sample"),
+        programs.on_sample,
         {PERF_COUNT_SW_CPU_CLOCK, static_cast<uint64_t>(sample_period.count()), Mode::kernel}));
-  } else if (detail_ == Detail::full && !kHasFaultTracepoint) {
+  }
+  if (measures_.has(Measure::call_times)) attach_major_fault_timing();
+}
+
+// A failure here is only a warning: everything but the faults' seconds can still be measured.
+void Probes::attach_major_fault_timing() {
+  if (!kHasFaultTracepoint) {
     untimed_faults_ = Warning{Warning::Kind::no_fault_tracepoint};
-  } else if (detail_ == Detail::full) {
-    try {
-      keep(attach_on_each_cpu(program("on_major_fault_end"), {PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1, Mode::user}));
-    } catch (const Error& error) {
-      untimed_faults_ = {Warning::Kind::faults_untimed, {}, {error.what(), error.fix()}};
-    }
+    return;
+  }
+  try {
+    keep(attach_on_each_cpu(skeleton_->progs.on_major_fault_end,
+                            {PERF_COUNT_SW_PAGE_FAULTS_MAJ, 1, Mode::user}));
+  } catch (const Error& error) {
+    untimed_faults_ = {Warning::Kind::faults_untimed, {}, {error.what(), error.fix()}};
   }
 }
 
@@ -150,25 +189,20 @@ void Probes::time_minor_faults(bool wanted) {
   if (!times_faults() || wanted == skeleton_->bss->minor_fault_event_attached) return;
   minor_fault_links_.clear();
   if (wanted) {
-    minor_fault_links_ = attach_on_each_cpu(
-        program("on_minor_fault_end"), {PERF_COUNT_SW_PAGE_FAULTS_MIN, KT_FAULTS_PER_SAMPLE, Mode::user});
+    minor_fault_links_ =
+        attach_on_each_cpu(skeleton_->progs.on_minor_fault_end,
+                           {PERF_COUNT_SW_PAGE_FAULTS_MIN, KT_FAULTS_PER_SAMPLE, Mode::user});
   }
   skeleton_->bss->minor_fault_event_attached = wanted;
 }
 
 void Probes::keep(std::vector<Link> links) { std::ranges::move(links, std::back_inserter(links_)); }
 
-void Probes::attach_tracepoint(const char* name) {
-  Link link(bpf_program__attach(program(name)));
-  if (!link) throw stage_error(std::string("attach to ") + bpf_program__section_name(program(name)), errno);
-  links_.push_back(std::move(link));
-}
-
-bpf_program* Probes::program(const char* name) const {
-  return bpf_object__find_program_by_name(skeleton_->obj, name);
-}
-
-int Probes::map(const char* name) const { return bpf_object__find_map_fd_by_name(skeleton_->obj, name); }
+bpf_program* Probes::sample_program() const { return skeleton_->progs.on_sample; }
+bpf_program* Probes::uprobe_program() const { return skeleton_->progs.on_make_function; }
+bpf_program* Probes::multi_uprobe_program() const { return skeleton_->progs.on_make_functions; }
+int Probes::ring_descriptor() const { return bpf_map__fd(skeleton_->maps.ring); }
+int Probes::task_map_descriptor() const { return bpf_map__fd(skeleton_->maps.tasks); }
 
 Losses Probes::losses() const {
   int64_t skipped = 0;
@@ -190,27 +224,23 @@ Losses Probes::losses() const {
 
 int64_t Probes::others_programs() const { return static_cast<int64_t>(skeleton_->bss->others_programs); }
 
-std::optional<std::string> Probes::iterate(const char* name) const {
-  const Link link(bpf_program__attach_iter(program(name), nullptr));
-  if (!link) return std::nullopt;
-  return read_all(Fd(bpf_iter_create(bpf_link__fd(link.get()))), SIZE_MAX);
-}
+std::optional<std::string> Probes::snapshot() const { return iterate(skeleton_->progs.snapshot); }
 
 void Probes::search() {
   constexpr int kMaxPasses = 16;
   auto& globals = *skeleton_->bss;
   for (int pass = 0; pass < kMaxPasses; ++pass) {
     const __u64 before = globals.tasks_found;
-    if (!iterate("search") && !globals.initial_search_done)
+    if (!iterate(skeleton_->progs.search) && !globals.initial_search_done)
       throw stage_error("search for running processes", errno);
     if (globals.tasks_found == before) break;
   }
-  // Once more, for what began just before forks and execs were heeded.
-  if (!std::exchange(globals.initial_search_done, true)) static_cast<void>(iterate("search"));
+  // From now on, forks and execs adopt tasks. One more pass finds the tasks that started just before.
+  if (!std::exchange(globals.initial_search_done, true)) static_cast<void>(iterate(skeleton_->progs.search));
 }
 
 TracedTask::TracedTask(const Probes& probes, pid_t pid)
-    : map_(probes.map("tasks")), task_(syscall(SYS_pidfd_open, pid, 0)) {
+    : map_(probes.task_map_descriptor()), task_(syscall(SYS_pidfd_open, pid, 0)) {
   kt_task state{};
   state.flags = KT_TASK_BEFORE_FIRST_EXEC;
   state.usage.header.process = state.usage.thread = KT_FIRST_PROCESS;

@@ -1,6 +1,9 @@
 // Loads the BPF programs that a level of detail needs, and attaches them.
 #pragma once
 
+#include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "abi.h"
@@ -11,10 +14,16 @@ struct ktrace_bpf;
 
 namespace ktrace::capture {
 
+inline bool wants_uprobes(const CaptureOptions& options) {
+  return options.names == Names::automatic || options.names == Names::uprobe;
+}
+
 class Probes {
  public:
+  // Loads the programs, but attaches none. Throws if the kernel refuses.
   Probes(const CaptureOptions& options, const std::optional<Scope>& scope);
 
+  // Changes whether an exec is reported with its environment and its cgroup.
   void update_options(const CaptureOptions& options);
 
   void attach(Nanos sample_period);
@@ -22,37 +31,42 @@ class Probes {
   // Starts or pauses the timing of minor faults, which `attach` leaves paused.
   void time_minor_faults(bool wanted);
 
-  [[nodiscard]] bool times_faults() const { return detail_ == Detail::full && !untimed_faults_; }
-  // Why not, at the detail that should.
+  [[nodiscard]] bool times_faults() const { return measures_.has(Measure::call_times) && !untimed_faults_; }
+  // Why faults are not timed, at a level of detail that should time them.
   [[nodiscard]] const std::optional<Warning>& untimed_faults() const { return untimed_faults_; }
 
-  [[nodiscard]] bpf_program* program(const char* name) const;
-  [[nodiscard]] int map(const char* name) const;
+  // The programs and maps that other files use directly.
+  [[nodiscard]] bpf_program* sample_program() const;
+  [[nodiscard]] bpf_program* uprobe_program() const;
+  [[nodiscard]] bpf_program* multi_uprobe_program() const;
+  [[nodiscard]] int ring_descriptor() const;
+  [[nodiscard]] int task_map_descriptor() const;
 
   // Events that the probes could not deliver, by the reason.
   [[nodiscard]] Losses losses() const;
 
-  // Those that were not watched, since our privilege is borrowed and they ran with another's rights.
+  // The number of programs that were not traced, because they ran as another user or group while ktrace had
+  // only file capabilities.
   [[nodiscard]] int64_t others_programs() const;
 
   // A kt_usage, with only its used slots, for each traced thread that is alive.
-  [[nodiscard]] std::optional<std::string> snapshot() const { return iterate("snapshot"); }
+  [[nodiscard]] std::optional<std::string> snapshot() const;
 
-  // Takes up the tasks of the scope that are not yet traced.
+  // Starts tracing the tasks of the scope that are not yet traced.
   void search();
 
  private:
-  [[nodiscard]] std::optional<std::string> iterate(const char* name) const;
-  void attach_tracepoint(const char* name);
+  void attach_major_fault_timing();
   void keep(std::vector<Link> links);
 
-  Detail detail_;
+  Measures measures_;
   std::optional<Warning> untimed_faults_;
   std::unique_ptr<ktrace_bpf, void (*)(ktrace_bpf*)> skeleton_;
+  std::vector<bpf_program*> tracepoints_;
   std::vector<Link> links_, minor_fault_links_;
 };
 
-// Marks a process for tracing. Nothing of it is reported before its next exec.
+// Marks a process for tracing, by giving it task-local storage. Nothing is reported until its next exec.
 class TracedTask {
  public:
   TracedTask(const Probes& probes, pid_t pid);
@@ -62,7 +76,7 @@ class TracedTask {
 
  private:
   int map_;
-  Fd task_;  // A pidfd names the task whatever pid namespace we are in.
+  Fd task_;  // A pidfd identifies the task in any pid namespace.
 };
 
 }  // namespace ktrace::capture

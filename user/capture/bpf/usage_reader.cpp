@@ -45,24 +45,24 @@ Nanos UsageReader::corrected(__u64 timed_ns, __u64 calls) const {
 Used UsageReader::read(const kt_usage& usage) {
   Used used;
   add_totals(used.counters, usage);
-  if (measures_of(detail_).has(Measure::lookup_counts)) {
+  if (measures_.has(Measure::lookup_counts)) {
     if (kHasFaultTracepoint) used.counters.add(Counter::faults, static_cast<int64_t>(faults_of(usage)));
     add_calls(used, usage);
   }
-  if (detail_ == Detail::full) add_time_outside_calls(used, usage);
-  if (detail_ == Detail::sampled) add_samples(used.counters, usage);
+  if (measures_.has(Measure::call_times)) add_time_outside_calls(used, usage);
+  if (measures_.has(Measure::cause_samples)) add_samples(used.counters, usage);
   add_overhead(used, usage);
   return used;
 }
 
 void UsageReader::add_calls(Used& used, const kt_usage& usage) {
   const auto has = [&](kt_record_flag flag) { return (usage.header.flags & flag) != 0; };
-  if (detail_ == Detail::lookups && has(KT_USAGE_COMPAT)) {
+  if (counts_only_lookups(measures_) && has(KT_USAGE_COMPAT)) {
     uncounted_programs_ += has(KT_USAGE_GONE) ? 1 : 0;
     return;
   }
   begin_lookup_counts(used.counters);
-  if (measures_of(detail_).has(Measure::call_counts)) {
+  if (measures_.has(Measure::call_counts)) {
     used.counters.add(Counter::syscalls, 0);
     used.counters.add(Counter::errors, 0);
   }
@@ -80,14 +80,14 @@ void UsageReader::add_call(Used& used, const kt_call_slot& slot) {
   }
   const bool variant = (slot.key & KT_KEY_VARIANT) != 0;
   CallCount count{call, slot.calls, slot.errors};
-  if (detail_ == Detail::full) {
+  if (measures_.has(Measure::call_times)) {
     count.cpu = slot.cpu_ns > 0 ? corrected(slot.cpu_ns, slot.calls) : Nanos();
     count.wait = Nanos(slot.wait_ns);
     count_time(used.counters, count, variant);
   }
   used.calls.push_back(count);
   count_lookup(used.counters, count, variant);
-  if (!measures_of(detail_).has(Measure::call_counts)) return;
+  if (!measures_.has(Measure::call_counts)) return;
   used.counters.add(Counter::syscalls, count.calls);
   used.counters.add(Counter::errors, count.errors);
 }

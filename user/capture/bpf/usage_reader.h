@@ -16,7 +16,8 @@ struct Calibration {
 
 class UsageReader {
  public:
-  UsageReader(Detail detail, const Calibration& calibration) : detail_(detail), calibration_(calibration) {}
+  UsageReader(Detail detail, const Calibration& calibration)
+      : measures_(measures_of(detail)), calibration_(calibration) {}
 
   // `slots_used` must be in range.
   Used read(const kt_usage& usage);
@@ -37,7 +38,7 @@ class UsageReader {
   void add_samples(Counters& counters, const kt_usage& usage) const;
   void add_overhead(Used& used, const kt_usage& usage);
 
-  Detail detail_;
+  Measures measures_;
   Calibration calibration_;
   std::array<const Syscall*, KT_KEY_VARIANT> calls_{};
   kt_timed_faults minor_faults_{};

@@ -109,11 +109,11 @@ void CallReader::leave(Tracee& tracee, int64_t result) {
   if (call.family == Family::none && result == 0 && has_word(kCallsThatChangeCwd, call.name))
     process.cwd_stale = true;
   const bool variant = is_variant(tracee, call, result);
-  if (detail_ == Detail::full && looked_up_a_path(call.family, variant))
+  if (measures_.has(Measure::search_dirs) && looked_up_a_path(call.family, variant))
     maybe_send_lookup(tracee, call, result);
-  if (!variant && (measures_of(detail_).has(Measure::call_counts) || is_lookup(call.family)))
+  if (!variant && (measures_.has(Measure::call_counts) || is_lookup(call.family)))
     maybe_send_touched_path(tracee, call, result);
-  if (measures_of(detail_).has(Measure::call_counts)) maybe_send_message(tracee, call, result);
+  if (measures_.has(Measure::call_counts)) maybe_send_message(tracee, call, result);
   count(process, call, is_error(result), variant);
 }
 
@@ -122,7 +122,7 @@ void CallReader::abandon(Tracee& tracee) {
 }
 
 void CallReader::count(TracedProcess& process, const Syscall& call, bool failed, bool variant) const {
-  if (!measures_of(detail_).has(Measure::call_counts) && !is_lookup(call.family)) return;
+  if (!measures_.has(Measure::call_counts) && !is_lookup(call.family)) return;
   const CallCount one{&call, 1, failed ? 1 : 0};
   merge_calls(process.used.calls, {&one, 1});
   count_lookup(process.used.counters, one, variant);
@@ -130,8 +130,8 @@ void CallReader::count(TracedProcess& process, const Syscall& call, bool failed,
 
 Used CallReader::take_used(TracedProcess& process) const {
   Used used = std::exchange(process.used, {});
-  if (measures_of(detail_).has(Measure::lookup_counts)) begin_lookup_counts(used.counters);
-  if (!measures_of(detail_).has(Measure::call_counts)) return used;
+  if (measures_.has(Measure::lookup_counts)) begin_lookup_counts(used.counters);
+  if (!measures_.has(Measure::call_counts)) return used;
   CallCount all;
   for (const CallCount& count : used.calls) all += count;
   used.counters.add(Counter::syscalls, all.calls);
@@ -143,7 +143,7 @@ Used CallReader::take_used(TracedProcess& process) const {
 void CallReader::update_directory(const Tracee& tracee, bool force) {
   TracedProcess& process = *tracee.process;
   if (!std::exchange(process.cwd_stale, false) && !force && !seccomp_ &&
-      measures_of(detail_).has(Measure::lookup_counts))
+      measures_.has(Measure::lookup_counts))
     return;
   std::string cwd = read_directory(tracee.tid, "cwd");
   if (cwd != process.cwd) sink_(process.event(Moved{process.cwd = std::move(cwd)}));

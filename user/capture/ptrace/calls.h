@@ -10,7 +10,7 @@ namespace ktrace::capture {
 class CallReader {
  public:
   CallReader(const CaptureOptions& options, EventSink sink)
-      : detail_(options.detail),
+      : measures_(measures_of(options.detail)),
         all_paths_(options.all_paths),
         seccomp_(options.seccomp),
         sink_(std::move(sink)) {}
@@ -38,7 +38,7 @@ class CallReader {
   void maybe_send_message(const Tracee& tracee, const Syscall& call, int64_t written);
   std::string read_path(const Tracee& tracee, const Syscall& call);
 
-  Detail detail_;
+  Measures measures_;
   bool all_paths_, seccomp_;
   EventSink sink_;
   std::array<std::array<const Syscall*, kNoCallNumber + 1>, 2> known_{};
