@@ -118,8 +118,7 @@ def test_a_heavy_header_is_blamed_on_user_time_though_faults_rose_too():
 
 def test_a_gate_that_cannot_be_judged_exits_2():
     full, bare = build("full"), build("bare", flags=["--detail", "process"])
-    with closing(sqlite3.connect(shutil.copy(full, "cut.db"))) as cut:
-        cut.executescript("UPDATE run SET finished = 0")
+    assert ktrace("-o", "cut.db", "--", "sh", "-c", "kill -KILL $PPID").returncode == -signal.SIGKILL
     record("sh", "-c", "exit 2", code=2)
     for files, key, words in [
         ((full, "ktrace.db"), "open", "only the new build failed"),

@@ -1,5 +1,6 @@
 """The manual says what the program does."""
 
+import os
 import re
 
 from harness import FIXTURE, ROOT, ktrace, rows
@@ -79,3 +80,10 @@ def test_every_link_leads_somewhere():
 def test_the_version_is_the_project_s():
     version = re.search(r"project\(ktrace VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
     assert ktrace("--version").stdout == f"ktrace {version}\n"
+
+
+def test_the_clickhouse_schema_is_the_one_that_ktrace_generates():
+    schema, generated = ROOT / "packaging/clickhouse/schema.sql", ktrace("generate", "clickhouse").stdout
+    if os.environ.get("KTRACE_BLESS"):
+        schema.write_text(generated)
+    assert schema.read_text() == generated

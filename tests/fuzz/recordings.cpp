@@ -14,8 +14,10 @@
 #include "render/perfetto.h"
 #include "render/render.h"
 #include "store/catalog.h"
+#include "store/format2/packing.h"
 #include "store/sqlite.h"
 #include "targets.h"
+#include "render/warnings.h"
 
 namespace ktrace {
 
@@ -69,6 +71,31 @@ void spoil(std::string_view bytes) {
   change_cells(bytes);
 }
 
+// Format 2's checksums stop a spoilt file long before this, but a file can be made to have the right ones.
+void unpack_rows(std::string_view bytes) {
+  const Database database(kSpoilt, Database::Use::read_alone);
+  std::array<std::string, 8> texts;
+  for (std::string& text : texts) text = take_bytes(bytes, take<uint8_t>(bytes) % 32);
+  StringCache strings([&](Id id) { return texts.at(static_cast<size_t>(id) % texts.size()); });
+  format2::Unpacker unpacker(database, strings);
+  format2::ImageRow image;
+  image.call_names = take<uint8_t>(bytes);
+  image.call_numbers = bytes;
+  switch (image.call_names % 4) {
+    case 0:
+      unpacker.unpack(format2::ProgramRow{1, 0, std::string(bytes)});
+      break;
+    case 1:
+      unpacker.unpack_calls(image);
+      break;
+    case 2:
+      unpacker.unpack({1, 0, 0, "", image.call_names, "", std::string(bytes)}, [](const Blame& /*blame*/) {});
+      break;
+    default:
+      warning_text(unpacker.unpack(format2::WarningRow{1, take<uint8_t>(bytes), std::string(bytes), texts[0]}));
+  }
+}
+
 void read_in_one_way(const Recordings& recordings, size_t way) {
   std::ostringstream out;
   const auto show = [&](const Table& table) {
@@ -87,9 +114,11 @@ void read_in_one_way(const Recordings& recordings, size_t way) {
 }  // namespace
 
 void fuzz_recording(std::string_view bytes) {
-  const size_t way = take<uint8_t>(bytes) % (views().size() + 3);
+  const size_t way = take<uint8_t>(bytes) % (views().size() + 5);
   try {
-    spoil(bytes);
+    const bool unpacks = way >= views().size() + 3;
+    spoil(unpacks ? "" : bytes);
+    if (unpacks) return unpack_rows(bytes);
     read_in_one_way(open_recordings({kSpoilt}), way);
   } catch (const Error& error) {
     require(std::string_view(error.what()).find(kSpoilt) != std::string_view::npos);

@@ -1,11 +1,45 @@
-"""What an older format does not hold is null, also beside recordings that hold it."""
+"""A recording of an older format gives what it always did. What it does not hold is null, also beside
+recordings that hold it. KTRACE_BLESS=1 rewrites the expected files."""
 
+import os
 import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 from harness import FIXTURE, ktrace, report, rows, total
+
+VIEWS = ["recipe", "package", "compile", "tool", "process", "syscall", "dir", "path", "chain", "idle"]
+OUTPUTS = {
+    **{f"{view}.json": ["report", "--by", view, "--format", "json"] for view in VIEWS},
+    "findings.json": ["findings", "--format", "json"],
+    "diff.json": ["diff", "ktrace.db", "ktrace.db", "--fail-over", "open=+1%", "--format", "json"],
+    "export.jsonl": ["export", "--format", "jsonl"],
+    "export.prom": ["export", "--format", "prometheus"],
+    "export.pftrace": ["export", "--format", "perfetto"],
+}
+
+
+@pytest.mark.parametrize("name", OUTPUTS)
+def test_format_1_gives_the_same_bytes(name):
+    shutil.copy(FIXTURE, "ktrace.db")
+    done = ktrace(*OUTPUTS[name], text=False, errors=None)
+    assert (done.returncode, done.stderr) == (0, b"")
+    expected = FIXTURE.with_suffix("") / name
+    if os.environ.get("KTRACE_BLESS"):
+        expected.write_bytes(done.stdout)
+    assert done.stdout == expected.read_bytes()
+
+
+def test_sql_views_have_the_columns_of_format_1_in_their_order():
+    assert ktrace("-o", "new.db", "--source", "ptrace", "--", "true").returncode == 0
+    old, new = (sqlite3.connect(f"file:{path}?mode=ro", uri=True) for path in (FIXTURE, "new.db"))
+    with closing(old), closing(new):
+        for view in ("recording", "recipes", "packages", "compiles", "processes"):
+            before, after = (
+                [column[0] for column in each.execute(f"SELECT * FROM {view}").description] for each in (old, new)
+            )
+            assert after[: len(before)] == before
 
 
 def test_format_1_has_no_queue_time():

@@ -151,9 +151,10 @@ CLI::App* add_doctor(CLI::App& app, DoctorArguments& arguments) {
 }
 
 CLI::App* add_generate(CLI::App& app, std::string& what) {
-  CLI::App& generate = *app.add_subcommand("generate", "Print the man page, or the completions for a shell");
+  CLI::App& generate =
+      *app.add_subcommand("generate", "Print the man page, a shell's completions, or the ClickHouse schema");
   generate.add_option("WHAT", what, "What to print")
-      ->check(CLI::IsMember({"man", "bash", "zsh"}))
+      ->check(CLI::IsMember({"man", "bash", "zsh", "clickhouse"}))
       ->required();
   return &generate;
 }

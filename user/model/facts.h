@@ -22,6 +22,8 @@ struct Program {
   Id id = 0;
   std::vector<std::string> argv;  // Masked, and cut if it is very long.
   uint64_t command_hash = 0;      // Of the whole of argv; salted if any of that was masked.
+
+  bool operator==(const Program&) const = default;
 };
 
 // One program run by one process. Until its first exec, a child runs its parent's program.
@@ -46,6 +48,8 @@ struct Image {
   std::optional<int> wait_status;
   Counters counters;
   std::vector<CallCount> calls;
+
+  bool operator==(const Image&) const = default;
 };
 
 // The names of two rows that are no target's.
@@ -89,12 +93,16 @@ struct Job {
     constexpr auto kKeys = std::to_array<std::string_view>({"", "program", "", "fragment", "inferred"});
     return named_by == NamedBy::builder ? std::string_view(builder) : kKeys.at(static_cast<size_t>(named_by));
   }
+
+  bool operator==(const Job&) const = default;
 };
 
 struct Compile {
   Id id = 0;
   Id job = 0;
   std::string name, kind, output, compiler;
+
+  bool operator==(const Compile&) const = default;
 };
 
 // One run of one package's build.
@@ -105,6 +113,8 @@ struct Package {
   Nanos start{};
   std::optional<int> wait_status{};
   bool partial = false;
+
+  bool operator==(const Package&) const = default;
 };
 
 // Why a directory was searched.
@@ -137,6 +147,8 @@ struct Blame {
       slept += more.slept;
       return *this;
     }
+
+    bool operator==(const Sums&) const = default;
   };
 
   Kind kind = Kind::dir;
@@ -151,12 +163,16 @@ struct BlameSet {
     Blame::Kind kind = Blame::Kind::dir;
     std::string name, origin;
     Blame::Sums sums;
+
+    bool operator==(const Place&) const = default;
   };
 
   Id id = 0, job = 0, package = 0;
   std::string tool;
   std::vector<Place> places;
   bool closed = false;  // No later fact will replace it.
+
+  bool operator==(const BlameSet&) const = default;
 };
 
 using Fact = std::variant<Program, Image, Job, Compile, Package, BlameSet>;

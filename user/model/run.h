@@ -27,6 +27,8 @@ struct Costs {
   // The kernel returns with interrupts off, so its own ticks count the return to user mode as user time, and
   // so does ktrace. The return is taken to be half of a call that does nothing.
   [[nodiscard]] double return_to_user() const { return bare_call / 2; }
+
+  bool operator==(const Costs&) const = default;
 };
 
 inline constexpr auto kCostFields = std::to_array<std::pair<std::string_view, double Costs::*>>({
@@ -48,6 +50,8 @@ struct Failure {
   std::vector<std::string> argv;
   int wait_status = 0;
   std::optional<bool> oom;  // Not known if SIGKILL ended it or a child of it.
+
+  bool operator==(const Failure&) const = default;
 };
 
 // Describes one file. A live recording is a series of files, its segments.
@@ -74,6 +78,8 @@ struct Run {
   Warnings warnings;
 
   [[nodiscard]] bool is_live() const { return segment > 0; }
+
+  bool operator==(const Run&) const = default;
 };
 
 }  // namespace ktrace::inline model
