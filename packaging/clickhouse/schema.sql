@@ -1,4 +1,5 @@
 -- One row for each recipe of each segment, as `ktrace export --format jsonl` writes it. NULL is "not measured".
+-- `ktrace generate clickhouse` prints this file.
 CREATE TABLE IF NOT EXISTS ktrace_loaded
 (
     recording String,
@@ -24,6 +25,10 @@ CREATE TABLE IF NOT EXISTS ktrace_loaded
 
     processes UInt64,
     execs UInt64,
+    wall_s Nullable(Float64),
+    cpu_s Nullable(Float64),
+    user_s Nullable(Float64),
+    system_s Nullable(Float64),
     syscalls Nullable(UInt64),
     errors Nullable(UInt64),
     stat Nullable(UInt64),
@@ -36,15 +41,12 @@ CREATE TABLE IF NOT EXISTS ktrace_loaded
     readlink Nullable(UInt64),
     readlink_failed Nullable(UInt64),
     faults Nullable(UInt64),
+    timed_faults Nullable(UInt64),
     minor_faults Nullable(UInt64),
     major_faults Nullable(UInt64),
     max_rss_bytes Nullable(UInt64),
     read_bytes Nullable(UInt64),
     written_bytes Nullable(UInt64),
-    cpu_s Nullable(Float64),
-    user_s Nullable(Float64),
-    system_s Nullable(Float64),
-    kernel_s Nullable(Float64),
     lookup_s Nullable(Float64),
     io_s Nullable(Float64),
     memory_s Nullable(Float64),
@@ -52,10 +54,16 @@ CREATE TABLE IF NOT EXISTS ktrace_loaded
     spawn_s Nullable(Float64),
     exit_s Nullable(Float64),
     other_s Nullable(Float64),
+    kernel_s Nullable(Float64),
+    kernel_error_s Nullable(Float64),
     wait_s Nullable(Float64),
     child_wait_s Nullable(Float64),
     queue_s Nullable(Float64),
-    overhead_s Nullable(Float64)
+    overhead_s Nullable(Float64),
+    unexplained_s Nullable(Float64),
+    startup_s Nullable(Float64),
+    running UInt64,
+    partial UInt8
 )
 ENGINE = ReplacingMergeTree()
 PARTITION BY toYYYYMM(time)

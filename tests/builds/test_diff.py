@@ -5,9 +5,7 @@ import io
 import json
 import os
 import re
-import shutil
-import sqlite3
-from contextlib import closing
+import signal
 
 import pytest
 from harness import ktrace, record, write_files
