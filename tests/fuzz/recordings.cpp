@@ -13,11 +13,11 @@
 #include "render/html/page.h"
 #include "render/perfetto.h"
 #include "render/render.h"
+#include "render/warnings.h"
 #include "store/catalog.h"
 #include "store/format2/packing.h"
 #include "store/sqlite.h"
 #include "targets.h"
-#include "render/warnings.h"
 
 namespace ktrace {
 
@@ -79,9 +79,8 @@ void unpack_rows(std::string_view bytes) {
   StringCache strings([&](Id id) { return texts.at(static_cast<size_t>(id) % texts.size()); });
   format2::Unpacker unpacker(database, strings);
   format2::ImageRow image;
-  image.call_names = take<uint8_t>(bytes);
-  image.call_numbers = bytes;
-  switch (image.call_names % 4) {
+  image.packed_calls = {{take<uint8_t>(bytes)}, {take<uint8_t>(bytes) % 2, texts[0]}, std::string(bytes)};
+  switch (image.packed_calls.names.id % 4) {
     case 0:
       unpacker.unpack(format2::ProgramRow{1, 0, std::string(bytes)});
       break;
@@ -89,10 +88,11 @@ void unpack_rows(std::string_view bytes) {
       unpacker.unpack_calls(image);
       break;
     case 2:
-      unpacker.unpack({1, 0, 0, "", image.call_names, "", std::string(bytes)}, [](const Blame& /*blame*/) {});
+      unpacker.unpack({1, 0, 0, "", image.packed_calls}, [](const Blame& /*blame*/) {});
       break;
     default:
-      warning_text(unpacker.unpack(format2::WarningRow{1, take<uint8_t>(bytes), std::string(bytes), texts[0]}));
+      warning_text(
+          unpacker.unpack(format2::WarningRow{1, take<uint8_t>(bytes), std::string(bytes), texts[0]}));
   }
 }
 

@@ -311,14 +311,14 @@ TEST_CASE("blame takes the same room however many jobs run at once") {
     int64_t misses = 0;
     store::open_reader(path)->for_each_blame([&](const Blame& blame) { misses += blame.sums.misses; });
     CHECK(misses == kJobs * kDirs * (kHeaders + 1) / 2);
-    return std::array{query_number(path, "SELECT count(*) FROM blame"),
-                      query_number(path, "SELECT count(*) FROM string"),
-                      query_number(path, "SELECT sum(length(own_places) + length(sums)) FROM blame")};
+    return std::array{
+        query_number(path, "SELECT count(*) FROM blame"), query_number(path, "SELECT count(*) FROM string"),
+        query_number(path, "SELECT sum(length(places) + length(counts) + length(times)) FROM blame")};
   };
   const auto at_2 = stored_at(2);
   CHECK(at_2 == stored_at(30));
   CHECK(at_2[0] == kJobs);
-  CHECK(at_2[1] == kDirs + 2);  // With the origin, and the one list of places.
+  CHECK(at_2[1] == kDirs + 3);  // With the origin, and one list each of places and of counts.
 }
 
 }  // namespace

@@ -17,28 +17,30 @@ void append_varint(std::string& bytes, int64_t number) {
   protozero::add_varint_to_buffer(&bytes, static_cast<uint64_t>(number));
 }
 
-// The first number is mostly a small count, so it shares a varint with the mask if it fits.
+// Of an entry's N numbers, the first `counts` are counts, and the rest are times. The very first is mostly
+// small, so it shares a varint with the mask if it fits.
 template <size_t N>
-void append_sparse(std::string& bytes, const std::array<int64_t, N>& numbers) {
-  constexpr unsigned kMaskBits = N;
-  const bool fits = numbers[0] >= 0 && numbers[0] < int64_t{1} << (63 - kMaskBits);
-  uint64_t head = fits ? static_cast<uint64_t>(numbers[0]) << kMaskBits : 1;
+void append_entry(PackedList& list, size_t counts, const std::array<int64_t, N>& numbers) {
+  const bool fits = numbers[0] >= 0 && numbers[0] < int64_t{1} << (63 - N);
+  uint64_t head = fits ? static_cast<uint64_t>(numbers[0]) << N : 1;
   for (size_t at = 1; at < N; ++at) head |= numbers[at] != 0 ? 1U << at : 0;
-  append_varint(bytes, static_cast<int64_t>(head));
+  append_varint(list.counts.own, static_cast<int64_t>(head));
   for (size_t at = 0; at < N; ++at) {
-    if ((head >> at & 1U) != 0) append_varint(bytes, numbers[at]);
+    if ((head >> at & 1U) != 0) append_varint(at < counts ? list.counts.own : list.times, numbers[at]);
   }
 }
 
 template <size_t N>
-std::array<int64_t, N> next_sparse(Varints& varints) {
-  const auto head = static_cast<uint64_t>(varints.next());
+std::array<int64_t, N> next_entry(size_t counts, Varints& count_blob, Varints& time_blob) {
+  const auto head = static_cast<uint64_t>(count_blob.next());
   std::array<int64_t, N> numbers = {static_cast<int64_t>(head >> N)};
   for (size_t at = 0; at < N; ++at) {
-    if ((head >> at & 1U) != 0) numbers[at] = varints.next();
+    if ((head >> at & 1U) != 0) numbers[at] = (at < counts ? count_blob : time_blob).next();
   }
   return numbers;
 }
+
+constexpr size_t kCountsOfACall = 2, kCountsOfAPlace = 3;
 
 }  // namespace
 
@@ -86,34 +88,38 @@ Program Unpacker::unpack(const ProgramRow& row) {
   return {row.id, split_shell_line(line), row.command_hash};
 }
 
+void Packer::share(PackedList& list) {
+  for (SharedBlob* blob : {&list.names, &list.counts}) *blob = {strings_.id_of_blob(blob->own)};
+}
+
 ImageRow Packer::pack(const Image& image) {
   ImageRow row{image};
   if (image.end) row.wall = *image.end - image.start;
   row.cwd_name = strings_.id_of(image.cwd);
   std::ranges::sort(row.calls, {}, [](const CallCount& count) { return std::string_view(count.call->name); });
-  std::string names;
-  for (const CallCount& count : row.calls) {
-    append_varint(names, strings_.id_of(count.call->name));
-    append_sparse(row.call_numbers,
-                  std::array{count.calls, count.errors, count.cpu.count(), count.wait.count()});
+  for (const auto& [call, calls, errors, cpu, wait] : row.calls) {
+    append_varint(row.packed_calls.names.own, strings_.id_of(call->name));
+    append_entry(row.packed_calls, kCountsOfACall, std::array{calls, errors, cpu.count(), wait.count()});
   }
-  row.call_names = strings_.id_of_blob(names);
+  if (image.end) share(row.packed_calls);
   return row;
 }
 
+const std::vector<const Syscall*>& Unpacker::calls_named(const SharedBlob& names) {
+  if (const auto known = call_lists_.find(names.id); names.id != 0 && known != call_lists_.end())
+    return known->second;
+  std::vector<const Syscall*> calls;
+  const std::string bytes = bytes_of(names);
+  for (Varints ids(database_, bytes); !ids.empty();) calls.push_back(&syscall_named(strings_[ids.next()]));
+  return call_lists_[names.id] = std::move(calls);
+}
+
 void Unpacker::unpack_calls(ImageRow& row) {
-  auto list = call_lists_.find(row.call_names);
-  if (list == call_lists_.end()) {
-    std::vector<const Syscall*> calls;
-    const std::string bytes = strings_[row.call_names];
-    for (Varints names(database_, bytes); !names.empty();)
-      calls.push_back(&syscall_named(strings_[names.next()]));
-    list = call_lists_.emplace(row.call_names, std::move(calls)).first;
-  }
+  const std::string count_bytes = bytes_of(row.packed_calls.counts);
+  Varints counts(database_, count_bytes), times(database_, row.packed_calls.times);
   row.calls.clear();
-  Varints numbers(database_, row.call_numbers);
-  for (const Syscall* call : list->second) {
-    const auto [calls, errors, cpu, wait] = next_sparse<4>(numbers);
+  for (const Syscall* call : calls_named(row.packed_calls.names)) {
+    const auto [calls, errors, cpu, wait] = next_entry<4>(kCountsOfACall, counts, times);
     row.calls.push_back({call, calls, errors, Nanos(cpu), Nanos(wait)});
   }
 }
@@ -122,25 +128,28 @@ BlameRow Packer::pack(const BlameSet& set) {
   BlameRow row{set.id, set.job, set.package, set.tool};
   for (const auto& [kind, name, origin, sums] : set.places) {
     for (const int64_t number : {static_cast<int64_t>(kind), strings_.id_of(name), strings_.id_of(origin)})
-      append_varint(row.own_places, number);
-    append_sparse(row.sums, std::array{sums.misses, sums.hits, sums.sleeps, sums.miss_cpu.count(),
-                                       sums.hit_cpu.count(), sums.slept.count()});
+      append_varint(row.places.names.own, number);
+    append_entry(row.places, kCountsOfAPlace,
+                 std::array{sums.misses, sums.hits, sums.sleeps, sums.miss_cpu.count(), sums.hit_cpu.count(),
+                            sums.slept.count()});
   }
-  if (set.closed) row.shared_places = strings_.id_of_blob(std::exchange(row.own_places, {}));
+  if (set.closed) share(row.places);
   return row;
 }
 
 void Unpacker::unpack(const BlameRow& row, const std::function<void(const Blame&)>& visit) {
   Blame blame{.job = row.job, .package = row.package, .tool = row.tool, .name = {}, .origin = {}, .sums = {}};
-  const std::string bytes = row.shared_places != 0 ? strings_[row.shared_places] : row.own_places;
-  for (Varints places(database_, bytes), sums(database_, row.sums); !places.empty();) {
-    const int64_t kind = places.next();
+  const std::string name_bytes = bytes_of(row.places.names), count_bytes = bytes_of(row.places.counts);
+  Varints names(database_, name_bytes), counts(database_, count_bytes), times(database_, row.places.times);
+  while (!names.empty()) {
+    const int64_t kind = names.next();
     if (kind < 0 || kind > static_cast<int64_t>(Blame::Kind::mount))
       throw database_.damaged("a lookup is of no known kind");
     blame.kind = static_cast<Blame::Kind>(kind);
-    blame.name = strings_[places.next()];
-    blame.origin = strings_[places.next()];
-    const auto [misses, hits, sleeps, miss_cpu, hit_cpu, slept] = next_sparse<6>(sums);
+    blame.name = strings_[names.next()];
+    blame.origin = strings_[names.next()];
+    const auto [misses, hits, sleeps, miss_cpu, hit_cpu, slept] =
+        next_entry<6>(kCountsOfAPlace, counts, times);
     blame.sums = {misses, hits, sleeps, Nanos(miss_cpu), Nanos(hit_cpu), Nanos(slept)};
     visit(blame);
   }

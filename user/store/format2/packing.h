@@ -5,8 +5,9 @@
 // as a compiler's flags, is itself a row of `string` in that form, and a command has its id with a minus
 // sign.
 //
-// Calls and blame are two blobs of varints. One names the entries, and is shared by all rows that have the
-// same ones. The other has, for each entry, a mask of which of its numbers are not 0, and then those numbers.
+// A list of calls or of blame is three blobs of varints: what its entries are called; their counts, each
+// entry's led by a mask of which of its numbers are not 0; and their times. The first two repeat from one
+// process to the next, and are stored once.
 #pragma once
 
 #include <span>
@@ -26,6 +27,8 @@ class Packer {
   BlameRow pack(const BlameSet& set);
 
  private:
+  void share(PackedList& list);
+
   StringTable& strings_;
 };
 
@@ -43,9 +46,12 @@ class Unpacker {
  private:
   void append_words(std::string& line, std::string_view ids, bool may_hold_runs);
 
+  std::string bytes_of(const SharedBlob& blob) { return blob.id != 0 ? strings_[blob.id] : blob.own; }
+  const std::vector<const Syscall*>& calls_named(const SharedBlob& names);
+
   const Database& database_;
   StringCache& strings_;
-  std::unordered_map<Id, std::vector<const Syscall*>> call_lists_;
+  std::unordered_map<Id, std::vector<const Syscall*>> call_lists_;  // By the id of their names.
 };
 
 }  // namespace ktrace::store::format2

@@ -6,6 +6,7 @@
 #include <concepts>
 
 #include "store/format2/string_table.h"
+#include "store/format2/tables.h"
 #include "store/formats.h"
 #include "store/string_cache.h"
 
@@ -75,6 +76,9 @@ class RowEncoder {
   static Cell cell_of(double number) { return Cell::real(number); }
   static Cell cell_of(Nanos time) { return Cell::integer(time.count()); }
   static Cell cell_of(const std::string& text) { return Cell::text(text); }
+  static Cell cell_of(const SharedBlob& blob) {
+    return blob.id != 0 ? Cell::integer(blob.id) : Cell::blob(blob.own);
+  }
   template <typename T>
   static Cell cell_of(const std::optional<T>& field) {
     return field ? cell_of(*field) : Cell();
@@ -131,6 +135,10 @@ class RowDecoder {
   }
   static void assign(double& field, const Cell& cell) { field = cell.as_real(); }
   static void assign(std::string& field, const Cell& cell) { field = cell.bytes; }
+  static void assign(SharedBlob& field, const Cell& cell) {
+    field.id = cell.number;
+    field.own = cell.bytes;
+  }
   void assign(Nanos& field, const Cell& cell) const { field = checked_time(database_, cell.number); }
   template <typename T>
   void assign(std::optional<T>& field, const Cell& cell) const {

@@ -18,6 +18,19 @@ namespace ktrace::store::format2 {
 
 inline constexpr std::string_view kStringTable = "string", kStringColumns = "value TEXT";
 
+// A blob that many rows may have alike. It is either in `string`, or in the row itself. A row that may yet be
+// replaced keeps its own, so that its earlier versions leave nothing behind.
+struct SharedBlob {
+  Id id = 0;
+  std::string own{};
+};
+
+// A list of calls or of blamed places.
+struct PackedList {
+  SharedBlob names, counts;
+  std::string times;
+};
+
 // These hold a fact in the form in which it is stored. packing.h has the packed forms.
 struct RunRow {
   static constexpr std::string_view kTable = "run";
@@ -70,17 +83,15 @@ struct PackageRow : Package {
 struct ImageRow : Image {
   static constexpr std::string_view kTable = "image";
   std::optional<Nanos> wall{};
-  Id cwd_name = 0, call_names = 0;
-  std::string call_numbers{};
+  Id cwd_name = 0;
+  PackedList packed_calls{};
 };
 
 struct BlameRow {
   static constexpr std::string_view kTable = "blame";
   Id id = 0, job = 0, package = 0;
   std::string tool;
-  // A set that may yet grow keeps its places to itself, so that its versions leave nothing in `string`.
-  Id shared_places = 0;
-  std::string own_places{}, sums{};
+  PackedList places{};
 };
 
 // `io.value` is a number, or text that is stored in the row. `io.name` is text that is stored in `string`.
@@ -174,8 +185,9 @@ void columns(auto& io, ImageRow& row) {
   io.value("ppid", row.ppid);
   io.value("cwd", row.cwd_name);
   io.value("wait_status", row.wait_status);
-  io.value("call_names", row.call_names);
-  io.blob("call_numbers", row.call_numbers);
+  io.value("call_names", row.packed_calls.names);
+  io.value("call_counts", row.packed_calls.counts);
+  io.blob("call_times", row.packed_calls.times);
   io.counters(row.counters);
 }
 
@@ -183,9 +195,9 @@ void columns(auto& io, BlameRow& row) {
   io.value("job", row.job);
   io.value("package", row.package);
   io.name("tool", row.tool);
-  io.value("shared_places", row.shared_places);
-  io.blob("own_places", row.own_places);
-  io.blob("sums", row.sums);
+  io.value("places", row.places.names);
+  io.value("counts", row.places.counts);
+  io.blob("times", row.places.times);
 }
 
 // Instantiates a template with the row of every table.
