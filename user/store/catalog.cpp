@@ -40,7 +40,7 @@ bool is_untouched_since(const std::string& file, Nanos time) {
          std::chrono::seconds(status.st_mtime + 1) < time;
 }
 
-// Null if a recorder has removed it since its folder was listed.
+// Null if a recorder has removed the file since its folder was listed.
 std::shared_ptr<Reader> open_segment(const std::string& file, bool listed) {
   try {
     return open_reader(file);
@@ -70,7 +70,7 @@ void open_each(const std::vector<std::string>& paths, const Period& period,
   }
 }
 
-// A file that has been copied is still one. An early copy holds less.
+// Copies of one file count once. The longest is kept, since a copy may have been made while the file grew.
 std::vector<Series> find_series(const std::vector<std::string>& paths, const Period& period) {
   raise_descriptor_limit();
   const auto cache = std::make_shared<SegmentCache>();

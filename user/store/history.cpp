@@ -26,7 +26,7 @@ constexpr const char* kRunNamePattern = "[0-9]*T[0-9]*.[0-9]*.db";
 constexpr size_t kMostRunsOfADirectory = 10, kMostRuns = 2000;
 constexpr int64_t kMostHistoryBytes = int64_t{2} << 30;
 
-// Empty unless it holds an absolute path, as the XDG specification asks.
+// Empty unless the variable holds an absolute path, as the XDG specification asks.
 std::string path_in_variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr && value[0] == '/' ? value : "";
@@ -37,7 +37,7 @@ std::string account_home(uid_t user) {
   return account != nullptr ? account->pw_dir : "";
 }
 
-// The best first.
+// The folders that may hold a user's runs, the preferred one first.
 std::vector<fs::path> state_folders(uid_t user, std::initializer_list<std::string> homes) {
   std::vector<fs::path> folders;
   const auto add = [&](const std::string& parent, const std::string& name) {

@@ -18,10 +18,10 @@ class OutputFile {
 
   void keep();
 
-  // False if the build has deleted or replaced it.
+  // False if the build has deleted or replaced the file.
   [[nodiscard]] bool still_there() const;
 
-  // Where it was created, even if the working directory has since been deleted.
+  // Where the file was created, even if the working directory has since been deleted.
   [[nodiscard]] const std::string& absolute_path() const { return absolute_path_; }
 
   // Copies the finished recording from its open descriptor, which outlives its name. Makes any missing

@@ -7,7 +7,7 @@
 namespace ktrace::store {
 namespace {
 
-// The later piece knows best what the image is.
+// Adds a later segment's piece of an image. The later piece has the better names.
 void join(Image& image, const Image& later) {
   Image whole = later;
   whole.start = image.start;
@@ -19,7 +19,7 @@ void join(Image& image, const Image& later) {
   image = std::move(whole);
 }
 
-// Since 1970, and within the file.
+// When a piece began and ended, as times since 1970 that lie within its file.
 std::pair<Nanos, Nanos> calendar_span(const Image& piece, const Run& run) {
   const auto moment = [&](Nanos time) {
     return run.start + std::clamp(time - run.offset, Nanos(), std::max(run.wall, Nanos()));
@@ -84,7 +84,7 @@ void Recording::read_names() {
   distinct_jobs_.emplace_back();
   std::unordered_map<std::string, uint32_t> places;
   std::string key;
-  // The latest first, so that the sort leaves its version of each job in front.
+  // The latest segment comes first, so that the sort leaves its version of each job in front.
   for (auto segment = segments_.rbegin(); segment != segments_.rend(); ++segment) {
     (*segment)->check();
     (*segment)->for_each_package([&](Package package) {
@@ -142,7 +142,7 @@ void Recording::warn_of_edges() {
     run_.warnings.push_back({Warning::Kind::cpu_after_period, {overhanging.count()}});
 }
 
-// It lived on into a segment that is missing, or came from one.
+// True if the process lived on into a segment that is missing, or came from one.
 bool Recording::adjoins_gap(const Image& piece, size_t place) const {
   const auto follows_gap = [&](size_t at) {
     return at > 0 && at < runs_.size() && runs_[at].segment != runs_[at - 1].segment + 1;
@@ -178,7 +178,7 @@ void Recording::for_each_image(ImageParts parts, const std::function<void(const 
         if (rest) join(piece, rest.mapped());
         visit(piece);
       } else if (rest) {
-        rest.mapped().partial = true;  // Its beginning is not among what is read.
+        rest.mapped().partial = true;  // The image began in a file that is not being read.
         visit(rest.mapped());
       }
       return true;

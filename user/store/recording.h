@@ -9,13 +9,14 @@
 
 namespace ktrace::store {
 
-// Since 1970. What a process did in one segment is in the period in which that began, so periods add up.
+// Times since 1970. A process's work in one segment counts in the period in which that work began, so periods
+// add up.
 struct Period {
   Nanos since = Nanos::min(), until = Nanos::max();
-  bool overlapping = false;  // It is enough that it had not ended by `since`.
+  bool overlapping = false;  // Work also counts if it began before `since` and had not ended by then.
 };
 
-// What was asked for. One segment can be complete by itself, but a series needs its last one.
+// What the user named. One file can be complete by itself, but a series is not without its last segment.
 enum class Extent : uint8_t { one_file, series };
 
 class Recording {
@@ -24,12 +25,12 @@ class Recording {
   Recording(std::vector<SegmentHandle> segments, const Period& period, Extent extent = Extent::one_file);
 
   [[nodiscard]] const std::string& path() const { return segments_.front().path(); }
-  // Of them all. Its wall time reaches from the first one's start to the last one's end, and times count from
-  // there.
+  // All the segments as one run. Its wall time reaches from the first segment's start to the last one's end,
+  // and all times count from that start.
   [[nodiscard]] const Run& run() const { return run_; }
-  // Of each, with the wall time that lies in the period.
+  // Each segment's own run, with only the wall time that lies in the period.
   [[nodiscard]] const std::vector<Run>& runs() const { return runs_; }
-  // The period begins or ends inside a file. Blame has no times, so it covers the whole of that file.
+  // True if the period begins or ends inside a file. Blame has no times, so it covers the whole of that file.
   [[nodiscard]] bool is_cut() const { return cut_; }
 
   // In order of starting.
@@ -45,7 +46,7 @@ class Recording {
   // Names one run of a package among those of all hosts. Empty for "(none)".
   [[nodiscard]] std::string package_run(Id id) const;
 
-  // For its names: its counts and times are only those of its last segment.
+  // Use an image from here only for its names: its counts and times are those of its last segment alone.
   Image image(Id id);
   Compile compile(Id id);
   std::optional<Program> program(Id id);
@@ -66,9 +67,9 @@ class Recording {
   std::vector<Run> runs_;
   bool cut_ = false;
   std::vector<Job> distinct_jobs_;
-  std::vector<std::pair<Id, uint32_t>> job_places_;  // In order.
+  std::vector<std::pair<Id, uint32_t>> job_places_;  // Each job's id, in order, and its place in distinct_jobs_.
   std::map<Id, Package> packages_;
-  std::map<FactKind, std::vector<Id>> last_ids_;  // The highest up to each segment.
+  std::map<FactKind, std::vector<Id>> last_ids_;  // The highest id up to each segment.
 };
 
 using Recordings = std::vector<std::shared_ptr<Recording>>;

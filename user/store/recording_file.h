@@ -16,24 +16,24 @@ bool looks_like_recording(const Fd& file);
 // Throws for a recording, and for the WAL of one that is unfinished.
 void refuse_to_overwrite_recording(const std::string& path, const std::string& fix);
 
-// The mark lasts until the descriptor is closed.
+// Takes a lock that is_being_written sees. It lasts until the descriptor is closed.
 void mark_as_being_written(const Fd& file);
-// Not for a file that this process has open in SQLite, whose locks it would drop.
+// Do not call this for a file that this process has open in SQLite: it would drop SQLite's locks.
 bool is_being_written(const std::string& path);
 
 bool has_wal(const std::string& path);
 
-// With its WAL.
+// The size of the file and its WAL together.
 int64_t recording_bytes(const std::string& path);
 
-// For reading. Throws if it is no recording.
+// Opens the file for reading. Throws if it is no recording.
 Database open_recording(const std::string& path);
 
-// These two take its WAL with it. False with errno set if it could not be moved.
+// These two also move or remove the WAL. False, with errno set, if the file could not be moved.
 bool move_recording(const std::string& from, const std::string& to);
 void remove_recording(const std::string& path);
 
-// Does what `Writer::close` does, if that could not, or its writer died. False if the WAL is still there.
+// Folds in a WAL that `Writer::close` could not, or whose writer died. False if the WAL is still there.
 bool fold_wal(const std::string& path);
 
 }  // namespace ktrace::store

@@ -26,7 +26,7 @@ class SegmentHandle {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const Run& run() const { return run_; }
 
-  // It stays open until the end of the expression. Throws if the file has gone or changed.
+  // The reader stays open until the end of the expression. Throws if the file has gone or changed.
   std::shared_ptr<Reader> operator->();
 
  private:
@@ -34,7 +34,7 @@ class SegmentHandle {
   Run run_;
   std::shared_ptr<SegmentCache> cache_;
   std::weak_ptr<Reader> open_;
-  std::shared_ptr<Reader> growing_;  // Never closed, so that it reads as it was at one moment.
+  std::shared_ptr<Reader> growing_;  // An unfinished file is never closed, so that it reads as it was at one moment.
 };
 
 }  // namespace ktrace::store

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kLongestPath = 480;  // SQLite has room for 512 bytes, with a suffix.
 constexpr int kLongestValue = 16 << 20;
 
-// SQLite's own would make a path absolute, which fails in a deep directory, and would resolve its links,
+// SQLite's own VFS would make a path absolute, which fails in a deep directory, and would resolve its links,
 // which defeats the O_NOFOLLOW with which it opens each file.
 const char* plain_path_vfs() {
   static sqlite3_vfs vfs = [] {
