@@ -269,7 +269,7 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct* previous_task, struct 
   const bool dead = previous_task->__state & TASK_DEAD;
   struct kt_task* previous = cpu->traced || dead ? traced(previous_task) : NULL;
   struct kt_task* next = traced(next_task);
-  if (cpu->traced && !previous) drop_pending(cpu);  // Its state was deleted while it ran.
+  if (cpu->traced && !previous) drop_pending(cpu);  // The task's state was deleted while it ran.
   cpu->traced = false;
   cpu->task = (__u64)next_task;
   if (!previous) {

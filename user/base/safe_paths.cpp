@@ -18,7 +18,7 @@
 namespace ktrace::inline base {
 namespace {
 
-constexpr int kMaxLinks = 40;  // As in the kernel.
+constexpr int kMaxLinks = 40;  // The kernel's MAXSYMLINKS.
 constexpr int kCreate = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY;
 
 bool writes_as_root() { return setfsuid(static_cast<uid_t>(-1)) == 0; }

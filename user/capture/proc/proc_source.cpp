@@ -120,7 +120,7 @@ class ProcSource final : public Source {
     return process;
   }
 
-  // For a process that was already running.
+  // Starts tracking a process that was already running.
   void adopt_existing(pid_t pid) {
     auto found = open_candidate(pid);
     if (!found) return;
@@ -130,8 +130,8 @@ class ProcSource final : public Source {
     process.layout = report_existing_process({process.key, pid, monotonic_now(), forked}, options_, sink_);
   }
 
-  // For a new process of the scope whose parent is not watched. The parent may have come into the scope as
-  // well.
+  // Starts tracking a new process of the scope whose parent is not watched. The parent may have come into the
+  // scope as well.
   void adopt_without_parent(Candidate& candidate) {
     const pid_t ppid = candidate.stat.ppid;
     if (const auto parent = processes_.contains(ppid) ? std::nullopt : read_stat(ppid);

@@ -12,7 +12,7 @@ struct HostTime {
   double stolen = 0;  // A CPU had work, but the hypervisor ran something else.
 };
 
-// Nothing if the text is not that of /proc/stat.
+// Returns nothing if the text is not that of /proc/stat.
 std::optional<HostTime> parse_host_time(std::string_view text);
 std::optional<HostTime> read_host_time();
 
