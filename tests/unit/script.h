@@ -106,13 +106,14 @@ class Script {
   PackageRules rules_;
   Nanos now_{};
   std::map<Id, BlameSet> blames_;
+  Masker masker_{{Arguments::safe, [this](const std::string& path) { return files.contains(path); }}};
   Attributor attributor_{
       Nanos(),
       std::bind_front(&Script::keep, this),
       {.response = {}, .piece = std::bind_front(&Script::read, this)},
       {true, false, [](const std::string&) { return std::pair<std::string, std::string>("/", "ext4"); }},
       rules_,
-      {Arguments::safe, [this](const std::string& path) { return files.contains(path); }}};
+      masker_};
 };
 
 }  // namespace ktrace

@@ -47,8 +47,8 @@ Called what_is_called(std::string_view tool, const Executed& executed) {
 }  // namespace
 
 Attributor::Attributor(Nanos origin, FactSink sink, BuildFiles files, BlameOptions blame, PackageRules rules,
-                       MaskOptions masking)
-    : masker_(std::move(masking)),
+                       Masker& masker)
+    : masker_(masker),
       sink_([this, sink = std::move(sink)](Fact&& fact) {
         masker_.mask(fact);
         sink(std::move(fact));

@@ -39,7 +39,7 @@ class Attributor {
  public:
   // No fact reaches `sink` before it has been masked.
   Attributor(Nanos origin, FactSink sink, BuildFiles files, BlameOptions blame, PackageRules rules,
-             MaskOptions masking);
+             Masker& masker);
   Attributor(const Attributor&) = delete;
   Attributor& operator=(const Attributor&) = delete;
   ~Attributor() = default;
@@ -92,7 +92,7 @@ class Attributor {
   [[nodiscard]] std::optional<Event> as_script_of_env(const Event& event) const;
   void route(const Event& event);
 
-  Masker masker_;
+  Masker& masker_;
   FactSink sink_;
   track::Tracker tracker_;
   Blamer blamer_;

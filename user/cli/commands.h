@@ -22,7 +22,7 @@ inline constexpr int kExitBadInput = 2;
 struct RecordArguments {
   std::vector<std::string> command;
   std::string output;
-  record::SourceWish source;
+  record::SourceRequest source;
   std::string user, config;
   bool quiet = false;
 };

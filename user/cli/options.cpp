@@ -132,7 +132,7 @@ void add_user(CLI::App& app, std::string& user) {
 
 CLI::Validator poll_period() { return CLI::Range(1, 60000).description(""); }
 
-void add_capture(CLI::App& app, record::SourceWish& source, std::string& config) {
+void add_capture(CLI::App& app, record::SourceRequest& source, std::string& config) {
   CaptureOptions& capture = source.capture;
   add_choice(app, "--source", "SOURCE", source.kind, kSourceNames, "What watches the build");
   add_choice(app, "--detail", "LEVEL", capture.detail, kDetailNames, "How much to measure");

@@ -43,7 +43,7 @@ void add_query(CLI::App& app, analyze::Query& query,
                std::span<const analyze::View> choices = analyze::views());
 void add_max_labels(CLI::App& app, size_t& most);
 void add_user(CLI::App& app, std::string& user);
-void add_capture(CLI::App& app, record::SourceWish& source, std::string& config);
+void add_capture(CLI::App& app, record::SourceRequest& source, std::string& config);
 void add_scope(CLI::App& app, record::ScopeOptions& scope);
 
 }  // namespace ktrace::cli

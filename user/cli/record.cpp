@@ -13,7 +13,7 @@
 namespace ktrace::cli {
 namespace {
 
-void print_summary(const record::Wrapped& wrapped, bool quiet) {
+void print_summary(const record::WrapResult& wrapped, bool quiet) {
   const store::Recordings recordings = store::open_recordings({wrapped.path});
   if (quiet) {
     // Lost events are reported even under --quiet.
@@ -35,11 +35,11 @@ void print_summary(const record::Wrapped& wrapped, bool quiet) {
 }  // namespace
 
 int run_record(const RecordArguments& arguments) {
-  record::check_wish(arguments.source);
+  record::check_request(arguments.source);
   const record::WrapOptions options{arguments.command, arguments.output, arguments.source,
                                     build_identity(arguments.user),
                                     attribute::load_package_rules(arguments.config)};
-  const record::Wrapped wrapped = record::wrap(options);
+  const record::WrapResult wrapped = record::wrap(options);
   try {
     if (options.identity) become(*options.identity);
     if (!wrapped.path.empty()) print_summary(wrapped, arguments.quiet);

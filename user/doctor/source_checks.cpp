@@ -25,7 +25,7 @@ Check source_check(std::string name, SourceKind kind, CaptureOptions capture, st
             if (capture.names == Names::uprobe && record::likely_makes({}).empty())
               throw CannotTell("there is no make to try them on", "install GNU make");
             // Declared first, so destroyed last: a ptrace source may wait for the child.
-            std::optional<record::Chosen> chosen;
+            std::optional<record::ChosenSource> chosen;
             record::Command child({"/proc/self/exe"}, std::nullopt);
             chosen = record::choose_source({kind, capture, false}, child, std::nullopt, [](Event&&) {});
             return success_text;

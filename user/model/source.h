@@ -82,6 +82,10 @@ class Source {
   virtual void finish() = 0;
 
   [[nodiscard]] virtual Health health() const = 0;
+
+  // The clock that stamps the events, and the same moment as time since 1970. A replay has virtual ones.
+  [[nodiscard]] virtual Nanos now() const { return monotonic_now(); }
+  [[nodiscard]] virtual Nanos calendar_time() const { return calendar_now(); }
 };
 
 // No event comes before the first `drain`.

@@ -11,6 +11,8 @@
 namespace ktrace::record {
 namespace {
 
+constexpr size_t kLargestResponseFile = 4 << 20;
+
 // Without openat2, which Linux has had since 5.6, only the last part of the path is kept from being a link.
 Fd find_below(const std::string& root, const std::string& path) {
   const Fd top(open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
@@ -20,8 +22,6 @@ Fd find_below(const std::string& root, const std::string& path) {
   if (found || (errno != ENOSYS && errno != EPERM)) return found;
   return Fd(openat(top.get(), ("." + path).c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
 }
-
-}  // namespace
 
 std::optional<attribute::FilePiece> read_build_file(const attribute::Viewpoint& viewpoint,
                                                     const std::string& path, size_t from, size_t limit) {
@@ -41,6 +41,31 @@ std::optional<attribute::FilePiece> read_build_file(const attribute::Viewpoint& 
   if (got < 0) return std::nullopt;
   piece.bytes.resize(static_cast<size_t>(got));
   return piece;
+}
+
+// The exec was a moment ago, and the build may since have written another command into the same file.
+std::optional<std::string> read_response_file(const std::string& path, Nanos executed) {
+  const Fd file = open_regular(path);
+  auto text = file ? read_all(file, kLargestResponseFile) : std::nullopt;
+  struct stat status {};
+  if (!text || fstat(file.get(), &status) != 0) return std::nullopt;
+  const Nanos changed = std::chrono::seconds(status.st_ctim.tv_sec) + Nanos(status.st_ctim.tv_nsec);
+  const Nanos age = calendar_now() - changed;
+  return age >= monotonic_now() - executed ? text : std::nullopt;
+}
+
+}  // namespace
+
+attribute::BuildFiles build_files_of_any_user() { return {.response = {}, .piece = read_build_file}; }
+
+attribute::BuildFiles build_files_as(const std::optional<Identity>& identity) {
+  const auto as_user = [&identity](auto read) {
+    return [identity, read](const auto&... arguments) {
+      const ScopedFileIdentity acting(identity);
+      return read(arguments...);
+    };
+  };
+  return {.response = as_user(read_response_file), .piece = as_user(read_build_file)};
 }
 
 }  // namespace ktrace::record

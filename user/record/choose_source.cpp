@@ -41,10 +41,10 @@ void require_own_scope(const Scope& scope) {
 // The sources that may be tried, and why the better ones would not start.
 class Candidates {
  public:
-  explicit Candidates(const SourceWish& wish)
-      : only_(wish.capture.names == Names::uprobe ? bpf
-              : wish.capture.seccomp              ? ptrace
-                                                  : wish.kind) {}
+  explicit Candidates(const SourceRequest& request)
+      : only_(request.capture.names == Names::uprobe ? bpf
+              : request.capture.seccomp              ? ptrace
+                                                     : request.kind) {}
 
   [[nodiscard]] std::span<const SourceKind> among(std::span<const SourceKind> all) const {
     return only_ == automatic ? all : std::span(&only_, 1);
@@ -57,8 +57,8 @@ class Candidates {
     return only_ == automatic;
   }
 
-  [[nodiscard]] Chosen settle_on(const Watch& watch, std::unique_ptr<Source> source) const {
-    Chosen chosen{std::move(source), watch.kind, watch.options, false, {}};
+  [[nodiscard]] ChosenSource settle_on(const Watch& watch, std::unique_ptr<Source> source) const {
+    ChosenSource chosen{std::move(source), watch.kind, watch.options, false, {}};
     if (!refusals_.empty()) {
       chosen.notices.push_back(
           {Warning::Kind::source_fell_back, {}, {std::string(name_of(watch.kind)), refusals_, way_to_bpf_}});
@@ -78,7 +78,7 @@ class Candidates {
 
 }  // namespace
 
-CaptureOptions within_reach(SourceKind kind, CaptureOptions capture) {
+CaptureOptions supported_capture(SourceKind kind, CaptureOptions capture) {
   if (kind == connector || kind == proc || (kind == ptrace && capture.detail == Detail::sampled))
     capture.detail = Detail::process;
   capture.all_paths &= capture.detail == Detail::full;
@@ -103,36 +103,38 @@ std::vector<std::string> likely_makes(const std::vector<std::string>& command) {
   return paths;
 }
 
-void check_wish(const SourceWish& wish) {
-  const CaptureOptions& capture = wish.capture;
+void check_request(const SourceRequest& request) {
+  const CaptureOptions& capture = request.capture;
   const auto refuse_with_source = [&](bool wrong, const std::string& option, const std::string& sources) {
-    if (wrong && wish.kind != automatic)
+    if (wrong && request.kind != automatic)
       throw Error(option + " needs --source " + sources, "leave out one of the two");
   };
   if (capture.all_paths && capture.detail != Detail::full)
     throw Error("--paths needs --detail full", "leave out one of the two options");
   if (capture.seccomp && capture.detail != Detail::lookups)
     throw Error("--seccomp needs --detail lookups", "leave out one of the two options");
-  if (capture.seccomp && (wish.sudo || capture.names == Names::uprobe))
+  if (capture.seccomp && (request.sudo || capture.names == Names::uprobe))
     throw Error("--seccomp is for ptrace, and --sudo and --names uprobe are not", "leave out one of the two");
-  refuse_with_source(capture.all_paths && wish.kind != bpf && wish.kind != ptrace, "--paths",
+  refuse_with_source(capture.all_paths && request.kind != bpf && request.kind != ptrace, "--paths",
                      "bpf or ptrace");
-  refuse_with_source(capture.seccomp && wish.kind != ptrace, "--seccomp", "ptrace");
-  refuse_with_source(capture.names == Names::uprobe && wish.kind != bpf, "--names uprobe", "bpf");
-  refuse_with_source(wish.sudo && wish.kind != bpf && wish.kind != connector, "--sudo", "bpf or connector");
+  refuse_with_source(capture.seccomp && request.kind != ptrace, "--seccomp", "ptrace");
+  refuse_with_source(capture.names == Names::uprobe && request.kind != bpf, "--names uprobe", "bpf");
+  refuse_with_source(request.sudo && request.kind != bpf && request.kind != connector, "--sudo",
+                     "bpf or connector");
 }
 
-Chosen choose_source(const SourceWish& wish, Command& command, const std::optional<Identity>& identity,
-                     const EventSink& sink) {
-  Candidates candidates(wish);
+ChosenSource choose_source(const SourceRequest& request, Command& command,
+                           const std::optional<Identity>& identity, const EventSink& sink) {
+  Candidates candidates(request);
   for (const SourceKind kind : candidates.among(kBestFirst)) {
-    const Watch watch{kind, within_reach(kind, wish.capture), command.pid(), likely_makes(command.argv())};
+    const Watch watch{kind, supported_capture(kind, request.capture), command.pid(),
+                      likely_makes(command.argv())};
     Started started;
     bool may_fall_back = true;
     try {
       if (kind == ptrace) {
         started = start_tracer(watch, command, identity, sink);
-      } else if (wish.sudo && kind != proc && geteuid() != 0) {
+      } else if (request.sudo && kind != proc && geteuid() != 0) {
         may_fall_back = false;  // Not from a wrong password.
         Fd helper = capture::elevate_helper();
         may_fall_back = true;
@@ -145,27 +147,27 @@ Chosen choose_source(const SourceWish& wish, Command& command, const std::option
       if (!may_fall_back || !candidates.pass_over(kind, error)) throw;
       continue;
     }
-    Chosen chosen = candidates.settle_on(watch, std::move(started.source));
+    ChosenSource chosen = candidates.settle_on(watch, std::move(started.source));
     const Names names = chosen.capture.names;
     chosen.needs_fragment = names == Names::fragment || !started.uprobes_refused.empty() ||
                             (names == Names::automatic && kind != bpf);
     explain_names(chosen, started.uprobes_refused);
-    if ((kind == bpf || kind == connector) && !wish.sudo) command.withhold_capabilities();
+    if ((kind == bpf || kind == connector) && !request.sudo) command.withhold_capabilities();
     return chosen;
   }
   throw candidates.none_works();
 }
 
-Chosen choose_source(const SourceWish& wish, const Scope& scope, const EventSink& sink) {
-  if (wish.kind == ptrace)
+ChosenSource choose_source(const SourceRequest& request, const Scope& scope, const EventSink& sink) {
+  if (request.kind == ptrace)
     throw Error("ptrace can watch only a command that it starts",
                 "wrap the builder: ktrace --source ptrace -- CMD");
-  if (wish.capture.names == Names::fragment)
+  if (request.capture.names == Names::fragment)
     throw Error("--names fragment changes a build's environment, which ktrace live cannot", "leave it out");
   require_own_scope(scope);
-  Candidates candidates(wish);
+  Candidates candidates(request);
   for (const SourceKind kind : candidates.among(kBestLiveFirst)) {
-    const Watch watch{kind, within_reach(kind, wish.capture), 0, likely_makes({}), scope};
+    const Watch watch{kind, supported_capture(kind, request.capture), 0, likely_makes({}), scope};
     Started started;
     try {
       started = capture::start_source(watch, sink);
@@ -175,7 +177,7 @@ Chosen choose_source(const SourceWish& wish, const Scope& scope, const EventSink
       if (!candidates.pass_over(kind, refusal)) throw Error(refusal);
       continue;
     }
-    Chosen chosen = candidates.settle_on(watch, std::move(started.source));
+    ChosenSource chosen = candidates.settle_on(watch, std::move(started.source));
     explain_live_names(chosen, started.uprobes_refused);
     return chosen;
   }

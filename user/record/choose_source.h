@@ -7,14 +7,14 @@
 
 namespace ktrace::record {
 
-struct SourceWish {
+struct SourceRequest {
   SourceKind kind = SourceKind::automatic;
   CaptureOptions capture;
   bool sudo = false;
   attribute::Arguments arguments = attribute::Arguments::safe;
 };
 
-struct Chosen {
+struct ChosenSource {
   std::unique_ptr<Source> source;
   SourceKind kind = SourceKind::bpf;
   CaptureOptions capture;  // As far as this source can follow them.
@@ -23,17 +23,17 @@ struct Chosen {
 };
 
 // Throws if the options contradict each other.
-void check_wish(const SourceWish& wish);
+void check_request(const SourceRequest& request);
 
 // As far as a source can follow them, and with the variables that naming and blame need.
-CaptureOptions within_reach(SourceKind kind, CaptureOptions capture);
+CaptureOptions supported_capture(SourceKind kind, CaptureOptions capture);
 
 // May fork, so call it before any thread starts. A source that was asked for by name never falls back.
-Chosen choose_source(const SourceWish& wish, Command& command, const std::optional<Identity>& identity,
-                     const EventSink& sink);
+ChosenSource choose_source(const SourceRequest& request, Command& command,
+                           const std::optional<Identity>& identity, const EventSink& sink);
 
 // For `ktrace live`, which can change no build's environment.
-Chosen choose_source(const SourceWish& wish, const Scope& scope, const EventSink& sink);
+ChosenSource choose_source(const SourceRequest& request, const Scope& scope, const EventSink& sink);
 
 // The makes that a command is likely to run, to be probed before any of them starts.
 std::vector<std::string> likely_makes(const std::vector<std::string>& command);

@@ -7,14 +7,12 @@
 
 #include <csignal>
 
-#include "attribute/attributor.h"
-#include "base/mounts.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/start.h"
 #include "record/build_files.h"
+#include "record/pipeline.h"
 #include "record/run.h"
-#include "record/spool.h"
 #include "record/textfile.h"
 #include "render/warnings.h"
 
@@ -23,10 +21,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A kill loses what has come since the last of these.
-constexpr auto kLiveCommitEvery = 1s;
-
-// A log that nobody reads must not end the recording, nor a limit on the size of files.
+// SIGPIPE and SIGXFSZ are among them, so that neither a closed stderr nor a file size limit kills ktrace.
 Fd catch_signals() {
   sigset_t signals{};
   sigemptyset(&signals);
@@ -36,37 +31,29 @@ Fd catch_signals() {
   return Fd(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
 }
 
-// Losses and overhead count from the recorder's start, but a segment holds only its own.
-Run less(Run run, const Run& earlier) {
-  for (const auto& [reason, events] : earlier.lost) run.lost[reason] -= events;
-  if (run.overhead) *run.overhead -= earlier.overhead.value_or(Nanos());
-  return run;
-}
-
-class Recorder {
+class LiveRecorder {
  public:
-  explicit Recorder(const LiveOptions& options)
-      : options_(options), signals_(catch_signals()), scope_(find_scope(options.scope)) {
-    attribute::PackageRules rules = attribute::load_package_rules(options.config);
-    folder_.emplace(options.folder);
-    start_source(rules);
+  explicit LiveRecorder(const LiveOptions& options)
+      : options_(options),
+        signals_(catch_signals()),
+        scope_(find_scope(options.scope)),
+        first_rules_(attribute::load_package_rules(options.config)),
+        folder_(options.folder),
+        pipeline_({.arguments = options.source.arguments,
+                   .rules = first_rules_,
+                   .host = this_host(mounts_, build_files_of_any_user()),
+                   .commit_every = kLiveCommitEvery,
+                   .segment_time = options.segment_time},
+                  {.on_fact = std::bind_front(&LiveRecorder::tally, this),
+                   .on_commit = [this](const Run& totals) { report_health(totals, false); },
+                   .on_new_segment = std::bind_front(&LiveRecorder::on_new_segment, this)}) {
+    start_source();
     if (!options.prometheus.empty())
       textfile_.emplace(options.prometheus, options.most_labels).update(run_, {}, false);
-    host_at_segment_start_ = capture::read_host_time();
-    origin_ = monotonic_now();
-    run_.start = calendar_now();
-    run_.segment = 1;
-    folder_->write({}, run_);
+    pipeline_.start_clock();
+    folder_.open(run_);
     capture::raise_priority();
-    spool_.emplace(
-        Spool::Destination{std::bind_front(&SegmentFolder::write, &*folder_), [this] { folder_->close(); }},
-        run_, std::nullopt);
-    // It reads no @file: any user could have it open what they cannot, or wait for ever.
-    attributor_.emplace(origin_, std::bind_front(&Recorder::keep, this),
-                        attribute::BuildFiles{.response = {}, .piece = read_build_file},
-                        blame_options(capture_, mounts_), std::move(rules),
-                        mask_options(options.source.arguments));
-    source_->rescan();
+    pipeline_.start(folder_);
   }
 
   [[nodiscard]] std::string description() const {
@@ -77,52 +64,50 @@ class Recorder {
 
   void record() {
     const Nanos end = options_.duration ? monotonic_now() + *options_.duration : Nanos::max();
-    const Nanos period = std::min<Nanos>(kLiveCommitEvery, options_.segment_time);
-    for (Nanos next_commit{}; wait(std::min(next_commit, end)) && monotonic_now() < end;) {
-      source_->drain();
-      if (monotonic_now() < next_commit) continue;
-      next_commit = monotonic_now() + period;
-      source_->rescan();
-      tell_of(commit(false), false);
-    }
-    source_->finish();
-    const Run whole = commit(true);
-    source_.reset();
-    const auto failure = spool_->stop();
-    tell_of(whole, true);  // Only now, since the last write may have deleted a segment.
-    if (failure) say(*failure);
+    const Run totals = pipeline_.run_until([&](int wake_descriptor, Nanos next_commit) {
+      return !wait(wake_descriptor, std::min(next_commit, end)) || monotonic_now() >= end;
+    });
+    pipeline_.close_source();
+    const auto error = pipeline_.stop();
+    report_health(totals, true);  // Only now, since the last write may have deleted a segment.
+    if (error) say(*error);
   }
 
  private:
-  void start_source(const attribute::PackageRules& rules) {
-    SourceWish wish = options_.source;
-    wish.capture = rules.with_required_capture(wish.capture);
-    Chosen chosen = choose_source(wish, scope_, [this](Event&& event) { attributor_->apply(event); });
-    source_ = std::move(chosen.source);
-    kind_ = chosen.kind;
-    capture_ = std::move(chosen.capture);
-    std::vector<std::string> command = {"ktrace", "live"};
-    std::ranges::move(words_for(scope_), std::back_inserter(command));
-    run_ = describe_run(command, kind_, capture_, attribute::Arguments::all);
+  void start_source() {
+    SourceRequest request = options_.source;
+    request.capture = first_rules_.with_required_capture(request.capture);
+    ChosenSource chosen = choose_source(request, scope_, [this](Event&& event) { pipeline_.apply(event); });
+    pipeline_.set_source(std::move(chosen.source));
+    run_ = describe_run({"ktrace"}, chosen.kind, chosen.capture, pipeline_.masker());
+    // These words are ktrace's own, so they are stored whatever --arguments says.
+    run_.command.emplace_back("live");
+    for (std::string& word : words_for(scope_))
+      pipeline_.masker().mask_name(run_.command.emplace_back(std::move(word)));
     run_.cores = get_nprocs();  // The recorder's own limits are not the builds'.
     run_.warnings = std::move(chosen.notices);
     for (const Warning& notice : run_.warnings) say(render::warning_text(notice));
   }
 
-  void keep(Fact&& fact) {
+  void tally(const Fact& fact) {
     if (textfile_) textfile_->tally().see(fact, monotonic_now());
-    spool_->push(std::move(fact));
   }
 
-  // False if it has been told to stop.
-  bool wait(Nanos until) {
-    std::array<pollfd, 2> watched = {{{signals_.get(), POLLIN, 0}, {source_->wake_descriptor(), POLLIN, 0}}};
-    const Nanos patience = std::clamp<Nanos>(until - monotonic_now(), {}, capture::kDrainEvery);
+  void on_new_segment() {
+    mounts_ = {};
+    if (textfile_) textfile_->tally().begin_segment();
+  }
+
+  // False if a signal has asked the recorder to stop.
+  bool wait(int wake_descriptor, Nanos until) {
+    std::array<pollfd, 2> watched = {{{signals_.get(), POLLIN, 0}, {wake_descriptor, POLLIN, 0}}};
+    const Nanos timeout = std::clamp<Nanos>(until - monotonic_now(), {}, capture::kDrainEvery);
     poll(watched.data(), watched.size(),
-         static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(patience).count()));
-    for (signalfd_siginfo news{}; watched[0].revents != 0 && read(signals_.get(), &news, sizeof news) > 0;) {
-      if (news.ssi_signo == SIGHUP) reload();
-      if (news.ssi_signo == SIGTERM || news.ssi_signo == SIGINT) return false;
+         static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(timeout).count()));
+    for (signalfd_siginfo signal{};
+         watched[0].revents != 0 && read(signals_.get(), &signal, sizeof signal) > 0;) {
+      if (signal.ssi_signo == SIGHUP) reload();
+      if (signal.ssi_signo == SIGTERM || signal.ssi_signo == SIGINT) return false;
     }
     return true;
   }
@@ -131,93 +116,54 @@ class Recorder {
     if (options_.config.empty()) return say("there is no --config to reload");
     try {
       attribute::PackageRules rules = attribute::load_package_rules(options_.config);
-      source_->drain();
-      source_->update_options(within_reach(kind_, rules.with_required_capture(options_.source.capture)));
-      attributor_->set_rules(std::move(rules));
+      pipeline_.source().drain();
+      pipeline_.source().update_options(
+          supported_capture(run_.source, rules.with_required_capture(options_.source.capture)));
+      pipeline_.attributor().set_rules(std::move(rules));
       say("reloaded " + options_.config);
     } catch (const Error& error) {
       say(Error(std::string("the rules stay as they were: ") + error.what(), error.fix()));
     }
   }
 
-  // Gives the run with all its losses and overhead since the recorder began.
-  Run commit(bool last) {
-    const bool has_room = publish_live(*attributor_, *spool_, last);
-    const Nanos now = monotonic_now();
-    Run whole = run_;
-    whole.wall = now - origin_ - run_.offset;
-    add_health(whole, source_->health());
-    whole.lost.merge(spool_->losses());
-    add_gaps(whole, *attributor_);
-    add_stolen_time(whole, host_at_segment_start_);
-    const bool rotate =
-        !last && has_room && (whole.wall >= options_.segment_time || folder_->is_full(run_.segment));
-    whole.finished = last || rotate;
-    whole.rotated = rotate;
-    spool_->commit(less(whole, at_last_rotation_));
-    if (rotate) begin_segment(now, whole);
-    return whole;
-  }
-
-  void begin_segment(Nanos now, const Run& whole) {
-    at_last_rotation_ = whole;
-    ++run_.segment;
-    run_.offset = now - origin_;
-    run_.start = calendar_now() - (monotonic_now() - now);
-    run_.costs = whole.costs;
-    host_at_segment_start_ = capture::read_host_time();
-    mounts_ = {};
-    spool_->commit(run_);
-    if (textfile_) textfile_->tally().begin_segment();
-    spool_->refresh(true, [&](bool /*after_loss*/) {
-      attributor_->begin_segment(now);
-      attributor_->repeat();
-      attributor_->publish(false);
-    });
-    spool_->commit(run_);
-  }
-
-  // Says what an operator must know, without flooding the log.
-  void tell_of(Run whole, bool last) {
-    whole.lost.merge(folder_->losses());
-    const auto trouble = spool_->trouble();
-    if (trouble && !in_trouble_ && !last)
-      say(Error(trouble->what(), "recording will resume when the folder can be written again"));
-    if (!trouble && in_trouble_) say("recording has resumed");
-    in_trouble_ = trouble.has_value();
-    if (textfile_) textfile_->update(whole, {{}, 0, run_.segment, folder_->unshipped(), !in_trouble_}, last);
-    if (!last && monotonic_now() < next_word_of_loss_) return;
-    for (const auto& [reason, events] : whole.lost) {
-      const int64_t more = events - std::exchange(told_losses_[reason], events);
+  // Updates the Prometheus file, and prints write errors and losses. Losses are printed at most once a
+  // minute.
+  void report_health(Run totals, bool last) {
+    totals.lost.merge(folder_.losses());
+    const auto error = pipeline_.write_error();
+    if (error && !paused_ && !last)
+      say(Error(error->what(), "recording will resume when the folder can be written again"));
+    if (!error && paused_) say("recording has resumed");
+    paused_ = error.has_value();
+    if (textfile_) textfile_->update(totals, {{}, 0, run_.segment, folder_.unshipped(), !paused_}, last);
+    if (!last && monotonic_now() < next_loss_report_) return;
+    for (const auto& [reason, events] : totals.lost) {
+      const int64_t more = events - std::exchange(reported_losses_[reason], events);
       if (more == 0) continue;
       say(counted(more, "event was", "events were") + " lost: " + std::string(reason_of(reason)));
-      next_word_of_loss_ = monotonic_now() + 1min;
+      next_loss_report_ = monotonic_now() + 1min;
     }
   }
 
   const LiveOptions& options_;
   Fd signals_;
   Scope scope_;
-  SourceKind kind_ = SourceKind::bpf;
-  CaptureOptions capture_;
-  Run run_, at_last_rotation_;
-  Nanos origin_{}, next_word_of_loss_{};
-  Losses told_losses_;
-  bool in_trouble_ = false;
-  std::optional<capture::HostTime> host_at_segment_start_;
+  attribute::PackageRules first_rules_;
+  Nanos next_loss_report_{};
+  Losses reported_losses_;
+  bool paused_ = false;  // The folder cannot be written.
   Mounts mounts_;
-  std::optional<SegmentFolder> folder_;
+  SegmentFolder folder_;
   std::optional<Textfile> textfile_;
-  std::optional<Spool> spool_;
-  std::optional<attribute::Attributor> attributor_;
-  std::unique_ptr<Source> source_;
+  Pipeline pipeline_;
+  Run& run_ = pipeline_.run();
 };
 
 }  // namespace
 
 void record_live(const LiveOptions& options, const std::function<void(const std::string&)>& ready) {
-  check_wish(options.source);
-  Recorder recorder(options);
+  check_request(options.source);
+  LiveRecorder recorder(options);
   ready(recorder.description());
   recorder.record();
 }

@@ -8,10 +8,12 @@
 namespace ktrace::record {
 
 inline constexpr int kLivePollMs = 100;
+// A recorder that is killed loses what has come since its last commit.
+inline constexpr std::chrono::seconds kLiveCommitEvery{1};
 
 struct LiveOptions {
   FolderOptions folder;
-  SourceWish source{.capture = {.variables = {}, .poll_ms = kLivePollMs}};
+  SourceRequest source{.capture = {.variables = {}, .poll_ms = kLivePollMs}};
   ScopeOptions scope{};
   std::string config{};
   Nanos segment_time = std::chrono::minutes(10);

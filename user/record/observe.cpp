@@ -7,10 +7,11 @@
 #include <deque>
 #include <thread>
 
-#include "attribute/attributor.h"
 #include "capture/start.h"
 #include "record/build_files.h"
 #include "record/choose_source.h"
+#include "record/memory_destination.h"
+#include "record/pipeline.h"
 #include "record/run.h"
 #include "record/signal_relay.h"
 #include "render/warnings.h"
@@ -18,15 +19,19 @@
 namespace ktrace::record {
 namespace {
 
+// One source, with a pipeline and a thread of its own.
 class Observer {
  public:
   Observer(std::string name, const Watch& watch, const std::vector<std::string>& command)
-      : command_(watch.command) {
+      : command_(watch.command),
+        pipeline_({.host = this_host(mounts_, build_files_of_any_user()),
+                   .spool = {.lossless = true},
+                   .for_comparison = true}) {
     seen_.name = std::move(name);
-    seen_.run = describe_run(command, watch.kind, watch.options, attribute::Arguments::safe);
+    seen_.run = describe_run(command, watch.kind, watch.options, pipeline_.masker());
     seen_.kernel_stamps = watch.kind != SourceKind::proc;
     try {
-      source_ = capture::start_source(watch, std::bind_front(&Observer::take, this)).source;
+      pipeline_.set_source(capture::start_source(watch, std::bind_front(&Observer::on_event, this)).source);
       seen_.started = true;
     } catch (const Error& error) {
       const bool needs_root = error.kind() == ErrorKind::no_privilege;
@@ -44,13 +49,12 @@ class Observer {
   [[nodiscard]] bool started() const { return seen_.started; }
 
   void begin(Nanos origin) {
-    if (!source_) return;
+    if (!started()) return;
     seen_.origin = origin;
-    attributor_.emplace(
-        origin, [this](Fact&& fact) { std::visit([this](auto& each) { keep(each); }, fact); },
-        attribute::BuildFiles{.response = {}, .piece = read_build_file}, attribute::BlameOptions{},
-        attribute::PackageRules(), mask_options(attribute::Arguments::safe));
-    attributor_->apply({kFirstProcess, command_, origin, Forked{}});
+    pipeline_.run() = seen_.run;
+    pipeline_.start_clock(origin);
+    pipeline_.start(destination_);
+    pipeline_.apply({kFirstProcess, command_, origin, Forked{}});
     thread_ = std::jthread(&Observer::watch, this);
   }
 
@@ -67,45 +71,34 @@ class Observer {
   }
 
  private:
-  void take(const Event& event) {
+  void on_event(const Event& event) {
     if (std::holds_alternative<Forked>(event.what))
       seen_.births.push_back({event.pid, event.time, monotonic_now()});
-    attributor_->apply(event);
+    pipeline_.apply(event);
   }
 
-  void keep(const Program& program) {
-    if (!program.argv.empty()) seen_.command_hashes[program.id] = program.command_hash;
+  // True once the observer has been asked to stop.
+  [[nodiscard]] bool wait(int wake_descriptor, Nanos /*next_commit*/) const {
+    std::array<pollfd, 2> watched = {{{stop_.get(), POLLIN, 0}, {wake_descriptor, POLLIN, 0}}};
+    poll(watched.data(), watched.size(), static_cast<int>(capture::kDrainEvery.count()));
+    return watched[0].revents != 0;
   }
-  void keep(Image& image) {
-    image.calls = {};
-    seen_.images[image.id] = std::move(image);
-  }
-  void keep(const Job& job) { seen_.jobs[job.id] = job; }
-  void keep(const Compile& compile) { seen_.compiles[compile.id] = compile; }
-  void keep(const Package& /*package*/) {}
-  void keep(const BlameSet& /*blame*/) {}
 
   void watch() {
     try {
-      std::array<pollfd, 2> watched = {{{stop_.get(), POLLIN, 0}, {source_->wake_descriptor(), POLLIN, 0}}};
-      while (watched[0].revents == 0) {
-        poll(watched.data(), watched.size(), static_cast<int>(capture::kDrainEvery.count()));
-        source_->drain();
-      }
-      source_->finish();
-      attributor_->publish(true);
-      add_health(seen_.run, source_->health());
-      seen_.run.finished = true;
+      seen_.run = pipeline_.run_until(std::bind_front(&Observer::wait, this));
     } catch (const std::exception& error) {
       seen_.run.warnings.push_back({Warning::Kind::source_stopped_early, {}, {error.what()}});
     }
     seen_.observer_cpu = thread_cpu_now();
+    pipeline_.stop();
   }
 
   pid_t command_;
   Observation seen_;
-  std::optional<attribute::Attributor> attributor_;
-  std::unique_ptr<Source> source_;
+  MemoryDestination destination_{seen_};
+  Mounts mounts_;
+  Pipeline pipeline_;
   Fd stop_{eventfd(0, EFD_CLOEXEC)};
   std::jthread thread_;
 };

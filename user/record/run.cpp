@@ -12,7 +12,6 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "base/units.h"
 
 namespace ktrace::record {
 namespace {
@@ -37,27 +36,31 @@ int usable_cores() {
   return cores;
 }
 
+// Masking it also teaches the masker the secrets in ktrace's own environment.
+std::vector<std::string> masked_command(const std::vector<std::string>& command, const std::string& cwd,
+                                        attribute::Masker& masker) {
+  Executed executed;
+  executed.argv = command;
+  for (char** entry = environ; *entry != nullptr; ++entry) executed.variables.emplace_back(*entry);
+  return masker.mask_command(std::string(base_name(command.at(0))), executed, cwd);
+}
+
 }  // namespace
 
 Run describe_run(const std::vector<std::string>& command, SourceKind source, const CaptureOptions& capture,
-                 attribute::Arguments arguments) {
+                 attribute::Masker& masker) {
   utsname system{};
   uname(&system);
   std::error_code ignored;
   Run run;
   run.host = system.nodename;
   run.kernel = system.release;
-  std::random_device random;
-  run.id = fmt::format("{:08x}{:08x}", random(), random());
+  run.id = new_run_id();
   run.start = calendar_now();
   run.source = source;
   run.detail = capture.detail;
   run.cwd = std::filesystem::current_path(ignored);
-  attribute::Masker masker(mask_options(arguments));
-  Executed executed;
-  executed.argv = command;
-  for (char** entry = environ; *entry != nullptr; ++entry) executed.variables.emplace_back(*entry);
-  run.command = masker.mask_command(std::string(base_name(command.at(0))), executed, run.cwd);
+  run.command = masked_command(command, run.cwd, masker);
   masker.mask_name(run.cwd);
   track::cut_for_storing(run.command);
   run.rules_version = attribute::kRulesVersion;
@@ -66,47 +69,21 @@ Run describe_run(const std::vector<std::string>& command, SourceKind source, con
   return run;
 }
 
-attribute::MaskOptions mask_options(attribute::Arguments arguments) { return {arguments, is_cached_path}; }
-
-attribute::BlameOptions blame_options(const CaptureOptions& capture, Mounts& mounts) {
-  return {capture.detail == Detail::full, capture.all_paths, std::bind_front(&Mounts::find, &mounts)};
+std::string new_run_id() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
 }
 
-bool publish_live(attribute::Attributor& attributor, Spool& spool, bool last) {
-  return spool.refresh(last, [&](bool after_loss) {
-    if (after_loss) attributor.repeat();
-    attributor.publish(last);
-  });
-}
-
-void add_health(Run& run, Health health) {
-  run.lost = std::move(health.lost);
-  std::erase_if(run.lost, [](const auto& loss) { return loss.second == 0; });
-  run.costs = health.costs;
-  run.overhead = health.overhead;
-  std::ranges::move(health.warnings, std::back_inserter(run.warnings));
-}
-
-void add_gaps(Run& run, attribute::Attributor& attributor) {
+void add_command_outcome(Run& run, attribute::Attributor& attributor) {
+  // If the command's own end was lost, its status still shows that it failed.
+  if (const int status = run.wait_status.value_or(0); status != 0) {
+    run.failure =
+        attributor.failure().value_or(Failure{"", run.cwd, run.cwd, run.command, status, std::nullopt});
+  }
   const track::Tracker& tracker = attributor.tracker();
-  for (const std::string& client : attributor.server_clients())
-    run.warnings.push_back({Warning::Kind::server_client, {}, {client}});
-  if (tracker.cut_commands() > 0)
-    run.warnings.push_back({Warning::Kind::commands_cut, {tracker.cut_commands(), track::kStoredArgvBytes}});
-  if (tracker.unknown_directories() > 0)
-    run.warnings.push_back({Warning::Kind::directories_unknown, {tracker.unknown_directories()}});
-  // BPF misses only a peak below an earlier one of the same process, and polling reads none.
-  if (tracker.unread_peaks() > 0 && run.source != SourceKind::bpf && run.source != SourceKind::proc)
-    run.warnings.push_back({Warning::Kind::peaks_unread, {tracker.unread_peaks()}});
-}
-
-void add_stolen_time(Run& run, const std::optional<capture::HostTime>& at_start) {
-  constexpr double kLeastSeconds = 1, kLeastShare = 0.05;  // As the warning says.
-  const auto now = at_start && run.measured.has_seconds_by_cause() ? capture::read_host_time() : std::nullopt;
-  if (!now) return;
-  const double stolen = now->stolen - at_start->stolen, busy = now->busy - at_start->busy;
-  if (stolen >= kLeastSeconds && stolen > kLeastShare * busy)
-    run.warnings.push_back({Warning::Kind::stolen_time});
+  if (run.measured.has(Measure::every_process) && tracker.programs() == 0) run.lost[Loss::command_unseen] = 1;
+  if (tracker.live_processes() > 0)
+    run.warnings.push_back({Warning::Kind::still_running, {static_cast<int64_t>(tracker.live_processes())}});
 }
 
 }  // namespace ktrace::record

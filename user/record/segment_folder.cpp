@@ -116,7 +116,7 @@ void SegmentFolder::open_segment(const Run& run) {
   make_room();
   const std::string unnamed = path_ + "/." + prefix_ + "next";
   store::remove_recording(unnamed);
-  if (!Fd(open(unnamed.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
+  if (!Fd(::open(unnamed.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
     throw system_error("cannot write in " + path_, errno, kFix);
   Run unfinished = run;
   unfinished.finished = false;

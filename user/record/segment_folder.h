@@ -5,6 +5,7 @@
 
 #include <atomic>
 
+#include "record/destination.h"
 #include "record/shipper.h"
 #include "store/writer.h"
 
@@ -17,17 +18,17 @@ struct FolderOptions {
   std::string on_rotate{};
 };
 
-class SegmentFolder {
+class SegmentFolder : public Destination {
  public:
   // Makes the folder. Throws if another recorder has it.
   explicit SegmentFolder(const FolderOptions& options);
 
-  // As a Spool's destination. A run with a new number closes one file and opens the next.
-  void write(std::span<const Fact> facts, const Run& run);
-  void close();
+  void open(const Run& run) override { write({}, run); }
+  void write(std::span<const Fact> facts, const Run& run) override;
+  void close() override;
 
   // These three may be called from any thread.
-  [[nodiscard]] bool is_full(int64_t segment) const { return full_segment_ == segment; }
+  [[nodiscard]] bool is_full(int64_t segment) const override { return full_segment_ == segment; }
   [[nodiscard]] int64_t unshipped() const { return shipper_ ? shipper_->failures() : 0; }
   // What has been deleted before it was shipped, since the recorder began.
   [[nodiscard]] Losses losses() const {

@@ -74,8 +74,8 @@ SignalRelay::SignalRelay(pid_t command) : command_(command) {
   if (!signals_) throw system_error("cannot watch for signals", errno);
   auto [near_end, far_end] = socket_pair(SOCK_SEQPACKET);
   witness_line_ = std::move(near_end);
-  const timeval patience{1, 0};
-  setsockopt(witness_line_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  const timeval timeout{1, 0};
+  setsockopt(witness_line_.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
   witness_ = fork();
   if (witness_ < 0) throw system_error("cannot fork", errno);
   if (witness_ == 0) {
@@ -127,9 +127,9 @@ void SignalRelay::reap() {
   }
 }
 
-std::optional<int> SignalRelay::wait(int descriptor, std::chrono::milliseconds patience) {
+std::optional<int> SignalRelay::wait(int descriptor, std::chrono::milliseconds timeout) {
   std::array<pollfd, 2> watched = {{{signals_.get(), POLLIN, 0}, {descriptor, POLLIN, 0}}};
-  poll(watched.data(), watched.size(), static_cast<int>(patience.count()));
+  poll(watched.data(), watched.size(), static_cast<int>(timeout.count()));
   if (watched[0].revents == 0 && !command_stopped_) return wait_status_;
   signalfd_siginfo info{};
   while (!wait_status_ && read(signals_.get(), &info, sizeof info) == sizeof info) {

@@ -22,9 +22,9 @@ class SignalRelay {
   SignalRelay(const SignalRelay&) = delete;
   SignalRelay& operator=(const SignalRelay&) = delete;
 
-  // Sleeps until a signal comes, `descriptor` is readable or `patience` has passed, and handles the signals
+  // Sleeps until a signal comes, `descriptor` is readable or `timeout` has passed, and handles the signals
   // that are waiting. Gives the command's wait status once it has ended.
-  std::optional<int> wait(int descriptor, std::chrono::milliseconds patience);
+  std::optional<int> wait(int descriptor, std::chrono::milliseconds timeout);
 
   // Once the command has ended: its CPU time, with that of all the children that were waited for.
   [[nodiscard]] Nanos command_cpu() const { return command_cpu_; }

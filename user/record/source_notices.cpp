@@ -10,7 +10,7 @@ std::optional<Warning> limits_of(SourceKind kind, const CaptureOptions& capture)
                  {measures_of(capture.detail).has(Measure::lookup_counts), capture.seccomp}};
 }
 
-void explain_names(Chosen& chosen, const std::string& uprobes_refused) {
+void explain_names(ChosenSource& chosen, const std::string& uprobes_refused) {
   const CaptureOptions& capture = chosen.capture;
   if (chosen.needs_fragment) {
     chosen.notices.push_back({Warning::Kind::named_by_fragment, {}, {uprobes_refused}});
@@ -20,7 +20,7 @@ void explain_names(Chosen& chosen, const std::string& uprobes_refused) {
   }
 }
 
-void explain_live_names(Chosen& chosen, const std::string& uprobes_refused) {
+void explain_live_names(ChosenSource& chosen, const std::string& uprobes_refused) {
   if (chosen.kind != SourceKind::bpf) {
     chosen.notices.push_back({Warning::Kind::live_without_bpf});
   } else if (!uprobes_refused.empty() || chosen.capture.names == Names::infer) {

@@ -9,7 +9,7 @@ namespace ktrace::record {
 std::optional<Warning> limits_of(SourceKind kind, const CaptureOptions& capture);
 
 // These add how recipes will get their names. `uprobes_refused` is as the source gave it.
-void explain_names(Chosen& chosen, const std::string& uprobes_refused);
-void explain_live_names(Chosen& chosen, const std::string& uprobes_refused);
+void explain_names(ChosenSource& chosen, const std::string& uprobes_refused);
+void explain_live_names(ChosenSource& chosen, const std::string& uprobes_refused);
 
 }  // namespace ktrace::record

@@ -7,8 +7,7 @@
 namespace ktrace::record {
 namespace {
 
-constexpr size_t kBatchBytes = 1 << 20;
-constexpr size_t kMostWaitingBytes = 12 << 20;
+constexpr size_t kBatchesInFullSpool = 12;
 
 size_t bytes_of(const Fact& fact) {
   size_t bytes = sizeof fact + 64;
@@ -33,97 +32,103 @@ void count_loss(Losses& losses, bool unwritable, const Fact& fact) {
 
 }  // namespace
 
-Spool::Spool(Destination destination, Run run, std::optional<Identity> owner)
-    : destination_(std::move(destination)),
-      owner_(std::move(owner)),
+Spool::Spool(Destination& destination, Run run, SpoolOptions options)
+    : options_(std::move(options)),
+      destination_(destination),
       filling_{{}, 0, std::move(run)},
-      thread_(&Spool::write_until_stopped, this) {}
+      writer_thread_(&Spool::write_until_stopped, this) {}
 
-void Spool::push(Fact&& fact) {
-  const size_t bytes = bytes_of(fact);
-  // An image that is in the recording gets its ending, or it would be both counted and lost.
+bool Spool::push(Fact&& fact) {
+  // An image that is already in the recording must get its ending, or it would be both counted and lost.
   const auto* image = std::get_if<Image>(&fact);
-  const bool owed = image != nullptr && image->replaces;
-  const std::lock_guard lock(mutex_);
-  if (waiting_bytes_ > kMostWaitingBytes && !refreshing_ && !owed) {
-    count_loss(losses_, trouble_.has_value(), fact);
-    if (trouble_ && !cause_of_loss_) cause_of_loss_ = trouble_;
-    refused_ = true;
-    return;
+  const bool already_recorded = image != nullptr && image->replaces;
+  Lock lock(mutex_);
+  if (options_.lossless && is_full()) wait_for_writer(lock);
+  if (is_full() && !already_recorded) {
+    count_loss(losses_, write_error_.has_value(), fact);
+    if (!first_refusal_error_) first_refusal_error_ = write_error_;
+    return false;
   }
+  append(std::move(fact));
+  return true;
+}
+
+void Spool::force(Fact&& fact) {
+  const Lock lock(mutex_);
+  append(std::move(fact));
+}
+
+bool Spool::has_room() {
+  Lock lock(mutex_);
+  if (options_.lossless) wait_for_writer(lock);
+  return !is_full();
+}
+
+void Spool::append(Fact&& fact) {
+  const size_t bytes = bytes_of(fact);
   filling_.facts.push_back(std::move(fact));
   filling_.bytes += bytes;
-  waiting_bytes_ += bytes;
-  if (filling_.bytes < kBatchBytes) return;
+  queued_bytes_ += bytes;
+  if (filling_.bytes < options_.max_bytes / kBatchesInFullSpool) return;
   seal();
-  if (!trouble_ && !std::exchange(due_, true)) wake_.notify_one();
+  // A write that has failed is retried only at a commit.
+  if (!write_error_ && !std::exchange(write_due_, true)) work_ready_.notify_one();
 }
 
 void Spool::seal() { sealed_.push_back(std::exchange(filling_, {{}, 0, filling_.run})); }
 
-bool Spool::refresh(bool last, const std::function<void(bool)>& push_live) {
-  std::unique_lock lock(mutex_);
-  if (waiting_bytes_ > kMostWaitingBytes && !last) return false;
-  lock.unlock();
-  refreshing_ = true;
-  push_live(std::exchange(refused_, false));
-  refreshing_ = false;
-  return true;
+void Spool::wait_for_writer(Lock& lock) {
+  writer_idle_.wait(lock, [this] { return !write_due_ && !writing_; });
 }
 
 void Spool::commit(Run run) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   filling_.run = std::move(run);
-  committed_ = !filling_.run.finished;
-  if (filling_.run.finished) seal();
-  due_ = true;
-  wake_.notify_one();
+  filling_committed_ = !filling_.run.finished && !options_.lossless;
+  if (!filling_committed_) seal();
+  write_due_ = true;
+  work_ready_.notify_one();
 }
 
-Losses Spool::losses() const {
-  const std::lock_guard lock(mutex_);
-  return losses_;
-}
-
-std::optional<Error> Spool::trouble() const {
-  const std::lock_guard lock(mutex_);
-  return trouble_;
+std::optional<Error> Spool::write_error() const {
+  const Lock lock(mutex_);
+  return write_error_;
 }
 
 std::optional<Error> Spool::stop() {
-  if (thread_.joinable()) {
+  if (writer_thread_.joinable()) {
     {
-      const std::lock_guard lock(mutex_);
+      const Lock lock(mutex_);
       stopping_ = true;
-      wake_.notify_one();
+      work_ready_.notify_one();
     }
-    thread_.join();
+    writer_thread_.join();
   }
-  return cause_of_loss_;
+  return final_error_ ? final_error_ : first_refusal_error_;
 }
 
-// A deque's elements stay where they are as it grows.
-bool Spool::write_sealed(std::unique_lock<std::mutex>& lock) {
+// False if a write failed. The batch can be used unlocked, since a deque's elements stay put as it grows.
+bool Spool::write_sealed(Lock& lock) {
   while (!sealed_.empty()) {
     Batch& batch = sealed_.front();
-    std::optional<Error> failure;
+    std::optional<Error> error;
     lock.unlock();
     try {
       destination_.write(batch.facts, batch.run);
       batch.facts.clear();
-    } catch (const Error& error) {
-      failure = error;
+    } catch (const Error& thrown) {
+      error = thrown;
     }
     lock.lock();
-    trouble_ = failure;
-    if (failure) return false;
-    waiting_bytes_ -= batch.bytes;
+    write_error_ = error;
+    if (error) return false;
+    queued_bytes_ -= batch.bytes;
     sealed_.pop_front();
   }
   return true;
 }
 
-// The facts did not fit, but word of their loss may.
+// The remaining facts cannot be written, but the count of them may still fit.
 void Spool::give_up() {
   seal();
   Run run = filling_.run;
@@ -132,10 +137,9 @@ void Spool::give_up() {
     for (const Fact& fact : batch.facts) count_loss(run.lost, true, fact);
     facts += static_cast<int64_t>(batch.facts.size());
   }
-  if (trouble_)
-    cause_of_loss_ =
-        Error(trouble_->what() + ("; the last " + counted(facts, "event is", "events are") + " lost"),
-              trouble_->fix());
+  final_error_ =
+      Error(write_error_->what() + ("; the last " + counted(facts, "event is", "events are") + " lost"),
+            write_error_->fix());
   try {
     destination_.write({}, run);
   } catch (const Error&) {
@@ -144,18 +148,21 @@ void Spool::give_up() {
 }
 
 void Spool::write_until_stopped() {
-  const ScopedFileIdentity acting(owner_);
-  std::unique_lock lock(mutex_);
+  const ScopedFileIdentity acting(options_.owner);
+  Lock lock(mutex_);
   for (bool last = false; !last;) {
-    wake_.wait(lock, [&] { return due_ || stopping_; });
+    work_ready_.wait(lock, [this] { return write_due_ || stopping_; });
     last = stopping_;
-    due_ = false;
+    write_due_ = false;
+    writing_ = true;
     bool written = write_sealed(lock);
-    if (written && (std::exchange(committed_, false) || (last && !filling_.facts.empty()))) {
+    if (written && (std::exchange(filling_committed_, false) || (last && !filling_.facts.empty()))) {
       seal();
       written = write_sealed(lock);
     }
     if (last && !written) give_up();
+    writing_ = false;
+    writer_idle_.notify_one();
   }
   lock.unlock();
   destination_.close();

@@ -1,6 +1,7 @@
 // Runs one command and records it.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,18 +15,19 @@ namespace ktrace::record {
 struct WrapOptions {
   std::vector<std::string> command;
   std::string output;  // Empty for a new run in the history of the working directory.
-  SourceWish source;
+  SourceRequest source;
   std::optional<Identity> identity;
   attribute::PackageRules rules;
+  std::function<void(const Event&)> on_event{};  // Sees each event, unmasked, before attribution does.
 };
 
-struct Wrapped {
+struct WrapResult {
   int wait_status = 0;
   std::string path;  // Of the recording, whole or not. Empty if there is none.
   bool in_history = false;
 };
 
-// Throws only if the command has not run. Once it runs, a failure of ours is a warning.
-Wrapped wrap(const WrapOptions& options);
+// Throws only if the command has not run. Once it runs, a failure to record is only a warning.
+WrapResult wrap(const WrapOptions& options);
 
 }  // namespace ktrace::record

@@ -1,0 +1,22 @@
+// What a pipeline may find out for itself, apart from its source's events. A replay finds out nothing.
+#pragma once
+
+#include "attribute/attributor.h"
+#include "base/files.h"
+#include "base/mounts.h"
+#include "capture/procfs/host_time.h"
+
+namespace ktrace::record {
+
+struct HostAccess {
+  attribute::BuildFiles files;
+  attribute::PathTest path_exists;
+  attribute::MountFinder find_mount;
+  std::function<std::optional<capture::HostTime>()> read_cpu_times;
+};
+
+inline HostAccess this_host(Mounts& mounts, attribute::BuildFiles files) {
+  return {std::move(files), is_cached_path, std::bind_front(&Mounts::find, &mounts), capture::read_host_time};
+}
+
+}  // namespace ktrace::record
