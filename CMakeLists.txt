@@ -166,6 +166,7 @@ install(FILES README.md DESTINATION share/doc/ktrace)
 install(DIRECTORY docs DESTINATION share/doc/ktrace)
 
 if(KTRACE_TESTS)
+  add_subdirectory(tools/replay)
   add_subdirectory(tests)
   add_subdirectory(tools/bench)
 endif()

@@ -79,13 +79,13 @@ bool write_all(int descriptor, std::string_view bytes) {
   return true;
 }
 
-void replace_file(const std::string& path, std::string_view text) {
+void replace_file(const std::string& path, std::string_view text, mode_t mode) {
   refuse_untrusted_links(path);
   if (struct stat status{}; lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode))
     throw Error(path + " is not a regular file, so it will not be replaced", "choose another file");
   std::string temporary = path + ".XXXXXX";
   const Fd file(mkostemp(temporary.data(), O_CLOEXEC));
-  if (file && fchmod(file.get(), 0644) == 0 && write_all(file.get(), text) &&
+  if (file && fchmod(file.get(), mode) == 0 && write_all(file.get(), text) &&
       std::rename(temporary.c_str(), path.c_str()) == 0)
     return;
   const int number = errno;

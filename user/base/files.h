@@ -34,7 +34,7 @@ bool write_all(int descriptor, std::string_view bytes);
 
 // Replaces a file atomically: a reader sees the old text or the new, never a part. Throws on failure, or if
 // `path` names anything but a regular file.
-void replace_file(const std::string& path, std::string_view text);
+void replace_file(const std::string& path, std::string_view text, mode_t mode = 0644);
 
 // A connected pair of Unix sockets. `type` is a SOCK_ constant. Throws on failure.
 std::array<Fd, 2> socket_pair(int type);

@@ -15,15 +15,7 @@ CLI::App* add_live(CLI::App& app, record::LiveOptions& options) {
   add_capture(live, options.source, options.config);
   add_scope(live, options.scope);
   add_duration(live, "--duration", options.duration, "Stop after so long");
-  add_duration(live, "--rotate-every", options.segment_time, "Begin a new segment after so long")
-      ->default_str("10m");
-  add_size(live, "--rotate-size", options.folder.segment_bytes, 128 << 10,
-           "Begin a new segment at this size");
-  add_size(live, "--max-total", options.folder.total_bytes, 8 << 20,
-           "Delete the oldest segments to stay within this");
-  live.add_option("--on-rotate", options.folder.on_rotate,
-                  "A shell command for each closed segment, which is $1")
-      ->type_name("CMD");
+  add_rotation(live, options);
   live.add_option("--prometheus", options.prometheus, "Keep metrics in this node-exporter textfile")
       ->type_name("FILE");
   add_max_labels(live, options.most_labels);

@@ -156,6 +156,18 @@ void add_capture(CLI::App& app, record::SourceRequest& source, std::string& conf
       ->default_str(size_argument(capture.ring_bytes));
 }
 
+std::vector<CLI::Option*> add_rotation(CLI::App& app, record::LiveOptions& options) {
+  record::FolderOptions& folder = options.folder;
+  return {
+      add_duration(app, "--rotate-every", options.segment_time, "Begin a new segment after so long")
+          ->default_str("10m"),
+      add_size(app, "--rotate-size", folder.segment_bytes, 128 << 10, "Begin a new segment at this size"),
+      add_size(app, "--max-total", folder.total_bytes, 8 << 20,
+               "Delete the oldest segments to stay within this"),
+      app.add_option("--on-rotate", folder.on_rotate, "A shell command for each closed segment, which is $1")
+          ->type_name("CMD")};
+}
+
 void add_scope(CLI::App& app, record::ScopeOptions& scope) {
   CLI::Option* cgroup =
       app.add_option("--cgroup", scope.cgroup, "Only this cgroup, and those below it")->type_name("PATH");

@@ -19,10 +19,6 @@
 namespace ktrace::record {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr auto kCommitEvery = 500ms;
-
 // The wrapped command and its recording, from the loading of the probes to the last commit.
 class WrappedCommand {
  public:
@@ -34,7 +30,7 @@ class WrappedCommand {
                    .rules = options.rules,
                    .host = this_host(mounts_, build_files_as(options.identity)),
                    .spool = {.owner = options.identity},
-                   .commit_every = kCommitEvery},
+                   .commit_every = kWrapCommitEvery},
                   {.annotate = std::bind_front(&WrappedCommand::annotate, this)}) {}
 
   WrappedCommand(const WrappedCommand&) = delete;

@@ -12,6 +12,8 @@
 
 namespace ktrace::record {
 
+inline constexpr std::chrono::milliseconds kWrapCommitEvery{500};
+
 struct WrapOptions {
   std::vector<std::string> command;
   std::string output;  // Empty for a new run in the history of the working directory.
