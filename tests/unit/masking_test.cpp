@@ -36,8 +36,8 @@ using MaskedPairs = std::vector<std::pair<std::string, std::string>>;
 }  // namespace
 
 TEST_CASE("a name is a secret's by its words") {
-  for (const char* name : {"API_KEY", "PGPASSWORD", "--auth-token", "-DKEY", "-PstorePass", "TOKEN_PROD",
-                           "GITHUB_PAT", "USER_PASSWORD", "_authToken", "Authorization"})
+  for (const char* name : {"API_KEY", "PGPASSWORD", "--auth-token", "-DKEY", "/DKEY", "-PstorePass",
+                           "TOKEN_PROD", "GITHUB_PAT", "USER_PASSWORD", "_authToken", "Authorization"})
     CHECK((names_a_secret(name) ? "" : name) == std::string());
   for (const char* name :
        {"PATH", "PWD", "OLDPWD", "KEY_FILE", "-DMAX_TOKEN", "--no-auth", "SSH_AUTH_SOCK", "",
@@ -107,6 +107,7 @@ TEST_CASE("every other word is masked") {
       {"env -u hunter tool hunter", "env -u *** tool ***"},
       {"tool gcc hunter", "tool gcc ***"},
       {"tool aHVudGVyMjM0NTY3OA==", "tool ***"},
+      {"clang-cl /DSTAMP=q7ZtB0xkW3pLm9 /D B=Hx81kQp0Zr7vWm /DN=7", "clang-cl /DSTAMP=*** /D B=*** /DN=7"},
       {"gcc -DSTAMP=q7ZtB0xkW3pLm9 -DN=7", "gcc -DSTAMP=*** -DN=7"},
   };
   for (const auto& [typed, stored] : cases) CHECK(MaskedBuild().run(typed) == stored);

@@ -80,7 +80,7 @@ TEST_CASE("a rule file reads the same however it was saved") {
     big += {'\0', static_cast<char>(unit)};
   }
   for (const std::string& text :
-       {plain, "\xef\xbb\xbf" + plain, little, big, "[[package]] \r\n\targument='é(\\w+)'"s})
+       {plain, "\xef\xbb\xbf" + plain, little, big, "[[package]] \r\targument='é(\\w+)'"s})
     CHECK(named(text, "b ézlib") == "zlib");
 }
 
@@ -89,7 +89,6 @@ TEST_CASE("a mistake in a rule file gives its line and cause") {
       {"\n[[package]]\nargument = \"\\.spec\"", "f, line 3: "},
       {"\n[[package]]\nargument = '*.spec'", "line 3: argument is not a valid pattern"},
       {"\xff\xfe\x01\xdc#\x01", "f starts with the byte order mark of UTF-16, but is not valid"},
-      {"[[package]]\rargument = 'a'", "after '\\r'"},
       {"\n[package]\nargument = 'a'", "line 2: package is not a list"},
       {"[[packages]]\nargument = 'a'", "line 1: unknown key packages"},
       {"[[package]]\ncwd = 'a'\n\n[[package]]\nname = 'a'", "line 4: this rule looks at nothing"},

@@ -144,8 +144,9 @@ class RuleReader {
 
 PackageRules parse_package_rules(std::string text, const std::string& file) {
   std::vector<PackageRule> rules;
-  if (RuleReader(file).read(as_utf8(std::move(text), file), rules))
-    RuleReader("built-in").read(kBuiltIn, rules);
+  text = as_utf8(std::move(text), file);
+  RE2::GlobalReplace(&text, RE2("\r\n?", RE2::Latin1), "\n");  // TOML refuses a line that ends in a lone CR.
+  if (RuleReader(file).read(text, rules)) RuleReader("built-in").read(kBuiltIn, rules);
   return PackageRules(std::move(rules));
 }
 

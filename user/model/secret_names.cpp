@@ -53,7 +53,7 @@ bool names_a_secret(std::string_view name) {
       std::ranges::none_of(kSecretStems, [&](auto stem) { return lower.find(stem) != lower.npos; }))
     return false;
   // The D of -DKEY=1 and the P of -Ppassword=x are the option, not the name.
-  if (name.starts_with("-D") || name.starts_with("-P")) name.remove_prefix(2);
+  if (name.starts_with("-D") || name.starts_with("/D") || name.starts_with("-P")) name.remove_prefix(2);
   const std::vector<std::string> words = words_of_name(name);
   return std::ranges::any_of(words, is_secret_word) && !has_word(kStartsOfSettings, words.front()) &&
          !has_word(kEndsOfSettings, words.back());

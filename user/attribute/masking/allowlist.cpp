@@ -153,7 +153,8 @@ class ArgumentMasker {
   void mask_flag(std::string& word, std::string_view previous) const {
     constexpr std::string_view kLongForm = "--define-macro";
     const bool macro = previous == "-D" || previous == kLongForm || word.starts_with("-D") ||
-                       word.starts_with("-Wp,-D") || word.starts_with(kLongForm);
+                       previous == "/D" || word.starts_with("/D") || word.starts_with("-Wp,-D") ||
+                       word.starts_with(kLongForm);
     const size_t equals = word.find('=', word.starts_with(kLongForm) ? kLongForm.size() + 1 : 0);
     if (macro && equals != word.npos && context_.may_be_secret(std::string_view(word).substr(equals + 1)))
       mask_from(word, equals + 1, true);
