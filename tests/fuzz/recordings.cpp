@@ -7,9 +7,12 @@
 #include "analyze/diff/diff.h"
 #include "analyze/findings/findings.h"
 #include "analyze/meta.h"
+#include "analyze/overview.h"
 #include "analyze/timeline/timeline.h"
 #include "analyze/views.h"
 #include "base/files.h"
+#include "render/diff.h"
+#include "render/findings.h"
 #include "render/html/page.h"
 #include "render/perfetto.h"
 #include "render/render.h"
@@ -102,11 +105,10 @@ void read_in_one_way(const Recordings& recordings, size_t way) {
     for (const Format& format : formats()) format.write(out, table, {});
   };
   if (way < views().size()) return show(report(recordings, {std::string(views()[way].name)}));
-  if (way == views().size()) return show(findings(recordings));
-  if (way == views().size() + 1) return show(diff(recordings, recordings, {}, {}).table);
+  if (way == views().size()) return show(findings_table(findings(recordings)));
+  if (way == views().size() + 1) return show(diff_table(diff(recordings, recordings, {}, {})));
   Page page{{}, timelines_of(recordings, {}), {}, "recipe", "", {}};
-  page.answer = {report(recordings, {"recipe"}), report(recordings, {"compile"}), findings(recordings),
-                 wall_in_brief(page.timelines)};
+  page.overview = overview_of(recordings, {}, page.timelines);
   write_page(out, page);
   write_perfetto(out, page.timelines, meta_of(recordings));
 }

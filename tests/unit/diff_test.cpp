@@ -3,9 +3,11 @@
 #include <numeric>
 
 #include "analyze/diff/change.h"
+#include "analyze/diff/gates.h"
 #include "analyze/diff/matching.h"
 #include "catch.h"
 #include "random_text.h"
+#include "render/diff.h"
 
 namespace ktrace {
 
@@ -14,24 +16,28 @@ using namespace store;
 
 namespace {
 
-Side side_of(const std::vector<std::string>& paths, const Roots& roots = {}) {
-  Side side{{}, {{"", roots}}};
-  for (const std::string& path : paths) side.rows.push_back({"", {path}});
+MatchSide side_of(const std::vector<std::string>& paths, const Roots& roots = {}) {
+  MatchSide side{{}, [roots] { return RootsByPackage{{"", roots}}; }};
+  for (const std::string& path : paths) side.keys.push_back(match_key({path}));
   return side;
 }
 
 bool match(const std::string& one, const std::string& other, const Roots& first = {},
            const Roots& second = {}) {
-  return match_rows({side_of({one}, first), side_of({other}, second)}).size() == 1;
+  return match_rows(side_of({one}, first), side_of({other}, second)).size() == 1;
 }
 
-std::string cause_after(const Figures& changes) {
-  const Figures before = {{"processes", 10},  {"open", 1000},    {"minor_faults", 9000}, {"syscalls", 5000},
-                          {"lookup_s", 0.01}, {"fault_s", 0.05}, {"io_s", 0.01},         {"cpu_s", 1},
-                          {"user_s", 0.9},    {"system_s", 0.1}, {"wall_s", 1}};
+using NewValues = std::vector<std::pair<Figure, double>>;
+
+std::string_view cause_after(const NewValues& changes) {
+  const Figures before = {{Figure::processes, 10},  {Figure::open, 1000},     {Figure::minor_faults, 9000},
+                          {Figure::syscalls, 5000}, {Figure::lookup_s, 0.01}, {Figure::fault_s, 0.05},
+                          {Figure::io_s, 0.01},     {Figure::cpu_s, 1},       {Figure::user_s, 0.9},
+                          {Figure::system_s, 0.1},  {Figure::wall_s, 1}};
   Figures after = before;
-  for (const auto& [key, number] : changes) after.at(key) = number;
-  return Change(before, after, kRowNoise).reason().value_or(Change::Reason{"none", ""}).cause;
+  for (const auto& [figure, number] : changes) after.set(figure, number);
+  const auto explanation = Change(before, after, kRowNoise).explain();
+  return explanation ? render::cause_text(explanation->cause) : "none";
 }
 
 }  // namespace
@@ -64,18 +70,20 @@ TEST_CASE("rows match across temporary names, and no others") {
 TEST_CASE("each row is in exactly one match") {
   RandomText random(21);
   for (int round = 0; round < 200; ++round) {
-    std::array<Side, 2> sides;
-    for (Side& side : sides) {
+    std::array<MatchSide, 2> sides;
+    for (MatchSide& side : sides) {
       std::vector<std::string> paths(random.below(12));
       for (std::string& path : paths) path = "/" + random.word(2);
       side = side_of(paths, {"/" + random.word(1)});
     }
-    Match seen;
-    for (const Match& each : match_rows(sides)) {
-      for (const size_t side : {0U, 1U}) std::ranges::copy(each.at(side), std::back_inserter(seen.at(side)));
+    std::array<std::vector<size_t>, 2> seen;
+    const Matches matches = match_rows(sides[0], sides[1]);
+    for (size_t index = 0; index < matches.size(); ++index) {
+      for (const size_t side : {0U, 1U})
+        std::ranges::copy(matches[index].at(side), std::back_inserter(seen.at(side)));
     }
     for (const size_t side : {0U, 1U}) {
-      std::vector<size_t> all(sides.at(side).rows.size());
+      std::vector<size_t> all(sides.at(side).keys.size());
       std::iota(all.begin(), all.end(), 0);
       REQUIRE(std::ranges::is_permutation(seen.at(side), all));
     }
@@ -83,61 +91,88 @@ TEST_CASE("each row is in exactly one match") {
 }
 
 TEST_CASE("a change has the cause that its counts point to, and noise has none") {
-  CHECK(cause_after({{"cpu_s", 1.8}, {"user_s", 1.7}, {"open", 1010}, {"minor_faults", 9500}}) == "none");
-  CHECK(cause_after({{"open", 3000}, {"syscalls", 7000}}) == "lookups");
-  CHECK(cause_after({{"open", 300}}) == "lookups");
-  CHECK(cause_after({{"processes", 20}, {"open", 2000}, {"minor_faults", 18000}}) == "spawn");
-  CHECK(cause_after({{"processes", 11}, {"open", 5000}}) == "lookups");
-  CHECK(cause_after({{"open", 1100}, {"minor_faults", 90000}, {"fault_s", 0.5}}) == "faults");
-  CHECK(cause_after({{"syscalls", 90000}, {"io_s", 0.09}}) == "I/O");
-  CHECK(cause_after({{"cpu_s", 5}, {"user_s", 4.9}, {"open", 1050}}) == "user time");
-  CHECK(cause_after({{"wall_s", 4}}) == "waiting");
+  CHECK(cause_after({{Figure::cpu_s, 1.8},
+                     {Figure::user_s, 1.7},
+                     {Figure::open, 1010},
+                     {Figure::minor_faults, 9500}}) == "none");
+  CHECK(cause_after({{Figure::open, 3000}, {Figure::syscalls, 7000}}) == "lookups");
+  CHECK(cause_after({{Figure::open, 300}}) == "lookups");
+  CHECK(cause_after({{Figure::processes, 20}, {Figure::open, 2000}, {Figure::minor_faults, 18000}}) ==
+        "spawn");
+  CHECK(cause_after({{Figure::processes, 11}, {Figure::open, 5000}}) == "lookups");
+  CHECK(cause_after({{Figure::open, 1100}, {Figure::minor_faults, 90000}, {Figure::fault_s, 0.5}}) ==
+        "faults");
+  CHECK(cause_after({{Figure::syscalls, 90000}, {Figure::io_s, 0.09}}) == "I/O");
+  CHECK(cause_after({{Figure::cpu_s, 5}, {Figure::user_s, 4.9}, {Figure::open, 1050}}) == "user time");
+  CHECK(cause_after({{Figure::wall_s, 4}}) == "waiting");
 }
 
 TEST_CASE("the cause is the largest part of the change, whatever counts moved with it") {
-  const Figures more_faults = {{"minor_faults", 40000}, {"fault_s", 0.2}, {"system_s", 0.25}};
-  const auto with_faults = [&](Figures changes) {
-    changes.insert(more_faults.begin(), more_faults.end());
+  const NewValues more_faults = {
+      {Figure::minor_faults, 40000}, {Figure::fault_s, 0.2}, {Figure::system_s, 0.25}};
+  const auto with_faults = [&](NewValues changes) {
+    changes.insert(changes.begin(), more_faults.begin(), more_faults.end());
     return cause_after(changes);
   };
-  CHECK(with_faults({{"cpu_s", 2.5}, {"user_s", 2.25}}) == "user time");
-  CHECK(with_faults({{"cpu_s", 1.2}, {"user_s", 0.95}}) == "faults");
-  CHECK(with_faults({{"cpu_s", 4}, {"io_s", 2.8}, {"system_s", 3.1}}) == "I/O");
-  CHECK(cause_after({{"processes", 30}, {"cpu_s", 3}, {"user_s", 2.7}, {"fault_s", 0.15}}) == "user time");
-  CHECK(cause_after({{"processes", 900}, {"cpu_s", 3}, {"user_s", 1.2}, {"fault_s", 1.5}}) == "spawn");
-  CHECK(cause_after({{"syscalls", 9000}, {"io_s", 0.02}, {"cpu_s", 3}, {"user_s", 2.9}}) == "user time");
-  CHECK(cause_after({{"minor_faults", 2000}, {"fault_s", 0.01}, {"cpu_s", 0.3}, {"user_s", 0.24}}) ==
+  CHECK(with_faults({{Figure::cpu_s, 2.5}, {Figure::user_s, 2.25}}) == "user time");
+  CHECK(with_faults({{Figure::cpu_s, 1.2}, {Figure::user_s, 0.95}}) == "faults");
+  CHECK(with_faults({{Figure::cpu_s, 4}, {Figure::io_s, 2.8}, {Figure::system_s, 3.1}}) == "I/O");
+  CHECK(cause_after(
+            {{Figure::processes, 30}, {Figure::cpu_s, 3}, {Figure::user_s, 2.7}, {Figure::fault_s, 0.15}}) ==
         "user time");
+  CHECK(cause_after(
+            {{Figure::processes, 900}, {Figure::cpu_s, 3}, {Figure::user_s, 1.2}, {Figure::fault_s, 1.5}}) ==
+        "spawn");
+  CHECK(cause_after(
+            {{Figure::syscalls, 9000}, {Figure::io_s, 0.02}, {Figure::cpu_s, 3}, {Figure::user_s, 2.9}}) ==
+        "user time");
+  CHECK(cause_after({{Figure::minor_faults, 2000},
+                     {Figure::fault_s, 0.01},
+                     {Figure::cpu_s, 0.3},
+                     {Figure::user_s, 0.24}}) == "user time");
 }
 
 TEST_CASE("a small change in user time is the cause only if it kept pace with a count") {
-  CHECK(cause_after({{"minor_faults", 12000}, {"fault_s", 0.07}, {"cpu_s", 1.3}, {"user_s", 1.18}}) ==
-        "user time");
-  CHECK(cause_after({{"open", 9000}, {"lookup_s", 0.03}, {"cpu_s", 1.3}, {"user_s", 1.18}}) == "lookups");
+  CHECK(cause_after({{Figure::minor_faults, 12000},
+                     {Figure::fault_s, 0.07},
+                     {Figure::cpu_s, 1.3},
+                     {Figure::user_s, 1.18}}) == "user time");
+  CHECK(cause_after(
+            {{Figure::open, 9000}, {Figure::lookup_s, 0.03}, {Figure::cpu_s, 1.3}, {Figure::user_s, 1.18}}) ==
+        "lookups");
 }
 
 TEST_CASE("a gate on a time blames the largest part of that time") {
-  const Change change(
-      {{"wall_s", 1}, {"cpu_s", 1}, {"user_s", 0.8}, {"kernel_s", 0.2}, {"io_s", 0.1}, {"fault_s", 0.1}},
-      {{"wall_s", 30}, {"cpu_s", 9}, {"user_s", 8}, {"kernel_s", 1}, {"io_s", 0.7}, {"fault_s", 0.3}},
-      kTotalNoise);
-  CHECK(change.cause_of("cpu_s") == "user time");
-  CHECK(change.cause_of("kernel_s") == "I/O");
-  CHECK(change.cause_of("fault_s") == "faults");
-  CHECK(change.cause_of("wall_s") == "waiting");
+  const Figures before = {{Figure::wall_s, 1},     {Figure::cpu_s, 1},  {Figure::user_s, 0.8},
+                          {Figure::kernel_s, 0.2}, {Figure::io_s, 0.1}, {Figure::fault_s, 0.1}};
+  const Figures after = {{Figure::wall_s, 30},  {Figure::cpu_s, 9},  {Figure::user_s, 8},
+                         {Figure::kernel_s, 1}, {Figure::io_s, 0.7}, {Figure::fault_s, 0.3}};
+  const Change change(before, after, kTotalNoise);
+  CHECK(change.cause_of(Figure::cpu_s) == ChangeCause::user_time);
+  CHECK(change.cause_of(Figure::kernel_s) == ChangeCause::io);
+  CHECK(change.cause_of(Figure::fault_s) == ChangeCause::faults);
+  CHECK(change.cause_of(Figure::wall_s) == ChangeCause::waiting);
 }
 
 TEST_CASE("a gate's cause is that of its own key") {
-  const Change change({{"processes", 10}, {"open", 100}, {"stat", 100}, {"user_s", 1}, {"cpu_s", 1}},
-                      {{"processes", 11}, {"open", 170}, {"stat", 110}, {"user_s", 9}, {"cpu_s", 9}},
-                      kTotalNoise);
-  CHECK(change.cause_of("open") == "lookups");
-  CHECK(change.cause_of("stat") == "spawn");
+  const Figures before = {{Figure::processes, 10},
+                          {Figure::open, 100},
+                          {Figure::stat, 100},
+                          {Figure::user_s, 1},
+                          {Figure::cpu_s, 1}};
+  const Figures after = {{Figure::processes, 11},
+                         {Figure::open, 170},
+                         {Figure::stat, 110},
+                         {Figure::user_s, 9},
+                         {Figure::cpu_s, 9}};
+  const Change change(before, after, kTotalNoise);
+  CHECK(change.cause_of(Figure::open) == ChangeCause::lookups);
+  CHECK(change.cause_of(Figure::stat) == ChangeCause::spawn);
 }
 
 TEST_CASE("a gate is a metric and a rise") {
   CHECK(parse_gate("open=+10%").percent == 10);
-  CHECK(parse_gate("kernel_s=0.5%").key == "kernel_s");
+  CHECK(parse_gate("kernel_s=0.5%").metric == MetricId::kernel_s);
   for (const char* text :
        {"", "open", "open=", "open=10", "open=-1%", "open=+nan%", "=+1%", "name=+1%", "stat open=+1%"})
     CHECK_THROWS_AS(parse_gate(text), Error);

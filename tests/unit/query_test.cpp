@@ -24,7 +24,7 @@ std::string endings_sorted_by(const std::string& word) {
                     {std::string("passed"), number(0), {}, 0.5, false},
                     {std::string("killed"), {}, number(9), 0.2, true},
                     {std::string("failed"), number(1), {}, 0.3, false}},
-                   {.sort = word}, {});
+                   {.sort = word});
   std::string names;
   for (size_t row = 0; row < table.size; ++row) names += std::get<std::string>(table.row(row)[0]) + " ";
   return names;

@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "catch.h"
+#include "render/findings.h"
 #include "render/render.h"
 #include "store/catalog.h"
 #include "stored_facts.h"
@@ -148,7 +149,7 @@ std::string every_report(const std::string& path) {
   std::ostringstream out;
   for (const analyze::View& view : analyze::views())
     render::write_json(out, analyze::report(recordings, {std::string(view.name)}), {});
-  render::write_json(out, analyze::findings(recordings), {});
+  render::write_json(out, render::findings_table(analyze::findings(recordings)), {});
   return out.str();
 }
 

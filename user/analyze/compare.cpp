@@ -6,7 +6,6 @@
 #include "analyze/meta.h"
 #include "analyze/query.h"
 #include "base/statistics.h"
-#include "base/text.h"
 #include "model/metrics.h"
 
 namespace ktrace::analyze {
@@ -23,7 +22,9 @@ constexpr auto kSourceColumns = std::to_array<Column>({{.key = "name", .brief = 
                                                        {"latency_p99_s", Unit::seconds, true},
                                                        {"observer_cpu_s", Unit::seconds, true},
                                                        {"lost", Unit::count, true}});
-constexpr std::string_view kBriefMetrics = "processes cpu_s system_s minor_faults stat open kernel_s";
+constexpr std::array kBriefMetrics = {MetricId::processes,    MetricId::cpu_s, MetricId::system_s,
+                                      MetricId::minor_faults, MetricId::stat,  MetricId::open,
+                                      MetricId::kernel_s};
 
 // The same for one process in every source, though pids are reused: its time of birth, and its pid.
 using Identity = std::pair<Nanos, int>;
@@ -92,28 +93,28 @@ void add_image(Totals& totals, const Observation& seen, const Image& image) {
   totals.add(image, image.start, image.end.value_or(seen.run.wall));
 }
 
-Totals whole_of(const Observation& seen) {
+Totals totals_of(const Observation& seen) {
   Totals whole;
   for (const auto& [id, image] : seen.images) add_image(whole, seen, image);
   return whole;
 }
 
-Value whole_metric(std::string_view key, const Totals& totals) {
-  return metric_named(key).of(totals, context_of(totals, {}));
+Value total_metric(MetricId metric, const Totals& totals) {
+  return metric_of(metric).of(totals, context_of(totals, {}));
 }
 
 Row source_row(const Observation& seen, const Reference& reference) {
   Row row = {seen.name};
   if (seen.started) {
-    const Totals whole = whole_of(seen);
+    const Totals whole = totals_of(seen);
     const std::vector<Nanos> delays = latencies(seen, reference);
     int64_t lost = 0;
     for (const auto& [reason, events] : seen.run.lost) lost += events;
-    row.insert(
-        row.end(),
-        {whole.processes, static_cast<int64_t>(seen.compiles.size()), reference.count_right_commands(seen),
-         whole_metric("minor_faults", whole), whole_metric("user_s", whole), whole_metric("system_s", whole),
-         percentile(delays, 50), percentile(delays, 99), to_seconds(seen.observer_cpu), lost});
+    row.insert(row.end(),
+               {whole.processes, static_cast<int64_t>(seen.compiles.size()),
+                reference.count_right_commands(seen), total_metric(MetricId::minor_faults, whole),
+                total_metric(MetricId::user_s, whole), total_metric(MetricId::system_s, whole),
+                percentile(delays, 50), percentile(delays, 99), to_seconds(seen.observer_cpu), lost});
   }
   row.resize(kSourceColumns.size());
   return row;
@@ -136,7 +137,8 @@ struct Invocation {
 
 Row labels_of(const Observation& seen, const Compile& compile) {
   const auto found = seen.jobs.find(compile.job);
-  return compile_labels(compile, found != seen.jobs.end() ? found->second : Job());
+  return label_cells(kCompileColumns,
+                     compile_labels(compile, found != seen.jobs.end() ? found->second : Job()));
 }
 
 }  // namespace
@@ -156,7 +158,7 @@ Table compare_compiles(std::span<const Observation> observations) {
   std::map<Identity, size_t> of_process;
   std::vector<Context> contexts;
   for (const Observation& seen : observations) {
-    contexts.push_back(context_of(whole_of(seen), {}));
+    contexts.push_back(context_of(totals_of(seen), {}));
     std::map<Id, size_t> of_compile;
     for (const auto& [id, image] : seen.images) {
       if (image.compile == 0) continue;
@@ -183,11 +185,13 @@ Table compare_compiles(std::span<const Observation> observations) {
                                                            : Value());
     }
   }
-  std::vector<Column> columns(kCompileColumns.begin(), kCompileColumns.end());
+  std::vector<Column> columns;
+  std::ranges::transform(kCompileColumns, std::back_inserter(columns), &CostColumn::column);
   columns[1].brief = false;  // The source takes the place of the kind.
   columns.insert(columns.begin() + 1, {"source", Unit::text, true});
   for (const Metric& metric : metrics())
-    columns.push_back({metric.column.key, metric.column.unit, has_word(kBriefMetrics, metric.column.key)});
+    columns.push_back(
+        {metric.column.key, metric.column.unit, std::ranges::count(kBriefMetrics, metric.id) > 0});
   return table_in_order("compare", meta_of_sources(observations), columns, std::move(rows));
 }
 

@@ -1,22 +1,20 @@
 // What a compiler invocation's row is called, in a report and in `compare`.
 #pragma once
 
-#include "model/table.h"
+#include "analyze/views/cost_rows.h"
 
 namespace ktrace::analyze {
 
 inline constexpr auto kCompileColumns =
-    std::to_array<Column>({{.key = "name", .brief = true, .heading = "compile"},
-                           {"kind", Unit::text, true},
-                           {"output"},
-                           {"compiler"},
-                           {"recipe"},
-                           {"dir"}});
+    std::to_array<CostColumn>({{{.key = "name", .brief = true, .heading = "compile"}, &RowName::name},
+                               {{"kind", Unit::text, true}, &RowName::kind},
+                               {{"output"}, &RowName::output},
+                               {{"compiler"}},
+                               {{"recipe"}, &RowName::recipe},
+                               {{"dir"}, &RowName::dir}});
 
-inline Row compile_labels(const Compile& compile, const Job& job) {
-  return {
-      compile.name, text_or_null(compile.kind), text_or_null(compile.output), text_or_null(compile.compiler),
-      job.name,     text_or_null(job.dir)};
+inline RowLabels compile_labels(const Compile& compile, const Job& job) {
+  return {{compile.name, compile.kind, compile.output, job.name, job.dir}, {text_or_null(compile.compiler)}};
 }
 
 }  // namespace ktrace::analyze

@@ -8,14 +8,18 @@ namespace ktrace::analyze {
 // The place of the column that --sort names, by its key or its heading. Throws if there is none.
 size_t sort_column(const Table& table, const std::string& word);
 
-// Keeps rows that are few enough to be made at once. Counts and seconds add up.
-Table table_of(Table table, std::vector<Row> rows, const Query& query,
-               std::span<const std::string_view> usual_keys);
+using CellReader = std::function<Value(size_t row, size_t column)>;
 
-// Fills `order` with the rows, sorted by the query's key, or else by the first of `usual_keys` that was
-// measured. Numbers fall, text rises, and failures and "yes" come first; the other usual keys break ties.
-// `cell` gives one value of a row.
-void sort_rows(const Table& table, const Query& query, std::span<const std::string_view> usual_keys,
-               const std::function<Value(size_t row, size_t column)>& cell, std::vector<size_t>& order);
+// The rows, sorted by the query's column and then by each of `usual_columns`; rows that tie on all keep their
+// order. Numbers fall, text rises, and failures and "yes" come first.
+std::vector<size_t> sorted_order(const Table& table, const Query& query, std::vector<size_t> usual_columns,
+                                 const CellReader& cell);
+
+// For rows that are few enough to be made at once. They keep their order unless the query has --sort. Counts
+// and seconds add up.
+Table table_of(Table table, std::vector<Row> rows, const Query& query);
+
+// Leaves `sum` as it is if `more` is not a number.
+void add_number(Value& sum, const Value& more);
 
 }  // namespace ktrace::analyze

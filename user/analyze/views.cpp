@@ -1,36 +1,47 @@
 #include "analyze/views.h"
 
+#include <algorithm>
+
+#include "analyze/meta.h"
 #include "analyze/near_matches.h"
 #include "analyze/sorting.h"
+#include "analyze/views/groupings.h"
 #include "model/headings.h"
 
 namespace ktrace::analyze {
 namespace {
 
+template <auto make_grouping>
+std::shared_ptr<CostRows> by_images(const ViewInput& input, Meta& meta) {
+  return sum_images(input, make_grouping(), meta);
+}
+
+// The views of cost come first.
 constexpr auto kViews = std::to_array<View>({
-    {"recipe", by_recipe},
-    {"package", by_package},
-    {"compile", by_compile},
-    {"tool", by_tool},
-    {"process", by_process},
+    {"recipe", by_images<group_by_recipe>},
+    {"package", by_images<group_by_package>},
+    {"compile", by_images<group_by_compile>},
+    {"tool", by_images<group_by_tool>},
+    {"process", by_images<group_by_process>},
     {"syscall", by_syscall},
     {"dir", by_dir},
     {"path", by_path},
-    {"chain", by_chain},
-    {"idle", by_idle},
+    {.name = "chain", .tabulate = by_critical_path},
+    {.name = "idle", .tabulate = by_idle},
 });
 
 // People are then shown these warnings in place of the table's headings.
 void explain_no_rows(Table& table, const store::Recordings& recordings, const Query& query) {
+  if (table.size > 0 || (!recordings.empty() && !query.is_filtered())) return;
   Warnings reasons = unmatched_filters(recordings, query);
   if (recordings.empty()) {
     reasons = {Warning{Warning::Kind::empty_period}};
-  } else if (reasons.empty() && std::ranges::count(views_of_cost(), query.view, &View::name) > 0) {
+  } else if (reasons.empty() && view_named(query.view).add_up != nullptr) {
     reasons = {Warning{Warning::Kind::no_rows, {}, {query.recipe, query.package}}};
   }
   table.meta.warnings.insert(table.meta.warnings.end(), reasons.begin(), reasons.end());
   table.notable = 0;
-  if (!reasons.empty()) table.legend.clear();
+  if (!reasons.empty()) table.legend = {};
 }
 
 void always_show(Column& column) {
@@ -38,23 +49,46 @@ void always_show(Column& column) {
   column.yields_to = column.usual = {};
 }
 
+void show_sort_column(Table& table, const Query& query) {
+  if (query.sort.empty()) return;
+  Column& column = table.columns[sort_column(table, query.sort)];
+  always_show(column);
+  if (const auto signal = column_called(table, "signal"); signal && column.key == "exit_code")
+    always_show(table.columns[*signal]);
+}
+
 }  // namespace
 
 std::span<const View> views() { return kViews; }
-std::span<const View> views_of_cost() { return views().first(kViews.size() - 2); }
+
+std::span<const View> views_of_cost() {
+  return {kViews.begin(), std::ranges::find(kViews, nullptr, &View::add_up)};
+}
+
+const View& view_named(std::string_view name) {
+  const auto* view = std::ranges::find(kViews, name, &View::name);
+  if (view == kViews.end())
+    throw Error("there is no view named " + std::string(name), "see ktrace report --help");
+  return *view;
+}
+
+CostResult cost_report(const ViewInput& input) {
+  const View& view = view_named(input.query.view);
+  if (view.add_up == nullptr) throw std::logic_error(input.query.view + " is not a view of cost");
+  Meta meta = meta_of(input.recordings);
+  const std::shared_ptr<CostRows> rows = view.add_up(input, meta);
+  CostResult result = sorted_result(rows, std::move(meta), input.query);
+  explain_no_rows(result.table, input.recordings, input.query);
+  show_sort_column(result.table, input.query);
+  return result;
+}
 
 Table report(const store::Recordings& recordings, const Query& query) {
-  const auto* view = std::ranges::find(kViews, query.view, &View::name);
-  if (view == kViews.end()) throw Error("there is no view named " + query.view, "see ktrace report --help");
-  Table table = view->tabulate(recordings, query);
-  if (table.size == 0 && (recordings.empty() || query.is_filtered()))
-    explain_no_rows(table, recordings, query);
-  if (!query.sort.empty()) {
-    Column& column = table.columns[sort_column(table, query.sort)];
-    always_show(column);
-    if (const auto signal = column_called(table, "signal"); signal && column.key == "exit_code")
-      always_show(table.columns[*signal]);
-  }
+  const View& view = view_named(query.view);
+  if (view.add_up != nullptr) return cost_report({recordings, query}).table;
+  Table table = view.tabulate(recordings, query);
+  explain_no_rows(table, recordings, query);
+  show_sort_column(table, query);
   return table;
 }
 

@@ -1,30 +1,34 @@
-// The views of `ktrace report`.
+// The views of `ktrace report`. To add one, write its function and give it a row in views.cpp.
 #pragma once
 
-#include "analyze/query.h"
+#include "analyze/views/cost_rows.h"
+#include "analyze/views/image_scan.h"
 
 namespace ktrace::analyze {
 
+// It has one of the two functions.
 struct View {
   std::string_view name;
-  Table (*tabulate)(const store::Recordings&, const Query&);
+  // A view of cost, whose rows `diff` can compare. The function may add warnings to the Meta.
+  std::shared_ptr<CostRows> (*add_up)(const ViewInput&, Meta&) = nullptr;
+  // A view of wall time, whose rows differ with each run.
+  Table (*tabulate)(const store::Recordings&, const Query&) = nullptr;
 };
 
 std::span<const View> views();
-// All but the two of wall time, whose rows differ with each run.
 std::span<const View> views_of_cost();
+// Throws if there is none.
+const View& view_named(std::string_view name);
 
 Table report(const store::Recordings& recordings, const Query& query);
 
-Table by_recipe(const store::Recordings& recordings, const Query& query);
-Table by_package(const store::Recordings& recordings, const Query& query);
-Table by_compile(const store::Recordings& recordings, const Query& query);
-Table by_tool(const store::Recordings& recordings, const Query& query);
-Table by_process(const store::Recordings& recordings, const Query& query);
-Table by_syscall(const store::Recordings& recordings, const Query& query);
-Table by_dir(const store::Recordings& recordings, const Query& query);
-Table by_path(const store::Recordings& recordings, const Query& query);
-Table by_chain(const store::Recordings& recordings, const Query& query);
+// The same, with the typed rows. Only for a view of cost.
+CostResult cost_report(const ViewInput& input);
+
+std::shared_ptr<CostRows> by_syscall(const ViewInput& input, Meta& meta);
+std::shared_ptr<CostRows> by_dir(const ViewInput& input, Meta& meta);
+std::shared_ptr<CostRows> by_path(const ViewInput& input, Meta& meta);
+Table by_critical_path(const store::Recordings& recordings, const Query& query);
 Table by_idle(const store::Recordings& recordings, const Query& query);
 
 }  // namespace ktrace::analyze

@@ -10,7 +10,7 @@
 #include "cli/manual.h"
 #include "model/timeline.h"
 #include "record/live.h"
-#include "render/answer.h"
+#include "render/render.h"
 #include "store/catalog.h"
 #include "store/history.h"
 
@@ -44,9 +44,6 @@ enum class FileAccess : uint8_t { anyone, owner };
 void write_output(const TableArguments& arguments, FileAccess file_access,
                   const std::function<void(std::ostream&)>& write);
 void print_table(const Table& table, const TableArguments& arguments);
-
-render::Answer answer_of(const store::Recordings& recordings, const analyze::Query& query,
-                         const std::vector<Timeline>& timelines);
 
 struct Input {
   std::vector<std::string> files;

@@ -1,6 +1,8 @@
 #include "analyze/diff/diff.h"
 
+#include "analyze/diff/gates.h"
 #include "cli/commands.h"
+#include "render/diff.h"
 #include "store/recording_file.h"
 
 namespace ktrace::cli {
@@ -25,15 +27,24 @@ std::pair<std::string, std::string> files_to_compare(const DiffArguments& argume
 }  // namespace
 
 int run_diff(const DiffArguments& arguments) {
-  std::vector<analyze::Gate> gates;
+  std::vector<Gate> gates;
   std::ranges::transform(arguments.gates, std::back_inserter(gates), analyze::parse_gate);
   const auto [old_file, new_file] = files_to_compare(arguments);
-  const analyze::Diff result = analyze::diff(store::open_recordings({old_file}),
-                                             store::open_recordings({new_file}), arguments.query, gates);
-  print_table(result.table, arguments.table);
-  for (const std::string& failure : result.failures) say(failure);
-  for (const Error& error : result.unjudged) say(error);
-  return !result.unjudged.empty() ? kExitBadInput : !result.failures.empty() ? kExitGateFailed : 0;
+  const Diff result = analyze::diff(store::open_recordings({old_file}), store::open_recordings({new_file}),
+                                    arguments.query, gates);
+  print_table(render::diff_table(result), arguments.table);
+  int status = 0;
+  for (const GateResult& gate : result.gates) {
+    if (gate.verdict != Verdict::failed) continue;
+    say(render::gate_failure_text(result, gate));
+    status = kExitGateFailed;
+  }
+  for (const GateResult& gate : result.gates) {
+    if (gate.verdict != Verdict::not_judged) continue;
+    say(render::unjudged_gate_error(gate));
+    status = kExitBadInput;
+  }
+  return status;
 }
 
 }  // namespace ktrace::cli

@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "analyze/meta.h"
+#include "analyze/overview.h"
 #include "analyze/timeline/timeline.h"
 #include "analyze/views.h"
 #include "cli/commands.h"
@@ -20,13 +21,10 @@ void print_summary(const record::WrapResult& wrapped, bool quiet) {
     if (!analyze::meta_of(recordings).complete) say(wrapped.path + " is incomplete; ktrace report says why");
     return;
   }
-  const render::Answer answer = answer_of(recordings, {}, analyze::timelines_of(recordings, {}));
-  const Table& recipes = answer.recipes;
-  // A command that runs no builder has only "(none)" for a recipe, and its tools say more.
-  const bool named =
-      recipes.size > 1 || (recipes.size == 1 && recipes.row(0)[0] != Value(std::string(kNoRow)));
-  const render::Summary summary{answer, named ? recipes : analyze::report(recordings, {"tool"}), wrapped.path,
-                                wrapped.in_history || wrapped.path == store::kLocalRecording};
+  const Overview overview = analyze::overview_of(recordings, {}, analyze::timelines_of(recordings, {}));
+  const render::Summary summary{
+      overview, overview.has_named_recipes ? overview.recipes : analyze::report(recordings, {"tool"}),
+      wrapped.path, wrapped.in_history || wrapped.path == store::kLocalRecording};
   std::ostringstream screen;
   render::write_summary(screen, summary, render::style_for(STDERR_FILENO));
   std::cerr << screen.str();

@@ -1,6 +1,7 @@
-#include "analyze/findings/findings.h"
+#include "analyze/overview.h"
 #include "analyze/sorting.h"
 #include "analyze/timeline/timeline.h"
+#include "analyze/timeline/views.h"
 #include "analyze/views.h"
 #include "base/units.h"
 #include "cli/commands.h"
@@ -20,9 +21,8 @@ void print_page(const store::Recordings& recordings, const ReportArguments& argu
   const auto view = [&](const std::string& name) {
     return analyze::Query{name, query.recipe, query.package};
   };
-  const Table tools = analyze::report(recordings, view("tool"));
-  const render::Named total{tools, tools.sum_from(0)};
-  if (std::max(total.whole("processes"), total.whole("execs")) > int64_t{kMaxPageProcesses}) {
+  const Totals totals = analyze::totals_of(recordings, query);
+  if (std::max(totals.processes, totals.execs) > int64_t{kMaxPageProcesses}) {
     throw Error("a page holds at most " + counted(kMaxPageProcesses, "process", "processes"),
                 "choose fewer with --package, --recipe, --since or --until");
   }
@@ -35,8 +35,8 @@ void print_page(const store::Recordings& recordings, const ReportArguments& argu
   render::Page page{
       {}, analyze::timelines_of(recordings, query), {}, query.view, sort_key, arguments.table.top};
   page.filtered = query.is_filtered();
-  page.answer = answer_of(recordings, query, page.timelines);
-  page.tables = {analyze::chain_table(page.timelines, {}, view("chain")),
+  page.overview = analyze::overview_of(recordings, query, page.timelines);
+  page.tables = {analyze::critical_path_table(page.timelines, {}, view("chain")),
                  analyze::idle_table(page.timelines, {}, view("idle"))};
   for (const char* name : {"syscall", "dir", "path"})
     page.tables.push_back(analyze::report(recordings, view(name)));
@@ -44,13 +44,6 @@ void print_page(const store::Recordings& recordings, const ReportArguments& argu
 }
 
 }  // namespace
-
-render::Answer answer_of(const store::Recordings& recordings, const analyze::Query& query,
-                         const std::vector<Timeline>& timelines) {
-  return {analyze::report(recordings, {"recipe", query.recipe, query.package}),
-          analyze::report(recordings, {"compile", query.recipe, query.package}),
-          analyze::findings(recordings), analyze::wall_in_brief(timelines)};
-}
 
 int run_report(const ReportArguments& arguments) {
   const store::Recordings recordings = arguments.input.open();

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "model/counters.h"
+#include "model/metric_id.h"
 
 namespace ktrace::inline model {
 
@@ -14,18 +15,18 @@ enum class Cause : uint8_t { lookup, io, memory, fault, spawn, exit, other };
 struct CauseInfo {
   Cause cause;
   Counter counter;
-  std::string_view key;    // Of its metric.
+  MetricId metric;
   std::string_view label;  // For people.
 };
 
 inline constexpr auto kCauses = std::to_array<CauseInfo>({
-    {Cause::lookup, Counter::lookup_ns, "lookup_s", "lookups"},
-    {Cause::io, Counter::io_ns, "io_s", "I/O"},
-    {Cause::memory, Counter::memory_ns, "memory_s", "memory"},
-    {Cause::fault, Counter::fault_ns, "fault_s", "faults"},
-    {Cause::spawn, Counter::spawn_ns, "spawn_s", "spawn"},
-    {Cause::exit, Counter::exit_ns, "exit_s", "exit"},
-    {Cause::other, Counter::other_ns, "other_s", "other"},
+    {Cause::lookup, Counter::lookup_ns, MetricId::lookup_s, "lookups"},
+    {Cause::io, Counter::io_ns, MetricId::io_s, "I/O"},
+    {Cause::memory, Counter::memory_ns, MetricId::memory_s, "memory"},
+    {Cause::fault, Counter::fault_ns, MetricId::fault_s, "faults"},
+    {Cause::spawn, Counter::spawn_ns, MetricId::spawn_s, "spawn"},
+    {Cause::exit, Counter::exit_ns, MetricId::exit_s, "exit"},
+    {Cause::other, Counter::other_ns, MetricId::other_s, "other"},
 });
 
 constexpr Counter counter_of(Cause cause) { return kCauses.at(static_cast<size_t>(cause)).counter; }

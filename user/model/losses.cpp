@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text.h"
-
 namespace ktrace::inline model {
 namespace {
 
@@ -44,14 +42,15 @@ const LossInfo& info_of(Loss loss) { return *std::ranges::find(kLosses, loss, &L
 
 Spoils spoilt_by(Loss loss) { return info_of(loss).spoils; }
 
-bool spoils_metric(Loss loss, std::string_view key) {
+bool spoils_metric(Loss loss, MetricId metric) {
   switch (spoilt_by(loss)) {
     case Spoils::paths:
       return false;
     case Spoils::stat_counts:
-      return has_word("stat stat_failed fstat", key);
+      return metric == MetricId::stat || metric == MetricId::stat_failed || metric == MetricId::fstat;
     case Spoils::usage:
-      return !has_word("processes execs running wall_s", key);
+      return metric != MetricId::processes && metric != MetricId::execs && metric != MetricId::running &&
+             metric != MetricId::wall_s;
     default:
       return true;
   }

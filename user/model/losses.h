@@ -5,6 +5,8 @@
 #include <map>
 #include <string_view>
 
+#include "model/metric_id.h"
+
 namespace ktrace::inline model {
 
 // Recordings store these numbers, so none may change or be reused.
@@ -43,7 +45,7 @@ enum class Spoils : uint8_t {
 };
 
 Spoils spoilt_by(Loss loss);
-bool spoils_metric(Loss loss, std::string_view key);
+bool spoils_metric(Loss loss, MetricId metric);
 
 // True if each such event takes exactly one from the count of processes.
 bool is_uncounted_process(Loss loss);

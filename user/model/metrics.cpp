@@ -1,7 +1,6 @@
 #include "model/metrics.h"
 
 #include <cmath>
-#include <stdexcept>
 
 #include "model/causes.h"
 
@@ -73,13 +72,6 @@ std::span<const Metric> metrics() {
 #include "model/metrics.def"
   };
   return all;
-}
-
-const Metric& metric_named(std::string_view key) {
-  const auto found =
-      std::ranges::find(metrics(), key, [](const Metric& metric) { return metric.column.key; });
-  if (found == metrics().end()) throw std::logic_error("no metric named " + std::string(key));
-  return *found;
 }
 
 std::optional<Nanos> kernel_time(const Totals& totals) {

@@ -4,21 +4,10 @@
 #include <span>
 
 #include "model/formula.h"
+#include "model/metric_id.h"
 #include "model/table.h"
 
 namespace ktrace::inline model {
-
-// A metric's place in metrics().
-enum class MetricId : uint8_t {
-#define METRIC(key, ...) key,
-#include "model/metrics.def"
-};
-
-inline constexpr size_t kMetricCount = std::to_array({
-#define METRIC(key, ...) MetricId::key,
-#include "model/metrics.def"
-                                                     })
-                                           .size();
 
 struct MetricOptions {
   enum class Terminal : uint8_t { never, if_wide, always };
@@ -40,9 +29,6 @@ struct Metric {
 
 std::span<const Metric> metrics();
 inline const Metric& metric_of(MetricId id) { return metrics()[static_cast<size_t>(id)]; }
-
-// For a key that is known to exist.
-const Metric& metric_named(std::string_view key);
 
 // kernel_s, or nothing if some cause was not timed.
 std::optional<Nanos> kernel_time(const Totals& totals);

@@ -1,4 +1,4 @@
-// The one shape of every answer.
+// A table of results, which each output format can write.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +12,7 @@
 
 #include "model/facts.h"
 #include "model/run.h"
+#include "model/wall_time.h"
 
 namespace ktrace::inline model {
 
@@ -37,13 +38,13 @@ enum class Unit : uint8_t { text, id, count, seconds, moment, bytes, number };
 struct Column {
   std::string_view key;
   Unit unit = Unit::text;
-  bool brief = false;            // Worth its width on a terminal.
-  std::string_view yields_to{};  // On a narrow one, not if this other column was measured.
+  bool brief = false;            // Text and Markdown show the column unasked.
+  std::string_view yields_to{};  // A narrow terminal leaves it out if this other column was measured.
   bool paragraph = false;        // Sentences, which a terminal shows below the row.
   std::string_view heading{};    // For people, if the key or the view would not do.
   std::string_view usual{};      // A terminal leaves it out if every cell would read so.
   std::string_view object{};     // In JSON, it is a key of the row's object of this name.
-  bool difference = false;       // People are shown its sign.
+  bool difference = false;       // People are shown the sign of each value.
 };
 
 // What a benchmark ran under.
@@ -53,13 +54,12 @@ struct Meta {
   double wall_s = 0;
   std::optional<double> overhead_s;
   int64_t lost = 0;
-  Losses losses;                      // The same, by the reason.
+  Losses losses;                      // `lost`, by the reason.
   std::optional<double> named_share;  // Of the CPU time, in the views of recipes and packages.
   bool complete = true;
   Warnings warnings;
   std::vector<Run> recordings;
-  std::optional<Failure> failure;                     // Of the first recording that has one.
-  std::optional<std::vector<std::string>> unchecked;  // Of findings: the rules that could not run.
+  std::optional<Failure> failure;  // Of the first recording that has one.
   Conditions conditions, against_conditions;
   std::vector<std::pair<std::string, Value>> extras;  // More keys, for JSON alone.
 };
@@ -70,6 +70,9 @@ struct Section {
   size_t size = 0;
 };
 
+// What people are told below a table: a text, or facts that render words.
+using Legend = std::variant<std::string, CriticalPathSummary, IdleSummary>;
+
 struct Table {
   std::string view;
   Meta meta;
@@ -77,11 +80,11 @@ struct Table {
   size_t size = 0;
   // Rows are made on demand: a table of a million processes is mostly asked for its first twenty.
   std::function<Row(size_t)> row;
-  // The sum of the rows from the given one on. Empty where rows do not add up.
+  // The sum of the rows from the given one on, at least in the brief columns. Empty where rows do not add up.
   std::function<Row(size_t)> sum_from;
-  // If there are any, they hold all the rows in turn.
+  // If there are sections, they hold all the rows in turn.
   std::vector<Section> sections{};
-  std::string legend{};       // Tells people what the columns mean.
+  Legend legend{};
   size_t notable = SIZE_MAX;  // Unless they ask, people are not shown the rows after so many.
   std::string home{};         // People see directories from here, or else from where the only build began.
   // Small tables that belong to this one. People read them after it, and JSON has them in `meta`.

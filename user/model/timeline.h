@@ -15,12 +15,12 @@ struct Span {
   size_t parent = kNoSpan;  // The builder that started it, or the recipe that started this builder.
   Nanos start{}, end{};
   Totals totals{};
-  std::vector<Id> programs{};  // Those with which its first lines began.
-  bool holds_others = false;   // It mostly waits for other spans, and takes no job slot.
-  bool wanted = true;          // It passes the query's filter.
+  std::vector<Id> programs{};  // The programs that began the recipe's first lines.
+  bool holds_others = false;   // The span mostly waits for others, and takes no job slot.
+  bool wanted = true;          // The span passes the query's filter.
 };
 
-// Why a span of the chain began when it did. The last two are known from timing alone.
+// Why a span of the critical path began when it did. The last two are known from timing alone.
 enum class After : uint8_t {
   parent,  // It is the first thing that its parent started.
   input,   // Its command names the target before it.
@@ -33,7 +33,7 @@ constexpr std::string_view name_of(After after) { return kAfterNames.at(static_c
 constexpr bool is_inferred(After after) { return after >= After::slot; }
 
 // A time during which a build was waiting for one span. A builder has many, between those of its recipes.
-struct Link {
+struct PathInterval {
   size_t span = kNoSpan;
   Nanos start{}, end{};
   After after = After::parent;
@@ -50,13 +50,14 @@ struct Load {
 struct IdleStretch {
   Nanos start{}, end{};
   double busy_cores = 0;
-  size_t span = kNoSpan;  // What the chain was mostly waiting for.
+  size_t span = kNoSpan;  // What the build was mostly waiting for.
 };
 
 struct Timeline {
   Run run;
   std::vector<Span> spans;  // In order of starting.
-  std::vector<Link> chain;  // The same. A live recording has a chain for each build, and they may overlap.
+  // In order of starting. A live recording has a path for each build, and they may overlap.
+  std::vector<PathInterval> critical_path;
   Load load;
   std::vector<IdleStretch> idle;
   Context context;

@@ -45,7 +45,6 @@ Json json_of(const Table& table, size_t index) {
 Json extras_of(const Table& table) {
   Json extras = Json::object();
   for (const auto& [key, value] : table.meta.extras) extras[key] = json_of(value);
-  if (table.meta.unchecked) extras["unchecked"] = *table.meta.unchecked;
   for (const Table& annex : table.annexes) {
     extras[annex.view] = Json::array();
     for (size_t index = 0; index < annex.size; ++index) extras[annex.view].push_back(json_of(annex, index));

@@ -130,22 +130,28 @@ class TrackGroup {
 };
 
 Details with_metrics(Details details, const Totals& totals, const Context& context) {
-  constexpr std::string_view kShown =
-      "processes cpu_s system_s kernel_s lookup_s io_s memory_s fault_s spawn_s exit_s other_s wait_s "
-      "syscalls "
-      "stat stat_failed open open_failed faults max_rss_bytes running partial";
-  static const auto shown = split(kShown, ' ');
-  for (const std::string_view key : shown) details.emplace_back(key, metric_named(key).of(totals, context));
+  constexpr std::array kShown = {MetricId::processes,     MetricId::cpu_s,       MetricId::system_s,
+                                 MetricId::kernel_s,      MetricId::lookup_s,    MetricId::io_s,
+                                 MetricId::memory_s,      MetricId::fault_s,     MetricId::spawn_s,
+                                 MetricId::exit_s,        MetricId::other_s,     MetricId::wait_s,
+                                 MetricId::syscalls,      MetricId::stat,        MetricId::stat_failed,
+                                 MetricId::open,          MetricId::open_failed, MetricId::faults,
+                                 MetricId::max_rss_bytes, MetricId::running,     MetricId::partial};
+  for (const MetricId id : kShown) {
+    const Metric& metric = metric_of(id);
+    details.emplace_back(metric.column.key, metric.of(totals, context));
+  }
   return details;
 }
 
 void write_spans(Writer& writer, uint64_t top, const Timeline& timeline) {
-  TrackGroup chain(writer, top, "Chain", "chain"), idle(writer, top, "Idle cores", "idle"),
+  TrackGroup critical_path(writer, top, "Chain", "chain"), idle(writer, top, "Idle cores", "idle"),
       builders(writer, top, "Builders", "recipe"), recipes(writer, top, "Recipes", "recipe");
-  for (const Link& link : timeline.chain) {
-    if (const Span& span = timeline.spans[link.span]; span.wanted) {
-      chain.add(link.start, link.end, span.job->name,
-                {{"after", std::string(name_of(link.after))}, {"inferred", is_inferred(link.after)}});
+  for (const PathInterval& interval : timeline.critical_path) {
+    if (const Span& span = timeline.spans[interval.span]; span.wanted) {
+      critical_path.add(
+          interval.start, interval.end, span.job->name,
+          {{"after", std::string(name_of(interval.after))}, {"inferred", is_inferred(interval.after)}});
     }
   }
   for (const IdleStretch& stretch : timeline.idle) {

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/units.h"
+#include "render/findings.h"
 #include "render/warnings.h"
 
 namespace ktrace::render {
@@ -18,16 +20,15 @@ constexpr size_t kFailedCommandLines = 3;
 constexpr size_t kLabelWidth = 12;
 constexpr size_t kUsualWidth = 100;
 
-// Of the first few that are worth fixing.
-std::vector<std::string> finding_lines(const Table& findings, size_t width) {
+// The lines of the first few findings that are worth fixing.
+std::vector<std::string> finding_lines(const Findings& findings, size_t width) {
   std::vector<std::string> lines;
   size_t shown = 0;
-  for (size_t index = 0; index < findings.size && shown < kFindings; ++index) {
-    const Named finding{findings, findings.row(index)};
-    if (finding.row[findings.column("worth_fixing")] != Value(true)) continue;
-    ++shown;
-    const std::string text = fmt::format("{}, up to {}: {}", finding.shown("name"),
-                                         finding.shown("saving_max_s"), finding.shown("summary"));
+  for (const Finding& finding : findings.list) {
+    if (!finding.worth_fixing || ++shown > kFindings) continue;
+    const std::string text =
+        fmt::format("{}, up to {}: {}", finding.name, human_seconds(finding.saving_max_s.value_or(0)),
+                    printable(finding.summary));
     std::ranges::move(wrapped(text, width), std::back_inserter(lines));
   }
   return lines;
@@ -36,7 +37,7 @@ std::vector<std::string> finding_lines(const Table& findings, size_t width) {
 }  // namespace
 
 void write_summary(std::ostream& out, const Summary& summary, const Style& style) {
-  const Meta& meta = summary.answer.recipes.meta;
+  const Meta& meta = summary.overview.meta();
   const Run& run = meta.recordings.at(0);
   Style narrow = style;
   if (narrow.width == 0) narrow.width = kUsualWidth;
@@ -55,12 +56,12 @@ void write_summary(std::ostream& out, const Summary& summary, const Style& style
     // Not wrapped, so that it can be pasted.
     if (!failure->command.empty()) add(above, "", {elide(failure->command, kFailedCommandLines * room)});
   }
-  for (const auto& [label, text] : lines_of(summary.answer)) add(above, label, wrapped(text, room));
+  for (const auto& [label, text] : lines_of(summary.overview, true)) add(above, label, wrapped(text, room));
   above.emplace_back();
 
-  std::vector<std::string> found = finding_lines(summary.answer.findings, room);
+  std::vector<std::string> found = finding_lines(summary.overview.findings, room);
   const bool to_fix = !found.empty();
-  if (const std::string unchecked = unchecked_text(summary.answer.findings); !unchecked.empty())
+  if (const std::string unchecked = unchecked_text(summary.overview.findings); !unchecked.empty())
     std::ranges::move(wrapped(unchecked, room), std::back_inserter(found));
   if (found.empty()) found.emplace_back("nothing worth fixing");
   add(below, "Findings", found);
@@ -73,7 +74,7 @@ void write_summary(std::ostream& out, const Summary& summary, const Style& style
   add(below, "Recorded", fits ? std::vector{path + " " + state} : std::vector{path, state});
   const std::string file = summary.file.starts_with('-') ? "./" + summary.file : summary.file;
   const std::string argument = summary.default_file ? "" : " " + printable(shell_word(file));
-  const char* view = summary.answer.compiles.size > 0 ? "compile" : "process";
+  const char* view = summary.overview.compiles.invocations > 0 ? "compile" : "process";
   add(below, "Next",
       {to_fix ? "ktrace findings" + argument : fmt::format("ktrace report{} --by {}", argument, view)});
 

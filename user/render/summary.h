@@ -1,12 +1,12 @@
 // The one screen that follows a build.
 #pragma once
 
-#include "render/answer.h"
+#include "render/overview.h"
 
 namespace ktrace::render {
 
 struct Summary {
-  Answer answer;
+  Overview overview;
   Table ranked;  // The table to show the top of.
   std::string file;
   bool default_file = true;  // `ktrace report` finds it unaided.

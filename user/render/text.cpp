@@ -1,10 +1,11 @@
-// The two formats for people.
+// The two formats for people: text and Markdown.
 #include <sstream>
 #include <utility>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "render/grid.h"
+#include "render/wall_time.h"
 #include "render/warnings.h"
 
 namespace ktrace::render {
@@ -18,7 +19,7 @@ size_t rows_shown(const Table& table, const Style& style) {
   return style.top.value_or(std::min(kUsualRows, table.notable));
 }
 
-// Its warnings say why it is empty, and bare headings would add nothing.
+// The table's warnings say why it is empty, and bare headings would add nothing.
 bool is_only_warnings(const Table& table) {
   return table.size == 0 && table.notable == 0 && !table.meta.warnings.empty();
 }
@@ -115,7 +116,7 @@ void for_sections(const Table& table, Style style, const auto& write) {
   }
 }
 
-// Each has a title, and is printable.
+// Each list of a benchmark's conditions, as a title and printable text.
 std::vector<std::pair<std::string, std::string>> conditions_of(const Meta& meta) {
   std::vector<std::pair<std::string, std::string>> lists;
   for (const auto& [title, conditions] :
@@ -141,8 +142,8 @@ void write_text(std::ostream& out, const Table& table, const Style& style) {
   for (const Table& annex : table.annexes) {
     if (annex.size > 0) write_text_rows(out << '\n', annex, {annex.size, style.colour, style.width}, false);
   }
-  if (!table.legend.empty())
-    write_paragraph(out << (table.sections.empty() ? "\n" : ""), table.legend, "", style);
+  if (const std::string legend = legend_text(table.legend); !legend.empty())
+    write_paragraph(out << (table.sections.empty() ? "\n" : ""), legend, "", style);
   for (const auto& [title, list] : conditions_of(table.meta)) {
     out << paint(style, Ink::bold, title) << '\n';
     write_paragraph(out, list, "  ", style);
@@ -165,8 +166,8 @@ void write_markdown(std::ostream& out, const Table& table, const Style& style) {
   for (const Table& annex : table.annexes) {
     if (annex.size > 0) write_markdown_rows(out << '\n', annex, {annex.size});
   }
-  if (!table.legend.empty())
-    out << (table.sections.empty() ? "\n" : "") << markdown_text(table.legend) << "\n\n";
+  if (const std::string legend = legend_text(table.legend); !legend.empty())
+    out << (table.sections.empty() ? "\n" : "") << markdown_text(legend) << "\n\n";
   for (const auto& [title, list] : conditions_of(table.meta))
     out << "**" << title << ":** " << markdown_text(list) << "\n\n";
   if (const std::string note = footnote(table); !note.empty()) out << '\n' << note << '\n';

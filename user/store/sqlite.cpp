@@ -59,6 +59,15 @@ Database::Database(std::string path, Use use) : path_(std::move(path)), writable
   sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, kLongestValue);
 }
 
+Database::Database(Temporary /*tag*/) : writable_(true) {
+  sqlite3* handle = nullptr;
+  const int result = sqlite3_open_v2("", &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+  handle_.reset(handle);
+  if (result != SQLITE_OK) throw error();
+  // The cache is also the memory in which SQLite sorts: 8 MiB.
+  execute("PRAGMA temp_store = FILE; PRAGMA journal_mode = OFF; PRAGMA cache_size = -8192");
+}
+
 Error damaged_file(const std::string& path, const std::string& how) {
   return Error(path + " is damaged: " + how, "copy it again from its source, or record the build again",
                ErrorKind::damaged_recording);
@@ -72,6 +81,8 @@ Error Database::error() const {
     return damaged(reason);
   const int number = sqlite3_system_errno(get());
   if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && number != 0) reason = describe_errno(number);
+  if (path_.empty())
+    return Error("cannot write a temporary file: " + reason, "set TMPDIR to a folder that has free space");
   if (writable_)
     return Error("cannot write " + path_ + ": " + reason, "free some space, or choose another file with -o");
   return Error("cannot read " + path_ + ": " + reason,

@@ -27,6 +27,10 @@ class Database {
   // The path must not end in a symbolic link.
   Database(std::string path, Use use);
 
+  // A private database that SQLite keeps in an unnamed file under $TMPDIR, for data that outgrows memory.
+  struct Temporary {};
+  explicit Database(Temporary /*tag*/);
+
   void execute(const std::string& sql) const;
   [[nodiscard]] int64_t integer(const std::string& sql) const;
   [[nodiscard]] int64_t bytes() const { return integer("PRAGMA page_count") * integer("PRAGMA page_size"); }

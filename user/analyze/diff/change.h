@@ -1,12 +1,12 @@
 // Tells a change from noise, and finds its cause.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
-#include <map>
 #include <optional>
-#include <string>
+#include <span>
 
-#include "model/table.h"
+#include "model/diff.h"
 
 namespace ktrace::analyze {
 
@@ -15,27 +15,24 @@ namespace ktrace::analyze {
 inline constexpr double kNoiseSeconds = 0.1;
 inline constexpr double kRowNoise = 0.5, kTotalNoise = 0.3;
 
-// By key. What was not measured is left out.
-using Figures = std::map<std::string_view, double>;
-
 class Change {
  public:
-  Change(Figures before, Figures after, double time_noise)
-      : before_(std::move(before)), after_(std::move(after)), time_noise_(time_noise) {}
+  // The figures must outlive this object.
+  Change(const Figures& before, const Figures& after, double time_noise)
+      : before_(before), after_(after), time_noise_(time_noise) {}
 
-  // False if either side lacks it.
-  [[nodiscard]] bool moved(std::string_view key) const;
+  // Whether the figure changed by more than noise. False if either side lacks it.
+  [[nodiscard]] bool moved(Figure figure) const;
 
-  struct Reason {
-    std::string cause, evidence;
-  };
   // The largest part of the change in CPU time. Where that is within the noise the counts decide, since they
   // hardly move by chance. Nothing if they are within the noise too.
-  [[nodiscard]] std::optional<Reason> reason() const;
-  // Of the change in one figure.
-  [[nodiscard]] std::optional<std::string> cause_of(std::string_view key) const;
+  [[nodiscard]] std::optional<Explanation> explain() const;
+  // The cause of the change in one figure.
+  [[nodiscard]] std::optional<ChangeCause> cause_of(Figure figure) const;
 
  private:
+  using FigureList = std::span<const Figure>;
+
   struct Sums {
     double before = 0, after = 0;
 
@@ -43,34 +40,33 @@ class Change {
     [[nodiscard]] double share() const { return std::abs(rise()) / std::max({before, after, 1e-9}); }
   };
 
-  // A part of the CPU time: user time, or one cause of kernel time.
-  struct Part {
-    std::string_view cause, key;
+  // A part of the CPU time: user time, system time, or one cause of kernel time.
+  struct TimePart {
+    ChangeCause cause;
+    Figure figure;
   };
 
-  // A cause that counts point to.
-  struct Counted {
-    Reason reason;
+  // An explanation, and the counts that point to it.
+  struct CountedCause {
+    Explanation explanation;
     Sums counts;
   };
 
-  // Of the keys that spaces part, as far as both sides have them.
-  [[nodiscard]] Sums sums(std::string_view keys) const;
-  [[nodiscard]] std::string evidence(std::string_view keys) const;
-  // The part that moved furthest in the way that `whole` did. Nothing if none did.
-  [[nodiscard]] std::optional<Part> largest_part(std::string_view whole) const;
-  [[nodiscard]] bool grew_with_processes(std::string_view key) const;
-  [[nodiscard]] bool user_time_kept_pace(const Counted& counted) const;
-  [[nodiscard]] Reason reason_for(const Part& part) const;
-  [[nodiscard]] std::optional<Counted> by_counts() const;
-  [[nodiscard]] std::optional<Counted> by_calls() const;
+  // These leave out a figure that either side lacks.
+  [[nodiscard]] Sums sums(Figure figure) const;
+  [[nodiscard]] Sums sums(FigureList figures) const;
+  // The evidence is those of the figures that changed.
+  [[nodiscard]] Explanation explanation(ChangeCause cause, std::initializer_list<FigureList> lists) const;
+  // The part that moved furthest in the direction that `whole` did. Nothing if none did.
+  [[nodiscard]] std::optional<TimePart> largest_part(Figure whole) const;
+  [[nodiscard]] bool grew_with_processes(Figure figure) const;
+  [[nodiscard]] bool user_time_kept_pace(const CountedCause& counted) const;
+  [[nodiscard]] Explanation explain(const TimePart& part) const;
+  [[nodiscard]] std::optional<CountedCause> explain_by_counts() const;
+  [[nodiscard]] std::optional<CountedCause> explain_by_calls() const;
 
-  Figures before_, after_;
+  const Figures &before_, &after_;
   double time_noise_;
 };
-
-// "from 280 to 1,540 (+450%)"
-std::string from_to(std::string_view key, double before, double after);
-std::string signed_share(double before, double after);
 
 }  // namespace ktrace::analyze

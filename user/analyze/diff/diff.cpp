@@ -1,109 +1,66 @@
 #include "analyze/diff/diff.h"
 
-#include <cmath>
+#include <algorithm>
 #include <utility>
 
+#include "analyze/diff/change.h"
 #include "analyze/diff/gates.h"
-#include "analyze/diff/matching.h"
-#include "analyze/sorting.h"
+#include "analyze/diff/row_changes.h"
 #include "analyze/views.h"
-#include "base/text.h"
+#include "analyze/views/groupings.h"
 
 namespace ktrace::analyze {
 namespace {
 
-constexpr auto kVerdictColumns =
-    std::to_array<Column>({{"status", Unit::text, true}, {"cause", Unit::text, true}});
-constexpr std::string_view kBriefChanges = "processes cpu_s stat open misses hits lookup_s kernel_s";
-constexpr auto kSizeKeys =
-    std::to_array<std::string_view>({"kernel_s", "lookup_s", "cpu_s", "syscalls", "misses"});
+// A view with many figures shows people the change in these. One with few shows what its report does.
+constexpr std::array kBriefChanges = {Figure::processes, Figure::cpu_s,    Figure::stat,
+                                      Figure::open,      Figure::lookup_s, Figure::kernel_s};
+constexpr std::array kShownTotals = {Figure::wall_s, Figure::cpu_s,    Figure::kernel_s,    Figure::lookup_s,
+                                     Figure::io_s,   Figure::memory_s, Figure::fault_s,     Figure::spawn_s,
+                                     Figure::exit_s, Figure::other_s,  Figure::processes,   Figure::syscalls,
+                                     Figure::stat,   Figure::open,     Figure::minor_faults};
 
-// Where the labels and the metrics are in a view's rows.
-struct Layout {
-  std::vector<size_t> labels, metrics;
-
-  explicit Layout(const Table& table) {
-    for (size_t index = 0; index < table.columns.size(); ++index) {
-      const Column& column = table.columns[index];
-      if (std::ranges::find(kIdentityKeys, column.key) != kIdentityKeys.end()) labels.push_back(index);
-      if (column.unit != Unit::text && column.unit != Unit::id) metrics.push_back(index);
-    }
-  }
+// All that `diff` needs of one build, from one pass over its images.
+struct Build {
+  CostResult view;
+  BuildTotals totals;
+  RootFinder roots;
 };
 
-std::vector<Column> columns_of(const Table& table, const Layout& layout) {
-  std::vector<Column> columns;
-  columns.reserve(table.columns.size());
-  for (const size_t index : layout.labels) columns.push_back(table.columns[index]);
-  columns[0].heading = std::ranges::find(views(), table.view, &View::name)->name;
-  columns.insert(columns.begin() + 1, kVerdictColumns.begin(), kVerdictColumns.end());
-  for (const std::string_view object : {"old", "new", "change"}) {
-    for (const size_t index : layout.metrics) {
-      const Column& metric = table.columns[index];
-      const bool brief = has_word(kBriefChanges, metric.key) || (table.view == "syscall" && metric.brief);
-      columns.push_back({.key = metric.key,
-                         .unit = metric.unit,
-                         .brief = object == "change" && brief,
-                         .object = object,
-                         .difference = object == "change"});
-    }
-  }
-  return columns;
+Build read_build(const store::Recordings& recordings, const Query& query) {
+  Build build;
+  const auto packages = std::make_shared<ImageSums>(recordings, group_by_package());
+  const ViewInput input{recordings, query, [&](const ScannedImage& scanned) {
+                          packages->add(scanned);
+                          build.roots.add(scanned);
+                        }};
+  build.view = cost_report(input);
+  build.totals = build_totals(input, packages);
+  return build;
 }
 
-Value as_value(double number, Unit unit) {
-  return unit == Unit::seconds ? Value(number) : Value(static_cast<int64_t>(std::llround(number)));
+MatchSide match_side_of(const Build& build) {
+  MatchSide side{{}, [&build] { return build.roots.roots(); }};
+  for (const size_t row : *build.view.order)
+    side.keys.push_back(match_key(build.view.rows->labels(row).name));
+  return side;
 }
 
-Figures figures_of(const Table& table, const Layout& layout, std::span<const size_t> rows) {
-  Figures figures;
-  for (const size_t place : rows) {
-    const Row row = table.row(place);
-    for (const size_t index : layout.metrics) {
-      const auto number = as_number(row[index]);
-      if (!number) continue;
-      const std::string_view key = table.columns[index].key;
-      figures[key] = key.starts_with("max_") ? std::max(figures[key], *number) : figures[key] + *number;
-    }
+void choose_columns(Diff& diff, const CostResult& view) {
+  const std::vector<CostColumn> columns = view.rows->columns();
+  const bool has_all_metrics = columns.size() > kMetricCount;
+  for (size_t at = 0; at < columns.size(); ++at) {
+    const Column& column = view.table.columns[at];
+    if (const auto* part = std::get_if<NamePart>(&columns[at].holds)) diff.names.push_back({column, *part});
+    const auto* figure = std::get_if<Figure>(&columns[at].holds);
+    if (figure == nullptr || column.unit == Unit::id) continue;
+    diff.figures.push_back(
+        {*figure, has_all_metrics ? std::ranges::count(kBriefChanges, *figure) > 0 : column.brief});
   }
-  return figures;
-}
-
-struct Ranked {
-  bool same = false;
-  std::array<double, kSizeKeys.size()> sizes{};
-  Row row{};
-};
-
-Ranked compare_rows(const std::array<Table, 2>& tables, const Layout& layout, const Match& match) {
-  const bool added = match[0].empty(), removed = match[1].empty();
-  const Figures before = figures_of(tables[0], layout, match[0]),
-                after = figures_of(tables[1], layout, match[1]);
-  Figures changes;
-  for (const auto& [key, number] : removed ? before : after) {
-    if (added || removed || before.contains(key))
-      changes[key] = removed ? -number : number - (added ? 0 : before.at(key));
-  }
-  const auto reason = Change(before, after, kRowNoise).reason();
-  Ranked ranked{!added && !removed && !reason};
-  const Row named = removed ? tables[0].row(match[0][0]) : tables[1].row(match[1][0]);
-  for (const size_t index : layout.labels) ranked.row.push_back(named[index]);
-  const char* status = added ? "added" : removed ? "removed" : reason ? "changed" : "same";
-  ranked.row.insert(ranked.row.begin() + 1, {std::string(status), reason ? Value(reason->cause) : Value()});
-  for (const Figures* figures : {&before, &after, &std::as_const(changes)}) {
-    for (const size_t index : layout.metrics) {
-      const Column& column = tables[0].columns[index];
-      const auto found = figures->find(column.key);
-      ranked.row.push_back(found == figures->end() ? Value() : as_value(found->second, column.unit));
-    }
-  }
-  for (size_t index = 0; index < kSizeKeys.size(); ++index)
-    ranked.sizes.at(index) = std::abs(changes[kSizeKeys.at(index)]);
-  return ranked;
 }
 
 // Its figures are the new build's.
-Meta joined(const Meta& before, const Meta& after, const std::optional<Error>& trouble) {
+Meta joined_meta(const Meta& before, const Meta& after) {
   Meta meta = after;
   meta.warnings.clear();
   meta.named_share.reset();
@@ -118,45 +75,48 @@ Meta joined(const Meta& before, const Meta& after, const std::optional<Error>& t
   meta.complete &= before.complete;
   meta.lost += before.lost;
   for (const auto& [reason, events] : before.losses) meta.losses[reason] += events;
-  if (trouble) meta.warnings.push_back({Warning::Kind::builds_unlike, {}, {trouble->what()}});
-  if (!before.recordings.empty() && !after.recordings.empty() &&
-      before.recordings[0].rules_version != after.recordings[0].rules_version)
-    meta.warnings.push_back({Warning::Kind::naming_rules_differ});
   return meta;
+}
+
+void compare_rows(Diff& diff, const Build& before, const Build& after) {
+  Matches matches = match_rows(match_side_of(before), match_side_of(after));
+  const auto rows = std::make_shared<RowChanges>(before.view, after.view, std::move(matches), diff.figures);
+  diff.size = rows->size();
+  diff.rows_that_differ = rows->rows_that_differ();
+  diff.row = [rows](size_t rank) { return rows->row(rank); };
+  diff.change_from = [rows](size_t rank) { return rows->change_from(rank); };
+}
+
+void compare_totals(Diff& diff, const BuildTotals& before, const BuildTotals& after) {
+  const bool of_paths = std::ranges::count(diff.figures, Figure::misses, &Diff::FigureColumn::figure) > 0;
+  diff.mismatch =
+      find_mismatch(before, after, [&](Loss loss) { return of_paths || spoilt_by(loss) != Spoils::paths; });
+  const std::vector<Run>&old_runs = before.meta.recordings, &new_runs = after.meta.recordings;
+  diff.naming_rules_differ =
+      !old_runs.empty() && !new_runs.empty() && old_runs[0].rules_version != new_runs[0].rules_version;
+  diff.before = before.figures;
+  diff.after = after.figures;
+  const Change change(before.figures, after.figures, kTotalNoise);
+  for (const Figure figure : kShownTotals) {
+    if (before.figures.has(figure) && after.figures.has(figure))
+      diff.totals.push_back({figure, change.moved(figure) ? ChangeStatus::changed : ChangeStatus::same});
+  }
+  diff.explanation = change.explain();
 }
 
 }  // namespace
 
 Diff diff(const store::Recordings& old_ones, const store::Recordings& new_ones, const Query& query,
           std::span<const Gate> gates) {
-  const std::array<Table, 2> tables = {report(old_ones, query), report(new_ones, query)};
-  std::array<Side, 2> sides = {{{{}, roots_of(old_ones)}, {{}, roots_of(new_ones)}}};
-  for (const size_t side : {0U, 1U}) {
-    const Table& table = tables.at(side);
-    for (size_t index = 0; index < table.size; ++index)
-      sides.at(side).rows.push_back(name_of(table, table.row(index)));
-  }
-  const Layout layout(tables[0]);
-  std::vector<Ranked> ranked;
-  for (const Match& match : match_rows(sides)) ranked.push_back(compare_rows(tables, layout, match));
-  std::ranges::stable_sort(ranked, [](const Ranked& a, const Ranked& b) {
-    return std::tie(a.same, b.sizes) < std::tie(b.same, a.sizes);
-  });
-
-  const Whole before = whole_of(old_ones, query), after = whole_of(new_ones, query);
-  const auto trouble = why_unlike(before, after, [&](Loss loss) {
-    return spoilt_by(loss) != Spoils::paths || has_word("dir path", query.view);
-  });
-  Table table{"diff", joined(tables[0].meta, tables[1].meta, trouble), columns_of(tables[0], layout), 0, {},
-              {}};
-  table.notable = static_cast<size_t>(std::ranges::count(ranked, false, &Ranked::same));
-  if (new_ones.size() == 1 && !new_ones[0]->run().is_live()) table.home = new_ones[0]->run().cwd;
-  std::vector<Row> rows;
-  rows.reserve(ranked.size());
-  for (Ranked& each : ranked) rows.push_back(std::move(each.row));
-  Diff result{table_of(std::move(table), std::move(rows), {}, {}), {}, {}};
-  add_totals_and_gates(result, before, after, gates);
-  result.table.meta.extras.emplace_back("by", query.view);
+  const Build before = read_build(old_ones, query), after = read_build(new_ones, query);
+  Diff result;
+  result.view = view_named(query.view).name;
+  result.meta = joined_meta(before.view.table.meta, after.view.table.meta);
+  if (new_ones.size() == 1 && !new_ones[0]->run().is_live()) result.home = new_ones[0]->run().cwd;
+  choose_columns(result, before.view);
+  compare_rows(result, before, after);
+  compare_totals(result, before.totals, after.totals);
+  for (const Gate& gate : gates) result.gates.push_back(judge(gate, before.totals, after.totals));
   return result;
 }
 

@@ -2,23 +2,11 @@
 #pragma once
 
 #include "analyze/query.h"
+#include "model/diff.h"
 
 namespace ktrace::analyze {
 
-struct Gate {
-  std::string key;
-  double percent = 0;
-};
-
-// KEY=+N%. Throws if it is not.
-Gate parse_gate(const std::string& text);
-
-struct Diff {
-  Table table;
-  std::vector<std::string> failures;  // A sentence for each gate that failed.
-  std::vector<Error> unjudged;
-};
-
+// The query's view must be one of cost.
 Diff diff(const store::Recordings& old_ones, const store::Recordings& new_ones, const Query& query,
           std::span<const Gate> gates);
 

@@ -1,27 +1,15 @@
-// The totals of two builds, and the gates on them.
+// The limits that --fail-over sets on the rise of a build's totals.
 #pragma once
 
-#include "analyze/diff/change.h"
-#include "analyze/diff/diff.h"
+#include <string>
+
+#include "analyze/diff/build_totals.h"
 
 namespace ktrace::analyze {
 
-struct Whole {
-  Meta meta;
-  Figures figures;
-  bool finished = true;  // No recording was cut short, is still being written or lacks a segment.
-};
+// KEY=+N%. Throws if it is not.
+Gate parse_gate(const std::string& text);
 
-Whole whole_of(const store::Recordings& recordings, const Query& query);
-
-bool has_failed(const Meta& meta);
-
-// Why the two cannot be held against each other, if they cannot. `matters` says whether a loss spoils the
-// figures that are to be compared.
-std::optional<Error> why_unlike(const Whole& before, const Whole& after,
-                                const std::function<bool(Loss)>& matters);
-
-// Adds both as annexes of the table, and the verdicts to the diff.
-void add_totals_and_gates(Diff& diff, const Whole& before, const Whole& after, std::span<const Gate> gates);
+GateResult judge(const Gate& gate, const BuildTotals& before, const BuildTotals& after);
 
 }  // namespace ktrace::analyze

@@ -1,62 +1,21 @@
 #include "analyze/diff/matching.h"
 
-#include <re2/re2.h>
-
+#include <algorithm>
 #include <bitset>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <utility>
 
-#include "analyze/views.h"
+#include "analyze/diff/temporary_names.h"
 #include "base/path.h"
 
 namespace ktrace::analyze {
 namespace {
 
-enum Root : uint8_t { kWorking, kRecipes, kObjects, kSources };
+// The roots that each try ignores, by Root.
 using RootSet = std::bitset<std::tuple_size_v<Roots>>;
 constexpr auto kTries = std::to_array<RootSet>({0b0000, 0b0001, 0b0010, 0b0100, 0b1100, 0b1111});
-
-// The first group stays, and the rest of the match is random.
-constexpr auto kTemporaryNames = std::to_array<const char*>({
-    R"((cmTC_)[0-9a-f]{5})",
-    R"((TryCompile-)\w{6})",
-    R"((-)[0-9a-f]{16}\b)",
-    R"((/proc/)\d+)",
-    R"((\bconf(?:test|defs|stat)?[.-]?)\d{3,})",
-    R"((/(?:conf|rustc|rmeta|st))[a-zA-Z0-9]{6}(?:/|$))",
-    R"((\btmp)\w{8}(?:/|$))",
-    R"((\bte?mp\.)[a-zA-Z0-9]{6,})",
-    R"((\bte?mp[._-]?)\d{3,})",
-    R"(([._-])(?:[a-zA-Z0-9]{6,}|\d+)[._-](?:tmp|temp)\b)",
-    R"((/tmp/[^/]*?)[a-zA-Z0-9]{6}\b)",
-});
-
-std::string without_temporary_names(std::string text) {
-  static const auto patterns = [] {
-    std::vector<std::unique_ptr<RE2>> all;
-    all.reserve(kTemporaryNames.size());
-    for (const char* pattern : kTemporaryNames) all.push_back(std::make_unique<RE2>(pattern, RE2::Latin1));
-    return all;
-  }();
-  for (const auto& pattern : patterns) RE2::GlobalReplace(&text, *pattern, R"(\1*)");
-  return text;
-}
-
-std::string text_at(const Table& table, const Row& row, std::string_view key) {
-  const auto column = std::ranges::find(table.columns, key, &Column::key);
-  const auto* text =
-      column == table.columns.end()
-          ? nullptr
-          : std::get_if<std::string>(&row[static_cast<size_t>(column - table.columns.begin())]);
-  return text != nullptr ? *text : "";
-}
-
-void widen(std::string& root, const std::string& dir) {
-  if (!dir.starts_with('/')) return;
-  if (root.empty()) root = dir;
-  while (root != "/" && path_below(root, dir) == dir) root = std::string(dir_name(root));
-}
 
 // /a/build and /b/build become /a and /b, which also hold the sources.
 std::array<Roots, 2> differing_parts(std::array<Roots, 2> both) {
@@ -83,109 +42,142 @@ void replace_root(std::string& text, const std::string& root, char mark) {
 
 class Matcher {
  public:
-  explicit Matcher(const std::array<Side, 2>& sides) : sides_(sides) {
+  Matcher(const MatchSide& before, const MatchSide& after) : sides_{&before, &after} {
     for (const size_t side : {0U, 1U}) {
-      left_.at(side).resize(sides.at(side).rows.size());
-      std::iota(left_.at(side).begin(), left_.at(side).end(), 0);
-    }
-    for (const auto& [package, roots] : sides[0].roots) {
-      if (sides[1].roots.contains(package))
-        roots_[package] = differing_parts({roots, sides[1].roots.at(package)});
-    }
-    for (const auto& [package, both] : roots_) {
-      for (size_t root = 0; root < of_use_.size(); ++root)
-        of_use_[root] = of_use_[root] || !both[0].at(root).empty();
+      unmatched_.at(side).resize(sides_.at(side)->keys.size());
+      std::iota(unmatched_.at(side).begin(), unmatched_.at(side).end(), 0);
     }
   }
 
-  void match(RootSet roots, bool masked, bool last = false) {
-    if (!last && (left_[0].empty() || left_[1].empty())) return;
-    roots &= of_use_;
-    if (!last && !tried_.emplace(roots.to_ulong(), masked).second) return;
-    std::map<std::string, Match> buckets;
-    for (const size_t side : {0U, 1U}) {
-      for (const size_t row : std::exchange(left_.at(side), {}))
-        buckets[key_of(side, row, roots, masked)].at(side).push_back(row);
-    }
-    for (auto& [key, match] : buckets) {
-      if (last || (!match[0].empty() && !match[1].empty())) {
-        matches_.push_back(std::move(match));
-        continue;
-      }
-      for (const size_t side : {0U, 1U})
-        std::ranges::copy(match.at(side), std::back_inserter(left_.at(side)));
-    }
+  void try_match(RootSet ignored, bool masked) {
+    if (unmatched_[0].empty() || unmatched_[1].empty()) return;
+    if (ignored.any()) ignored &= differing_roots();
+    if (tried_.emplace(ignored.to_ulong(), masked).second) match_equal_keys(ignored, masked, false);
   }
 
-  std::vector<Match> take() { return std::move(matches_); }
+  // What is left becomes matches with one side.
+  Matches finish() {
+    match_equal_keys({}, false, true);
+    return std::move(matches_);
+  }
 
  private:
-  [[nodiscard]] std::string key_of(size_t side, size_t row, RootSet chosen, bool masked) const {
-    const RowName& name = sides_.at(side).rows[row];
-    const auto both = roots_.find(name.package);
-    std::string key = name.package;
-    for (std::string label : name.labels) {
-      for (const Root root : {kObjects, kSources, kRecipes, kWorking}) {
-        if (chosen[root] && both != roots_.end())
-          replace_root(label, both->second.at(side).at(root), static_cast<char>('0' + root));
+  struct KeyedRow {
+    std::string_view key;
+    size_t side, row;
+  };
+
+  // Finds the roots when they are first needed.
+  RootSet differing_roots() {
+    if (differing_) return *differing_;
+    differing_.emplace();
+    const RootsByPackage before = sides_[0]->find_roots(), after = sides_[1]->find_roots();
+    for (const auto& [package, roots] : before) {
+      if (!after.contains(package)) continue;
+      const auto& both = roots_[package] = differing_parts({roots, after.at(package)});
+      for (size_t root = 0; root < both[0].size(); ++root) {
+        if (!both[0].at(root).empty()) differing_->set(root);
       }
-      key.append(1, '\0').append(masked ? without_temporary_names(label) : label);
     }
-    return key;
+    return *differing_;
   }
 
-  const std::array<Side, 2>& sides_;
+  void match_equal_keys(RootSet ignored, bool masked, bool keep_one_sided) {
+    StringList loose_keys;
+    std::vector<KeyedRow> keyed;
+    keyed.reserve(unmatched_[0].size() + unmatched_[1].size());
+    for (const size_t side : {0U, 1U}) {
+      for (const size_t row : std::exchange(unmatched_.at(side), {})) {
+        std::string_view key = sides_.at(side)->keys[row];
+        if (ignored.any() || masked) {
+          loose_keys.push_back(loosened(key, side, ignored, masked));
+          key = loose_keys[loose_keys.size() - 1];
+        }
+        keyed.push_back({key, side, row});
+      }
+    }
+    std::ranges::stable_sort(keyed, {}, &KeyedRow::key);
+    std::array<std::vector<size_t>, 2> equal;
+    for (size_t at = 0; at < keyed.size(); ++at) {
+      equal.at(keyed[at].side).push_back(keyed[at].row);
+      if (at + 1 < keyed.size() && keyed[at + 1].key == keyed[at].key) continue;
+      const bool matched = keep_one_sided || (!equal[0].empty() && !equal[1].empty());
+      if (matched) matches_.add({equal[0], equal[1]});
+      for (const size_t side : {0U, 1U}) {
+        if (!matched) std::ranges::copy(equal.at(side), std::back_inserter(unmatched_.at(side)));
+        equal.at(side).clear();
+      }
+    }
+  }
+
+  // The key without the ignored roots, and perhaps without temporary names. It lasts until the next call.
+  const std::string& loosened(std::string_view key, size_t side, RootSet ignored, bool masked) {
+    size_t end = key.find('\0');
+    const auto both = roots_.find(loose_key_.assign(key.substr(0, end)));
+    while (end != std::string_view::npos) {
+      const size_t start = end + 1;
+      end = key.find('\0', start);
+      part_ = key.substr(start, end - start);
+      for (const Root root : {kObjects, kSources, kRecipes, kWorking}) {
+        if (ignored[root] && both != roots_.end())
+          replace_root(part_, both->second.at(side).at(root), static_cast<char>('0' + root));
+      }
+      if (masked) mask_temporary_names(part_);
+      loose_key_.append(1, '\0').append(part_);
+    }
+    return loose_key_;
+  }
+
+  std::array<const MatchSide*, 2> sides_;
   std::map<std::string, std::array<Roots, 2>> roots_;
-  RootSet of_use_;
+  std::optional<RootSet> differing_;
   std::set<std::pair<uint64_t, bool>> tried_;
-  Match left_;
-  std::vector<Match> matches_;
+  std::array<std::vector<size_t>, 2> unmatched_;
+  Matches matches_;
+  std::string loose_key_, part_;  // Buffers of `loosened`.
 };
 
 }  // namespace
 
-std::map<std::string, Roots> roots_of(const store::Recordings& recordings) {
-  std::map<std::string, Roots> roots;
-  for (const char* view : {"recipe", "compile"}) {
-    const Table table = report(recordings, {view});
-    for (size_t index = 0; index < table.size; ++index) {
-      const Row row = table.row(index);
-      const auto text = [&](std::string_view key) { return text_at(table, row, key); };
-      const auto folder = [&](std::string_view key) {
-        return text(key).empty() ? "" : std::string(dir_name(absolute_path(text("dir"), text(key))));
-      };
-      for (const std::string& package : {text("package"), std::string()}) {
-        Roots& own = roots[package];
-        own[kWorking] = recordings.back()->run().cwd;
-        if (!text("named_by").empty() && text("named_by") != "program") widen(own[kRecipes], text("dir"));
-        if (text("kind") != "compile" || text("dir").empty()) continue;
-        widen(own[kObjects], folder("output"));
-        widen(own[kSources], folder("name"));
-      }
+std::string match_key(const RowName& row) {
+  std::string key = row.package;
+  const auto add = [&](const std::string& part, bool is_path) {
+    key += '\0';
+    if (is_path && !row.dir.empty() && !part.empty()) {
+      key += absolute_path(row.dir, part);
+    } else {
+      key += part;
     }
-  }
-  return roots;
+  };
+  add(row.name, !row.names_program);
+  add(row.kind, false);
+  add(row.output, true);
+  add(row.recipe, true);
+  add(row.dir, false);
+  add(row.origin, false);
+  return key;
 }
 
-RowName name_of(const Table& table, const Row& row) {
-  RowName name{text_at(table, row, "package"), {}};
-  const std::string dir = text_at(table, row, "dir");
-  for (const std::string_view key : kIdentityKeys) {
-    const std::string label = text_at(table, row, key);
-    const bool is_path = key == "output" || key == "recipe" || (key == "name" && table.view != "process");
-    if (key != "package")
-      name.labels.push_back(is_path && !dir.empty() && !label.empty() ? absolute_path(dir, label) : label);
+void Matches::add(const Match& match) {
+  for (const std::span<const size_t> half : match) {
+    rows_.insert(rows_.end(), half.begin(), half.end());
+    starts_.push_back(rows_.size());
   }
-  return name;
 }
 
-std::vector<Match> match_rows(const std::array<Side, 2>& sides) {
-  Matcher matcher(sides);
+Match Matches::operator[](size_t index) const {
+  const auto half = [&](size_t at) {
+    return std::span(rows_).subspan(starts_[at], starts_[at + 1] - starts_[at]);
+  };
+  return {half(2 * index), half(2 * index + 1)};
+}
+
+Matches match_rows(const MatchSide& before, const MatchSide& after) {
+  Matcher matcher(before, after);
   for (const bool masked : {false, true}) {
-    for (const RootSet roots : kTries) matcher.match(roots, masked);
+    for (const RootSet ignored : kTries) matcher.try_match(ignored, masked);
   }
-  matcher.match({}, false, true);
-  return matcher.take();
+  return matcher.finish();
 }
 
 }  // namespace ktrace::analyze

@@ -1,39 +1,42 @@
-// Finds the rows of two tables that stand for the same thing, though the builds ran in other folders and
+// Finds the rows of two builds that stand for the same thing, though the builds ran in other folders and
 // made other temporary files. Each try matches only what the tries before it left over, the strictest first.
 #pragma once
 
-#include <map>
+#include <array>
+#include <functional>
+#include <span>
+#include <vector>
 
-#include "analyze/query.h"
+#include "analyze/diff/roots.h"
+#include "analyze/string_list.h"
+#include "model/row_name.h"
 
 namespace ktrace::analyze {
 
-// Where a build ran, where its recipes did, and the folders that hold all its objects and all its sources.
-using Roots = std::array<std::string, 4>;
+// The package and the other parts of the name, separated by NULs, with each path made absolute.
+std::string match_key(const RowName& row);
 
-// By package. "" has those of all packages together.
-std::map<std::string, Roots> roots_of(const store::Recordings& recordings);
-
-// The keys that say what a row is, if its view has them.
-inline constexpr auto kIdentityKeys =
-    std::to_array<std::string_view>({"name", "kind", "output", "recipe", "dir", "package", "origin"});
-
-struct RowName {
-  std::string package;
-  std::vector<std::string> labels;  // Paths are absolute.
-};
-
-RowName name_of(const Table& table, const Row& row);
-
-struct Side {
-  std::vector<RowName> rows;
-  std::map<std::string, Roots> roots;
+struct MatchSide {
+  StringList keys;  // The match_key of each row.
+  std::function<RootsByPackage()> find_roots;
 };
 
 // The places of the old rows and of the new ones. One of the two may be empty.
-using Match = std::array<std::vector<size_t>, 2>;
+using Match = std::array<std::span<const size_t>, 2>;
 
-// Each row is in exactly one.
-std::vector<Match> match_rows(const std::array<Side, 2>& sides);
+class Matches {
+ public:
+  void add(const Match& match);
+
+  [[nodiscard]] size_t size() const { return starts_.size() / 2; }
+  [[nodiscard]] Match operator[](size_t index) const;
+
+ private:
+  std::vector<size_t> rows_;
+  std::vector<size_t> starts_ = {0};  // In `rows_`, of each half of each match; then the end.
+};
+
+// Each row is in exactly one match.
+Matches match_rows(const MatchSide& before, const MatchSide& after);
 
 }  // namespace ktrace::analyze

@@ -1,10 +1,11 @@
-// What is worth fixing, ranked by seconds.
+// Runs every rule, and ranks what they find by its cost in seconds.
 #pragma once
 
-#include "analyze/query.h"
+#include "model/findings.h"
+#include "store/recording.h"
 
 namespace ktrace::analyze {
 
-Table findings(const store::Recordings& recordings);
+Findings findings(const store::Recordings& recordings);
 
 }  // namespace ktrace::analyze

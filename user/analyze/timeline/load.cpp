@@ -1,17 +1,14 @@
-// How busy the cores were, and when they were not.
-#include <cmath>
+#include "analyze/timeline/load.h"
+
+#include <algorithm>
 #include <map>
 #include <numeric>
-
-#include "analyze/timeline/timeline.h"
 
 namespace ktrace::analyze {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int64_t kSteps = 2000;
-constexpr Nanos kShortestStep = 1ms;
 constexpr Nanos kShortestStretch = 20ms;
 
 constexpr double kFullShare = 0.85;
@@ -29,10 +26,10 @@ bool is_contended(const Load& load, size_t step) {
 size_t mostly_awaited(const Timeline& timeline, const IdleStretch& stretch) {
   std::map<size_t, Nanos> waits;
   Nanos building{};
-  for (const Link& link : timeline.chain) {
-    const Nanos overlap = std::min(link.end, stretch.end) - std::max(link.start, stretch.start);
+  for (const PathInterval& interval : timeline.critical_path) {
+    const Nanos overlap = std::min(interval.end, stretch.end) - std::max(interval.start, stretch.start);
     if (overlap <= Nanos()) continue;
-    waits[link.span] += overlap;
+    waits[interval.span] += overlap;
     building += overlap;
   }
   const auto longest = std::ranges::max_element(waits, {}, [](const auto& wait) { return wait.second; });
@@ -40,34 +37,6 @@ size_t mostly_awaited(const Timeline& timeline, const IdleStretch& stretch) {
 }
 
 }  // namespace
-
-Spreader::Spreader(Nanos wall)
-    : step_(std::max(wall / kSteps + 1ns, kShortestStep)),
-      changes_(static_cast<size_t>(std::max<int64_t>((wall - 1ns) / step_, 0) + 1)) {}
-
-// From `place` on, counted in steps.
-void Spreader::change_rate(double place, double by) {
-  const auto index = static_cast<size_t>(place);
-  const double missed = place - std::floor(place);
-  if (index < changes_.size()) changes_[index] += by * (1 - missed);
-  if (index + 1 < changes_.size()) changes_[index + 1] += by * missed;
-}
-
-void Spreader::add(Nanos start, Nanos end, Nanos amount) {
-  const auto steps = [&](Nanos time) { return to_seconds(time) / to_seconds(step_); };
-  constexpr double kInstant = 1e-3;
-  const double from = std::clamp(steps(start), 0.0, static_cast<double>(changes_.size()) - kInstant);
-  const double to = std::clamp(steps(end), from + kInstant / 2, static_cast<double>(changes_.size()));
-  change_rate(from, steps(amount) / (to - from));
-  change_rate(to, -steps(amount) / (to - from));
-}
-
-std::vector<double> Spreader::series() const {
-  std::vector<double> values(changes_.size());
-  std::partial_sum(changes_.begin(), changes_.end(), values.begin());
-  for (double& value : values) value = std::max(value, 0.0);
-  return values;
-}
 
 Nanos time_at_full_load(const Timeline& timeline, Nanos start, Nanos end) {
   const Load& load = timeline.load;
@@ -92,8 +61,8 @@ Nanos time_denied(const Timeline& timeline) {
   return std::chrono::round<Nanos>(denied * load.step);
 }
 
-// A quarter of the cores or more, and at least most of one, for a hundredth of the time or more. No core is
-// idle while the build queues for one.
+// A stretch is idle if a quarter of the cores or more, and at least most of one, are free for a hundredth of
+// the time or more. No core is idle while the build queues for one.
 std::vector<IdleStretch> idle_stretches_of(const Timeline& timeline) {
   const Load& load = timeline.load;
   const double cores = timeline.run.cores, most_busy = cores - std::max(0.75, cores / 4);

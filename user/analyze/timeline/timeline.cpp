@@ -1,7 +1,10 @@
-// Gathers images into spans.
 #include "analyze/timeline/timeline.h"
 
 #include <map>
+
+#include "analyze/timeline/critical_path.h"
+#include "analyze/timeline/load.h"
+#include "analyze/timeline/rate_series.h"
 
 namespace ktrace::analyze {
 namespace {
@@ -15,9 +18,10 @@ constexpr auto kLongestDisorder = 1s;  // A polling source can see a child start
 
 using SpanOfJob = std::map<std::pair<Id, Id>, size_t>;  // The span of each job, in each package.
 
-class Gatherer {
+// Gathers images into spans.
+class SpanBuilder {
  public:
-  Gatherer(const store::Recording& recording, const Query& query, Timeline& timeline)
+  SpanBuilder(const store::Recording& recording, const Query& query, Timeline& timeline)
       : recording_(recording), filter_(query, recording), timeline_(timeline), spans_(timeline.spans) {}
 
   void add(const Image& image) {
@@ -28,17 +32,17 @@ class Gatherer {
     span.end = std::max(span.end, timeline_.end_of(image));
     span.totals.add(image, image.start, timeline_.end_of(image));
     if (first && span.programs.size() < kMostPrograms) span.programs.push_back(image.program);
-    living_[image.id] = {known->second, timeline_.end_of(image)};
-    if (living_.size() < 2 * survivors_ + 1000) return;
-    std::erase_if(living_,
+    live_images_[image.id] = {known->second, timeline_.end_of(image)};
+    if (live_images_.size() < 2 * live_after_pruning_ + 1000) return;
+    std::erase_if(live_images_,
                   [&](const auto& each) { return each.second.end + kLongestDisorder < image.start; });
-    survivors_ = living_.size();
+    live_after_pruning_ = live_images_.size();
   }
 
   SpanOfJob take_places() { return std::move(places_); }
 
  private:
-  struct Living {
+  struct LiveImage {
     size_t span = kNoSpan;
     Nanos end{};
   };
@@ -46,8 +50,8 @@ class Gatherer {
   size_t span_for(const Image& image) {
     const Job* job = &recording_.job(image.job);
     const Package* package = &recording_.package(image.package);
-    const auto above = living_.find(image.parent);
-    size_t parent = above != living_.end() ? above->second.span : kNoSpan;
+    const auto above = live_images_.find(image.parent);
+    size_t parent = above != live_images_.end() ? above->second.span : kNoSpan;
     if (parent != kNoSpan && spans_[parent].job == job && spans_[parent].package == package) return parent;
     // A program that an exec replaced does not wait for its successor.
     if (parent != kNoSpan && !image.forked && first_pids_[parent] == image.pid)
@@ -83,8 +87,8 @@ class Gatherer {
   std::vector<Span>& spans_;
   std::vector<int> first_pids_;
   SpanOfJob places_;
-  std::unordered_map<Id, Living> living_;  // The images that may yet have children.
-  size_t survivors_ = 0;
+  std::unordered_map<Id, LiveImage> live_images_;  // The images that may yet have children.
+  size_t live_after_pruning_ = 0;
   std::map<std::tuple<size_t, const Job*, const Package*>, size_t> last_run_;
 };
 
@@ -104,14 +108,14 @@ void add_readers(Timeline& timeline, const std::shared_ptr<store::Recording>& re
 Timeline timeline_of(const std::shared_ptr<store::Recording>& recording, const Query& query) {
   Timeline timeline;
   timeline.run = recording->run();
-  Gatherer gatherer(*recording, query, timeline);
-  Spreader busy(timeline.run.wall), kernel = busy, queued = busy, recipes = busy;
-  Totals whole;
+  SpanBuilder builder(*recording, query, timeline);
+  RateSeries busy(timeline.run.wall), kernel = busy, queued = busy, recipes = busy;
+  Totals all;
   recording->for_each_image(store::ImageParts::all, [&](const Image& image) {
-    gatherer.add(image);
+    builder.add(image);
     Totals own;
     own.counters = image.counters;
-    whole += own;
+    all += own;
     busy.add(image.start, timeline.end_of(image), own.time(Counter::run_ns));
     kernel.add(image.start, timeline.end_of(image), kernel_time(own).value_or(Nanos()));
     queued.add(image.start, timeline.end_of(image), own.time(Counter::queue_ns));
@@ -120,15 +124,15 @@ Timeline timeline_of(const std::shared_ptr<store::Recording>& recording, const Q
     if (!span.holds_others) recipes.add(span.start, span.end, span.end - span.start);
   }
   timeline.load = {busy.step(),
-                   busy.series(),
-                   kernel.series(),
-                   recipes.series(),
-                   whole.counters[Counter::run_ns].has_value(),
-                   kernel_time(whole).has_value()};
-  if (whole.counters[Counter::queue_ns]) timeline.load.queued_threads = queued.series();
-  timeline.context = context_of(whole, recording->runs());
-  add_readers(timeline, recording, gatherer.take_places());
-  timeline.chain = chain_of(timeline);
+                   busy.values(),
+                   kernel.values(),
+                   recipes.values(),
+                   all.counters[Counter::run_ns].has_value(),
+                   kernel_time(all).has_value()};
+  if (all.counters[Counter::queue_ns]) timeline.load.queued_threads = queued.values();
+  timeline.context = context_of(all, recording->runs());
+  add_readers(timeline, recording, builder.take_places());
+  timeline.critical_path = critical_path_of(timeline);
   if (timeline.load.cpu_known) timeline.idle = idle_stretches_of(timeline);
   return timeline;
 }

@@ -23,11 +23,11 @@ std::string escaped(std::string_view text) {
 
 // One pass, so that traced text cannot pose as a slot.
 void write_page(std::ostream& out, const Page& page) {
-  const std::vector<Run>& runs = page.answer.recipes.meta.recordings;
+  const std::vector<Run>& runs = page.overview.meta().recordings;
   const std::map<std::string_view, std::string> parts = {
       {"title", escaped(runs.empty() ? "" : elide(printable(shell_line(runs[0].command)), 60))},
       {"style", std::string(kPageStyle)},
-      {"answer", answer_markup(page)},
+      {"overview", overview_markup(page)},
       {"data", page_data(page)},
       {"script", std::string(kPageScript)}};
   constexpr std::string_view kOpen = "/*slot ", kClose = "*/";

@@ -7,6 +7,7 @@
 #include "render/html/packing.h"
 #include "render/html/page.h"
 #include "render/lanes.h"
+#include "render/wall_time.h"
 
 namespace ktrace::render {
 namespace {
@@ -46,7 +47,7 @@ std::string ending_of(std::optional<int> wait_status) {
 
 class Packer {
  public:
-  explicit Packer(const Page& page) : home_(home_of(page.answer.recipes)) {
+  explicit Packer(const Page& page) : home_(home_of(page.overview.recipes)) {
     int64_t images = 1;
     for (const Timeline& timeline : page.timelines) {
       for (const Span& span : timeline.spans)
@@ -124,12 +125,12 @@ class Packer {
   }
 
   void add_wall(const Timeline& timeline, const std::vector<int64_t>& numbers) {
-    for (const Link& link : timeline.chain) {
-      if (numbers[link.span] < 0) continue;
-      add_interval(chain_, link.start, link.end);
-      chain_.add_step("span", numbers[link.span]);
-      chain_.add("after", std::string(name_of(link.after)));
-      chain_.add("inferred", is_inferred(link.after));
+    for (const PathInterval& interval : timeline.critical_path) {
+      if (numbers[interval.span] < 0) continue;
+      add_interval(chain_, interval.start, interval.end);
+      chain_.add_step("span", numbers[interval.span]);
+      chain_.add("after", std::string(name_of(interval.after)));
+      chain_.add("inferred", is_inferred(interval.after));
     }
     for (const IdleStretch& stretch : timeline.idle) add_interval(idle_, stretch.start, stretch.end);
     const Load& load = timeline.load;
@@ -214,7 +215,7 @@ class Packer {
       }
     }
     tables_.add("view", table.view);
-    tables_.add("legend", table.legend);
+    tables_.add("legend", legend_text(table.legend));
     tables_.add("size", static_cast<int64_t>(table.size));
     tables_.add_json("columns", columns.json());
     tables_.add_json("cells", cells.json());

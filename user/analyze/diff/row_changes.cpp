@@ -1,0 +1,89 @@
+#include "analyze/diff/row_changes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "analyze/diff/change.h"
+
+namespace ktrace::analyze {
+
+RowChanges::RowChanges(CostResult before, CostResult after, Matches matches,
+                       std::vector<Diff::FigureColumn> columns)
+    : before_(std::move(before)),
+      after_(std::move(after)),
+      matches_(std::move(matches)),
+      columns_(std::move(columns)) {
+  for (const auto& [figure, brief] : columns_) {
+    if (brief) brief_.push_back(figure);
+  }
+  ranking_.reserve(matches_.size());
+  brief_changes_.reserve(matches_.size() * brief_.size());
+  for (size_t match = 0; match < matches_.size(); ++match) {
+    const RowChange row = compare(matches_[match]);
+    RankedMatch ranked{match, row.status == ChangeStatus::same};
+    for (size_t at = 0; at < kRankedBy.size(); ++at)
+      ranked.sizes.at(at) = std::abs(row.change[kRankedBy.at(at)].value_or(0));
+    ranking_.push_back(ranked);
+    for (const Figure figure : brief_) brief_changes_.push_back(row.change[figure]);
+  }
+  std::ranges::sort(ranking_, [](const RankedMatch& a, const RankedMatch& b) {
+    return std::tie(a.same, b.sizes, a.match) < std::tie(b.same, a.sizes, b.match);
+  });
+}
+
+void RowChanges::add_figures(Figures& figures, const CostResult& result,
+                             std::span<const size_t> places) const {
+  for (const size_t place : places) {
+    const size_t row = (*result.order)[place];
+    for (const Diff::FigureColumn& column : columns_) {
+      if (const auto number = as_number(result.rows->figure(row, column.figure)))
+        figures.add(column.figure, *number);
+    }
+  }
+}
+
+RowChange RowChanges::compare(const Match& match) const {
+  const bool added = match[0].empty(), removed = match[1].empty();
+  RowChange row;
+  add_figures(row.before, before_, match[0]);
+  add_figures(row.after, after_, match[1]);
+  for (const Diff::FigureColumn& column : columns_) {
+    const auto before = row.before[column.figure], after = row.after[column.figure];
+    if (removed && before) row.change.set(column.figure, -*before);
+    if (after && (added || before)) row.change.set(column.figure, *after - before.value_or(0));
+  }
+  if (added || removed) {
+    row.status = added ? ChangeStatus::added : ChangeStatus::removed;
+  } else if (const auto explanation = Change(row.before, row.after, kRowNoise).explain()) {
+    row.status = ChangeStatus::changed;
+    row.cause = explanation->cause;
+  }
+  return row;
+}
+
+size_t RowChanges::rows_that_differ() const {
+  return static_cast<size_t>(std::ranges::count(ranking_, false, &RankedMatch::same));
+}
+
+RowChange RowChanges::row(size_t rank) const {
+  const Match match = matches_[ranking_[rank].match];
+  RowChange row = compare(match);
+  const bool removed = row.status == ChangeStatus::removed;
+  const CostResult& named = removed ? before_ : after_;
+  row.name = named.rows->labels((*named.order)[match[removed ? 0 : 1].front()]).name;
+  return row;
+}
+
+Figures RowChanges::change_from(size_t first_rank) const {
+  Figures sums;
+  for (const RankedMatch& ranked : std::span(ranking_).subspan(first_rank)) {
+    for (size_t at = 0; at < brief_.size(); ++at) {
+      if (const auto change = brief_changes_[ranked.match * brief_.size() + at])
+        sums.add(brief_[at], *change);
+    }
+  }
+  return sums;
+}
+
+}  // namespace ktrace::analyze

@@ -1,0 +1,33 @@
+#include <fmt/format.h>
+
+#include "analyze/findings/rule.h"
+#include "base/units.h"
+
+namespace ktrace::analyze {
+namespace {
+
+RuleResult find_close_all(const BuildProfile& build) {
+  constexpr int64_t kLeastErrors = 1000;
+  RuleResult result{{}, "close is called on descriptors that are not open"};
+  for (const auto& [name, tool] : build.tools) {
+    const CallCount closes = tool.use_of("close").count;
+    if (closes.errors < kLeastErrors || closes.errors < closes.calls * 3 / 4) continue;
+    result.contributors.add(fmt::format("{}: {} failed", excerpt(name), human_count(closes.errors)),
+                            closes.cpu);
+  }
+  return result;
+}
+
+}  // namespace
+
+Rule close_all_rule() {
+  return {
+      .name = "close-all",
+      .needs = Needs::timed_calls,
+      .allowance = kLoopAllowance,
+      .fix = "Use close_range, or lower the limit on descriptors (ulimit -n) for the build.",
+      .find = find_close_all,
+  };
+}
+
+}  // namespace ktrace::analyze

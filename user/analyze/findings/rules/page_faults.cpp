@@ -1,0 +1,46 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyze/findings/rule.h"
+#include "base/units.h"
+
+namespace ktrace::analyze {
+namespace {
+
+using namespace std::chrono_literals;
+
+RuleResult find_page_faults(const BuildProfile& build) {
+  constexpr int64_t kManyFaults = 10000;
+  constexpr auto kLongFaults = 250ms;  // Huge pages make them few.
+  RuleResult result{{}, "Page faults take a third or more of a tool's CPU time"};
+  for (const auto& [name, tool] : build.tools) {
+    const Nanos time = tool.totals.time(Counter::fault_ns);
+    const int64_t faults =
+        tool.totals.count(Counter::minor_faults) + tool.totals.count(Counter::major_faults);
+    const int64_t runs = std::max<int64_t>(tool.totals.execs, 1);
+    if (time == Nanos() || time * 3 < own_cpu(tool.totals.counters)) continue;
+    // A compiler that starts up for a small file can spend a third of its time so, and do no wrong.
+    const int64_t many = time * 2 >= own_cpu(tool.totals.counters) ? kManyFaults : 4 * kManyFaults;
+    if (faults >= many * runs || time >= kLongFaults * runs)
+      result.contributors.add(
+          fmt::format("{}: {} in {}", excerpt(name), counted(faults, "fault"), counted(runs, "run")), time);
+  }
+  return result;
+}
+
+}  // namespace
+
+Rule page_faults_rule() {
+  return {
+      .name = "page-faults",
+      .needs = Needs::seconds_by_cause,
+      .fix =
+          "Have the allocator keep its memory (for glibc, MALLOC_TOP_PAD_ and "
+          "MALLOC_TRIM_THRESHOLD_). Where memory is plentiful, try huge pages: "
+          "GLIBC_TUNABLES=glibc.malloc.hugetlb=1.",
+      .find = find_page_faults,
+  };
+}
+
+}  // namespace ktrace::analyze

@@ -1,0 +1,30 @@
+// One pass over the images of some recordings. Reading them is most of a report's cost, so all that needs
+// them shares a pass.
+#pragma once
+
+#include <functional>
+
+#include "analyze/query.h"
+
+namespace ktrace::analyze {
+
+struct ScannedImage {
+  store::Recording& recording;
+  const Image& image;
+  bool wanted;       // It passes the query's filter.
+  Nanos start, end;  // With the recordings laid end to end, so that wall times add up.
+};
+
+using ImageVisitor = std::function<void(const ScannedImage&)>;
+
+// What a view is made from.
+struct ViewInput {
+  const store::Recordings& recordings;
+  const Query& query;
+  ImageVisitor
+      observer{};  // If there is one, the view must show it every image, by calling scan_images once.
+};
+
+void scan_images(const ViewInput& input, store::ImageParts parts, const ImageVisitor& visit);
+
+}  // namespace ktrace::analyze

@@ -1,0 +1,52 @@
+#include "model/figures.h"
+
+#include <algorithm>
+
+#include "model/metrics.h"
+
+namespace ktrace::inline model {
+namespace {
+
+struct FigureInfo {
+  std::string_view key;
+  Unit unit = Unit::count;
+  bool peak = false;
+};
+
+const FigureInfo& info_of(Figure figure) {
+  static const auto all = [] {
+    std::array<FigureInfo, kFigureCount> list;
+    size_t next = 0;
+    for (const Metric& metric : metrics()) {
+      const bool peak =
+          metric.formula.op == Formula::Op::total && fold_of(metric.formula.counter) == Fold::peak;
+      list.at(next++) = {metric.column.key, metric.column.unit, peak};
+    }
+    for (const Column& column : kViewFigures) list.at(next++) = {column.key, column.unit};
+    return list;
+  }();
+  return all[static_cast<size_t>(figure)];
+}
+
+}  // namespace
+
+std::string_view key_of(Figure figure) { return info_of(figure).key; }
+Unit unit_of(Figure figure) { return info_of(figure).unit; }
+bool is_peak(Figure figure) { return info_of(figure).peak; }
+
+bool Figures::empty() const {
+  return std::ranges::all_of(values_, [](double value) { return std::isnan(value); });
+}
+
+void Figures::add(Figure figure, double value) {
+  const double so_far = (*this)[figure].value_or(0);
+  set(figure, is_peak(figure) ? std::max(so_far, value) : so_far + value);
+}
+
+Value Figures::cell(Figure figure) const {
+  const auto value = (*this)[figure];
+  if (!value) return {};
+  return is_time(figure) ? Value(*value) : Value(int64_t{std::llround(*value)});
+}
+
+}  // namespace ktrace::inline model

@@ -1,0 +1,30 @@
+// The few lines on a whole build with which both the summary and the page begin. All of them are printable.
+#pragma once
+
+#include "model/overview.h"
+#include "render/grid.h"
+
+namespace ktrace::render {
+
+std::string headline(const Run& run);
+
+// What failed, how and where; and its command. Nothing if the build did not fail.
+struct FailureText {
+  std::string what, command;
+};
+std::optional<FailureText> failure_text(const Meta& meta);
+
+// One of the build's totals, with its unit.
+std::string total_text(const Overview& overview, MetricId metric);
+
+struct OverviewLine {
+  std::string_view label;
+  std::string text;
+};
+// The page draws the causes of kernel time as a bar, and then has no line for them.
+std::vector<OverviewLine> lines_of(const Overview& overview, bool with_causes);
+
+// Whether anything was lost, and what the probes cost.
+std::string state_of(const Meta& meta);
+
+}  // namespace ktrace::render

@@ -1,0 +1,73 @@
+#include "render/wall_time.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "base/units.h"
+
+namespace ktrace::render {
+namespace {
+
+std::string waits_text(const CriticalPathSummary& path, size_t most) {
+  constexpr size_t kNameWidth = 24;
+  std::vector<std::string> names;
+  for (const auto& [recipe, length] : std::span(path.longest).first(std::min(path.longest.size(), most))) {
+    names.push_back(
+        fmt::format("{} ({})", elide(printable(recipe), kNameWidth), human_seconds(to_seconds(length))));
+  }
+  return join(names, ", ");
+}
+
+std::string legend_of(const std::string& text) { return text; }
+
+std::string legend_of(const CriticalPathSummary& path) {
+  const std::string longest = waits_text(path, 3);
+  std::string text =
+      "The build waited for these in turn" + (longest.empty() ? "" : ", and longest for " + longest) + ".";
+  if (path.inferred_s > 0)
+    text +=
+        " " + human_share(path.inferred_s, path.length_s) + " of the chain is inferred from timing alone.";
+  if (path.kernel_s > 0) text += " It holds at most " + human_seconds(path.kernel_s) + " of kernel time.";
+  if (path.shared_s < path.length_s / 100)
+    return text + " CPU time that is saved off the chain saves no wall time.";
+  return text +
+         fmt::format(
+             " For {} of it the cores or the job slots seem to have been full: there, CPU time that is "
+             "saved anywhere is shared among them. Elsewhere, only a saving on the chain saves wall time.",
+             human_share(path.shared_s, path.length_s));
+}
+
+std::string legend_of(const IdleSummary& idle) {
+  if (!idle.use.busy_s) return "";
+  std::string text = "The recorded processes kept the cores " +
+                     human_share(*idle.use.busy_s, idle.use.capacity_s) + " busy. ";
+  text += idle.any_stretch
+              ? "Each row is a stretch that left some idle, and the recipe that the build was waiting for."
+          : idle.filtered ? "No stretch was idle for long while the build waited for what the filter chose."
+                          : "No stretch was idle for long.";
+  text += " This is an estimate: each process's CPU time is spread evenly over its life.";
+  if (!idle.queue_time_known)
+    text += " Waiting for a CPU was not measured, so a busy host or a CPU limit looks idle too.";
+  return text;
+}
+
+}  // namespace
+
+std::string wall_time_line(const CoreUse& use, const CriticalPathSummary& path) {
+  if (!use.busy_s) return "";
+  std::string text = (use.cores ? counted(*use.cores, "core") : "cores") + " " +
+                     human_share(*use.busy_s, use.capacity_s) + " busy";
+  if (use.denied_s) {
+    text += ", and the build queued for " + human_share(*use.denied_s, use.capacity_s) +
+            " more (a busy host, or a CPU limit)";
+  }
+  return path.longest.empty() ? text : text + "; by timing, it waited longest for " + waits_text(path, 1);
+}
+
+std::string legend_text(const Legend& legend) {
+  return std::visit([](const auto& held) { return legend_of(held); }, legend);
+}
+
+}  // namespace ktrace::render
