@@ -1,4 +1,5 @@
 // What a build gives: command lines, and ninja's log.
+#include "attribute/builders/ninja_log.h"
 #include "attribute/compilers.h"
 #include "script.h"
 #include "targets.h"

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "attribute/builders/ninja_log.h"
 #include "catch.h"
 #include "random_text.h"
 #include "script.h"

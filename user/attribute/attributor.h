@@ -7,7 +7,8 @@
 #include <unordered_map>
 
 #include "attribute/blame.h"
-#include "attribute/builders/ninja.h"
+#include "attribute/build_files.h"
+#include "attribute/builders/builder.h"
 #include "attribute/compilers.h"
 #include "attribute/failure.h"
 #include "attribute/masking/late_paths.h"
@@ -20,21 +21,6 @@ namespace ktrace::attribute {
 // Stored with each recording. Raise it when the same events would get other names.
 inline constexpr int kRulesVersion = 2;
 
-// Whose paths are meant. Its parent most likely shares its root, and outlives it.
-struct Viewpoint {
-  int pid = 0, parent_pid = 0;
-  bool other_root = false;
-};
-
-// How the build's own files are read. Either may be left out.
-struct BuildFiles {
-  // Gives an @file's text, if it has not changed since the given time.
-  std::function<std::optional<std::string>(const std::string& path, Nanos time)> response;
-  std::function<std::optional<FilePiece>(const Viewpoint&, const std::string& path, size_t from,
-                                         size_t limit)>
-      piece;
-};
-
 class Attributor {
  public:
   // No fact reaches `sink` before it has been masked.
@@ -46,13 +32,14 @@ class Attributor {
 
   void apply(const Event& event);
 
-  // Passes on what is held back. After the `last` time, no event may follow.
+  // Passes on the facts of live processes, which are otherwise held until they end. After the `last` time, no
+  // event may follow.
   void publish(bool last);
 
-  // What is alive counts from `now`. Call it straight after `publish`.
+  // Live processes count from `now`. Call it straight after `publish`.
   void begin_segment(Nanos now);
 
-  // Passes on again all that the live images refer to, for a new segment or after a loss.
+  // Repeats the facts that the live images refer to, for a new segment or after a loss.
   void repeat();
 
   void set_rules(PackageRules rules) { packager_.set_rules(std::move(rules)); }
@@ -64,15 +51,15 @@ class Attributor {
   [[nodiscard]] const std::set<std::string>& server_clients() const { return server_clients_; }
 
  private:
-  // Where a process stands among builders, compilers and packages.
-  struct Place {
-    std::shared_ptr<Builder> builder;  // If it is one.
-    std::shared_ptr<Line> line;        // The innermost line that it runs under.
-    std::weak_ptr<Builder> line_maker;
+  // What attribution knows of one live process.
+  struct ProcessContext {
+    std::shared_ptr<Builder> builder;        // Set if the process is a builder.
+    std::shared_ptr<RecipeCommand> command;  // The innermost command that the process runs under.
+    std::weak_ptr<Builder> command_builder;  // The builder that started `command`.
     std::shared_ptr<Compile> compile;
-    bool compile_unclear = false;  // Its children may yet say what it is.
-    bool leads_line = false;       // It is the very child that its builder started.
-    Seeker seeker;
+    bool compile_unclear = false;  // A child's arguments may yet show the kind of the compile.
+    bool leads_command = false;    // The builder itself forked this process.
+    LookupState lookups;
     Membership membership;
     ProcessKey parent = 0;
     FailureTrail failures;
@@ -80,17 +67,19 @@ class Attributor {
     std::string env_script;  // The script that its `#!/usr/bin/env` is about to hand to an interpreter.
   };
 
-  void forked(track::Process& child, Place& place, const Forked& forked, Nanos time);
-  void executed(track::Process& process, Place& place, const Executed& executed, Nanos time);
+  void on_fork(track::Process& child, ProcessContext& context, const Forked& forked, Nanos time);
+  void on_exec(track::Process& process, ProcessContext& context, const Executed& executed, Nanos time);
   std::shared_ptr<Builder> find_builder(const track::Process& process, const Executed& executed, Nanos time);
-  static void set_builder(track::Process& process, Place& place, std::shared_ptr<Builder> builder);
-  // Gives the words of the @files that it read.
-  std::vector<std::string> find_compile(track::Process& process, Place& place, const Executed& executed,
-                                        Nanos time);
-  void settle(const Event& event);
-  void exited(const track::Process& process, Place& place, const Event& event);
+  std::shared_ptr<Builder> start_builder(const BuilderType& type, const track::Process& process,
+                                         const Executed* executed, Nanos time);
+  static void set_builder(track::Process& process, ProcessContext& context, std::shared_ptr<Builder> builder);
+  // Gives the words of the compiler's @files.
+  std::vector<std::string> find_compile(track::Process& process, ProcessContext& context,
+                                        const Executed& executed, Nanos time);
+  void before_event(const Event& event);
+  void on_exit(const track::Process& process, ProcessContext& context, const Event& event);
   [[nodiscard]] std::optional<Event> as_script_of_env(const Event& event) const;
-  void route(const Event& event);
+  void dispatch(const Event& event);
 
   Masker& masker_;
   FactSink sink_;
@@ -98,7 +87,7 @@ class Attributor {
   Blamer blamer_;
   Packager packager_;
   BuildFiles files_;
-  std::unordered_map<ProcessKey, Place> places_;
+  std::unordered_map<ProcessKey, ProcessContext> contexts_;
   std::set<std::string> server_clients_;
   std::optional<FailedCommand> failed_;
   Id last_job_ = 0;

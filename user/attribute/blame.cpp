@@ -9,7 +9,7 @@ namespace ktrace::attribute {
 namespace {
 
 using Entry = SearchPaths::Entry;
-using Role = Seeker::Role;
+using Role = LookupState::Role;
 
 constexpr size_t kLongestSearch = 4096;
 constexpr size_t kMostWatchedPaths = 2048;
@@ -54,35 +54,34 @@ std::string_view without_loader_subfolders(std::string_view dir) {
   return dir;
 }
 
-Entry loader_entry(Seeker& seeker, const LookedUp& lookup) {
+Entry loader_entry(LookupState& state, const LookedUp& lookup) {
   const std::string_view path = lookup.path;
   std::string_view tried = lexical_parent(path);
   if (path.starts_with("/etc/ld.so.")) return {tried, kFromLoader};
   const bool follow_up =
-      lookup.family == Family::stat && !seeker.loader_dir.empty() && path == seeker.loader_dir;
+      lookup.family == Family::stat && !state.loader_dir.empty() && path == state.loader_dir;
   if (!follow_up && (lookup.family != Family::open || !is_shared_library(base_name(path)))) return {};
   if (follow_up) tried = path;
   const std::string_view dir = without_loader_subfolders(tried);
-  Entry entry = seeker.loader ? seeker.loader->above(tried) : Entry{};
+  Entry entry = state.loader ? state.loader->above(tried) : Entry{};
   if (entry.dir.size() < dir.size()) entry = {};
   // A linker opens shared libraries for its own reasons too, and so may a compiler's driver.
-  if (entry.origin.empty() &&
-      (seeker.role == Role::linker || (lookup.outcome != Outcome::miss && !follow_up)))
+  if (entry.origin.empty() && (state.role == Role::linker || (lookup.outcome != Outcome::miss && !follow_up)))
     return {};
-  if (!follow_up) seeker.loader_dir = tried;
+  if (!follow_up) state.loader_dir = tried;
   return entry.origin.empty() ? Entry{dir, kFromLoader} : entry;
 }
 
 // For a lookup that is not part of a compiler's search for a header.
-Entry entry_of(const Seeker& seeker, const LookedUp& lookup) {
+Entry entry_of(const LookupState& state, const LookedUp& lookup) {
   const std::string_view parent = lexical_parent(lookup.path);
-  if (seeker.role == Role::linker && seeker.libraries) {
-    if (const Entry entry = seeker.libraries->exactly(parent); !entry.origin.empty()) return entry;
+  if (state.role == Role::linker && state.libraries) {
+    if (const Entry entry = state.libraries->exactly(parent); !entry.origin.empty()) return entry;
   }
-  if (seeker.role == Role::compiler && seeker.includes && lookup.family != Family::exec) {
-    if (const Entry entry = seeker.includes->above(lookup.path); !entry.origin.empty()) return entry;
+  if (state.role == Role::compiler && state.includes && lookup.family != Family::exec) {
+    if (const Entry entry = state.includes->above(lookup.path); !entry.origin.empty()) return entry;
   }
-  const bool make = seeker.role == Role::make;
+  const bool make = state.role == Role::make;
   // make's built-in rules look for sources in these two.
   if (make && has_word("RCS SCCS", base_name(lookup.path))) return {lookup.path, kFromMake};
   const bool for_program =
@@ -97,14 +96,14 @@ std::string_view less_name(std::string_view path, std::string_view name) {
 }
 
 // With its leading slash. Empty if no path of the search lies under an entry.
-std::string_view header_name(const Seeker& seeker) {
-  const std::string_view last = seeker.search.back().path;
+std::string_view header_name(const LookupState& state) {
+  const std::string_view last = state.search.back().path;
   std::string_view best;
   ptrdiff_t most = 0;
   for (size_t slash = last.rfind('/'); slash != std::string_view::npos;
        slash = last.substr(0, slash).rfind('/')) {
-    const auto count = std::ranges::count_if(seeker.search, [&](const LookedUp& lookup) {
-      return !seeker.includes->exactly(less_name(lookup.path, last.substr(slash))).origin.empty();
+    const auto count = std::ranges::count_if(state.search, [&](const LookedUp& lookup) {
+      return !state.includes->exactly(less_name(lookup.path, last.substr(slash))).origin.empty();
     });
     if (count > most) best = last.substr(slash);
     most = std::max(most, count);
@@ -112,13 +111,13 @@ std::string_view header_name(const Seeker& seeker) {
   return best;
 }
 
-void note_repeat(Seeker& seeker, const track::Process& process, const LookedUp& lookup) {
+void note_repeat(LookupState& state, const track::Process& process, const LookedUp& lookup) {
   const size_t key = TextHash()(lookup.path) * 31 + TextHash()(lookup.base ? *lookup.base : process.cwd);
-  if (seeker.repeats.size() >= kMostWatchedPaths && !seeker.repeats.contains(key)) {
-    std::erase_if(seeker.repeats, [](const auto& entry) { return entry.second.path.empty(); });
-    if (seeker.repeats.size() >= kMostWatchedPaths / 2) seeker.repeats.erase(seeker.repeats.begin());
+  if (state.repeats.size() >= kMostWatchedPaths && !state.repeats.contains(key)) {
+    std::erase_if(state.repeats, [](const auto& entry) { return entry.second.path.empty(); });
+    if (state.repeats.size() >= kMostWatchedPaths / 2) state.repeats.erase(state.repeats.begin());
   }
-  Seeker::Repeat& repeat = seeker.repeats[key];
+  LookupState::Repeat& repeat = state.repeats[key];
   repeat.sums += sums_of(lookup, lookup.stands_for);
   if (repeat.sums.hits >= kOftenFound && repeat.path.empty())
     repeat.path = resolve(process, lookup, lookup.path);
@@ -133,74 +132,74 @@ void extend(std::shared_ptr<const SearchPaths>& shared, const std::function<void
 
 }  // namespace
 
-void Blamer::executed(Seeker& seeker, const track::Process& process, const Executed& executed,
+void Blamer::executed(LookupState& state, const track::Process& process, const Executed& executed,
                       std::span<const std::string> arguments, bool driver) {
   const std::string& tool = process.image.tool;
   const bool compiling = process.image.compile != 0;
-  seeker.other_root = executed.other_root;
-  seeker.role = is_make(tool)     ? Role::make
-                : is_linker(tool) ? Role::linker
-                : compiling       ? Role::compiler
-                                  : Role::other;
+  state.other_root = executed.other_root;
+  state.role = is_make(tool)     ? Role::make
+               : is_linker(tool) ? Role::linker
+               : compiling       ? Role::compiler
+                                 : Role::other;
   // A driver hands its built-in directories to its children as -isystem and -L. Those are not the user's.
-  if (seeker.role == Role::compiler) {
-    extend(seeker.includes, [&](SearchPaths& paths) {
+  if (state.role == Role::compiler) {
+    extend(state.includes, [&](SearchPaths& paths) {
       paths.add_options(tool, arguments, driver ? "-I -isystem" : "-I", process.cwd);
       paths.add_list(variable_of(executed, "CPATH"), kFromInclude);
       for (const char* name : {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"})
         paths.add_list(variable_of(executed, name), kFromSystemInclude, process.cwd);
     });
   }
-  if (driver || (seeker.role == Role::linker && !compiling))
-    extend(seeker.libraries,
+  if (driver || (state.role == Role::linker && !compiling))
+    extend(state.libraries,
            [&](SearchPaths& paths) { paths.add_options(tool, arguments, "-L", process.cwd); });
 
   ledger_.learn_path(variable_of(executed, "PATH"), process.cwd);
-  seeker.loader = nullptr;
-  extend(seeker.loader,
+  state.loader = nullptr;
+  extend(state.loader,
          [&](SearchPaths& paths) { paths.add_list(variable_of(executed, "LD_LIBRARY_PATH"), kFromLoader); });
 }
 
-void Blamer::found_program(const Seeker& seeker, const track::Process& process, const std::string& path) {
+void Blamer::found_program(const LookupState& state, const track::Process& process, const std::string& path) {
   if (!options_.enabled || !options_.all_paths || path.empty()) return;
   const LookedUp found{path, std::nullopt, Family::exec, Outcome::hit, 1, {}, {}};
-  charge(process, found, entry_of(seeker, found));
+  charge(process, found, entry_of(state, found));
 }
 
-void Blamer::looked_up(Seeker& seeker, const track::Process& process, const LookedUp& lookup) {
-  if (lookup.slept > Nanos()) note_sleep(seeker, process, lookup);
+void Blamer::looked_up(LookupState& state, const track::Process& process, const LookedUp& lookup) {
+  if (lookup.slept > Nanos()) note_sleep(state, process, lookup);
   // A compiler asks readlink about each folder above each system header, and that is its way.
   if (lookup.outcome == Outcome::hit && lookup.family != Family::readlink)
-    note_repeat(seeker, process, lookup);
+    note_repeat(state, process, lookup);
   if (lookup.stands_for > 1 && lookup.slept == Nanos()) return;
 
-  if (const Entry entry = loader_entry(seeker, lookup); !entry.origin.empty())
+  if (const Entry entry = loader_entry(state, lookup); !entry.origin.empty())
     return charge(process, lookup, entry);
-  if (seeker.role != Role::compiler || !seeker.includes || lookup.family != Family::open)
-    return charge(process, lookup, entry_of(seeker, lookup));
-  if (!seeker.search.empty() && base_name(seeker.search.back().path) != base_name(lookup.path))
-    end_search(seeker, process);
-  seeker.search.push_back(lookup);
-  if (lookup.outcome != Outcome::miss || seeker.search.size() >= kLongestSearch) end_search(seeker, process);
+  if (state.role != Role::compiler || !state.includes || lookup.family != Family::open)
+    return charge(process, lookup, entry_of(state, lookup));
+  if (!state.search.empty() && base_name(state.search.back().path) != base_name(lookup.path))
+    end_search(state, process);
+  state.search.push_back(lookup);
+  if (lookup.outcome != Outcome::miss || state.search.size() >= kLongestSearch) end_search(state, process);
 }
 
-void Blamer::end_search(Seeker& seeker, const track::Process& process) {
-  if (seeker.search.empty()) return;
-  const std::string_view name = header_name(seeker);
-  for (const LookedUp& lookup : seeker.search) {
+void Blamer::end_search(LookupState& state, const track::Process& process) {
+  if (state.search.empty()) return;
+  const std::string_view name = header_name(state);
+  for (const LookedUp& lookup : state.search) {
     const std::string_view dir = name.empty() ? "" : less_name(lookup.path, name);
-    charge(process, lookup, dir.empty() ? entry_of(seeker, lookup) : seeker.includes->exactly(dir));
+    charge(process, lookup, dir.empty() ? entry_of(state, lookup) : state.includes->exactly(dir));
   }
-  seeker.search.clear();
+  state.search.clear();
 }
 
-void Blamer::end_program(Seeker& seeker, const track::Process& process) {
-  end_search(seeker, process);
-  for (const auto& [key, repeat] : seeker.repeats) {
+void Blamer::end_program(LookupState& state, const track::Process& process) {
+  end_search(state, process);
+  for (const auto& [key, repeat] : state.repeats) {
     if (!repeat.path.empty())
       ledger_.charge(Blame::Kind::repeat, process.image, repeat.path, "", repeat.sums);
   }
-  seeker.repeats.clear();
+  state.repeats.clear();
 }
 
 void Blamer::charge(const track::Process& process, const LookedUp& lookup, Entry entry) {
@@ -214,10 +213,10 @@ void Blamer::charge(const track::Process& process, const LookedUp& lookup, Entry
 }
 
 // A sandbox has mounts of its own, which we do not know, so there the first folder stands for one.
-void Blamer::note_sleep(const Seeker& seeker, const track::Process& process, const LookedUp& lookup) {
+void Blamer::note_sleep(const LookupState& state, const track::Process& process, const LookedUp& lookup) {
   const std::string path = resolve(process, lookup, lookup.path);
-  const auto [point, type] = seeker.other_root ? std::pair(path.substr(0, path.find('/', 1)), std::string())
-                                               : options_.find_mount(path);
+  const auto [point, type] = state.other_root ? std::pair(path.substr(0, path.find('/', 1)), std::string())
+                                              : options_.find_mount(path);
   ledger_.charge(Blame::Kind::mount, process.image, point, type, {.sleeps = 1, .slept = lookup.slept});
 }
 

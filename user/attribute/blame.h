@@ -25,7 +25,7 @@ struct BlameOptions {
 };
 
 // What blame keeps of one program in one process.
-struct Seeker {
+struct LookupState {
   enum class Role : uint8_t { other, make, compiler, linker };
   struct Repeat {
     std::string path;  // Only once it has been found often.
@@ -39,7 +39,9 @@ struct Seeker {
   std::string loader_dir;  // Where the loader last missed, which it then checks for.
   std::unordered_map<size_t, Repeat> repeats;
 
-  [[nodiscard]] Seeker child() const { return {role, other_root, includes, libraries, loader, {}, {}, {}}; }
+  [[nodiscard]] LookupState child() const {
+    return {role, other_root, includes, libraries, loader, {}, {}, {}};
+  }
 };
 
 class Blamer {
@@ -49,22 +51,22 @@ class Blamer {
   [[nodiscard]] bool enabled() const { return options_.enabled; }
 
   // `arguments` are the program's own, with any @file's. `driver` is true of a compiler driver.
-  void executed(Seeker& seeker, const track::Process& process, const Executed& executed,
+  void executed(LookupState& state, const track::Process& process, const Executed& executed,
                 std::span<const std::string> arguments, bool driver);
   // Call after `executed`, with the path that was given to exec.
-  void found_program(const Seeker& seeker, const track::Process& process, const std::string& path);
-  void looked_up(Seeker& seeker, const track::Process& process, const LookedUp& lookup);
+  void found_program(const LookupState& state, const track::Process& process, const std::string& path);
+  void looked_up(LookupState& state, const track::Process& process, const LookedUp& lookup);
 
   // Call before the process moves, execs or ends.
-  void end_search(Seeker& seeker, const track::Process& process);
+  void end_search(LookupState& state, const track::Process& process);
   // Call before it execs or ends.
-  void end_program(Seeker& seeker, const track::Process& process);
+  void end_program(LookupState& state, const track::Process& process);
 
   Ledger& ledger() { return ledger_; }
 
  private:
   void charge(const track::Process& process, const LookedUp& lookup, SearchPaths::Entry entry);
-  void note_sleep(const Seeker& seeker, const track::Process& process, const LookedUp& lookup);
+  void note_sleep(const LookupState& state, const track::Process& process, const LookedUp& lookup);
 
   BlameOptions options_;
   Ledger ledger_;

@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include "attribute/attributor.h"
+#include "attribute/build_files.h"
 #include "base/identity.h"
 
 namespace ktrace::record {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "attribute/blame.h"
-#include "attribute/builders/make.h"
+#include "attribute/builders/builder_types.h"
 #include "base/capabilities.h"
 #include "base/files.h"
 #include "base/path.h"
@@ -82,9 +82,7 @@ CaptureOptions supported_capture(SourceKind kind, CaptureOptions capture) {
   if (kind == connector || kind == proc || (kind == ptrace && capture.detail == Detail::sampled))
     capture.detail = Detail::process;
   capture.all_paths &= capture.detail == Detail::full;
-  capture.variables.emplace_back(attribute::kFlagsVariable);
-  if (capture.names == Names::automatic || capture.names == Names::fragment)
-    capture.variables.emplace_back(attribute::kTargetVariable);
+  std::ranges::move(attribute::builder_variables(capture.names), std::back_inserter(capture.variables));
   if (capture.detail == Detail::full)
     capture.variables.insert(capture.variables.end(), attribute::kSearchVariables.begin(),
                              attribute::kSearchVariables.end());

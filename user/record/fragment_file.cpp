@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "attribute/builders/make.h"
+#include "attribute/builders/make_fragment.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"

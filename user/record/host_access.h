@@ -1,7 +1,9 @@
 // What a pipeline may find out for itself, apart from its source's events. A replay finds out nothing.
 #pragma once
 
-#include "attribute/attributor.h"
+#include "attribute/blame.h"
+#include "attribute/build_files.h"
+#include "attribute/masking/masker.h"
 #include "base/files.h"
 #include "base/mounts.h"
 #include "capture/procfs/host_time.h"

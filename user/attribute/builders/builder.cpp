@@ -4,15 +4,19 @@
 
 namespace ktrace::attribute {
 
-Builder::Builder(Id own_job, std::string_view program, std::string dir, FactSink sink, JobKind own_kind)
-    : own_{own_job,          "(" + std::string(program) + ")",
-           std::move(dir),   own_kind,
-           NamedBy::program, std::string(program)},
-      sink_(std::move(sink)) {
+Builder::Builder(const BuilderStart& start, std::string dir)
+    : type_(start.type),
+      own_{.id = start.own_job,
+           .name = "(" + std::string(type_.name) + ")",
+           .dir = std::move(dir),
+           .kind = type_.own_kind,
+           .named_by = NamedBy::program,
+           .builder = std::string(type_.name)},
+      sink_(start.sink) {
   sink_(Job(own_));
 }
 
-void Builder::settle_in(const std::string& cwd) {
+void Builder::set_directory(const std::string& cwd) {
   if (own_.dir == cwd) return;
   own_.dir = cwd;
   sink_(Job(own_));
@@ -24,19 +28,22 @@ void Builder::set_slots(size_t slots) {
   sink_(Job(own_));
 }
 
-std::shared_ptr<Line> Builder::new_line(Id id) const { return new_line(id, kNoRow, JobKind::unnamed); }
-
-std::shared_ptr<Line> Builder::new_line(Id id, std::string_view name, JobKind kind) const {
-  auto line = std::make_shared<Line>(Line{{.id = id, .dir = own_.dir, .builder = own_.builder}});
-  this->name(*line, name, kind, kind == JobKind::unnamed ? NamedBy::nothing : NamedBy::builder);
-  return line;
+std::shared_ptr<RecipeCommand> Builder::new_command(Id id) const {
+  return new_command(id, kNoRow, JobKind::unnamed);
 }
 
-void Builder::name(Line& line, std::string_view name, JobKind kind, NamedBy named_by) const {
-  line.job.name = name;
-  line.job.kind = kind;
-  line.job.named_by = named_by;
-  sink_(Job(line.job));
+std::shared_ptr<RecipeCommand> Builder::new_command(Id id, std::string_view name, JobKind kind) const {
+  auto command =
+      std::make_shared<RecipeCommand>(RecipeCommand{{.id = id, .dir = own_.dir, .builder = own_.builder}});
+  this->name(*command, name, kind, kind == JobKind::unnamed ? NamedBy::nothing : NamedBy::builder);
+  return command;
+}
+
+void Builder::name(RecipeCommand& command, std::string_view name, JobKind kind, NamedBy named_by) const {
+  command.job.name = name;
+  command.job.kind = kind;
+  command.job.named_by = named_by;
+  sink_(Job(command.job));
 }
 
 std::string directory_asked_for(std::string cwd, const std::vector<std::string>& argv, const char* flags) {

@@ -1,7 +1,8 @@
-#include "attribute/builders/cargo.h"
-
+// cargo. Each child is a unit: a crate that is compiled, or a build script or a test that is run. A unit is
+// named from its arguments alone, so that the name is the same at every level of detail.
 #include <algorithm>
 
+#include "attribute/builders/builder_types.h"
 #include "attribute/rustc.h"
 #include "base/path.h"
 
@@ -50,33 +51,53 @@ std::string unit_name(const RustcLine& unit, const std::string& dir, const std::
   return unit.crate + (has_namesake && unit.crate_type == "bin" ? " (bin)" : "");
 }
 
-}  // namespace
+class Cargo : public Builder {
+ public:
+  explicit Cargo(const BuilderStart& start) : Builder(start), files_(start.files) {}
 
-std::shared_ptr<Line> Cargo::start_line(Id id, const std::string& /*cwd*/, const Forked& /*forked*/,
-                                        Nanos time) {
+  std::shared_ptr<RecipeCommand> start_command(Id id, const std::string& cwd, const Forked& forked,
+                                               Nanos time) override;
+  void command_executed(RecipeCommand& command, const Executed& executed, const std::string& cwd) override;
+
+ private:
+  BuildFiles files_;  // cargo passes a long command in an @file.
+  Nanos last_start_{};
+};
+
+std::shared_ptr<RecipeCommand> Cargo::start_command(Id id, const std::string& /*cwd*/,
+                                                    const Forked& /*forked*/, Nanos time) {
   last_start_ = time;
-  return new_line(id);
+  return new_command(id);
 }
 
-void Cargo::line_executed(Line& line, const Executed& executed, const std::string& cwd) {
+void Cargo::command_executed(RecipeCommand& command, const Executed& executed, const std::string& cwd) {
   if (executed.argv.empty()) return;
   const std::string_view program = base_name(executed.path);
   const RustcLine unit = read_rustc_line(std::span(executed.argv).subspan(1), [&](const std::string& path) {
-    return read_ && !executed.other_root ? read_(absolute_path(cwd, path), last_start_) : std::nullopt;
+    return files_.response && !executed.other_root ? files_.response(absolute_path(cwd, path), last_start_)
+                                                   : std::nullopt;
   });
   if (!unit.crate.empty() && !unit.source.empty() && unit.question.empty()) {
-    line.job.dir = package_dir(cwd, unit.source);
-    name(line, unit_name(unit, line.job.dir, absolute_path(cwd, unit.source), program == "rustdoc"),
+    command.job.dir = package_dir(cwd, unit.source);
+    name(command, unit_name(unit, command.job.dir, absolute_path(cwd, unit.source), program == "rustdoc"),
          JobKind::crate);
   } else if (program.starts_with("build-script-") || program.starts_with("build_script_")) {
-    line.job.dir = cwd;
-    name(line, script_package(dir_name(executed.path)) + " (build script run)", JobKind::crate);
+    command.job.dir = cwd;
+    name(command, script_package(dir_name(executed.path)) + " (build script run)", JobKind::crate);
   } else if (without_hash(program) != program) {
-    line.job.dir = cwd;
-    name(line, without_hash(program) + " (test run)", JobKind::crate);
+    command.job.dir = cwd;
+    name(command, without_hash(program) + " (test run)", JobKind::crate);
   } else if (unit.unread.empty()) {
-    name(line, own_job().name, JobKind::builder, NamedBy::program);
+    name(command, own_job().name, JobKind::builder, NamedBy::program);
   }
 }
+
+}  // namespace
+
+const BuilderType kCargo = {
+    .name = "cargo",
+    .matches = [](std::string_view program) { return program == "cargo"; },
+    .create = create_builder<Cargo>,
+};
 
 }  // namespace ktrace::attribute

@@ -1,13 +1,23 @@
-#include "attribute/builders/make.h"
+// GNU make.
+//
+// A job's name comes from the first of these that gives one: make's own memory, read by the uprobes; the
+// variable that the makefile fragment exports; inference. Inference names a command after a file that make
+// checked, the command then wrote, and make checked again once the command had ended. A command that writes
+// no target stays unnamed, since a wrong name is worse than none.
+#include <algorithm>
+#include <map>
+#include <unordered_map>
 
-#include <fmt/format.h>
-
+#include "attribute/builders/builder_types.h"
+#include "attribute/builders/make_fragment.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "model/programs.h"
 
 namespace ktrace::attribute {
 namespace {
+
+constexpr std::string_view kFlagsVariable = "MAKEFLAGS";
 
 // For the target lib.a(member.o), $@ is lib.a.
 std::string_view as_automatic_variable(std::string_view target) {
@@ -24,74 +34,107 @@ size_t jobs_in_flags(const Executed& executed) {
   return jobs_asked_for(words);
 }
 
-}  // namespace
-
-// The level tells a make's own value from one that it inherited. The empty rule stops make from searching for
-// a way to rebuild this file, and must not get the prerequisites that a makefile adds to every target. The
-// last line hides the file from MAKEFILE_LIST.
-std::string makefile_fragment(std::string_view path) {
-  return fmt::format(
-      "override export KTRACE_TARGET = $(if $(filter automatic,$(origin @)),$(MAKELEVEL):$@)\n"
-      "{0}: .EXTRA_PREREQS :=\n"
-      "{0}: ;\n"
-      "MAKEFILE_LIST := $(filter-out {0},$(MAKEFILE_LIST))\n",
-      path);
+std::vector<std::string> make_variables(Names names) {
+  std::vector<std::string> variables = {std::string(kFlagsVariable)};
+  if (names == Names::automatic || names == Names::fragment) variables.emplace_back(kTargetVariable);
+  return variables;
 }
 
-// Its directory at exit would not do: by then it has gone back to where it began.
-Make::Make(Id own_job, const std::string& cwd, const Executed* executed, FactSink sink)
-    : Builder(own_job, "make",
-              executed != nullptr ? directory_asked_for(cwd, executed->argv, "BdeiknqrRsStw") : cwd,
-              std::move(sink), JobKind::make),
-      inherited_target_(executed != nullptr ? variable_of(*executed, kTargetVariable) : "") {
-  if (executed == nullptr) return;
-  set_slots(jobs_in_flags(*executed));
-  set_slots(jobs_asked_for(executed->argv));
+class Make : public Builder {
+ public:
+  explicit Make(const BuilderStart& start);
+
+  std::shared_ptr<RecipeCommand> start_command(Id id, const std::string& cwd, const Forked& forked,
+                                               Nanos time) override;
+  void command_executed(RecipeCommand& command, const Executed& executed, const std::string& cwd) override;
+  void command_ended(RecipeCommand& command, int /*wait_status*/, Nanos /*time*/) override {
+    command.ended_after = last_command_;
+  }
+  void command_wrote(const std::shared_ptr<RecipeCommand>& command, const std::string& cwd,
+                     const std::string& path) override;
+  void file_checked(const std::string& cwd, const std::string& path) override;
+
+ private:
+  [[nodiscard]] bool may_precede_inferred(const RecipeCommand& command) const;
+
+  std::string inherited_target_;
+  Id last_command_ = 0;
+  // These give the last command that had started when a file, or a command's target, was first checked.
+  std::unordered_map<uint64_t, Id> checked_;
+  std::map<Id, Id> inferred_;
+  std::unordered_map<uint64_t, std::shared_ptr<RecipeCommand>> last_writer_;
+};
+
+// make's directory at its exit would be wrong: by then make has gone back to where it began.
+Make::Make(const BuilderStart& start)
+    : Builder(start, start.executed != nullptr
+                         ? directory_asked_for(start.cwd, start.executed->argv, "BdeiknqrRsStw")
+                         : start.cwd) {
+  if (start.executed == nullptr) return;
+  inherited_target_ = variable_of(*start.executed, kTargetVariable);
+  set_slots(jobs_in_flags(*start.executed));
+  set_slots(jobs_asked_for(start.executed->argv));
 }
 
-std::shared_ptr<Line> Make::start_line(Id id, const std::string& cwd, const Forked& forked, Nanos /*time*/) {
-  settle_in(cwd);
-  last_line_ = id;
-  if (!forked.job) return new_line(id);
-  if (forked.job->shell_function) return new_line(id, kShellRow, JobKind::shell_call);
-  return new_line(id, as_automatic_variable(forked.job->target), JobKind::target);
+std::shared_ptr<RecipeCommand> Make::start_command(Id id, const std::string& cwd, const Forked& forked,
+                                                   Nanos /*time*/) {
+  set_directory(cwd);
+  last_command_ = id;
+  if (!forked.job) return new_command(id);
+  if (forked.job->shell_function) return new_command(id, kShellRow, JobKind::shell_call);
+  return new_command(id, as_automatic_variable(forked.job->target), JobKind::target);
 }
 
-void Make::line_executed(Line& line, const Executed& executed, const std::string& /*cwd*/) {
+void Make::command_executed(RecipeCommand& command, const Executed& executed, const std::string& /*cwd*/) {
   set_slots(jobs_in_flags(executed));  // The makefile itself may have added a -j.
-  if (line.job.is_named()) return;
-  if (executed.stdout_captured) return name(line, kShellRow, JobKind::shell_call, NamedBy::inference);
+  if (command.job.is_named()) return;
+  if (executed.stdout_captured) return name(command, kShellRow, JobKind::shell_call, NamedBy::inference);
   const std::string_view value = variable_of(executed, kTargetVariable);
   const size_t colon = value.find(':');
   if (colon != std::string::npos && colon + 1 < value.size() && value != inherited_target_) {
-    name(line, value.substr(colon + 1), JobKind::target, NamedBy::fragment);
+    name(command, value.substr(colon + 1), JobKind::target, NamedBy::fragment);
   }
 }
 
-void Make::line_wrote(const std::shared_ptr<Line>& line, const std::string& cwd, const std::string& path) {
+void Make::command_wrote(const std::shared_ptr<RecipeCommand>& command, const std::string& cwd,
+                         const std::string& path) {
   const uint64_t file = hash_text(absolute_path(cwd, path));
-  if (checked_.contains(file)) last_writer_[file] = line;
+  if (checked_.contains(file)) last_writer_[file] = command;
 }
 
-void Make::checked(const std::string& cwd, const std::string& path) {
-  settle_in(cwd);
+void Make::file_checked(const std::string& cwd, const std::string& path) {
+  set_directory(cwd);
   const uint64_t file = hash_text(absolute_path(cwd, path));
-  const Id first_checked = checked_.try_emplace(file, last_line_).first->second;
+  const Id first_checked = checked_.try_emplace(file, last_command_).first->second;
   const auto writer = last_writer_.find(file);
   if (writer == last_writer_.end() || !writer->second->ended_after) return;
-  Line& line = *writer->second;
-  if (!line.job.is_named() && !may_precede_inferred(line)) {
-    name(line, path, JobKind::target, NamedBy::inference);
-    inferred_[line.job.id] = first_checked;
+  RecipeCommand& command = *writer->second;
+  if (!command.job.is_named() && !may_precede_inferred(command)) {
+    name(command, path, JobKind::target, NamedBy::inference);
+    inferred_[command.job.id] = first_checked;
   }
   last_writer_.erase(writer);
 }
 
-// If a later line of the same recipe wrote the target, this one's file was only a side effect, as config.h is
-// of a stamp. make checks a target before it starts any line of its recipe, which rules most later lines out.
-bool Make::may_precede_inferred(const Line& line) const {
-  return std::any_of(inferred_.upper_bound(line.ended_after.value_or(0)), inferred_.end(),
-                     [&](const auto& later) { return later.second < line.job.id; });
+// If a later command of the same recipe wrote the target, this one's file was only a side effect, as config.h
+// is of a stamp. make checks a target before it starts any command of its recipe, which rules most later
+// commands out.
+bool Make::may_precede_inferred(const RecipeCommand& command) const {
+  return std::any_of(inferred_.upper_bound(command.ended_after.value_or(0)), inferred_.end(),
+                     [&](const auto& later) { return later.second < command.job.id; });
 }
+
+}  // namespace
+
+const BuilderType kMake = {
+    .name = "make",
+    .matches = is_make,
+    .create = create_builder<Make>,
+    .failure_rule = FailureRule::reported_child,
+    .own_kind = JobKind::make,
+    .takes_targets = true,
+    .names_forks = true,
+    .variables = make_variables,
+};
 
 }  // namespace ktrace::attribute

@@ -2,8 +2,10 @@
 
 #include <utility>
 
+#include "attribute/builders/builder_types.h"
 #include "attribute/compilers.h"
 #include "base/path.h"
+#include "model/programs.h"
 
 namespace ktrace::attribute {
 namespace {
@@ -12,7 +14,7 @@ using namespace std::chrono_literals;
 using LogEntry = NinjaLog::Entry;
 
 constexpr size_t kMostLogBytes = 16 << 20;  // Of a longer log, only the end is read.
-// No events are taken in while a manifest is read. So a large one is read whole only when ninja has ended,
+// No events are read while a manifest is read. So a large one is read whole only when ninja has ended,
 // and only if the log has left an edge without a name.
 constexpr ManifestLimits kLimitsWhileRunning{.text_bytes = 4 << 20, .expanded_bytes = 32 << 20};
 constexpr ManifestLimits kLimitsAtEnd{.text_bytes = 64 << 20, .expanded_bytes = 256 << 20};
@@ -20,7 +22,7 @@ constexpr int kMostManifestReads = 8;
 constexpr size_t kMostUnmatched = 2000;
 constexpr auto kLongestDelay = 2s;  // From an edge's end to its line in the log.
 
-// Empty unless it is one compiler's command line. CMake puts ": &&" before a link, and "&& :" after.
+// Empty unless the words are one compiler's command line. CMake puts ": &&" before a link, and "&& :" after.
 std::string compiler_output(std::vector<std::string> words) {
   if (words.size() > 4 && words[0] == ":" && words[1] == "&&" && words.back() == ":")
     words = {words.begin() + 2, words.end() - 2};
@@ -44,11 +46,14 @@ Nanos duration_of(const LogEntry& entry) { return std::chrono::milliseconds(entr
 
 }  // namespace
 
-Ninja::Ninja(Id own_job, const std::string& cwd, const Executed& executed, Nanos time, PieceReader read,
-             FactSink sink)
-    : Builder(own_job, "ninja", directory_asked_for(cwd, executed.argv, "nv"), std::move(sink)),
-      read_(std::move(read)),
-      began_(time) {
+Ninja::Ninja(const BuilderStart& start)
+    : Builder(start, directory_asked_for(start.cwd, start.executed->argv, "nv")),
+      read_([read = start.files.piece, viewpoint = start.viewpoint](const std::string& path, size_t from,
+                                                                    size_t limit) {
+        return read ? read(viewpoint, path, from, limit) : std::nullopt;
+      }),
+      began_(start.time) {
+  const Executed& executed = *start.executed;
   for (size_t index = 1; index < executed.argv.size(); ++index) {
     const std::string& word = executed.argv[index];
     const size_t letter = word.starts_with('-') ? word.find_first_not_of("nv", 1) : word.npos;
@@ -61,40 +66,41 @@ Ninja::Ninja(Id own_job, const std::string& cwd, const Executed& executed, Nanos
   }
 }
 
-std::shared_ptr<Line> Ninja::start_line(Id id, const std::string& cwd, const Forked& /*forked*/, Nanos time) {
-  if (!cwd.empty()) settle_in(cwd);
+std::shared_ptr<RecipeCommand> Ninja::start_command(Id id, const std::string& cwd, const Forked& /*forked*/,
+                                                    Nanos time) {
+  if (!cwd.empty()) set_directory(cwd);
   now_ = time - began_;
-  catch_up(false);
-  return (running_[id] = {new_line(id), now_}).line;
+  resolve_names(false);
+  return (running_[id] = {new_command(id), now_}).command;
 }
 
 // A source that came late may find the program that the shell became.
-void Ninja::line_executed(Line& line, const Executed& executed, const std::string& /*cwd*/) {
-  const auto edge = running_.find(line.job.id);
+void Ninja::command_executed(RecipeCommand& command, const Executed& executed, const std::string& /*cwd*/) {
+  const auto edge = running_.find(command.job.id);
   if (edge == running_.end()) return;
   const std::vector<std::string>& argv = executed.argv;
-  edge->second.command = argv.size() == 3 && argv[1] == "-c" ? argv[2] : shell_line(argv);
+  edge->second.text = argv.size() == 3 && argv[1] == "-c" ? argv[2] : shell_line(argv);
   refresh_manifest();
   if (name_by_manifest(edge->second)) {
-    edge->second.command.clear();
+    edge->second.text.clear();
     return;
   }
-  const std::string output = compiler_output(split_shell_line(edge->second.command));
-  if (!output.empty()) name(line, output, JobKind::target, NamedBy::inference);
+  const std::string output = compiler_output(split_shell_line(edge->second.text));
+  if (!output.empty()) name(command, output, JobKind::target, NamedBy::inference);
 }
 
-void Ninja::line_ended(Line& line, int wait_status, Nanos time) {
-  auto edge = running_.extract(line.job.id);
+void Ninja::command_ended(RecipeCommand& command, int wait_status, Nanos time) {
+  auto edge = running_.extract(command.job.id);
   successes_ += edge && wait_status == 0 ? 1 : 0;
-  if (!edge || edge.mapped().command.empty()) return;
+  if (!edge || edge.mapped().text.empty()) return;
   edge.mapped().end = now_ = time - began_;
   edge.mapped().succeeded = wait_status == 0;
   ended_.push_back(std::move(edge.mapped()));
 }
 
-void Ninja::catch_up(bool last) {
+void Ninja::resolve_names(bool last) {
   if (ended_.empty() && (!last || unmatched_.empty())) return;
-  // ninja may have written it anew, in a file that got the old one's inode.
+  // ninja may have rewritten the log, in a file that got the old one's inode.
   if (last && !unmatched_.empty()) log_file_ = 0;
   read_log();
   std::erase_if(ended_, [&](const Edge& edge) { return name_by_hash(edge, Written::perhaps); });
@@ -107,12 +113,12 @@ void Ninja::catch_up(bool last) {
 
 void Ninja::name_the_rest() {
   name_from_whole_log();
-  const auto has_no_name = [](const Edge& edge) { return !edge.line->job.is_named(); };
+  const auto has_no_name = [](const Edge& edge) { return !edge.command->job.is_named(); };
   if (!manifest_.whole && !own_job().dir.empty() && std::ranges::any_of(unmatched_, has_no_name)) {
     NinjaManifest larger = read_ninja_manifest(own_job().dir, manifest_path_, read_, kLimitsAtEnd);
     if (!larger.outputs_by_hash.empty()) manifest_ = std::move(larger);
     std::erase_if(unmatched_, [&](const Edge& edge) { return name_by_manifest(edge); });
-    read_log();  // Its builddir may be known only now.
+    read_log();  // The manifest's builddir may be known only now.
     name_from_whole_log();
   }
   unmatched_.clear();
@@ -139,8 +145,8 @@ void Ninja::refresh_manifest() {
 
 // A part of the manifest that was not read may give the command to another edge, unless it names this output.
 bool Ninja::name_by_manifest(const Edge& edge) {
-  const auto outputs = manifest_.outputs_of(edge.command);
-  if (outputs.size() != 1 || !(manifest_.whole || mentions(edge.command, outputs[0]))) return false;
+  const auto outputs = manifest_.outputs_of(edge.text);
+  if (outputs.size() != 1 || !(manifest_.whole || mentions(edge.text, outputs[0]))) return false;
   claim(edge, outputs[0], true);
   return true;
 }
@@ -161,20 +167,20 @@ void Ninja::read_log() {
 
 void Ninja::claim(const Edge& edge, const std::string& output, bool sure) {
   claimed_.insert(output);
-  name(*edge.line, output, JobKind::target, sure ? NamedBy::builder : NamedBy::inference);
+  name(*edge.command, output, JobKind::target, sure ? NamedBy::builder : NamedBy::inference);
 }
 
 // The lines of the log that may be this edge's.
 std::vector<const LogEntry*> Ninja::entries_for(const Edge& edge) const {
   std::vector<const LogEntry*> entries;
-  const auto outputs = manifest_.outputs_of(edge.command);
+  const auto outputs = manifest_.outputs_of(edge.text);
   if (manifest_.whole && !outputs.empty()) {
     for (const std::string& output : outputs) {
       if (const LogEntry* entry = log_.of_output(output)) entries.push_back(entry);
     }
     return entries;
   }
-  for (const uint64_t hash : ninja_hashes(edge.command))
+  for (const uint64_t hash : ninja_hashes(edge.text))
     std::ranges::copy(log_.with_hash(hash), std::back_inserter(entries));
   return entries;
 }
@@ -182,7 +188,7 @@ std::vector<const LogEntry*> Ninja::entries_for(const Edge& edge) const {
 // A line with this hash may be that of another edge with the same command, in this run or an earlier one.
 // It is not, if the command has the output's name in it. Such twins are told apart only by their times.
 bool Ninja::name_by_hash(const Edge& edge, Written written) {
-  const bool has_twins = manifest_.outputs_of(edge.command).size() > 1;
+  const bool has_twins = manifest_.outputs_of(edge.text).size() > 1;
   if (has_twins && written != Written::all) return false;
   std::vector<const LogEntry*> entries = entries_for(edge);
   const bool has_own_line = edge.succeeded && written != Written::perhaps;
@@ -194,7 +200,7 @@ bool Ninja::name_by_hash(const Edge& edge, Written written) {
                         abs(duration_of(*entry) - (edge.end - edge.start));
     return std::tuple(claimed_.contains(entry->output), apart, entry->line);
   });
-  if (!has_own_line && !mentions(edge.command, best.output)) return false;
+  if (!has_own_line && !mentions(edge.text, best.output)) return false;
   const auto is_same_edge = [&](const LogEntry* entry) {
     return !claimed_.contains(entry->output) && entry->start_ms == best.start_ms &&
            entry->end_ms == best.end_ms && (entry == &best || is_timed(best));
@@ -211,7 +217,7 @@ void Ninja::name_untimed_twins() {
   for (; !unmatched_.empty(); unmatched_.pop_back()) {
     Edge& edge = unmatched_.back();
     std::vector<const LogEntry*> entries;
-    if (edge.succeeded && manifest_.whole && manifest_.outputs_of(edge.command).size() > 1)
+    if (edge.succeeded && manifest_.whole && manifest_.outputs_of(edge.text).size() > 1)
       entries = entries_for(edge);
     std::erase_if(entries, [&](const LogEntry* entry) { return claimed_.contains(entry->output); });
     const auto latest = std::ranges::max_element(entries, {}, &LogEntry::line);
@@ -227,7 +233,7 @@ void Ninja::name_untimed_twins() {
 
 // A twin that failed has no line in the log, but may be the only one of them that is left.
 bool Ninja::name_by_elimination(const Edge& edge) {
-  const auto outputs = manifest_.outputs_of(edge.command);
+  const auto outputs = manifest_.outputs_of(edge.text);
   const auto is_free = [&](const std::string& output) { return !claimed_.contains(output); };
   if (!manifest_.whole || std::ranges::count_if(outputs, is_free) != 1) return false;
   claim(edge, *std::ranges::find_if(outputs, is_free), false);
@@ -238,7 +244,7 @@ bool Ninja::name_by_elimination(const Edge& edge) {
 bool Ninja::name_by_mention(const Edge& edge) {
   const Nanos seen = edge.end - edge.start;
   const LogEntry* best = nullptr;
-  for (const std::string& word : split_shell_line(edge.succeeded ? edge.command : "")) {
+  for (const std::string& word : split_shell_line(edge.succeeded ? edge.text : "")) {
     std::string_view path = word;
     if (path.starts_with('@')) path.remove_prefix(1);
     if (path.ends_with(".rsp")) path.remove_suffix(4);
@@ -252,5 +258,12 @@ bool Ninja::name_by_mention(const Edge& edge) {
   if (best != nullptr) claim(edge, best->output, false);
   return best != nullptr;
 }
+
+const BuilderType kNinja = {
+    .name = "ninja",
+    .matches = is_ninja,
+    .create = create_builder<Ninja>,
+    .takes_targets = true,
+};
 
 }  // namespace ktrace::attribute

@@ -2,9 +2,9 @@
 //
 // An edge is named after its first output. The manifest gives that for each command as soon as the edge
 // starts, so also for an edge that fails. Where the manifest cannot be read, or gives one command to several
-// edges, ninja's log decides: it has each output beside a hash of the command, once the edge has succeeded.
-// Until then a plain compiler command is named after its -o. The log's hash of an edge with a response file
-// takes in that file's text: there, a word of the command and the times decide.
+// edges, ninja's log decides: the log has each output beside a hash of the command, once the edge has
+// succeeded. Until then a plain compiler command is named after its -o. The log's hash of an edge with a
+// response file takes in that file's text: there, a word of the command and the times decide.
 #pragma once
 
 #include <deque>
@@ -20,19 +20,19 @@ namespace ktrace::attribute {
 
 class Ninja : public Builder {
  public:
-  Ninja(Id own_job, const std::string& cwd, const Executed& executed, Nanos time, PieceReader read,
-        FactSink sink);
+  explicit Ninja(const BuilderStart& start);
 
-  std::shared_ptr<Line> start_line(Id id, const std::string& cwd, const Forked& forked, Nanos time) override;
-  void line_executed(Line& line, const Executed& executed, const std::string& cwd) override;
-  void line_ended(Line& line, int wait_status, Nanos time) override;
-  void catch_up(bool last) override;
+  std::shared_ptr<RecipeCommand> start_command(Id id, const std::string& cwd, const Forked& forked,
+                                               Nanos time) override;
+  void command_executed(RecipeCommand& command, const Executed& executed, const std::string& cwd) override;
+  void command_ended(RecipeCommand& command, int wait_status, Nanos time) override;
+  void resolve_names(bool last) override;
 
  private:
   struct Edge {
-    std::shared_ptr<Line> line;
+    std::shared_ptr<RecipeCommand> command;
     Nanos start{}, end{};  // Since ninja began.
-    std::string command{};
+    std::string text{};    // Of its command.
     bool succeeded = false;
   };
 
@@ -58,16 +58,16 @@ class Ninja : public Builder {
   Nanos began_, now_{};
   std::string manifest_path_ = "build.ninja";
   NinjaManifest manifest_;
-  std::optional<std::tuple<uint64_t, size_t, int64_t>> manifest_version_;  // Its inode, size and time.
+  std::optional<std::tuple<uint64_t, size_t, int64_t>> manifest_version_;  // The file's inode, size and time.
   int manifest_reads_ = 0;
   uint64_t log_file_ = 0;
   size_t log_bytes_ = 0;  // Read so far.
   NinjaLog log_;
   int64_t successes_ = 0;
   std::unordered_set<std::string> claimed_;  // Outputs that an edge is named after.
-  std::map<Id, Edge> running_;               // Those that the manifest has named have no command.
-  std::deque<Edge> ended_;                   // Their lines may be about to appear in the log.
-  std::deque<Edge> unmatched_;               // They get one more try, at the end.
+  std::map<Id, Edge> running_;               // An edge that the manifest has named has no text.
+  std::deque<Edge> ended_;                   // The log may be about to get their lines.
+  std::deque<Edge> unmatched_;               // These are matched once more when ninja ends.
 };
 
 }  // namespace ktrace::attribute

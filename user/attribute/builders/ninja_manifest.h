@@ -14,15 +14,9 @@
 #include <unordered_map>
 #include <vector>
 
-namespace ktrace::attribute {
+#include "attribute/build_files.h"
 
-struct FilePiece {
-  std::string bytes;
-  uint64_t file = 0;  // Its inode.
-  size_t size = 0;    // Of the whole.
-  int64_t modified_ns = 0;
-  uint32_t owner = 0;
-};
+namespace ktrace::attribute {
 
 // Gives at most `limit` bytes of a file that the ninja can see.
 using PieceReader =

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "attribute/builders/builder_types.h"
 #include "attribute/compilers.h"
 #include "attribute/masking/shell_script.h"
 #include "attribute/masking/word_shapes.h"
@@ -53,7 +54,8 @@ constexpr std::string_view kLongOptionsWithOneDash =
 constexpr size_t kMaxRandomLookingName = 15;
 
 ProgramKind kind_of_program(std::string_view program) {
-  if (is_make(program) || is_ninja(program)) return ProgramKind::builder;
+  const BuilderType* builder = find_builder_type(program, false);
+  if (builder != nullptr && builder->takes_targets) return ProgramKind::builder;
   if (is_compiler_wrapper(program)) return ProgramKind::wrapper;
   if (is_shell(program)) return ProgramKind::shell;
   for (const auto& [kind, programs] : kProgramKinds) {
