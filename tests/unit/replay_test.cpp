@@ -51,9 +51,9 @@ TEST_CASE("a replayed build has its recipes, compiles and blame") {
   CHECK(column_sum(recipes, "open_failed") == 120);
   CHECK(column_values(analyze::report(played, {"compile"}), "name").count(std::string("f7.c")) == 1);
   const Table dirs = analyze::report(played, {"dir"});
-  CHECK(column_values(dirs, "name") ==
-        std::multiset<Value>{std::string("/src/include"), std::string("/src/unused0"),
-                             std::string("/src/unused1"), std::string("/src/unused2")});
+  CHECK(column_values(dirs, "name") == std::multiset<Value>{std::string("/src/unused0"),
+                                                            std::string("/src/unused1"),
+                                                            std::string("/src/unused2")});
   CHECK(column_sum(dirs, "misses") == 120);
 }
 
@@ -68,8 +68,8 @@ TEST_CASE("copies are distinct, and add up, whether they run in turn or side by 
     CHECK(column_sum(recipes, "open_failed") == 6 * 120);
     CHECK(distinct(analyze::report(played, {"process"}), "pid") == 6 * 11);
     const Table dirs = analyze::report(played, {"dir"});
-    CHECK(distinct(dirs, "name") == 6 * 4);
-    CHECK(column_values(dirs, "origin").count(std::string("-I")) == 6 * 4);
+    CHECK(distinct(dirs, "name") == 6 * 3);
+    CHECK(column_values(dirs, "origin").count(std::string("-I")) == 6 * 3);
     CHECK(column_sum(dirs, "misses") == 6 * 120);
   }
 }

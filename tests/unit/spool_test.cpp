@@ -137,10 +137,13 @@ TEST_CASE("facts that can never be written are counted in the last run") {
 
 TEST_CASE("through an outage of the disk, each process is either recorded or counted as lost") {
   PlantedBuild build;
-  for (int index = 0; index < 40; ++index) build.compile("f" + std::to_string(index), 1, 1);
-  replay::PlayOptions options{
-      .schedule = {.copies = 8, .at_once = 2, .every = 330ms, .calendar_start = 500'000h},
-      .spool_bytes = kSmallSpool};
+  ProcessKey long_lived = 0;
+  for (int index = 0; index < 200; ++index) {
+    if (index == 65) long_lived = build.recipe("long-lived", "sleep 7");
+    build.compile("f" + std::to_string(index), 1, 1);
+  }
+  build.exit(long_lived);
+  replay::PlayOptions options{.schedule = {.calendar_start = 500'000h}, .spool_bytes = kSmallSpool};
   const std::string path = build.new_path();
   std::optional<record::FileDestination> file;
   std::optional<record::SegmentFolder> folder;
@@ -150,7 +153,7 @@ TEST_CASE("through an outage of the disk, each process is either recorded or cou
   } else {
     file.emplace(path).file().keep();
   }
-  Outage outage(file ? static_cast<record::Destination&>(*file) : *folder, 2s, 4);
+  Outage outage(file ? static_cast<record::Destination&>(*file) : *folder, 2s, 6);
   const replay::PlayResult result = build.play_into(outage, options);
   CHECK(result.write_error);
 
@@ -159,10 +162,10 @@ TEST_CASE("through an outage of the disk, each process is either recorded or cou
   const int64_t lost = result.totals.lost.at(Loss::unwritable_process);
   CHECK(lost > 20);
   CHECK(recipes.meta.losses == result.totals.lost);
-  CHECK(column_sum(recipes, "processes") + lost == 8 * 41);
+  CHECK(column_sum(recipes, "processes") + lost == 202);
   CHECK_FALSE(recipes.meta.complete);
-  // A make that began during the outage has its name again after it.
-  CHECK(column_values(recipes, "name").count(std::string("(make)")) == 8);
+  // Its name was refused during the outage, and repeated after it.
+  CHECK(column_values(recipes, "name").count(std::string("long-lived")) == 1);
 }
 
 }  // namespace ktrace

@@ -24,7 +24,7 @@ struct BlameOptions {
   MountFinder find_mount;
 };
 
-// What blame keeps of one program in one process.
+// The search paths and recent lookups of one program in one process.
 struct LookupState {
   enum class Role : uint8_t { other, make, compiler, linker };
   struct Repeat {
@@ -59,7 +59,7 @@ class Blamer {
 
   // Call before the process moves, execs or ends.
   void end_search(LookupState& state, const track::Process& process);
-  // Call before it execs or ends.
+  // Call before the process execs or ends.
   void end_program(LookupState& state, const track::Process& process);
 
   Ledger& ledger() { return ledger_; }

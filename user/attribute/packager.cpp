@@ -3,7 +3,7 @@
 namespace ktrace::attribute {
 namespace {
 
-constexpr std::chrono::seconds kLongestPause(2);
+constexpr std::chrono::seconds kMaxGapBetweenPhases(2);
 
 }  // namespace
 
@@ -19,7 +19,7 @@ void Packager::executed(Membership& member, const Image& image, const Invocation
   }
   const auto run = run_for(*match, image, time);
   if (run->leaders++ == 0) run->package.wait_status.reset();
-  // Only a new run gets an outer one, so that none can come to hold itself.
+  // Only a new run gets an outer one, so that runs cannot form a cycle.
   if (run->package.id == 0) {
     run->package.id = ++last_package_;
     run->outer = member.leads ? member.run->outer : member.run;
@@ -39,7 +39,7 @@ std::shared_ptr<PackageRun> Packager::run_for(const PackageRules::Match& match, 
   std::erase_if(open_runs_, [&](const auto& each) {
     const PackageRun& run = *each.second;
     return run.leaders == 0 &&
-           (run.package.wait_status.value_or(0) != 0 || time - run.last_end > kLongestPause);
+           (run.package.wait_status.value_or(0) != 0 || time - run.last_end > kMaxGapBetweenPhases);
   });
   const int parent = match.subject == PackageRule::Subject::cgroup ? 0 : image.ppid.value_or(0);
   return open_runs_.try_emplace({match.name, parent}, fresh).first->second;

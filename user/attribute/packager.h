@@ -11,15 +11,15 @@ namespace ktrace::attribute {
 struct PackageRun {
   Package package;
   size_t rule = 0;
-  std::shared_ptr<PackageRun> outer;  // The run that started it.
-  int leaders = 0;                    // Live processes that a rule put in it.
+  std::shared_ptr<PackageRun> outer;  // The run that started this one.
+  int leaders = 0;                    // Live processes that a rule put in this run.
   Nanos last_end{};
 };
 
-// Where a process stands among runs.
+// The run that a process belongs to.
 struct Membership {
   std::shared_ptr<PackageRun> run;
-  bool leads = false;
+  bool leads = false;  // A rule matched this process itself, and not only an ancestor.
 };
 
 class Packager {

@@ -42,26 +42,26 @@ void require_own_scope(const Scope& scope) {
 class Candidates {
  public:
   explicit Candidates(const SourceRequest& request)
-      : only_(request.capture.names == Names::uprobe ? bpf
-              : request.capture.seccomp              ? ptrace
-                                                     : request.kind) {}
+      : required_(request.capture.names == Names::uprobe ? bpf
+                  : request.capture.seccomp              ? ptrace
+                                                         : request.kind) {}
 
   [[nodiscard]] std::span<const SourceKind> among(std::span<const SourceKind> all) const {
-    return only_ == automatic ? all : std::span(&only_, 1);
+    return required_ == automatic ? all : std::span(&required_, 1);
   }
 
-  // False if there is to be no other.
-  bool pass_over(SourceKind kind, const Error& error) {
+  // False if no other source may be tried.
+  bool note_refusal(SourceKind kind, const Error& error) {
     refusals_ += (refusals_.empty() ? "" : "; ") + std::string(error.what());
-    if (kind == bpf) way_to_bpf_ = error.fix();
-    return only_ == automatic;
+    if (kind == bpf) fix_for_bpf_ = error.fix();
+    return required_ == automatic;
   }
 
-  [[nodiscard]] ChosenSource settle_on(const Watch& watch, std::unique_ptr<Source> source) const {
+  [[nodiscard]] ChosenSource accept(const Watch& watch, std::unique_ptr<Source> source) const {
     ChosenSource chosen{std::move(source), watch.kind, watch.options, false, {}};
     if (!refusals_.empty()) {
       chosen.notices.push_back(
-          {Warning::Kind::source_fell_back, {}, {std::string(name_of(watch.kind)), refusals_, way_to_bpf_}});
+          {Warning::Kind::source_fell_back, {}, {std::string(name_of(watch.kind)), refusals_, fix_for_bpf_}});
     }
     if (auto limits = limits_of(watch.kind, watch.options)) chosen.notices.push_back(std::move(*limits));
     return chosen;
@@ -72,8 +72,8 @@ class Candidates {
   }
 
  private:
-  SourceKind only_;
-  std::string refusals_, way_to_bpf_;
+  SourceKind required_;
+  std::string refusals_, fix_for_bpf_;
 };
 
 }  // namespace
@@ -133,7 +133,7 @@ ChosenSource choose_source(const SourceRequest& request, Command& command,
       if (kind == ptrace) {
         started = start_tracer(watch, command, identity, sink);
       } else if (request.sudo && kind != proc && geteuid() != 0) {
-        may_fall_back = false;  // Not from a wrong password.
+        may_fall_back = false;  // A wrong password is an error, and no reason to fall back.
         Fd helper = capture::elevate_helper();
         may_fall_back = true;
         started = capture::start_remote(std::move(helper), 0, watch, sink);
@@ -142,10 +142,10 @@ ChosenSource choose_source(const SourceRequest& request, Command& command,
       }
     } catch (const Error& error) {
       command.check_alive();
-      if (!may_fall_back || !candidates.pass_over(kind, error)) throw;
+      if (!may_fall_back || !candidates.note_refusal(kind, error)) throw;
       continue;
     }
-    ChosenSource chosen = candidates.settle_on(watch, std::move(started.source));
+    ChosenSource chosen = candidates.accept(watch, std::move(started.source));
     const Names names = chosen.capture.names;
     chosen.needs_fragment = names == Names::fragment || !started.uprobes_refused.empty() ||
                             (names == Names::automatic && kind != bpf);
@@ -172,10 +172,10 @@ ChosenSource choose_source(const SourceRequest& request, const Scope& scope, con
     } catch (const Error& error) {
       const bool needs_root = error.kind() == ErrorKind::no_privilege;
       const Error refusal(error.what(), needs_root ? "run ktrace live as root" : error.fix());
-      if (!candidates.pass_over(kind, refusal)) throw Error(refusal);
+      if (!candidates.note_refusal(kind, refusal)) throw Error(refusal);
       continue;
     }
-    ChosenSource chosen = candidates.settle_on(watch, std::move(started.source));
+    ChosenSource chosen = candidates.accept(watch, std::move(started.source));
     explain_live_names(chosen, started.uprobes_refused);
     return chosen;
   }

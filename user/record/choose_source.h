@@ -17,7 +17,7 @@ struct SourceRequest {
 struct ChosenSource {
   std::unique_ptr<Source> source;
   SourceKind kind = SourceKind::bpf;
-  CaptureOptions capture;  // As far as this source can follow them.
+  CaptureOptions capture;  // The part of the request that this source supports.
   bool needs_fragment = false;
   Warnings notices;
 };
@@ -25,10 +25,10 @@ struct ChosenSource {
 // Throws if the options contradict each other.
 void check_request(const SourceRequest& request);
 
-// As far as a source can follow them, and with the variables that naming and blame need.
+// Lowers the options to what the source supports, and adds the variables that naming and blame need.
 CaptureOptions supported_capture(SourceKind kind, CaptureOptions capture);
 
-// May fork, so call it before any thread starts. A source that was asked for by name never falls back.
+// May fork, so call this before any thread starts. A source that was asked for by name never falls back.
 ChosenSource choose_source(const SourceRequest& request, Command& command,
                            const std::optional<Identity>& identity, const EventSink& sink);
 

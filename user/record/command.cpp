@@ -21,20 +21,20 @@ namespace ktrace::record {
 namespace {
 
 constexpr size_t kLongestVariable = 128 << 10;
-constexpr char kGo = 0;  // Starts the last message, where a Preparation starts the others.
+constexpr char kExec = 0;  // The first byte of the last message. Each earlier one is a Preparation.
 
-void tell(const Fd& gate, int number) { send(gate.get(), &number, sizeof number, MSG_NOSIGNAL); }
+void send_number(const Fd& channel, int number) { send(channel.get(), &number, sizeof number, MSG_NOSIGNAL); }
 
-std::optional<int> hear(const Fd& gate) {
+std::optional<int> receive_number(const Fd& channel) {
   int number = 0;
   ssize_t got = 0;
   do {
-    got = recv(gate.get(), &number, sizeof number, 0);
+    got = recv(channel.get(), &number, sizeof number, 0);
   } while (got < 0 && errno == EINTR);
   return got == sizeof number ? std::optional(number) : std::nullopt;
 }
 
-void take_identity(const Identity& identity) {
+void switch_user(const Identity& identity) {
   become(identity);
   if (identity.name.empty()) return;
   // sudo has pointed these at root, whose home the build cannot write to.
@@ -44,8 +44,8 @@ void take_identity(const Identity& identity) {
 }
 
 // The dynamic loader takes TMPDIR, LD_LIBRARY_PATH and more from a program with file capabilities. /proc
-// still has them, for a process that has given those up.
-void undo_borrowing() {
+// still has them, and can be read once the capabilities are dropped.
+void drop_file_capabilities() {
   if (const int error = drop_capabilities(kEveryCapability))
     throw system_error("cannot drop capabilities", error);
   prctl(PR_SET_DUMPABLE, 1);
@@ -58,21 +58,21 @@ void undo_borrowing() {
   environ = variables.data();
 }
 
-int carry_out(Preparation step) {
+int run_preparation(Preparation step) {
   if (step == Preparation::drop_capabilities) return drop_capabilities(kTracingCapabilities);
   if (step == Preparation::filter_lookups) return capture::install_lookup_filter();
   if (step == Preparation::output_to_stderr) return dup2(STDERR_FILENO, STDOUT_FILENO) < 0 ? errno : 0;
-  // The tracer is our sibling, which Yama would refuse; and a change of user has made us undumpable.
+  // Yama would refuse the tracer, which is a sibling. And a change of user makes a process undumpable.
   prctl(PR_SET_PTRACER, getppid());
   return prctl(PR_SET_DUMPABLE, 1) != 0 ? errno : 0;
 }
 
 // PATH is searched here, so that the build's first exec is the one that succeeds.
-[[noreturn]] void run_child(const Fd& gate, std::vector<std::string>& argv,
+[[noreturn]] void run_child(const Fd& channel, std::vector<std::string>& argv,
                             const std::optional<Identity>& identity) {
   try {
-    if (identity) take_identity(*identity);
-    if (has_file_capabilities()) undo_borrowing();
+    if (identity) switch_user(*identity);
+    if (has_file_capabilities()) drop_file_capabilities();
   } catch (const Error& error) {
     say(error);
     _exit(kExitCannotStart);
@@ -82,22 +82,22 @@ int carry_out(Preparation step) {
   pointers.reserve(argv.size() + 1);
   for (std::string& word : argv) pointers.push_back(word.data());
   pointers.push_back(nullptr);
-  std::string order(kLongestVariable, '\0');
-  tell(gate, program.error);
+  std::string message(kLongestVariable, '\0');
+  send_number(channel, program.error);
 
   for (;;) {
     // End of file means that ktrace gave up, or died.
-    if (recv(gate.get(), order.data(), order.size() - 1, 0) <= 0) _exit(kExitCannotStart);
-    if (order[0] == kGo) break;
-    tell(gate, carry_out(static_cast<Preparation>(order[0])));
+    if (recv(channel.get(), message.data(), message.size() - 1, 0) <= 0) _exit(kExitCannotStart);
+    if (message[0] == kExec) break;
+    send_number(channel, run_preparation(static_cast<Preparation>(message[0])));
   }
-  if (order[1] != '\0') putenv(&order[1]);
+  if (message[1] != '\0') putenv(&message[1]);
   execvp(program.path.c_str(), pointers.data());
-  tell(gate, errno);
+  send_number(channel, errno);
   _exit(kExitCannotExecute);
 }
 
-// If the caller closed a standard descriptor, one of our files would take its number and get our
+// If the caller closed a standard descriptor, a file of ktrace's would take its number and get ktrace's
 // messages. The stand-ins close on exec, so the command still finds them closed.
 void occupy_standard_descriptors() {
   Fd spare;
@@ -112,38 +112,38 @@ void occupy_standard_descriptors() {
 Command::Command(std::vector<std::string> argv, const std::optional<Identity>& identity)
     : argv_(std::move(argv)) {
   occupy_standard_descriptors();
-  auto [near_end, far_end] = socket_pair(SOCK_SEQPACKET);
-  gate_ = std::move(near_end);
+  auto [parent_end, child_end] = socket_pair(SOCK_SEQPACKET);
+  socket_ = std::move(parent_end);
   pid_ = fork();
   if (pid_ < 0) throw system_error("cannot fork", errno);
   if (pid_ == 0) {
-    gate_ = Fd();
-    run_child(far_end, argv_, identity);
+    socket_ = Fd();
+    run_child(child_end, argv_, identity);
   }
-  far_end = Fd();
-  signal(SIGCHLD, SIG_DFL);  // If it was ignored, there would be no status to wait for.
-  const auto number = hear(gate_);
+  child_end = Fd();
+  signal(SIGCHLD, SIG_DFL);  // If SIGCHLD was ignored, there would be no status to wait for.
+  const auto number = receive_number(socket_);
   if (number == 0) return;
-  abandon();
+  kill_child();
   if (number) throw exec_error(*number, false);
   throw Error("the command's process ended before it could be traced");
 }
 
 Command::~Command() {
-  if (!running_) abandon();
+  if (!running_) kill_child();
 }
 
-void Command::abandon() {
+void Command::kill_child() {
   kill(pid_, SIGKILL);
   waitpid(pid_, nullptr, 0);
 }
 
 void Command::check_alive() {
-  pollfd gate{gate_.get(), POLLIN, 0};
-  if (poll(&gate, 1, 0) <= 0) return;
+  pollfd channel{socket_.get(), POLLIN, 0};
+  if (poll(&channel, 1, 0) <= 0) return;
   int status = 0;
   waitpid(pid_, &status, 0);
-  running_ = true;  // There is nothing left to abandon.
+  running_ = true;  // There is no child left to kill.
   throw Interrupted(status);
 }
 
@@ -163,8 +163,8 @@ CommandError Command::exec_error(int number, bool found) const {
 }
 
 int Command::prepare(Preparation step) {
-  send(gate_.get(), &step, sizeof step, MSG_NOSIGNAL);
-  const auto number = hear(gate_);
+  send(socket_.get(), &step, sizeof step, MSG_NOSIGNAL);
+  const auto number = receive_number(socket_);
   if (!number) check_alive();
   return number.value_or(EIO);
 }
@@ -175,13 +175,14 @@ void Command::withhold_capabilities() {
 }
 
 void Command::release(const std::string& variable) {
-  const std::string order = kGo + variable;
-  if (order.size() >= kLongestVariable || send(gate_.get(), order.data(), order.size(), MSG_NOSIGNAL) < 0) {
+  const std::string message = kExec + variable;
+  if (message.size() >= kLongestVariable ||
+      send(socket_.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0) {
     check_alive();
     throw Error("the command's process could not be told to start");
   }
-  // A successful exec closes its end.
-  if (const auto number = hear(gate_)) throw exec_error(*number, true);
+  // A successful exec closes the child's end of the socket.
+  if (const auto number = receive_number(socket_)) throw exec_error(*number, true);
   running_ = true;
 }
 
@@ -189,7 +190,7 @@ void end_as(int wait_status) {
   std::fflush(nullptr);
   if (!WIFSIGNALED(wait_status)) _exit(WEXITSTATUS(wait_status));
   const int number = WTERMSIG(wait_status);
-  prctl(PR_SET_DUMPABLE, 0);  // Our core would replace the command's.
+  prctl(PR_SET_DUMPABLE, 0);  // ktrace's core file would replace the command's.
   signal(number, SIG_DFL);
   sigset_t only{};
   sigemptyset(&only);

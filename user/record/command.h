@@ -50,22 +50,22 @@ class Command {
   // Gives an errno, or 0.
   int prepare(Preparation step);
 
-  // Keeps from it the ambient capabilities that a source runs on. Root's build stays root.
+  // Keeps the command from inheriting the ambient capabilities that a source needs. Root's build stays root.
   void withhold_capabilities();
 
-  // Lets it exec, with `variable` (NAME=value, or empty) set. Throws CommandError if the exec fails.
+  // Lets the command exec, with `variable` (NAME=value, or empty) set. Throws CommandError if the exec fails.
   void release(const std::string& variable);
 
-  // Throws Interrupted if that is what has happened.
+  // Throws Interrupted if a signal has ended the waiting process.
   void check_alive();
 
  private:
-  void abandon();
+  void kill_child();
   [[nodiscard]] CommandError exec_error(int number, bool found) const;
 
   std::vector<std::string> argv_;
   pid_t pid_ = -1;
-  Fd gate_;
+  Fd socket_;
   bool running_ = false;
 };
 

@@ -1,4 +1,4 @@
-// Records a host, or a part of it, until it is told to stop.
+// Records a host, or a part of it, until a signal or its duration stops it.
 #pragma once
 
 #include "record/choose_source.h"
@@ -22,8 +22,8 @@ struct LiveOptions {
   size_t most_labels = 50;
 };
 
-// Calls `ready` with a description once it is attached. SIGTERM and SIGINT stop it, and SIGHUP reloads the
-// rules. It blocks those signals, so call it before any thread starts.
+// Calls `ready` with a description once the source is attached. SIGTERM and SIGINT stop it, and SIGHUP
+// reloads the rules. It blocks those signals, so call it before any thread starts.
 void record_live(const LiveOptions& options, const std::function<void(const std::string&)>& ready);
 
 }  // namespace ktrace::record

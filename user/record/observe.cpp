@@ -27,53 +27,54 @@ class Observer {
         pipeline_({.host = this_host(mounts_, build_files_of_any_user()),
                    .spool = {.lossless = true},
                    .for_comparison = true}) {
-    seen_.name = std::move(name);
-    seen_.run = describe_run(command, watch.kind, watch.options, pipeline_.masker());
-    seen_.kernel_stamps = watch.kind != SourceKind::proc;
+    observation_.name = std::move(name);
+    observation_.run = describe_run(command, watch.kind, watch.options, pipeline_.masker());
+    observation_.kernel_stamps = watch.kind != SourceKind::proc;
     try {
       pipeline_.set_source(capture::start_source(watch, std::bind_front(&Observer::on_event, this)).source);
-      seen_.started = true;
+      observation_.started = true;
     } catch (const Error& error) {
       const bool needs_root = error.kind() == ErrorKind::no_privilege;
-      seen_.run.warnings.push_back({Warning::Kind::source_did_not_start,
-                                    {},
-                                    {error.what(), needs_root ? "run sudo ktrace compare" : error.fix()}});
-      say(seen_.name + ": " + render::warning_text(seen_.run.warnings.back()));
+      observation_.run.warnings.push_back(
+          {Warning::Kind::source_did_not_start,
+           {},
+           {error.what(), needs_root ? "run sudo ktrace compare" : error.fix()}});
+      say(observation_.name + ": " + render::warning_text(observation_.run.warnings.back()));
     }
   }
 
-  ~Observer() { ask_to_stop(); }
+  ~Observer() { request_stop(); }
   Observer(const Observer&) = delete;
   Observer& operator=(const Observer&) = delete;
 
-  [[nodiscard]] bool started() const { return seen_.started; }
+  [[nodiscard]] bool started() const { return observation_.started; }
 
   void begin(Nanos origin) {
     if (!started()) return;
-    seen_.origin = origin;
-    pipeline_.run() = seen_.run;
+    observation_.origin = origin;
+    pipeline_.run() = observation_.run;
     pipeline_.start_clock(origin);
     pipeline_.start(destination_);
     pipeline_.apply({kFirstProcess, command_, origin, Forked{}});
     thread_ = std::jthread(&Observer::watch, this);
   }
 
-  void ask_to_stop() const { eventfd_write(stop_.get(), 1); }
+  void request_stop() const { eventfd_write(stop_.get(), 1); }
 
   Observation result(Nanos command_cpu) {
     if (thread_.joinable()) thread_.join();
-    if (seen_.started && !seen_.kernel_stamps) {
+    if (observation_.started && !observation_.kernel_stamps) {
       Nanos cpu{};
-      for (const auto& [id, image] : seen_.images) cpu += image.counters.time(Counter::run_ns);
-      seen_.run.warnings.push_back({Warning::Kind::cpu_unseen, {cpu.count(), command_cpu.count()}});
+      for (const auto& [id, image] : observation_.images) cpu += image.counters.time(Counter::run_ns);
+      observation_.run.warnings.push_back({Warning::Kind::cpu_unseen, {cpu.count(), command_cpu.count()}});
     }
-    return std::move(seen_);
+    return std::move(observation_);
   }
 
  private:
   void on_event(const Event& event) {
     if (std::holds_alternative<Forked>(event.what))
-      seen_.births.push_back({event.pid, event.time, monotonic_now()});
+      observation_.births.push_back({event.pid, event.time, monotonic_now()});
     pipeline_.apply(event);
   }
 
@@ -86,17 +87,17 @@ class Observer {
 
   void watch() {
     try {
-      seen_.run = pipeline_.run_until(std::bind_front(&Observer::wait, this));
+      observation_.run = pipeline_.run_until(std::bind_front(&Observer::wait, this));
     } catch (const std::exception& error) {
-      seen_.run.warnings.push_back({Warning::Kind::source_stopped_early, {}, {error.what()}});
+      observation_.run.warnings.push_back({Warning::Kind::source_stopped_early, {}, {error.what()}});
     }
-    seen_.observer_cpu = thread_cpu_now();
+    observation_.observer_cpu = thread_cpu_now();
     pipeline_.stop();
   }
 
   pid_t command_;
-  Observation seen_;
-  MemoryDestination destination_{seen_};
+  Observation observation_;
+  MemoryDestination destination_{observation_};
   Mounts mounts_;
   Pipeline pipeline_;
   Fd stop_{eventfd(0, EFD_CLOEXEC)};
@@ -135,7 +136,7 @@ Observed observe(const ObserveOptions& options) {
   std::optional<int> status;
   while (!status) status = relay.wait(-1, capture::kDrainEvery);
   const Nanos wall = monotonic_now() - origin;
-  for (const Observer& observer : observers) observer.ask_to_stop();
+  for (const Observer& observer : observers) observer.request_stop();
 
   Observed observed{*status, {}};
   for (Observer& observer : observers) {

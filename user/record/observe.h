@@ -20,7 +20,7 @@ struct Observed {
   std::vector<Observation> observations;  // BPF's, the connector's, and then each poller's.
 };
 
-// The command's stdout goes to stderr. Throws only if it has not run.
+// The command's stdout goes to stderr. Throws only if the command has not run.
 Observed observe(const ObserveOptions& options);
 
 }  // namespace ktrace::record

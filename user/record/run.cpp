@@ -16,7 +16,7 @@
 namespace ktrace::record {
 namespace {
 
-// Rounded up. "max" and -1 are no limit.
+// The cores that a cgroup's quota allows, rounded up. "max" and -1 mean no limit.
 int within_quota(int cores, const std::string& quota_and_period) {
   const auto words = split_shell_line(quota_and_period);
   const auto quota = words.size() == 2 ? parse_number(words[0]) : std::nullopt;
@@ -36,7 +36,7 @@ int usable_cores() {
   return cores;
 }
 
-// Masking it also teaches the masker the secrets in ktrace's own environment.
+// Masking the command also teaches the masker the secrets in ktrace's own environment.
 std::vector<std::string> masked_command(const std::vector<std::string>& command, const std::string& cwd,
                                         attribute::Masker& masker) {
   Executed executed;

@@ -22,10 +22,10 @@ using enum Scope::Kind;
 std::optional<Scope> cgroup_under(const std::string& point, const std::string& root,
                                   const std::string& given) {
   std::error_code error;
-  const std::string spelt = std::filesystem::weakly_canonical(given, error);
-  const std::string_view below = path_below(point, spelt);
+  const std::string canonical = std::filesystem::weakly_canonical(given, error);
+  const std::string_view below = path_below(point, canonical);
   const std::string inside =
-      below != spelt && (given.starts_with('/') || std::filesystem::exists(spelt, error))
+      below != canonical && (given.starts_with('/') || std::filesystem::exists(canonical, error))
           ? std::string(below)
           : "./" + std::string(path_below(root, given));
   const std::string folder = absolute_path(point, inside);

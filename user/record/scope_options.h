@@ -10,10 +10,10 @@ struct ScopeOptions {
   std::optional<pid_t> pid;
 };
 
-// Throws if there is no such thing.
+// Throws if the cgroup, process or user does not exist.
 Scope find_scope(const ScopeOptions& options);
 
-// The options that would ask for it.
+// The command-line options that select the scope.
 std::vector<std::string> words_for(const Scope& scope);
 
 }  // namespace ktrace::record

@@ -20,14 +20,14 @@ struct FolderOptions {
 
 class SegmentFolder : public Destination {
  public:
-  // Makes the folder. Throws if another recorder has it.
+  // Makes the folder. Throws if another recorder is using it.
   explicit SegmentFolder(const FolderOptions& options);
 
   void open(const Run& run) override { write({}, run); }
   void write(std::span<const Fact> facts, const Run& run) override;
   void close() override;
 
-  // These three may be called from any thread.
+  // Any thread may call these three. All other state belongs to the spool's writer thread.
   [[nodiscard]] bool is_full(int64_t segment) const override { return full_segment_ == segment; }
   [[nodiscard]] int64_t unshipped() const { return shipper_ ? shipper_->failures() : 0; }
   // What has been deleted before it was shipped, since the recorder began.
@@ -36,25 +36,25 @@ class SegmentFolder : public Destination {
   }
 
  private:
-  void claim(const std::string& shown);
+  void lock_folder(const std::string& path_as_typed);
   void warn_of_small_disk() const;
   void open_segment(const Run& run);
   void close_segment();
-  void hand_over();
-  void make_room();
+  void ship_closed_segments();
+  void delete_to_fit();
   void count_as_lost(const std::string& path);
   [[nodiscard]] std::vector<std::string> own_segments() const;
 
   std::string path_, prefix_;
-  int64_t most_segment_bytes_, most_log_bytes_, most_closed_bytes_;
+  int64_t max_segment_bytes_, max_wal_bytes_, max_closed_bytes_;
   Fd lock_;
   std::optional<store::Writer> writer_;
   std::string current_;
   int64_t number_ = 0;
-  std::vector<std::string> closing_;  // These may still have a log beside them.
+  std::vector<std::string> awaiting_fold_;  // Closed segments that may still have a WAL.
   std::atomic<int64_t> full_segment_ = 0;
   std::atomic<int64_t> deleted_segments_ = 0, deleted_processes_ = 0;
-  Losses to_store_;  // The deletions that the current segment counts.
+  Losses deletions_in_segment_;  // To be stored with the current segment's losses.
   std::optional<Shipper> shipper_;
 };
 

@@ -17,8 +17,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kPatience = 30s;
-constexpr auto kSuspiciouslyLong = 10min;
+constexpr auto kShutdownTimeout = 30s;
+constexpr auto kWarnAfter = 10min;
 
 void mark_shipped(const std::string& path) {
   struct stat status {};
@@ -28,7 +28,7 @@ void mark_shipped(const std::string& path) {
 }
 
 // The path is never pasted into the command, so no name can be taken for shell syntax.
-std::string with_its_argument(std::string command) {
+std::string with_path_argument(std::string command) {
   constexpr std::array kUses = {"$1", "${1", "$@", "$*"};
   if (std::ranges::any_of(kUses, [&](const char* use) { return command.find(use) != std::string::npos; }))
     return command;
@@ -63,12 +63,12 @@ bool is_unshipped(const std::string& path) {
 }
 
 Shipper::Shipper(std::string command)
-    : command_(with_its_argument(std::move(command))), thread_(&Shipper::work, this) {}
+    : command_(with_path_argument(std::move(command))), thread_(&Shipper::ship_until_stopped, this) {}
 
 Shipper::~Shipper() {
   {
     const std::lock_guard lock(mutex_);
-    deadline_ = monotonic_now() + kPatience;
+    deadline_ = monotonic_now() + kShutdownTimeout;
     wake_.notify_one();
   }
   thread_.join();
@@ -96,25 +96,25 @@ void Shipper::fail(const std::string& path, const std::string& reason) {
 }
 
 std::string Shipper::run_on(const std::string& path) {
-  if (out_of_time()) return "ktrace was stopping";
+  if (past_deadline()) return "ktrace was stopping";
   pid_t pid = 0;
   if (const int error = spawn_shell(pid, command_, path))
     return "cannot run /bin/sh: " + describe_errno(error);
   int status = 0;
-  Nanos next_word = monotonic_now() + kSuspiciouslyLong;
-  for (Nanos nap = 1ms; waitpid(pid, &status, WNOHANG) == 0; nap = std::min<Nanos>(2 * nap, 100ms)) {
-    if (out_of_time()) return "it was still running when ktrace stopped";
-    if (monotonic_now() > next_word) {
+  Nanos next_warning = monotonic_now() + kWarnAfter;
+  for (Nanos delay = 1ms; waitpid(pid, &status, WNOHANG) == 0; delay = std::min<Nanos>(2 * delay, 100ms)) {
+    if (past_deadline()) return "it was still running when ktrace stopped";
+    if (monotonic_now() > next_warning) {
       say("--on-rotate is still running on " + path + ", and later segments wait; give it a timeout");
-      next_word += kSuspiciouslyLong;
+      next_warning += kWarnAfter;
     }
-    std::this_thread::sleep_for(nap);
+    std::this_thread::sleep_for(delay);
   }
   if (WIFSIGNALED(status)) return "it died of signal " + std::to_string(WTERMSIG(status));
   return status == 0 ? "" : "it exited " + std::to_string(WEXITSTATUS(status));
 }
 
-void Shipper::work() {
+void Shipper::ship_until_stopped() {
   for (;;) {
     std::unique_lock lock(mutex_);
     wake_.wait(lock, [&] { return !waiting_.empty() || deadline_.load() != Nanos::max(); });

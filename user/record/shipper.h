@@ -1,5 +1,5 @@
 // Runs the command of --on-rotate on each closed segment, one at a time, on a thread of its own.
-// One that has been shipped is made read-only, so that the next recorder knows which have not.
+// A segment that has been shipped is made read-only, so that the next recorder knows which have not.
 #pragma once
 
 #include <atomic>
@@ -25,7 +25,7 @@ class Shipper {
   Shipper(const Shipper&) = delete;
   Shipper& operator=(const Shipper&) = delete;
 
-  // Does nothing if it has been shipped.
+  // Does nothing if the segment has been shipped.
   void ship(std::string path);
   // Gives up on a segment that has to be deleted. False, and nothing is done, if the command is running on it
   // or has shipped it.
@@ -34,14 +34,14 @@ class Shipper {
   [[nodiscard]] int64_t failures() const { return failures_; }
 
  private:
-  void work();
-  // Empty if it succeeded.
+  void ship_until_stopped();
+  // Gives the reason for a failure, or "".
   std::string run_on(const std::string& path);
   void fail(const std::string& path, const std::string& reason);
-  [[nodiscard]] bool out_of_time() const { return monotonic_now() > deadline_.load(); }
+  [[nodiscard]] bool past_deadline() const { return monotonic_now() > deadline_.load(); }
 
   std::string command_;
-  std::mutex mutex_;
+  std::mutex mutex_;  // Guards the two queues and `in_flight_`.
   std::condition_variable wake_;
   std::deque<std::string> waiting_;
   std::string in_flight_;

@@ -20,7 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // A command that stops this soon after a Ctrl-Z has stopped because of it.
-constexpr Nanos kStopPatience = 5s;
+constexpr Nanos kMaxStopDelay = 5s;
 
 sigset_t set_of(std::initializer_list<int> numbers) {
   sigset_t set{};
@@ -29,7 +29,7 @@ sigset_t set_of(std::initializer_list<int> numbers) {
   return set;
 }
 
-// All but those that report a fault of our own.
+// All signals but those that report a fault in ktrace itself.
 sigset_t handled_signals() {
   sigset_t set{};
   sigfillset(&set);
@@ -38,10 +38,10 @@ sigset_t handled_signals() {
   return set;
 }
 
-[[noreturn]] void be_witness(int line) {
-  // Under our own name, `pkill ktrace` would look like a signal to the whole group.
+[[noreturn]] void run_witness(int socket) {
+  // Under ktrace's name, `pkill ktrace` would look like a signal to the whole group.
   prctl(PR_SET_NAME, "signal-witness");
-  dup2(line, STDIN_FILENO);
+  dup2(socket, STDIN_FILENO);
   closefrom(STDOUT_FILENO);
   int number = 0;
   while (read(STDIN_FILENO, &number, sizeof number) == sizeof number) {
@@ -53,7 +53,8 @@ sigset_t handled_signals() {
   _exit(0);
 }
 
-// The shell waits for us, not for the command, so we must stop too for it to get the terminal back.
+// The shell waits for ktrace, not for the command, so ktrace must stop too for the shell to get the terminal
+// back.
 void stop_self(int number) {
   const sigset_t only = set_of({number});
   signal(number, SIG_DFL);
@@ -72,15 +73,15 @@ SignalRelay::SignalRelay(pid_t command) : command_(command) {
   pthread_sigmask(SIG_BLOCK, &handled, nullptr);
   signals_ = Fd(signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC));
   if (!signals_) throw system_error("cannot watch for signals", errno);
-  auto [near_end, far_end] = socket_pair(SOCK_SEQPACKET);
-  witness_line_ = std::move(near_end);
+  auto [parent_end, child_end] = socket_pair(SOCK_SEQPACKET);
+  witness_socket_ = std::move(parent_end);
   const timeval timeout{1, 0};
-  setsockopt(witness_line_.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+  setsockopt(witness_socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
   witness_ = fork();
   if (witness_ < 0) throw system_error("cannot fork", errno);
   if (witness_ == 0) {
-    witness_line_ = Fd();
-    be_witness(far_end.get());
+    witness_socket_ = Fd();
+    run_witness(child_end.get());
   }
 }
 
@@ -90,12 +91,12 @@ SignalRelay::~SignalRelay() {
   waitpid(witness_, nullptr, 0);
 }
 
-// The kernel signals a group's newest member first, so the witness has a signal before we do.
+// The kernel signals a group's newest member first, so the witness has a signal before ktrace does.
 bool SignalRelay::witness_saw(int number) {
-  if (send(witness_line_.get(), &number, sizeof number, MSG_NOSIGNAL | MSG_DONTWAIT) < 0) return false;
+  if (send(witness_socket_.get(), &number, sizeof number, MSG_NOSIGNAL | MSG_DONTWAIT) < 0) return false;
   int answer = 0;
-  while (recv(witness_line_.get(), &answer, sizeof answer, 0) == sizeof answer) {
-    if (answer == number || answer == -number) break;  // Any other is late, for an earlier question.
+  while (recv(witness_socket_.get(), &answer, sizeof answer, 0) == sizeof answer) {
+    if (answer == number || answer == -number) break;  // Others answer earlier queries.
   }
   return answer == number;
 }
@@ -104,10 +105,10 @@ void SignalRelay::relay(int number) {
   const bool reached_command = witness_saw(number) && getpgid(command_) == getpgrp();
   if (!reached_command) kill(command_, number);
   if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) {
-    stop_asked_ = number;
-    stop_asked_at_ = monotonic_now();
+    pending_stop_signal_ = number;
+    stop_signal_time_ = monotonic_now();
   }
-  if (number == SIGCONT) stop_asked_ = 0;
+  if (number == SIGCONT) pending_stop_signal_ = 0;
 }
 
 // Process 1 of a container is the parent of every orphan in it.
@@ -136,9 +137,9 @@ std::optional<int> SignalRelay::wait(int descriptor, std::chrono::milliseconds t
     if (info.ssi_signo != SIGCHLD) relay(static_cast<int>(info.ssi_signo));
   }
   reap();
-  // If someone stopped the command alone, they will continue it alone, and nobody would continue us.
-  if (command_stopped_ && stop_asked_ != 0 && monotonic_now() - stop_asked_at_ < kStopPatience) {
-    stop_self(std::exchange(stop_asked_, 0));
+  // If someone stopped the command alone, they will continue it alone, and nobody would continue ktrace.
+  if (command_stopped_ && pending_stop_signal_ != 0 && monotonic_now() - stop_signal_time_ < kMaxStopDelay) {
+    stop_self(std::exchange(pending_stop_signal_, 0));
   }
   return wait_status_;
 }

@@ -1,8 +1,8 @@
-// Stands between the caller and the command, so that each signal reaches the command exactly once.
+// Forwards signals to the wrapped command, so that each reaches it exactly once.
 //
-// Both are in one process group. A signal sent to the group, such as Ctrl-C, has reached the command
-// already; one sent to ktrace alone must be passed on. The two look alike, so a third process in the
-// group, the witness, does nothing but say whether it got the signal too.
+// ktrace and the command are in one process group. A signal sent to the group, such as Ctrl-C, has reached
+// the command already; one sent to ktrace alone must be passed on. The two look alike, so a third process in
+// the group, the witness, only reports whether it got the signal too.
 #pragma once
 
 #include <sys/types.h>
@@ -36,10 +36,10 @@ class SignalRelay {
 
   pid_t command_;
   pid_t witness_ = -1;
-  Fd witness_line_;
+  Fd witness_socket_;
   Fd signals_;
-  int stop_asked_ = 0;
-  Nanos stop_asked_at_{};
+  int pending_stop_signal_ = 0;
+  Nanos stop_signal_time_{};
   bool command_stopped_ = false;
   std::optional<int> wait_status_;
   Nanos command_cpu_{};

@@ -8,7 +8,7 @@ namespace ktrace::record {
 // What a source leaves out, and what it costs. Nothing for BPF.
 std::optional<Warning> limits_of(SourceKind kind, const CaptureOptions& capture);
 
-// These add how recipes will get their names. `uprobes_refused` is as the source gave it.
+// These add a notice of how recipes will be named. `uprobes_refused` is as the source gave it.
 void explain_names(ChosenSource& chosen, const std::string& uprobes_refused);
 void explain_live_names(ChosenSource& chosen, const std::string& uprobes_refused);
 

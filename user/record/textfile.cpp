@@ -12,16 +12,16 @@
 namespace ktrace::record {
 namespace {
 
-void add_own_use(render::Vitals& vitals) {
+void add_recorder_usage(render::RecorderStatus& status) {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  vitals.cpu = cpu_of(usage);
-  vitals.peak_bytes = usage.ru_maxrss * 1024;
+  status.cpu = cpu_of(usage);
+  status.peak_bytes = usage.ru_maxrss * 1024;
 }
 
 }  // namespace
 
-void Textfile::update(const Run& run, render::Vitals vitals, bool last) {
+void Textfile::update(const Run& run, render::RecorderStatus status, bool last) {
   if (writing_.valid() && !last && writing_.wait_for(Nanos()) != std::future_status::ready) return;
   if (writing_.valid()) writing_.get();
   Meta meta;
@@ -29,10 +29,10 @@ void Textfile::update(const Run& run, render::Vitals vitals, bool last) {
   meta.losses = run.lost;
   for (const auto& [reason, events] : run.lost) meta.lost += events;
   if (run.overhead) meta.overhead_s = to_seconds(*run.overhead);
-  add_own_use(vitals);
+  add_recorder_usage(status);
   std::ostringstream text;
-  render::write_prometheus(text, tally_, meta, vitals);
-  if (!std::exchange(begun_, true)) {
+  render::write_prometheus(text, tally_, meta, status);
+  if (!std::exchange(written_once_, true)) {
     store::refuse_to_overwrite_recording(path_, "give --prometheus another file");
     return replace_file(path_, text.str());
   }

@@ -13,15 +13,15 @@ class Textfile {
 
   Tally& tally() { return tally_; }
 
-  // `run` holds all since the recorder began. The first call throws if the file cannot be written.
-  // Later ones write on another thread, and but for the `last` do nothing while that is busy.
-  void update(const Run& run, render::Vitals vitals, bool last);
+  // `run` holds the totals since the recorder began. The first call throws if the file cannot be written.
+  // Later ones write on another thread, and are skipped while it is busy, except for the `last`.
+  void update(const Run& run, render::RecorderStatus status, bool last);
 
  private:
   std::string path_;
   Tally tally_;
-  bool begun_ = false;
-  bool failing_ = false;  // The writing thread's own.
+  bool written_once_ = false;
+  bool failing_ = false;  // Owned by the writing thread.
   std::future<void> writing_;
 };
 

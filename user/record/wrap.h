@@ -25,7 +25,7 @@ struct WrapOptions {
 
 struct WrapResult {
   int wait_status = 0;
-  std::string path;  // Of the recording, whole or not. Empty if there is none.
+  std::string path;  // The recording, complete or not. Empty if there is none.
   bool in_history = false;
 };
 

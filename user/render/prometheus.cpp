@@ -98,7 +98,7 @@ void write_packages(std::ostream& out, const Tally& tally) {
 }  // namespace
 
 void write_prometheus(std::ostream& out, const Tally& tally, const Meta& meta,
-                      const std::optional<Vitals>& vitals) {
+                      const std::optional<RecorderStatus>& status) {
   std::set<std::string> kinds;
   for (const Run& run : meta.recordings)
     kinds.insert(
@@ -112,13 +112,13 @@ void write_prometheus(std::ostream& out, const Tally& tally, const Meta& meta,
   if (meta.overhead_s)
     write_value(out, "overhead_seconds_total",
                 "The time that the probes added to what they watched, estimated.", *meta.overhead_s);
-  if (!vitals) return;
-  write_value(out, "recorder_cpu_seconds_total", "CPU time of the recorder itself.", to_seconds(vitals->cpu));
-  write_value(out, "recorder_peak_memory_bytes", "The recorder's peak resident memory.", vitals->peak_bytes);
-  write_value(out, "segments_total", "Segments begun.", vitals->segments);
+  if (!status) return;
+  write_value(out, "recorder_cpu_seconds_total", "CPU time of the recorder itself.", to_seconds(status->cpu));
+  write_value(out, "recorder_peak_memory_bytes", "The recorder's peak resident memory.", status->peak_bytes);
+  write_value(out, "segments_total", "Segments begun.", status->segments);
   write_value(out, "unshipped_segments_total",
-              "Times that --on-rotate failed on a segment, or never got one.", vitals->unshipped);
-  write_value(out, "writable", "0 while the recording cannot be written.", vitals->can_write ? 1 : 0);
+              "Times that --on-rotate failed on a segment, or never got one.", status->unshipped);
+  write_value(out, "writable", "0 while the recording cannot be written.", status->can_write ? 1 : 0);
 }
 
 }  // namespace ktrace::render

@@ -8,7 +8,7 @@
 namespace ktrace::render {
 
 // What a running recorder knows of itself.
-struct Vitals {
+struct RecorderStatus {
   Nanos cpu{};
   int64_t peak_bytes = 0;
   int64_t segments = 0, unshipped = 0;
@@ -16,6 +16,6 @@ struct Vitals {
 };
 
 void write_prometheus(std::ostream& out, const Tally& tally, const Meta& meta,
-                      const std::optional<Vitals>& vitals);
+                      const std::optional<RecorderStatus>& status);
 
 }  // namespace ktrace::render

@@ -18,7 +18,7 @@ std::string program_name(const Executed& executed) {
   return executed.file_name.empty() ? std::string(kUnknownTool) : executed.file_name;
 }
 
-// With the rest of a command in hand, its plain hash would let anyone test guesses at a masked password. The
+// Given the rest of a command, an unsalted hash would let anyone test guesses at a masked password. The
 // salt is never stored.
 uint64_t command_hash(const std::vector<std::string>& whole, const std::vector<std::string>& masked) {
   static const std::string salt = [] {
@@ -86,7 +86,7 @@ Process* Tracker::apply(const Event& event) {
   } else if (process.is_ended_by(event)) {
     process.image.end = std::max(event.time - origin_, process.image.start);
     process.image.wait_status = process.wait_status;
-    pass_on(process, std::exchange(process.image, {}));
+    emit_image(process, std::exchange(process.image, {}));
     processes_.erase(event.process);
     return nullptr;
   } else if (std::holds_alternative<ThreadGone>(event.what)) {
@@ -115,7 +115,7 @@ void Tracker::exec(Process& process, const Executed& executed, Nanos time) {
     unread_peaks_ += image.counters[Counter::max_rss_bytes] ? 0 : 1;
     Image old = image;
     old.end = std::max(time, old.start);
-    pass_on(process, std::move(old));
+    emit_image(process, std::move(old));
     image.parent = std::exchange(image.id, ++last_image_);
     image.start = time;
     image.forked = image.partial = image.continued = image.replaces = process.execed_earlier = false;
@@ -132,7 +132,7 @@ void Tracker::exec(Process& process, const Executed& executed, Nanos time) {
   image.program = program.id;
   image.cwd = process.cwd;
   unknown_directories_ += process.cwd.empty() && !executed.argv.empty() ? 1 : 0;
-  process.wait_status.reset();  // That of a thread which the exec killed.
+  process.wait_status.reset();  // Any status so far is that of a thread which the exec killed.
   process.changed = true;
   set_program(process, std::move(program));
 }
@@ -142,7 +142,7 @@ void Tracker::set_program(Process& process, Program program) {
   sink_(std::move(program));
 }
 
-void Tracker::pass_on(const Process& process, Image image) const {
+void Tracker::emit_image(const Process& process, Image image) const {
   image.forked &= !process.forked_earlier;
   image.execed &= !process.execed_earlier;
   sink_(std::move(image));
@@ -151,7 +151,7 @@ void Tracker::pass_on(const Process& process, Image image) const {
 void Tracker::publish_live() {
   for (auto& [key, process] : processes_) {
     if (!std::exchange(process.changed, false)) continue;
-    pass_on(process, process.image);
+    emit_image(process, process.image);
     process.image.replaces = true;
   }
 }

@@ -17,18 +17,18 @@ namespace ktrace::track {
 inline constexpr size_t kStoredArgvBytes = 64 << 10;
 inline constexpr std::string_view kUnknownTool = "(unknown)";
 
-// True if it was too long.
+// Cuts the command to kStoredArgvBytes. True if it was longer.
 bool cut_for_storing(std::vector<std::string>& argv);
 
 struct Process {
   Image image;
-  std::string cwd;  // As it is now; the image's is where it started.
+  std::string cwd;  // The current directory. The image has the one in which it started.
   int threads = 1;
-  int exiting_threads = 0;  // Among those.
+  int exiting_threads = 0;  // Counted in `threads` too.
   std::optional<int> wait_status;
   std::shared_ptr<const Program> program;
-  bool changed = true;  // Since its image was last passed on.
-  // These came before the segment in hand, which must not count them.
+  bool changed = true;  // Since the image was last sent to the sink.
+  // The fork or the exec came before the current segment, which must not count it.
   bool forked_earlier = false, execed_earlier = false;
 
   [[nodiscard]] bool is_ended_by(const Event& event) const;
@@ -48,7 +48,7 @@ class Tracker {
 
   Process* find(ProcessKey key);
 
-  // Passes it on, in the place of any that has its id.
+  // Sends the program to the sink, where it replaces any with the same id.
   void set_program(Process& process, Program program);
 
   // Passes on the live images that have changed. Most images end first, and so are written only once.
@@ -71,7 +71,7 @@ class Tracker {
   Process& start(const Event& event);
   void fork(Process& child, const Forked& forked);
   void exec(Process& process, const Executed& executed, Nanos time);
-  void pass_on(const Process& process, Image image) const;
+  void emit_image(const Process& process, Image image) const;
 
   Nanos origin_;
   FactSink sink_;
