@@ -65,6 +65,14 @@ def test_a_live_replay_has_segments_at_virtual_times(saved_make):
     assert total("syscalls", "tool", "folder", "--since", "2030-01-01T00:01:30Z") == one
 
 
+def test_memory_does_not_grow_with_the_copies_that_have_ended():
+    save("true")
+    few, many = (play("--copies", str(copies), "-o", f"{copies}.db") for copies in (500, 5000))
+    assert many["events"] == 10 * few["events"]
+    # Each copy's read buffer alone has 16 KiB, which would add 70 MiB.
+    assert many["peak_memory_bytes"] < few["peak_memory_bytes"] + (8 << 20)
+
+
 def test_a_stream_is_private_and_holds_no_secret():
     recipe = "-ls --password=arg5ecret $$API_TOKEN; mkdir $$API_TOKEN; cd $$API_TOKEN; false"
     write_files({"Makefile": f"all: t-$(API_TOKEN)\nt-%:\n\t{recipe}\n\tfalse\n"})

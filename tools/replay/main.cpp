@@ -1,10 +1,10 @@
 // ktrace-replay: saves a build's events, and plays them as a load or a test. docs/development.md describes
 // it.
-#include <sys/resource.h>
-
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/files.h"
+#include "capture/procfs/stat.h"
 #include "cli/options.h"
 #include "record/file_destination.h"
 #include "record/live.h"
@@ -58,9 +58,13 @@ void add_play(CLI::App& app, PlayArguments& arguments) {
   for (CLI::Option* option : cli::add_rotation(play, arguments.live_options)) option->needs(live);
 }
 
+// getrusage would also count the memory that the parent had at the fork.
+nlohmann::ordered_json peak_memory_bytes() {
+  const auto kib = capture::keyed_number(read_file("/proc/self/status").value_or(""), "VmHWM");
+  return kib ? nlohmann::ordered_json(*kib * 1024) : nullptr;
+}
+
 void print_costs(const PlayResult& result, Nanos wall) {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
   nlohmann::ordered_json losses = nlohmann::ordered_json::object();
   for (const auto& [loss, events] : result.totals.lost) {
     if (events > 0) losses[std::string(reason_of(loss))] = events;
@@ -70,9 +74,9 @@ void print_costs(const PlayResult& result, Nanos wall) {
       {"events_per_s", static_cast<double>(result.events) / to_seconds(wall)},
       {"virtual_s", to_seconds(result.virtual_time)},
       {"wall_s", to_seconds(wall)},
-      {"cpu_s", to_seconds(cpu_of(usage))},
+      {"cpu_s", to_seconds(process_cpu_now())},
       {"reader_cpu_s", to_seconds(thread_cpu_now())},
-      {"peak_memory_bytes", usage.ru_maxrss * 1024},
+      {"peak_memory_bytes", peak_memory_bytes()},
       {"max_lag_s", result.max_lag ? nlohmann::ordered_json(to_seconds(*result.max_lag)) : nullptr},
       {"losses", losses}};
   std::cout << costs.dump(2) << '\n';

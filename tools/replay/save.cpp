@@ -1,7 +1,10 @@
 #include "replay/save.h"
 
+#include <filesystem>
+
 #include "base/files.h"
 #include "base/mounts.h"
+#include "record/run.h"
 #include "replay/stream_builder.h"
 #include "store/reader.h"
 #include "store/recording_file.h"
@@ -15,6 +18,8 @@ int save(const std::string& path, record::WrapOptions options) {
   Mounts mounts;
   StreamBuilder builder({options.source.arguments, is_cached_path}, capture.variables,
                         std::bind_front(&Mounts::find, &mounts));
+  // Some sources come too late to read the first command, and the secrets of its environment.
+  record::mask_own_command(options.command, std::filesystem::current_path(), builder.masker());
   options.output = path + ".db";
   options.on_event = std::bind_front(&StreamBuilder::add, &builder);
   const record::WrapResult result = record::wrap(options);

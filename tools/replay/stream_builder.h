@@ -25,6 +25,8 @@ class StreamBuilder {
   StreamBuilder& operator=(const StreamBuilder&) = delete;
   ~StreamBuilder();
 
+  attribute::Masker& masker() { return masker_; }
+
   // The first event must be the fork of the first process. Times count from it.
   void add(Event event);
 

@@ -36,16 +36,15 @@ int usable_cores() {
   return cores;
 }
 
-// Masking the command also teaches the masker the secrets in ktrace's own environment.
-std::vector<std::string> masked_command(const std::vector<std::string>& command, const std::string& cwd,
-                                        attribute::Masker& masker) {
+}  // namespace
+
+std::vector<std::string> mask_own_command(const std::vector<std::string>& command, const std::string& cwd,
+                                          attribute::Masker& masker) {
   Executed executed;
   executed.argv = command;
   for (char** entry = environ; *entry != nullptr; ++entry) executed.variables.emplace_back(*entry);
   return masker.mask_command(std::string(base_name(command.at(0))), executed, cwd);
 }
-
-}  // namespace
 
 Run describe_run(const std::vector<std::string>& command, SourceKind source, const CaptureOptions& capture,
                  attribute::Masker& masker) {
@@ -60,7 +59,7 @@ Run describe_run(const std::vector<std::string>& command, SourceKind source, con
   run.source = source;
   run.detail = capture.detail;
   run.cwd = std::filesystem::current_path(ignored);
-  run.command = masked_command(command, run.cwd, masker);
+  run.command = mask_own_command(command, run.cwd, masker);
   masker.mask_name(run.cwd);
   track::cut_for_storing(run.command);
   run.rules_version = attribute::kRulesVersion;
