@@ -56,7 +56,7 @@ def test_copies_multiply_the_sums_and_share_only_system_directories(saved_make, 
 
 def test_a_live_replay_has_segments_at_virtual_times(saved_make):
     times = ["--every", "1m", "--start", "2030-01-01T00:00:00Z", "--rotate-every", "1m"]
-    play("--copies", "3", *times, "--live", "-o", "folder")
+    play("--copies", "3", *times, "--commit-every", "20s", "--live", "-o", "folder")
     starts = sorted(name.split("-")[-3] for name in os.listdir("folder"))
     assert starts == ["20300101T000000Z", "20300101T000100Z", "20300101T000200Z"]
     assert report("tool", "folder")["meta"]["complete"]

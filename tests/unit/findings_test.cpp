@@ -121,21 +121,23 @@ std::vector<Plant> plants() {
   };
 }
 
-std::multiset<Value> rules_that_speak(const Plant& plant, int amount) {
+std::set<std::string> rules_that_fire(const Plant& plant, int amount) {
   PlantedBuild build;
   for (const char* stem : {"a", "b", "c"}) build.compile(stem, 1, 10);
   plant.add(build, amount);
-  return column_values(analyze::findings(build.play()), "name");
+  std::set<std::string> names;
+  for (const Finding& finding : analyze::findings(build.play()).list) names.emplace(finding.name);
+  return names;
 }
 
 }  // namespace
 
-TEST_CASE("each rule speaks of its planted problem, alone, and is silent just below its limit") {
-  const Value always = std::string("lookups");
+TEST_CASE("each rule fires on its planted problem, alone, and is silent just below its limit") {
+  const std::string always = "lookups";
   for (const Plant& plant : plants()) {
     INFO(plant.rule);
-    CHECK(rules_that_speak(plant, plant.harmless) == std::multiset<Value>{always});
-    CHECK(rules_that_speak(plant, plant.harmful) == std::multiset<Value>{always, plant.rule});
+    CHECK(rules_that_fire(plant, plant.harmless) == std::set<std::string>{always});
+    CHECK(rules_that_fire(plant, plant.harmful) == std::set<std::string>{always, plant.rule});
   }
 }
 

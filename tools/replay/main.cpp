@@ -52,6 +52,8 @@ void add_play(CLI::App& app, PlayArguments& arguments) {
   const auto parse_start = [](const std::string& text) { return parse_time_point(text, calendar_now()); };
   cli::add_parsed(play, "--start", schedule.calendar_start, parse_start, "a time, such as 2026-01-31 or 90d",
                   "The calendar time at which the virtual clock starts (default: now)");
+  cli::add_duration(play, "--commit-every", arguments.options.commit_every,
+                    "Virtual time between commits; a longer one gets through idle days sooner");
   play.add_option("--config", arguments.config, "Rules that name packages, in TOML");
   CLI::Option* live =
       play.add_flag("--live", arguments.live, "Write a folder of segments, as ktrace live does");

@@ -48,16 +48,17 @@ Run describe_replay(const Stream& stream, const PlayOptions& options) {
 }  // namespace
 
 PlayResult play(const Stream& stream, const PlayOptions& options, record::Destination& destination) {
-  record::Pipeline pipeline(
-      {.arguments = stream.header().arguments,
-       .rules = options.rules,
-       .host = host_of(stream.header()),
-       .spool = {.max_bytes = options.spool_bytes, .lossless = !options.speed},
-       .commit_every = options.segment_time ? record::kLiveCommitEvery : record::kWrapCommitEvery,
-       .segment_time = options.segment_time},
-      {.annotate = [&](Run& run) {
-        if (run.finished && !run.is_live()) record::add_command_outcome(run, pipeline.attributor());
-      }});
+  record::Pipeline pipeline({.arguments = stream.header().arguments,
+                             .rules = options.rules,
+                             .host = host_of(stream.header()),
+                             .spool = {.max_bytes = options.spool_bytes, .lossless = !options.speed},
+                             .commit_every = options.commit_every.value_or(
+                                 options.segment_time ? record::kLiveCommitEvery : record::kWrapCommitEvery),
+                             .segment_time = options.segment_time},
+                            {.annotate = [&](Run& run) {
+                              if (run.finished && !run.is_live())
+                                record::add_command_outcome(run, pipeline.attributor());
+                            }});
   auto owned =
       std::make_unique<ReplaySource>(stream, options.schedule, [&](Event&& event) { pipeline.apply(event); });
   ReplaySource& source = *owned;

@@ -15,6 +15,7 @@ struct PlayOptions {
   // in a real recording. Without it, the replay goes as fast as it can without loss.
   std::optional<double> speed{};
   std::optional<Nanos> segment_time{};  // Makes it a live recording.
+  std::optional<Nanos> commit_every{};  // By default, as in a real recording.
   attribute::PackageRules rules{};
   size_t spool_bytes = record::SpoolOptions().max_bytes;
 };
