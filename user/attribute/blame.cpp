@@ -212,7 +212,7 @@ void Blamer::charge(const track::Process& process, const LookedUp& lookup, Entry
                    sums);
 }
 
-// A sandbox has mounts of its own, which we do not know, so there the first folder stands for one.
+// A sandbox has mounts of its own, which ktrace cannot see, so there the first folder stands for one.
 void Blamer::note_sleep(const LookupState& state, const track::Process& process, const LookedUp& lookup) {
   const std::string path = resolve(process, lookup, lookup.path);
   const auto [point, type] = state.other_root ? std::pair(path.substr(0, path.find('/', 1)), std::string())
