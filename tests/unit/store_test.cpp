@@ -163,7 +163,7 @@ TEST_CASE("every fact comes back from a file as it went in") {
     const StoredFacts written = RandomFacts(seed).recording(90);
     const std::string path = folder.file(std::to_string(seed), "");
     written.write(path);
-    store::open_reader(path)->check();
+    store::open_reader(path)->check_all();
     CHECK(same_facts(StoredFacts::read(path), written));
   }
 }
@@ -194,7 +194,7 @@ TEST_CASE("format 1's facts give the same reports from format 2") {
   CHECK(every_report(folder.file("new.db")) == every_report(kFormat1Fixture));
 }
 
-// Nothing here calls Reader::check, so this is how a large file is read too.
+// Nothing here checks the file ahead of time, so this is how a large file is read too.
 TEST_CASE("no flipped bit changes a fact in silence") {
   const TemporaryFolder folder;
   RandomFacts(2).recording(60).write(folder.file("sound", ""));

@@ -50,6 +50,11 @@ class Counters {
     present_[static_cast<size_t>(counter)] = true;
   }
 
+  void set(Counter counter, int64_t value) {
+    values_[static_cast<size_t>(counter)] = value;
+    present_[static_cast<size_t>(counter)] = true;
+  }
+
   Counters& operator+=(const Counters& other) {
     for (size_t index = 0; index < values_.size(); ++index) fold_in(index, other.values_[index]);
     present_ |= other.present_;

@@ -106,7 +106,7 @@ Recordings open_recordings(const std::vector<std::string>& paths, const Period& 
 std::vector<SegmentHandle> open_segments(const std::vector<std::string>& paths, const Period& period) {
   std::vector<SegmentHandle> segments;
   for (Series& series : find_series(paths, period)) {
-    for (SegmentHandle& segment : series) segments.emplace_back(std::move(segment))->check();
+    for (SegmentHandle& segment : series) segments.emplace_back(std::move(segment))->check_all();
   }
   return segments;
 }

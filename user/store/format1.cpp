@@ -56,7 +56,9 @@ class Format1Reader : public Reader {
   [[nodiscard]] const std::string& path() const override { return database_.path(); }
   [[nodiscard]] const Run& run() const override { return run_; }
 
-  void check() override {
+  void check_names() override { check_all(); }
+
+  void check_all() override {
     constexpr int64_t kLargestChecked = 32 << 20;
     if (database_.bytes() > kLargestChecked) return;
     Statement check(database_, "PRAGMA quick_check(1)");
@@ -188,7 +190,7 @@ class Format1Reader : public Reader {
     Varints counters(database_, row.text());
     for (const Counter counter : kPackedCounters) {
       if (const auto number = static_cast<uint64_t>(counters.next()))
-        image.counters.add(counter, static_cast<int64_t>(number - 1));
+        image.counters.set(counter, static_cast<int64_t>(number - 1));
     }
     if (parts == ImageParts::sums) return;
     for (Id* id : {&image.parent, &image.program}) *id = row.integer();

@@ -30,8 +30,10 @@ class Reader {
   [[nodiscard]] virtual const std::string& path() const = 0;
   [[nodiscard]] virtual const Run& run() const = 0;
 
-  // Looks for damage in the whole of a small file, so that a report need not stop halfway.
-  virtual void check() = 0;
+  // These look for damage ahead of time, so that an output need not stop halfway. The first covers, in a
+  // small file, the names that a report reads only as it prints each row.
+  virtual void check_names() = 0;
+  virtual void check_all() = 0;
 
   // In order of starting, so the continued images come first. It stops when `visit` gives false.
   virtual void for_each_image(ImageParts parts, const std::function<bool(Image&)>& visit) = 0;

@@ -86,7 +86,7 @@ void Recording::read_names() {
   std::string key;
   // The latest segment comes first, so that the sort leaves its version of each job in front.
   for (auto segment = segments_.rbegin(); segment != segments_.rend(); ++segment) {
-    (*segment)->check();
+    (*segment)->check_names();
     (*segment)->for_each_package([&](Package package) {
       package.start -= run_.offset;
       packages_.try_emplace(package.id, package);

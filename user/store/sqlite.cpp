@@ -135,29 +135,10 @@ bool Statement::find(int64_t parameter) {
   return bind(parameter).step();
 }
 
-std::optional<size_t> Statement::column_named(std::string_view name) const {
-  for (size_t column = 0; column < columns(); ++column) {
-    const char* found = sqlite3_column_name(handle_.get(), static_cast<int>(column));
-    if (found != nullptr && name == found) return column;
-  }
-  return std::nullopt;
-}
-
-void Statement::read_cells(std::vector<Cell>& cells) {
-  cells.resize(columns());
-  int column = 0;
-  for (Cell& cell : cells) {
-    sqlite3_value* value = sqlite3_column_value(handle_.get(), column++);
-    cell = {sqlite3_value_type(value)};
-    if (cell.type == SQLITE_INTEGER) {
-      cell.number = sqlite3_value_int64(value);
-    } else if (cell.type == SQLITE_FLOAT) {
-      cell.number = std::bit_cast<int64_t>(sqlite3_value_double(value));
-    } else if (cell.type != SQLITE_NULL) {
-      const auto* bytes = static_cast<const char*>(sqlite3_value_blob(value));
-      cell.bytes = {bytes, static_cast<size_t>(sqlite3_value_bytes(value))};
-    }
-  }
+std::vector<std::string> Statement::column_names() const {
+  std::vector<std::string> names(static_cast<size_t>(sqlite3_column_count(get())));
+  for (int column = 0; std::string & name : names) name = sqlite3_column_name(get(), column++);
+  return names;
 }
 
 void Statement::bind_one(const Cell& cell) {

@@ -87,11 +87,8 @@ class Statement {
   // Starts a query afresh with its one parameter. False if that gives no row.
   bool find(int64_t parameter);
 
-  [[nodiscard]] size_t columns() const { return static_cast<size_t>(sqlite3_column_count(handle_.get())); }
-  [[nodiscard]] std::optional<size_t> column_named(std::string_view name) const;
-
-  // The whole row. It lasts until the next step.
-  void read_cells(std::vector<Cell>& cells);
+  [[nodiscard]] sqlite3_stmt* get() const { return handle_.get(); }
+  [[nodiscard]] std::vector<std::string> column_names() const;
 
   // Each reads the next column of the row.
   std::optional<int64_t> maybe_integer();

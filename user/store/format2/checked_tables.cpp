@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view kManifest = "manifest";
 constexpr size_t kMostColumns = 128;
 
-// The table's name is the seed, so that one table's page cannot pass for another's.
+// The table's name goes into it, so that one table's page cannot pass for another's.
 int64_t checksum_of(std::string_view table, Cells cells) {
   std::array<uint64_t, kMostColumns> values;
   std::array<uint8_t, kMostColumns> types;
@@ -23,26 +23,29 @@ int64_t checksum_of(std::string_view table, Cells cells) {
     types.at(at) = static_cast<uint8_t>(cell.type);
     values.at(at) = cell.bytes.empty() ? static_cast<uint64_t>(cell.number) : hash_bytes(cell.bytes);
   }
-  const uint64_t seed = XXH3_64bits(types.data(), cells.size()) ^ hash_bytes(table);
-  // SQLite stores a signed number of 32 bits in four bytes.
-  return static_cast<int32_t>(XXH3_64bits(values.data(), cells.size() * sizeof(uint64_t)) ^ seed);
+  const uint64_t hash = XXH3_64bits(values.data(), cells.size() * sizeof(uint64_t)) ^
+                        XXH3_64bits(types.data(), cells.size()) ^ hash_bytes(table);
+  return static_cast<int32_t>(hash);  // SQLite stores a signed number of 32 bits in four bytes.
+}
+
+std::vector<std::string> columns_in(const Database& database, std::string_view table) {
+  return Statement(database, fmt::format("SELECT * FROM {}", table)).column_names();
 }
 
 Error changed(const Database& database, std::string_view table) {
   return database.damaged(fmt::format("its table {} does not match its checksums", table));
 }
 
-Cells read_checked(const Database& database, std::string_view table, Statement& row,
-                   std::vector<Cell>& cells) {
-  row.read_cells(cells);
+Cells read_checked(const Database& database, std::string_view table, const RowCursor& row) {
+  const Cells cells = row.cells();
   if (cells.size() < 2 || cells.size() > kMostColumns) throw changed(database, table);
-  const Cells values = Cells(cells).first(cells.size() - 1);
+  const Cells values = cells.first(cells.size() - 1);
   if (cells.back().number != checksum_of(table, values)) throw changed(database, table);
   return values;
 }
 
 std::string insert_sql(const Database& database, std::string_view on_conflict, const std::string& table) {
-  const std::vector<char> marks(Statement(database, "SELECT * FROM " + table).columns(), '?');
+  const std::vector<char> marks(columns_in(database, table).size(), '?');
   return fmt::format("INSERT OR {} INTO {} VALUES ({})", on_conflict, table, fmt::join(marks, ","));
 }
 
@@ -108,12 +111,11 @@ void ManifestWriter::write(std::span<TableWriter* const> tables) {
 Manifest read_manifest(const Database& database) {
   const auto definitions = definitions_in(database);
   Manifest manifest;
-  std::vector<Cell> buffer;
-  for (Statement row(
-           database,
-           fmt::format("SELECT id, name, definition, row_count, last_id, checksum FROM {}", kManifest));
-       row.step();) {
-    const Cells cells = read_checked(database, kManifest, row, buffer);
+  enable_row_cursors(database);
+  const auto columns =
+      std::to_array<std::string>({"id", "name", "definition", "row_count", "last_id", "checksum"});
+  for (RowCursor row(database, kManifest, columns, ""); row.next();) {
+    const Cells cells = read_checked(database, kManifest, row);
     const std::pair definition(std::string(cells[1].bytes), cells[2].number);
     if (std::ranges::count(definitions, definition) != 1)
       throw database.damaged("the definition of " + definition.first + " has changed");
@@ -126,14 +128,19 @@ TableReader::TableReader(const Database& database, const Manifest& manifest, std
     : database_(database),
       name_(name),
       extent_(extent_of(database, manifest, name)),
-      find_(database, fmt::format("SELECT * FROM {} WHERE id = ?", name)) {}
+      columns_(columns_in(database, name)),
+      find_(database, name, columns_, "WHERE id = ?") {}
+
+std::optional<size_t> TableReader::column(std::string_view name) const {
+  const auto found = std::ranges::find(columns_, name);
+  return found != columns_.end() ? std::optional<size_t>(found - columns_.begin()) : std::nullopt;
+}
 
 // Rows that are each sound, in rising order and as many as were written, are the rows that were written.
 void TableReader::scan(const std::function<bool(Cells)>& visit) const {
-  std::vector<Cell> buffer;
   TableExtent seen;
-  for (Statement row(database_, fmt::format("SELECT * FROM {} ORDER BY id", name_)); row.step();) {
-    const Cells cells = read_checked(database_, name_, row, buffer);
+  for (RowCursor row(database_, name_, columns_, "ORDER BY id"); row.next();) {
+    const Cells cells = read_checked(database_, name_, row);
     if (cells[0].number <= seen.last_id) throw changed(database_, name_);
     seen = {seen.rows + 1, cells[0].number};
     if (!visit(cells)) return;
@@ -144,7 +151,7 @@ void TableReader::scan(const std::function<bool(Cells)>& visit) const {
 Cells TableReader::find(Id id) {
   if (id <= 0 || id > extent_.last_id) return {};
   if (find_.find(id)) {
-    const Cells cells = read_checked(database_, name_, find_, found_);
+    const Cells cells = read_checked(database_, name_, find_);
     if (cells[0].number != id) throw changed(database_, name_);
     return cells;
   }

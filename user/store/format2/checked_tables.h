@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "model/facts.h"
-#include "store/sqlite.h"
+#include "store/format2/row_cursor.h"
 
 namespace ktrace::store::format2 {
 
@@ -62,7 +62,7 @@ class ManifestWriter {
   std::vector<std::pair<std::string, int64_t>> definitions_;  // Each name, with the checksum of its SQL.
 };
 
-// By table. Throws if a definition has changed.
+// By table. Read it before any TableReader is made. Throws if a definition has changed.
 using Manifest = std::map<std::string, TableExtent, std::less<>>;
 Manifest read_manifest(const Database& database);
 
@@ -78,15 +78,15 @@ class TableReader {
   Cells find(Id id);
 
   // The place of a column among the cells. Nothing if the file is older than the column.
-  [[nodiscard]] std::optional<size_t> column(std::string_view name) const { return find_.column_named(name); }
+  [[nodiscard]] std::optional<size_t> column(std::string_view name) const;
   [[nodiscard]] Id last_id() const { return extent_.last_id; }
 
  private:
   const Database& database_;
   std::string name_;
   TableExtent extent_;
-  Statement find_;
-  std::vector<Cell> found_;
+  std::vector<std::string> columns_;
+  RowCursor find_;
   std::optional<std::vector<Id>> ids_;  // All of them, once a row has not been found.
 };
 

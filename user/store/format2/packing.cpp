@@ -95,6 +95,7 @@ void Packer::share(PackedList& list) {
 ImageRow Packer::pack(const Image& image) {
   ImageRow row{image};
   if (image.end) row.wall = *image.end - image.start;
+  for (size_t bit = 0; bit < kImageMarks.size(); ++bit) row.marks |= image.*kImageMarks[bit] ? 1 << bit : 0;
   row.cwd_name = strings_.id_of(image.cwd);
   std::ranges::sort(row.calls, {}, [](const CallCount& count) { return std::string_view(count.call->name); });
   for (const auto& [call, calls, errors, cpu, wait] : row.calls) {

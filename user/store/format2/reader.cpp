@@ -57,15 +57,15 @@ class Format2Reader : public Reader {
   [[nodiscard]] const std::string& path() const override { return database_.path(); }
   [[nodiscard]] const Run& run() const override { return run_; }
 
-  void check() override {
+  void check_names() override {
     constexpr int64_t kLargestChecked = 8 << 20;
-    if (database_.bytes() > kLargestChecked) return;
-    const auto scan = [](const TableReader& each) { each.scan([](Cells /*cells*/) { return true; }); };
-    scan(string_table_);
-    scan(table<ProgramRow>().untyped());
-    scan(table<CompileRow>().untyped());
-    scan(table<BlameRow>().untyped());
-    scan(table<ImageRow>().untyped());
+    if (database_.bytes() <= kLargestChecked) check(name_tables());
+  }
+
+  void check_all() override {
+    check(name_tables());
+    check(std::array{&table<ImageRow>().untyped(), &table<BlameRow>().untyped(), &table<JobRow>().untyped(),
+                     &table<PackageRow>().untyped()});
   }
 
   void for_each_image(ImageParts parts, const std::function<bool(Image&)>& visit) override {
@@ -114,6 +114,14 @@ class Format2Reader : public Reader {
     return table ? *table : table.emplace(database_, manifest_, strings_);
   }
 
+  std::array<const TableReader*, 3> name_tables() {
+    return {&string_table_, &table<ProgramRow>().untyped(), &table<CompileRow>().untyped()};
+  }
+
+  static void check(std::span<const TableReader* const> tables) {
+    for (const TableReader* each : tables) each->scan([](Cells /*cells*/) { return true; });
+  }
+
   void read_run() {
     const auto row = table<RunRow>().find(1);
     if (!row) throw database_.damaged("it does not say what was run");
@@ -132,6 +140,7 @@ class Format2Reader : public Reader {
 
   Image& unpacked(ImageRow& row, ImageParts parts) {
     row.end = row.wall ? std::optional(row.start + *row.wall) : std::nullopt;
+    for (size_t bit = 0; bit < kImageMarks.size(); ++bit) row.*kImageMarks[bit] = (row.marks >> bit & 1) != 0;
     if (parts == ImageParts::all) {
       row.cwd = strings_[row.cwd_name];
       unpacker_.unpack_calls(row);

@@ -118,7 +118,7 @@ class RowDecoder {
   void counters(Counters& field) {
     field = {};
     for (size_t index = 0; index < kCounterNames.size(); ++index) {
-      if (const Cell& cell = next(); !cell.is_null()) field.add(static_cast<Counter>(index), cell.number);
+      if (const Cell& cell = next(); !cell.is_null()) field.set(static_cast<Counter>(index), cell.number);
     }
   }
 

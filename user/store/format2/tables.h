@@ -79,10 +79,14 @@ struct PackageRow : Package {
   static constexpr std::string_view kTable = "package";
 };
 
+inline constexpr std::array kImageMarks = {&Image::forked, &Image::execed, &Image::partial,
+                                           &Image::continued};
+
 // `wall` is stored for `end`, since it is shorter. The others stand for `cwd` and `calls`.
 struct ImageRow : Image {
   static constexpr std::string_view kTable = "image";
   std::optional<Nanos> wall{};
+  int marks = 0;  // Bit N is kImageMarks[N].
   Id cwd_name = 0;
   PackedList packed_calls{};
 };
@@ -175,10 +179,7 @@ void columns(auto& io, ImageRow& row) {
   io.name("tool", row.tool);
   io.value("start_ns", row.start);
   io.value("wall_ns", row.wall);
-  io.value("forked", row.forked);
-  io.value("execed", row.execed);
-  io.value("partial", row.partial);
-  io.value("continued", row.continued);
+  io.value("marks", row.marks);
   io.value("parent", row.parent);
   io.value("program", row.program);
   io.value("pid", row.pid);

@@ -48,6 +48,10 @@ std::string ending_sql(std::string_view wait_status) {
                      wait_status);
 }
 
+std::string mark_sql(bool Image::*mark) {
+  return fmt::format("marks >> {} & 1", std::ranges::find(kImageMarks, mark) - kImageMarks.begin());
+}
+
 // With `grouped`, a row of the view is many images.
 std::string formula_sql(const Formula& formula, bool grouped) {
   const auto folded = [&](Fold fold, std::string_view column) {
@@ -75,10 +79,11 @@ std::string formula_sql(const Formula& formula, bool grouped) {
     case Formula::Op::coalesce:
       return fmt::format("coalesce({}, {})", operand(0), operand(1));
     case Formula::Op::property:
-      if (formula.property == Property::processes) return folded(Fold::sum, "forked");
-      if (formula.property == Property::execs) return folded(Fold::sum, "execed");
+      if (formula.property == Property::processes) return folded(Fold::sum, mark_sql(&Image::forked));
+      if (formula.property == Property::execs) return folded(Fold::sum, mark_sql(&Image::execed));
       if (formula.property == Property::running) return folded(Fold::sum, "wall_ns IS NULL");
-      if (formula.property == Property::partial) return folded(Fold::peak, "partial OR continued");
+      if (formula.property == Property::partial)
+        return folded(Fold::peak, mark_sql(&Image::partial) + " OR " + mark_sql(&Image::continued));
       break;
     case Formula::Op::square_root:
       break;
