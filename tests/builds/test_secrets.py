@@ -13,7 +13,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from harness import KTRACE, every_source, ktrace, record, rows, seen, wait_until
+from harness import KTRACE, every_source, ktrace, record, rows, seen, seen, wait_until
 
 PROGRAMS = ["tool", "curl", "mysql", "docker login", "git push", "cmake", "gradle", "env tool", "nice tool"]
 ARGUMENTS = [
@@ -108,9 +108,8 @@ def test_no_planted_secret_is_in_a_recording_its_wal_an_export_or_stderr(source,
     environment = with_stand_ins() | {"DEPLOY_TOKEN": inherited}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as tracer:
         try:
-            wal = Path("ktrace.db-wal")
-            wait_until(lambda: wal.exists() and b"touch ran" in wal.read_bytes())
-            written = [wal.read_bytes()]
+            wait_until(seen("ran", "ktrace.db"))
+            written = [Path("ktrace.db-wal").read_bytes()]
         finally:
             Path("stop").touch()
         written += [tracer.communicate()[1], Path("ktrace.db").read_bytes()]
