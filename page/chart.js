@@ -75,7 +75,7 @@ export class Chart {
       (family, panel) => `${human(this.drawPanel(surface, family, (panel + 1) * PANEL), "count")} ${family}`,
     );
     const row = this.rows[this.chosen];
-    /** @param {Counter} counter */
+    /** @param {string} counter */
     const count = (counter) => human(this.groups.sum(counter)[row], "count");
     byId("chart-status").textContent =
       row === undefined

@@ -1,4 +1,4 @@
-// Unpacks the data, and adds up processes.
+// Unpacks the data, adds up processes, and works out their metrics.
 
 /** @param {string} base64 */
 function inflate(base64) {
@@ -10,7 +10,7 @@ function inflate(base64) {
 }
 
 /**
- * An array whose key starts with "+" holds steps. A group with no things has no arrays at all.
+ * A column whose key starts with "+" holds steps. A group with no things has no columns at all.
  * @param {Record<string, number[]>} group
  */
 function restore(group) {
@@ -22,12 +22,22 @@ function restore(group) {
   return Object.keys(group).length > 0 ? group : new Proxy(group, { get: () => [] });
 }
 
-/** @type {(text: string) => Promise<Data>} */
+/**
+ * user/render/html/packing.h has the format.
+ * @type {(text: string) => Promise<Data>}
+ */
 export async function unpack(text) {
   const [json, commands] = await Promise.all(text.split(" ").map(inflate));
-  const data = JSON.parse(json);
-  for (const [key, group] of Object.entries(data)) {
-    if (group !== null && typeof group === "object") data[key] = restore(group);
+  const lines = json.split("\n").map((line) => JSON.parse(line));
+  const data = lines.pop();
+  for (const group of data.groups) {
+    /** @type {Record<string, number[][]>} */
+    const pieces = {};
+    for (const [name, key, values] of lines) {
+      if (name === group) pieces[key] = [...(pieces[key] ?? []), values];
+    }
+    const columns = Object.entries(pieces).map(([key, [first, ...rest]]) => [key, first.concat(...rest)]);
+    data[group] = restore(Object.fromEntries(columns));
   }
   return { ...data, commands: commands.split("\n") };
 }
@@ -44,6 +54,41 @@ export function ownerAt({ processes, spans, recipes }, level) {
 export const LEVELS = ["package", "recipe", "compile", "tool"];
 export const CAUSES = /** @type {const} */ (["lookup", "io", "memory", "fault", "spawn", "exit", "other"]);
 
+/** @type {(values: Float64Array, factor: number) => Float64Array} */
+function scaled(values, factor) {
+  const result = values.slice();
+  for (let row = 0; factor !== 1 && row < result.length; row++) result[row] *= factor;
+  return result;
+}
+
+/**
+ * Overwrites `left` with the result.
+ * @type {(op: BinaryOp, left: Float64Array, right: Float64Array) => Float64Array}
+ */
+function combine(op, left, right) {
+  const rows = left.length;
+  if (op === "add") for (let row = 0; row < rows; row++) left[row] += right[row];
+  if (op === "subtract") for (let row = 0; row < rows; row++) left[row] -= right[row];
+  if (op === "multiply") for (let row = 0; row < rows; row++) left[row] *= right[row];
+  if (op === "divide") for (let row = 0; row < rows; row++) left[row] /= right[row] || Number.NaN;
+  if (op === "coalesce")
+    for (let row = 0; row < rows; row++) if (Number.isNaN(left[row])) left[row] = right[row];
+  return left;
+}
+
+/**
+ * An input, folded over all the processes of the page.
+ * @type {(data: Data, input: string) => number}
+ */
+function grandTotal({ processes, inputs }, input) {
+  const { unit, peak } = inputs[input];
+  let total = Number.NaN;
+  for (const value of processes[input]) {
+    if (value !== null) total = peak ? Math.max(total || 0, value) : (total || 0) + value;
+  }
+  return total * unit;
+}
+
 // The processes of a scope, in rows by what they belong to. NaN is "not measured".
 export class Groups {
   /**
@@ -52,7 +97,7 @@ export class Groups {
    * @param {Partial<Scope>} scope
    */
   constructor(data, level, scope) {
-    this.processes = data.processes;
+    this.data = data;
     /** @type {number[]} The thing of each row. */
     this.ids = [];
     /** @type {number[]} Its first process. */
@@ -89,11 +134,14 @@ export class Groups {
     return sums;
   }
 
-  /** @param {Counter} counter */
-  sum(counter) {
-    return this.cached(counter, (sums) => {
-      const values = this.processes[counter];
-      const peak = counter === "max_rss_bytes";
+  /**
+   * One of the inputs, folded over each row. It stays in the input's unit.
+   * @param {string} input
+   */
+  sum(input) {
+    return this.cached(`input ${input}`, (sums) => {
+      const values = this.data.processes[input];
+      const { peak } = this.data.inputs[input];
       for (let process = 0; process < values.length; process++) {
         const row = this.rowOf[process];
         const value = values[process];
@@ -103,35 +151,46 @@ export class Groups {
     });
   }
 
-  kernel() {
-    return this.cached("kernel", (sums) => {
-      sums.fill(0);
-      for (const cause of CAUSES) {
-        const part = this.sum(`${cause}_ns`);
-        for (let row = 0; row < sums.length; row++) sums[row] += part[row];
-      }
+  /**
+   * A metric of each row. Times are microseconds, to the nearest nanosecond.
+   * @param {string} key
+   */
+  metric(key) {
+    return this.cached(`metric ${key}`, (values) => {
+      const metric = this.data.metrics.find((each) => each.key === key);
+      if (metric === undefined) return;
+      values.set(this.evaluate(metric.formula));
+      if (metric.unit !== "seconds") return;
+      for (let row = 0; row < values.length; row++) values[row] = Math.round(values[row] * 1e9) / 1e3;
     });
   }
 
-  // As in user/model/metrics.cpp: a row that met no tick gets the share of the whole.
-  system() {
-    return this.cached("system", (sums) => {
-      const [user, system, run] = [this.sum("user_tick_ns"), this.sum("system_tick_ns"), this.sum("run_ns")];
-      const total = (/** @type {(number | null)[]} */ values) =>
-        Number(values.reduce((a, b) => Number(a) + Number(b), 0));
-      const allSystem = total(this.processes.system_tick_ns);
-      const usual = allSystem / (allSystem + total(this.processes.user_tick_ns)) || 0;
-      for (let row = 0; row < sums.length; row++) {
-        const ticks = user[row] + system[row];
-        sums[row] = run[row] * (ticks > 0 ? system[row] / ticks : usual);
-      }
-    });
+  /**
+   * As `evaluate` in user/model/formula.cpp, for all rows at once. The result is a new array.
+   * @type {(formula: Formula) => Float64Array}
+   */
+  evaluate(formula) {
+    const same = (/** @type {number} */ value) => new Float64Array(this.ids.length).fill(value);
+    switch (formula.op) {
+      case "constant":
+        return same(formula.value);
+      case "total":
+        return scaled(this.sum(formula.input), this.data.inputs[formula.input].unit);
+      case "grand_total":
+        return same(grandTotal(this.data, formula.input));
+      case "wall_ns":
+        return scaled(this.wall(), 1000);
+      case "square_root":
+        return this.evaluate(formula.operands[0]).map(Math.sqrt);
+      default:
+        return combine(formula.op, this.evaluate(formula.operands[0]), this.evaluate(formula.operands[1]));
+    }
   }
 
   // The time during which a row had a live process. They come in order of starting.
   wall() {
     return this.cached("wall", (sums) => {
-      const { start, length } = this.processes;
+      const { start, length } = this.data.processes;
       const covered = new Float64Array(sums.length);
       sums.fill(0);
       for (let process = 0; process < start.length; process++) {

@@ -1,4 +1,4 @@
-// Draws the timeline: the axis, the chain, the builders' lanes, the recipes' lanes, and the load.
+// Draws the timeline: the axis, the critical path, the builders' lanes, the recipes' lanes, and the load.
 import { dashedLine, surfaceOf } from "./canvas.js";
 import { Groups } from "./data.js";
 import { elide, humanSeconds } from "./format.js";
@@ -22,16 +22,17 @@ export class Painter {
   constructor(data, canvas) {
     this.data = data;
     this.canvas = canvas;
-    const { spans, chain } = data;
+    const { spans, critical_path: path } = data;
     const groups = new Groups(data, "span", {});
     this.kernel = new Float64Array(spans.start.length);
     this.cpu = new Float64Array(spans.start.length);
+    const [kernel, cpu] = [groups.metric("kernel_s"), groups.metric("cpu_s")];
     for (const [row, span] of groups.ids.entries()) {
-      this.kernel[span] = groups.kernel()[row];
-      this.cpu[span] = groups.sum("run_ns")[row];
+      this.kernel[span] = kernel[row];
+      this.cpu[span] = cpu[row];
     }
-    this.linkOf = new Int32Array(spans.start.length).fill(-1);
-    for (const [link, span] of chain.span.entries()) this.linkOf[span] = link;
+    this.pathIntervalOf = new Int32Array(spans.start.length).fill(-1);
+    for (const [interval, span] of path.span.entries()) this.pathIntervalOf[span] = interval;
     const lanes = [1, 0];
     for (const [span, holds] of spans.holds.entries())
       lanes[holds] = Math.max(lanes[holds], spans.lane[span] + 1);
@@ -58,7 +59,7 @@ export class Painter {
    * @type {(period: Period, x: number, y: number) => number}
    */
   spanAt(period, x, y) {
-    const { spans, chain } = this.data;
+    const { spans, critical_path: path } = this.data;
     for (const slack of x < GUTTER ? [] : [0, 2]) {
       const [early, late] = [this.timeAt(period, x - slack), this.timeAt(period, x + slack)];
       /** @type {(of: Intervals, at: number) => boolean} */
@@ -67,7 +68,7 @@ export class Painter {
         (y - this.topOf(span)) / this.laneHeight[spans.holds[span]];
       const span =
         y >= AXIS && y < AXIS + LANE
-          ? (chain.span.find((_, link) => hits(chain, link)) ?? -1)
+          ? (path.span.find((_, interval) => hits(path, interval)) ?? -1)
           : spans.start.findIndex((_, each) => hits(spans, each) && Math.floor(below(each)) === 0);
       if (span >= 0) return span;
     }
@@ -155,17 +156,17 @@ export class Painter {
   /** @param {Scaled} scaled */
   paintChain(scaled) {
     const { pen, colours } = scaled;
-    const { chain, spans } = this.data;
+    const { critical_path: path, spans } = this.data;
     this.eachVisible(
       scaled,
-      chain,
+      path,
       () => 0,
-      (link, left, size) => {
-        pen.fillStyle = spans.holds[chain.span[link]] ? colours.builder : colours.chain;
+      (interval, left, size) => {
+        pen.fillStyle = spans.holds[path.span[interval]] ? colours.builder : colours.chain;
         pen.fillRect(left, AXIS, size, LANE);
-        this.label(scaled, chain.span[link], left, size, AXIS + 8);
+        this.label(scaled, path.span[interval], left, size, AXIS + 8);
         pen.fillStyle = colours.paper;
-        for (let x = left + 3; chain.inferred[link] && x < left + size; x += 6)
+        for (let x = left + 3; path.inferred[interval] && x < left + size; x += 6)
           pen.fillRect(x, AXIS + LANE - 5, 3, 5);
       },
     );
@@ -186,7 +187,7 @@ export class Painter {
       pen.globalAlpha = outside ? 0.35 : 1;
       pen.fillStyle = spans.holds[span]
         ? colours.builder
-        : this.linkOf[span] >= 0
+        : this.pathIntervalOf[span] >= 0
           ? colours.chain
           : colours.recipe;
       pen.fillRect(left, top, size, height);

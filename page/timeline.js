@@ -64,16 +64,17 @@ export class Timeline {
 
   /** @param {number} span */
   choose(span) {
-    const { spans, recipes, chain } = this.data;
-    const { cpu, kernel, linkOf } = this.painter;
+    const { spans, recipes, critical_path: path } = this.data;
+    const { cpu, kernel, pathIntervalOf } = this.painter;
     if (span >= 0) {
       const recipe = spans.recipe[span];
       const times = Object.entries({ wall: spans.length[span], CPU: cpu[span], kernel: kernel[span] })
         .filter(([, time]) => time >= 0)
         .map(([name, time]) => `${humanSeconds(time / 1e6)} ${name}`);
-      const link = linkOf[span] >= 0 ? `; on the chain${AFTER[chain.after[linkOf[span]]]}` : "";
+      const onPath =
+        pathIntervalOf[span] >= 0 ? `; on the chain${AFTER[path.after[pathIntervalOf[span]]]}` : "";
       const dir = recipes.dir[recipe] ? `; in ${recipes.dir[recipe]}` : "";
-      byId("timeline-status").textContent = `${recipes.name[recipe]}: ${times.join(", ")}${link}${dir}`;
+      byId("timeline-status").textContent = `${recipes.name[recipe]}: ${times.join(", ")}${onPath}${dir}`;
     }
     if (span === this.chosen) return;
     this.chosen = span;

@@ -1,5 +1,5 @@
 // The data that user/render/html/page_data.cpp packs. Each group is an object of arrays, one element a thing.
-// Times are microseconds, whatever a counter's name says, and memory is in pages of 4 KiB. An index of -1 is "none".
+// Times are microseconds, and an index of -1 is "none".
 
 type Value = string | number | boolean | null;
 type Unit = "text" | "id" | "count" | "seconds" | "moment" | "bytes" | "number";
@@ -9,34 +9,30 @@ interface Intervals {
   length: number[];
 }
 
-type Counter =
-  | "forked"
-  | "syscalls"
-  | "stat"
-  | "stat_failed"
-  | "open"
-  | "open_failed"
-  | "minor_faults"
-  | "max_rss_bytes"
-  | "run_ns"
-  | "user_tick_ns"
-  | "system_tick_ns"
-  | "wait_ns"
-  | "lookup_ns"
-  | "io_ns"
-  | "memory_ns"
-  | "fault_ns"
-  | "spawn_ns"
-  | "exit_ns"
-  | "other_ns";
+type BinaryOp = "add" | "subtract" | "multiply" | "divide" | "coalesce";
 
-interface Processes extends Intervals, Record<Counter, (number | null)[]> {
+// See user/model/formula.h.
+type Formula =
+  | { op: "constant"; value: number }
+  | { op: "total" | "grand_total"; input: string }
+  | { op: "wall_ns" }
+  | { op: "square_root" | BinaryOp; operands: Formula[] };
+
+interface Metric {
+  key: string;
+  heading: string;
+  unit: Unit;
+  formula: Formula;
+}
+
+// It also has a column for each of the inputs.
+type Processes = Intervals & {
   span: number[];
   compile: number[];
   tool: number[];
   pid: number[];
   ending: string[];
-}
+} & Record<string, (number | null)[]>;
 
 interface Data {
   view: string;
@@ -45,13 +41,15 @@ interface Data {
   wall: number;
   command_width: number | null;
   commands: string[];
+  metrics: Metric[]; // In the order of their columns.
+  inputs: Record<string, { unit: number; peak: boolean }>; // A process's value is a number of such units.
   packages: { name: string[]; host: string[]; began: string[]; ending: string[] };
   recipes: { name: string[]; dir: string[]; package: number[] };
   compiles: { name: string[]; kind: string[]; compiler: string[] };
   tools: { name: string[] };
   processes: Processes;
   spans: Intervals & { recipe: number[]; holds: number[]; guessed: number[]; lane: number[] };
-  chain: Intervals & { span: number[]; after: string[]; inferred: boolean[] };
+  critical_path: Intervals & { span: number[]; after: string[]; inferred: boolean[] };
   idle: Intervals;
   // Each series is in hundredths.
   loads: Intervals & { step: number[]; cores: number[] } & Record<

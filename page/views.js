@@ -1,5 +1,5 @@
 // What each table holds.
-import { CAUSES, Groups, ownerAt } from "./data.js";
+import { Groups, ownerAt } from "./data.js";
 import { human } from "./format.js";
 import { EVERYTHING } from "./place.js";
 
@@ -32,34 +32,13 @@ export function viewsOf({ tables, packages }) {
   );
 }
 
-/** @type {(groups: Groups) => Column[]} */
-function metricColumns(groups) {
-  /** @type {(key: string, heading: string, unit: Unit, sums: Float64Array, scale?: number) => Column} */
-  const column = (key, heading, unit, sums, scale = 1) => ({
-    key,
-    heading,
-    unit,
-    value: (row) => (Number.isNaN(sums[row]) ? null : sums[row] * scale),
-  });
-  /** @type {(name: string, sums: Float64Array) => Column} */
-  const time = (name, sums) => column(`${name}_s`, name, "seconds", sums, 1e-6);
-  /** @type {(counter: Counter, heading?: string) => Column} */
-  const count = (counter, heading = counter) => column(counter, heading, "count", groups.sum(counter));
-  return [
-    time("kernel", groups.kernel()),
-    time("system", groups.system()),
-    time("cpu", groups.sum("run_ns")),
-    time("wall", groups.wall()),
-    column("processes", "procs", "count", groups.sum("forked")),
-    count("stat"),
-    count("open"),
-    count("open_failed", "failed open"),
-    ...CAUSES.map((cause) => time(cause, groups.sum(`${cause}_ns`))),
-    time("wait", groups.sum("wait_ns")),
-    count("syscalls"),
-    count("minor_faults", "minor faults"),
-    column("max_rss_bytes", "peak", "bytes", groups.sum("max_rss_bytes"), 4096),
-  ];
+/** @type {(groups: Groups, metric: Metric) => Column} */
+function metricColumn(groups, { key, heading, unit }) {
+  const values = groups.metric(key);
+  const scale = unit === "seconds" ? 1e-6 : 1;
+  /** @type {(value: number) => Value} */
+  const cell = (value) => (unit === "id" ? value !== 0 : value * scale);
+  return { key, heading, unit, value: (row) => (Number.isNaN(values[row]) ? null : cell(values[row])) };
 }
 
 /**
@@ -115,7 +94,6 @@ function sumsSheet(data, place, openRecipe) {
   const level = /** @type {Level | "process"} */ (place.view);
   const groups = new Groups(data, level, place);
   const [before, after] = labelColumns(data, level, groups);
-  const columns = [...before, ...metricColumns(groups), ...after];
   const cut = level === "process" && data.command_width !== null;
   /** @type {Record<string, Sheet["opens"]>} */
   const openers = {
@@ -128,11 +106,12 @@ function sumsSheet(data, place, openRecipe) {
     }),
     tool: (row) => ({ ...place, view: "process", tool: groups.ids[row] }),
   };
-  const timed = groups.kernel().some((sum) => sum >= 0);
+  const timed = groups.metric("kernel_s").some((time) => time >= 0);
+  // The ticks' estimate gives way to what was timed.
+  const metrics = data.metrics.filter((metric) => metric.key !== "system_s" || !timed);
   return {
     size: groups.ids.length,
-    // The ticks' estimate gives way to what was timed.
-    columns: columns.filter((column) => column.key !== "system_s" || !timed),
+    columns: [...before, ...metrics.map((metric) => metricColumn(groups, metric)), ...after],
     sort: timed ? "kernel_s" : "system_s",
     legend: cut
       ? `Commands are cut to ${data.command_width} characters; ktrace report --by process --format json has them whole.`

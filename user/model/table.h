@@ -1,6 +1,7 @@
 // A table of results, which each output format can write.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -34,6 +35,11 @@ Value signal_of(std::optional<int> wait_status);
 
 // A moment is seconds since the recording began.
 enum class Unit : uint8_t { text, id, count, seconds, moment, bytes, number };
+
+constexpr std::string_view name_of(Unit unit) {
+  return std::array{"text", "id", "count", "seconds", "moment", "bytes", "number"}.at(
+      static_cast<size_t>(unit));
+}
 
 struct Column {
   std::string_view key;

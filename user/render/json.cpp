@@ -1,45 +1,49 @@
-#include <nlohmann/json.hpp>
+// The JSON format, and JSON lines.
+#include <algorithm>
+#include <utility>
 
+#include "render/json_values.h"
 #include "render/render.h"
 #include "render/warnings.h"
 
 namespace ktrace::render {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int kSchemaVersion = 1;
 
-Json json_of(const Value& value) {
-  return std::visit(
-      []<typename T>(const T& held) {
-        if constexpr (std::is_same_v<T, std::monostate>) {
-          return Json();
-        } else {
-          return Json(held);
-        }
-      },
-      value);
-}
-
-// Pure ASCII, so that no control character reaches a terminal. A byte that is not UTF-8 becomes U+FFFD.
-std::string dump(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
-
-// An object none of whose keys was measured is null.
-Json json_of(const Table& table, size_t index) {
-  const Row row = table.row(index);
-  Json object = Json::object();
-  for (size_t at = 0; at < row.size(); ++at) {
-    const Column& column = table.columns[at];
-    Json& parent = column.object.empty() ? object : object[std::string(column.object)];
-    parent[std::string(column.key)] = json_of(row[at]);
+// Makes the object of each row in turn. The keys are set up once, since that is most of the cost.
+class RowObject {
+ public:
+  explicit RowObject(const Table& table) : table_(table) {
+    for (const Column& column : table.columns) slot_of(column);
+    // No key is added from here on, so pointers stay valid.
+    for (const Column& column : table.columns) slots_.push_back(&slot_of(column));
+    for (Json& member : object_) {
+      if (member.is_object()) inner_objects_.emplace_back(&member, Json());
+    }
   }
-  for (Json& value : object) {
-    if (value.is_object() && std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_null)))
-      value = Json();
+
+  // An inner object none of whose keys was measured is null. The result lasts until the next call.
+  const Json& of(size_t index) {
+    const Row row = table_.row(index);
+    for (size_t at = 0; at < row.size(); ++at) *slots_[at] = json_of(row[at]);
+    for (auto& [member, set_aside] : inner_objects_) {
+      if (member->is_null()) member->swap(set_aside);
+      if (std::all_of(member->begin(), member->end(), std::mem_fn(&Json::is_null))) member->swap(set_aside);
+    }
+    return object_;
   }
-  return object;
-}
+
+ private:
+  Json& slot_of(const Column& column) {
+    return (column.object.empty() ? object_ : object_[std::string(column.object)])[std::string(column.key)];
+  }
+
+  const Table& table_;
+  Json object_ = Json::object();
+  std::vector<Json*> slots_;  // For each column.
+  std::vector<std::pair<Json*, Json>> inner_objects_;
+};
 
 // What only some tables have.
 Json extras_of(const Table& table) {
@@ -47,7 +51,8 @@ Json extras_of(const Table& table) {
   for (const auto& [key, value] : table.meta.extras) extras[key] = json_of(value);
   for (const Table& annex : table.annexes) {
     extras[annex.view] = Json::array();
-    for (size_t index = 0; index < annex.size; ++index) extras[annex.view].push_back(json_of(annex, index));
+    RowObject row(annex);
+    for (size_t index = 0; index < annex.size; ++index) extras[annex.view].push_back(row.of(index));
   }
   for (const auto& [key, value] : table.meta.conditions) extras["conditions"][key] = json_of(value);
   for (const auto& [key, value] : table.meta.against_conditions)
@@ -58,7 +63,7 @@ Json extras_of(const Table& table) {
   return extras;
 }
 
-Json json_of(const std::optional<Failure>& failure) {
+Json failure_json(const std::optional<Failure>& failure) {
   if (!failure) return {};
   return {{"recipe", json_of(text_or_null(failure->recipe))},
           {"dir", json_of(text_or_null(failure->dir))},
@@ -69,7 +74,7 @@ Json json_of(const std::optional<Failure>& failure) {
           {"oom", json_of(to_value(failure->oom))}};
 }
 
-Json json_of(const Meta& meta) {
+Json meta_json(const Meta& meta) {
   Json recordings = Json::array();
   for (const Run& run : meta.recordings) {
     Json costs = Json::object();
@@ -101,26 +106,27 @@ Json json_of(const Meta& meta) {
           {"named_share", json_of(to_value(meta.named_share))},
           {"warnings", warnings},
           {"recordings", recordings},
-          {"failure", json_of(meta.failure)}};
+          {"failure", failure_json(meta.failure)}};
 }
 
 }  // namespace
 
-std::string json_text(const Value& value) { return dump(json_of(value)); }
-
+// The outer braces are written here, so that each row has a line of its own and is written as it is made.
 void write_json(std::ostream& out, const Table& table, const Style& style) {
-  Json meta = json_of(table.meta);
+  Json meta = meta_json(table.meta);
   meta.update(extras_of(table));
-  out << R"({"schema_version":)" << kSchemaVersion << R"(,"view":)" << dump(table.view) << ",\n"
-      << R"("meta":)" << dump(meta) << ",\n"
+  out << R"({"schema_version":)" << kSchemaVersion << R"(,"view":)" << json_line(table.view) << ",\n"
+      << R"("meta":)" << json_line(meta) << ",\n"
       << R"("rows":[)";
+  RowObject row(table);
   for (size_t index = 0; index < std::min(table.size, style.top.value_or(SIZE_MAX)); ++index)
-    out << (index == 0 ? "\n" : ",\n") << dump(json_of(table, index));
+    out << (index == 0 ? "\n" : ",\n") << json_line(row.of(index));
   out << "]}\n";
 }
 
 void write_json_lines(std::ostream& out, const Table& table) {
-  for (size_t index = 0; index < table.size; ++index) out << dump(json_of(table, index)) << '\n';
+  RowObject row(table);
+  for (size_t index = 0; index < table.size; ++index) out << json_line(row.of(index)) << '\n';
 }
 
 }  // namespace ktrace::render

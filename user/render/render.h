@@ -31,8 +31,6 @@ void write_markdown(std::ostream& out, const Table& table, const Style& style);
 void write_json(std::ostream& out, const Table& table, const Style& style);
 void write_csv(std::ostream& out, const Table& table, const Style& style);
 
-std::string json_text(const Value& value);
-
 // The rows alone, one object to a line.
 void write_json_lines(std::ostream& out, const Table& table);
 

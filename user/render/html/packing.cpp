@@ -1,61 +1,42 @@
 #include "render/html/packing.h"
 
-#include <fmt/format.h>
 #include <zlib.h>
 
+#include <cereal/external/base64.hpp>
 #include <utility>
+#include <vector>
 
 #include "base/text.h"
-#include "render/render.h"
 
 namespace ktrace::render {
-namespace {
 
-std::string base64(std::span<const Bytef> bytes) {
-  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); at += 3) {
-    uint32_t group = 0;
-    for (size_t byte = at; byte < at + 3; ++byte)
-      group = group << 8U | (byte < bytes.size() ? bytes[byte] : 0U);
-    for (size_t digit = 0; digit < 4; ++digit)
-      text += at + digit <= bytes.size() ? kDigits[group >> (18 - 6 * digit) & 63U] : '=';
-  }
-  return text;
-}
-
-}  // namespace
-
-void Columns::add_json(std::string_view key, std::string_view json) {
-  std::string& items = arrays_[key].items;
-  items.append(items.empty() ? "" : ",").append(json);
-}
-
-void Columns::add(std::string_view key, const Value& value) {
-  if (const auto* whole = std::get_if<int64_t>(&value)) return add_json(key, std::to_string(*whole));
+Json page_json(const Value& value) {
   const auto* text = std::get_if<std::string>(&value);
-  add_json(key, json_text(text != nullptr ? Value(printable(*text)) : value));
+  return text != nullptr ? Json(printable(*text)) : json_of(value);
 }
 
-void Columns::add_step(std::string_view key, int64_t number) {
-  Array& array = arrays_[key];
-  array.steps = true;
-  add(key, number - std::exchange(array.last, number));
+void ColumnGroup::add_json(std::string_view key, Json value) { append(key, columns_[key], std::move(value)); }
+
+void ColumnGroup::add_step(std::string_view key, int64_t number) {
+  Pending& column = columns_[key];
+  column.steps = true;
+  append(key, column, number - std::exchange(column.last, number));
 }
 
-std::string Columns::json() const {
-  std::string text;
-  for (const auto& [key, array] : arrays_)
-    text +=
-        fmt::format(R"({}"{}{}":[{}])", text.empty() ? "" : ",", array.steps ? "+" : "", key, array.items);
-  return "{" + text + "}";
+void ColumnGroup::append(std::string_view key, Pending& column, Json value) {
+  constexpr size_t kValuesALine = 8192;
+  column.values.push_back(std::move(value));
+  if (column.values.size() == kValuesALine) write_line(key, column);
 }
 
-std::string json_object(const std::vector<std::pair<std::string_view, std::string>>& members) {
-  std::string text;
-  for (const auto& [key, json] : members)
-    text += fmt::format(R"({}"{}":{})", text.empty() ? "" : ",", key, json);
-  return "{" + text + "}";
+void ColumnGroup::flush() {
+  for (auto& [key, column] : columns_) write_line(key, column);
+}
+
+void ColumnGroup::write_line(std::string_view key, Pending& column) {
+  Json line = Json::array({name_, (column.steps ? "+" : "") + std::string(key)});
+  line.push_back(std::exchange(column.values, Json::array()));
+  text_.append(json_line(line)).push_back('\n');
 }
 
 std::string packed(std::string_view text) {
@@ -65,7 +46,7 @@ std::string packed(std::string_view text) {
   if (compress2(bytes.data(), &size, reinterpret_cast<const Bytef*>(text.data()), text.size(), kLevel) !=
       Z_OK)
     throw std::bad_alloc();
-  return base64(std::span(bytes).first(size));
+  return cereal::base64::encode(bytes.data(), size);
 }
 
 }  // namespace ktrace::render

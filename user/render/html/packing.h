@@ -1,37 +1,50 @@
-// JSON that is written a column at a time, and packed so that it can stand in a page whatever it holds.
+// The form in which the page holds its data; page/data.js undoes it.
+//
+// The data is groups of columns. It is written as lines of JSON, each of which has the next few thousand
+// values of one column: [group, key, values]. So little but the text is ever in memory.
 #pragma once
 
 #include <map>
+#include <string>
+#include <string_view>
 
-#include "model/table.h"
+#include "render/json_values.h"
 
 namespace ktrace::render {
 
-// An object of arrays.
-class Columns {
+// A cell for the page. Text is made printable.
+Json page_json(const Value& value);
+
+class ColumnGroup {
  public:
-  // Text is made printable.
-  void add(std::string_view key, const Value& value);
-  void add_json(std::string_view key, std::string_view json);
-  // Writes the step from the key's last number, since steps pack well. The key gets a "+" before it.
+  // The lines are appended to `text`.
+  ColumnGroup(std::string& text, std::string_view name) : text_(text), name_(name) {}
+
+  void add(std::string_view key, const Value& value) { add_json(key, page_json(value)); }
+  void add_json(std::string_view key, Json value);
+  // Writes the step from the column's last number, since steps compress well. The key gets a "+" before it.
   void add_step(std::string_view key, int64_t number);
 
-  [[nodiscard]] std::string json() const;
+  // Writes the values that are still held.
+  void flush();
+  [[nodiscard]] std::string_view name() const { return name_; }
 
  private:
-  struct Array {
-    std::string items;
+  struct Pending {
+    Json values = Json::array();
     int64_t last = 0;
     bool steps = false;
   };
 
-  std::map<std::string_view, Array> arrays_;
+  void append(std::string_view key, Pending& column, Json value);
+  void write_line(std::string_view key, Pending& column);
+
+  std::string& text_;
+  std::string_view name_;
+  std::map<std::string_view, Pending> columns_;
 };
 
-// From keys and the JSON of their values.
-std::string json_object(const std::vector<std::pair<std::string_view, std::string>>& members);
-
-// zlib's format, in base64.
+// zlib's format, in base64, which can stand in a page whatever the text holds.
 std::string packed(std::string_view text);
 
 }  // namespace ktrace::render

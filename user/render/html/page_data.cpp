@@ -3,9 +3,10 @@
 #include <cmath>
 
 #include "base/path.h"
-#include "base/text.h"
 #include "render/html/packing.h"
 #include "render/html/page.h"
+#include "render/html/page_commands.h"
+#include "render/html/page_metrics.h"
 #include "render/lanes.h"
 #include "render/wall_time.h"
 
@@ -13,15 +14,8 @@ namespace ktrace::render {
 namespace {
 
 using namespace std::chrono_literals;
-using enum Counter;
 
-constexpr std::array kCounts = {syscalls, stat, stat_failed, open, open_failed, minor_faults};
-constexpr std::array kTimes = {run_ns,   user_tick_ns, system_tick_ns, lookup_ns, io_ns,  memory_ns,
-                               fault_ns, spawn_ns,     exit_ns,        other_ns,  wait_ns};
 constexpr size_t kMostTableRows = 5000;
-// Commands are cut to fit in these, before and after packing.
-constexpr size_t kCommandBytes = 16 << 20, kPackedCommandBytes = 2 << 20;
-constexpr size_t kLongestCommand = 4096, kShortestCommand = 8;
 constexpr auto kLaneSlack = 3ms;  // A recipe can start while the one before it is still exiting.
 
 int64_t micros(Nanos time) { return std::chrono::round<std::chrono::microseconds>(time).count(); }
@@ -41,20 +35,25 @@ class Numbering {
 };
 
 std::string ending_of(std::optional<int> wait_status) {
-  if (const Value signal = signal_of(wait_status); signal != Value()) return "signal " + json_text(signal);
-  return wait_status ? json_text(exit_code_of(wait_status)) : "";
+  if (const Value signal = signal_of(wait_status); signal != Value())
+    return "signal " + human_value(signal, Unit::id);
+  return wait_status ? json_line(json_of(exit_code_of(wait_status))) : "";
 }
 
-class Packer {
+// About how many images the page will hold.
+size_t image_count(const Page& page) {
+  int64_t images = 0;
+  for (const Timeline& timeline : page.timelines) {
+    for (const Span& span : timeline.spans)
+      images += span.wanted ? std::max(span.totals.processes, span.totals.execs) : 0;
+  }
+  return static_cast<size_t>(images);
+}
+
+class PageDataWriter {
  public:
-  explicit Packer(const Page& page) : home_(home_of(page.overview.recipes)) {
-    int64_t images = 1;
-    for (const Timeline& timeline : page.timelines) {
-      for (const Span& span : timeline.spans)
-        images += span.wanted ? std::max(span.totals.processes, span.totals.execs) : 0;
-    }
-    command_width_ =
-        std::clamp(kCommandBytes / static_cast<size_t>(images), kShortestCommand, kLongestCommand);
+  explicit PageDataWriter(const Page& page)
+      : home_(home_of(page.overview.recipes)), metrics_(page.overview.context), commands_(image_count(page)) {
     for (const Timeline& timeline : page.timelines) {
       const std::vector<int64_t> numbers = add_spans(timeline);
       add_wall(timeline, numbers);
@@ -64,30 +63,27 @@ class Packer {
     for (const Table& table : page.tables) add_table(table);
   }
 
-  // Two packs, parted by a space.
-  std::string text(const Page& page) {
-    const std::string commands = pack_commands();
-    return packed(json_object(
-               {{"view", json_text(page.view)},
-                {"sort", json_text(page.sort)},
-                {"top", json_text(to_value<int64_t>(page.top))},
-                {"wall", json_text(micros(offset_))},
-                {"command_width", json_text(cut_ ? Value(static_cast<int64_t>(command_width_)) : Value())},
-                {"packages", packages_.json()},
-                {"recipes", recipes_.json()},
-                {"compiles", compiles_.json()},
-                {"tools", tools_.json()},
-                {"processes", processes_.json()},
-                {"spans", spans_.json()},
-                {"chain", chain_.json()},
-                {"idle", idle_.json()},
-                {"loads", loads_.json()},
-                {"tables", tables_.json()}})) +
-           " " + commands;
+  // Two packs, separated by a space: the data, and the commands. The data's last line is an object that has
+  // all but the columns.
+  std::string finish(const Page& page) {
+    const std::string commands = commands_.pack();
+    Json rest = {{"view", page.view},
+                 {"sort", page.sort},
+                 {"top", json_of(to_value<int64_t>(page.top))},
+                 {"wall", micros(offset_)},
+                 {"command_width", json_of(to_value<int64_t>(commands_.cut_width()))},
+                 {"metrics", metrics_.definitions()},
+                 {"inputs", metrics_.inputs()}};
+    for (ColumnGroup* group : {&packages_, &recipes_, &compiles_, &tools_, &processes_, &spans_,
+                               &critical_path_, &idle_, &loads_, &tables_}) {
+      group->flush();
+      rest["groups"].push_back(group->name());
+    }
+    return packed(text_.append(json_line(rest))) + " " + commands;
   }
 
  private:
-  void add_interval(Columns& columns, Nanos start, Nanos end) const {
+  void add_interval(ColumnGroup& columns, Nanos start, Nanos end) const {
     columns.add_step("start", micros(offset_ + start));
     columns.add("length", micros(offset_ + end) - micros(offset_ + start));
   }
@@ -127,18 +123,17 @@ class Packer {
   void add_wall(const Timeline& timeline, const std::vector<int64_t>& numbers) {
     for (const PathInterval& interval : timeline.critical_path) {
       if (numbers[interval.span] < 0) continue;
-      add_interval(chain_, interval.start, interval.end);
-      chain_.add_step("span", numbers[interval.span]);
-      chain_.add("after", std::string(name_of(interval.after)));
-      chain_.add("inferred", is_inferred(interval.after));
+      add_interval(critical_path_, interval.start, interval.end);
+      critical_path_.add_step("span", numbers[interval.span]);
+      critical_path_.add("after", std::string(name_of(interval.after)));
+      critical_path_.add("inferred", is_inferred(interval.after));
     }
     for (const IdleStretch& stretch : timeline.idle) add_interval(idle_, stretch.start, stretch.end);
     const Load& load = timeline.load;
     const auto add_series = [&](std::string_view key, const std::vector<double>& values, bool known) {
-      std::string items;
-      for (const double value : values)
-        items.append(items.empty() ? "" : ",").append(std::to_string(std::llround(100 * value)));
-      loads_.add_json(key, known ? "[" + items + "]" : "null");
+      Json hundredths = Json::array();
+      for (const double value : values) hundredths.push_back(std::llround(100 * value));
+      loads_.add_json(key, known ? std::move(hundredths) : Json());
     };
     add_interval(loads_, {}, timeline.run.wall);
     loads_.add("step", to_seconds(load.step) * 1e6);
@@ -166,76 +161,51 @@ class Packer {
       processes_.add_step("pid", image.pid);
       processes_.add("tool", tool_numbers_.of(image.tool, [&] { tools_.add("name", image.tool); }));
       processes_.add("ending", image.end ? ending_of(image.wait_status) : "running");
-      processes_.add("forked", int64_t{image.forked ? 1 : 0});
-      const auto add = [&](Counter counter, int64_t unit) {
-        const auto value = image.counters[counter];
-        processes_.add(kCounterNames.at(static_cast<size_t>(counter)),
-                       value ? Value(*value / unit + *value % unit * 2 / unit) : Value());
-      };
-      for (const Counter counter : kCounts) add(counter, 1);
-      for (const Counter counter : kTimes) add(counter, 1000);
-      add(max_rss_bytes, 1 << 12);
-      commands_.push_back(printable(shell_line(timeline.command(image.program))));
-      cut_to_width(commands_.back());
+      metrics_.add_process(processes_, image);
+      commands_.add(timeline.command(image.program));
     });
   }
 
-  void cut_to_width(std::string& command) {
-    if (command.size() <= command_width_) return;
-    cut_ |= display_width(command) > command_width_;
-    command = elide(command, command_width_);
-    command.shrink_to_fit();
-  }
-
-  std::string pack_commands() {
-    for (;;) {
-      std::string text = packed(join(commands_, "\n"));
-      if (text.size() <= kPackedCommandBytes || command_width_ <= kShortestCommand) return text;
-      command_width_ = std::max(
-          std::min(command_width_, std::ranges::max(commands_, {}, &std::string::size).size()) * 2 / 3,
-          kShortestCommand);
-      for (std::string& command : commands_) cut_to_width(command);
-    }
-  }
-
   void add_table(const Table& table) {
-    constexpr std::array kUnits = {"text", "id", "count", "seconds", "moment", "bytes", "number"};
-    Columns columns, cells;
+    Json columns = Json::object(), cells = Json::object();
     for (const Column& column : table.columns) {
       if (!column.brief) continue;
-      columns.add("key", std::string(column.key));
-      columns.add("heading", heading(table, column));
-      columns.add("unit", std::string(kUnits.at(static_cast<size_t>(column.unit))));
+      columns["key"].push_back(column.key);
+      columns["heading"].push_back(heading(table, column));
+      columns["unit"].push_back(name_of(column.unit));
     }
     for (size_t index = 0; index < std::min(table.size, kMostTableRows); ++index) {
       Row row = table.row(index);
       shorten_directory(table, home_, row);
       for (size_t at = 0; at < row.size(); ++at) {
-        if (table.columns[at].brief) cells.add(table.columns[at].key, row[at]);
+        if (table.columns[at].brief) cells[std::string(table.columns[at].key)].push_back(page_json(row[at]));
       }
     }
     tables_.add("view", table.view);
     tables_.add("legend", legend_text(table.legend));
     tables_.add("size", static_cast<int64_t>(table.size));
-    tables_.add_json("columns", columns.json());
-    tables_.add_json("cells", cells.json());
+    tables_.add_json("columns", std::move(columns));
+    tables_.add_json("cells", std::move(cells));
   }
 
   std::string home_;
-  Columns packages_, recipes_, compiles_, tools_, processes_, spans_, chain_, idle_, loads_, tables_;
+  PageMetrics metrics_;
+  PageCommands commands_;
+  std::string text_;
+  ColumnGroup packages_{text_, "packages"}, recipes_{text_, "recipes"}, compiles_{text_, "compiles"},
+      tools_{text_, "tools"}, processes_{text_, "processes"}, spans_{text_, "spans"},
+      critical_path_{text_, "critical_path"}, idle_{text_, "idle"}, loads_{text_, "loads"},
+      tables_{text_, "tables"};
   Numbering<std::pair<const Package*, std::string_view>> package_numbers_;
   Numbering<std::tuple<int64_t, std::string_view, std::string_view>> recipe_numbers_;
   Numbering<std::pair<const Timeline*, Id>> compile_numbers_;
   Numbering<std::string> tool_numbers_;
-  std::vector<std::string> commands_;
-  size_t command_width_ = 0;
-  bool cut_ = false;
   int64_t span_count_ = 0;
   Nanos offset_{};
 };
 
 }  // namespace
 
-std::string page_data(const Page& page) { return Packer(page).text(page); }
+std::string page_data(const Page& page) { return PageDataWriter(page).finish(page); }
 
 }  // namespace ktrace::render

@@ -1,0 +1,42 @@
+// The metrics that the page shows: those of metrics.def that have a `.page`. The page gets their formulas as
+// data, and for each process just the numbers that the formulas read. page/data.js evaluates them.
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "model/metrics.h"
+#include "render/html/packing.h"
+
+namespace ktrace::render {
+
+class PageMetrics {
+ public:
+  explicit PageMetrics(const Context& context);
+
+  // `Data.metrics` and `Data.inputs` of page/types.d.ts.
+  [[nodiscard]] const Json& definitions() const { return definitions_; }
+  [[nodiscard]] Json inputs() const;
+
+  void add_process(ColumnGroup& processes, const Image& image) const;
+
+ private:
+  // A number that the page has for each process.
+  struct Input {
+    std::variant<Counter, Property> source;
+    std::string_view key;
+    int64_t unit = 1;  // It is rounded to whole units, which compress better.
+    Fold fold = Fold::sum;
+  };
+
+  // These add the input, unless it is there, and return its key.
+  std::string_view use(Counter counter);
+  std::string_view use(const Input& input);
+  Json formula_json(const Formula& formula, const Context& context);
+  Json property_json(Property property, const Context& context);
+
+  std::vector<Input> inputs_;
+  Json definitions_ = Json::array();
+};
+
+}  // namespace ktrace::render
