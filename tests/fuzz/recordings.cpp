@@ -106,7 +106,8 @@ void read_in_one_way(const Recordings& recordings, size_t way) {
   };
   if (way < views().size()) return show(report(recordings, {std::string(views()[way].name)}));
   if (way == views().size()) return show(findings_table(findings(recordings)));
-  if (way == views().size() + 1) return show(diff_table(diff(recordings, recordings, {}, {})));
+  if (way == views().size() + 1)
+    return show(diff_table(diff(recordings, open_recordings({kSpoilt}), {}, {})));
   Page page{{}, timelines_of(recordings, {}), {}, "recipe", "", {}};
   page.overview = overview_of(recordings, {}, page.timelines);
   write_page(out, page);

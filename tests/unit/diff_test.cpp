@@ -17,14 +17,15 @@ using namespace store;
 namespace {
 
 MatchSide side_of(const std::vector<std::string>& paths, const Roots& roots = {}) {
-  MatchSide side{{}, [roots] { return RootsByPackage{{"", roots}}; }};
-  for (const std::string& path : paths) side.keys.push_back(match_key({path}));
-  return side;
+  return {paths.size(), [paths](size_t row) { return RowName{paths[row]}; },
+          [roots] {
+            return RootsByPackage{{"", roots}};
+          }};
 }
 
 bool match(const std::string& one, const std::string& other, const Roots& first = {},
            const Roots& second = {}) {
-  return match_rows(side_of({one}, first), side_of({other}, second)).size() == 1;
+  return match_rows({side_of({one}, first), side_of({other}, second)}).size() == 1;
 }
 
 using NewValues = std::vector<std::pair<Figure, double>>;
@@ -77,13 +78,13 @@ TEST_CASE("each row is in exactly one match") {
       side = side_of(paths, {"/" + random.word(1)});
     }
     std::array<std::vector<size_t>, 2> seen;
-    const Matches matches = match_rows(sides[0], sides[1]);
+    const Matches matches = match_rows(sides);
     for (size_t index = 0; index < matches.size(); ++index) {
       for (const size_t side : {0U, 1U})
         std::ranges::copy(matches[index].at(side), std::back_inserter(seen.at(side)));
     }
     for (const size_t side : {0U, 1U}) {
-      std::vector<size_t> all(sides.at(side).keys.size());
+      std::vector<size_t> all(sides.at(side).rows);
       std::iota(all.begin(), all.end(), 0);
       REQUIRE(std::ranges::is_permutation(seen.at(side), all));
     }

@@ -15,7 +15,7 @@ namespace ktrace {
 namespace {
 
 // One compiler run of a second, with these lookups.
-Findings findings_with(std::vector<BlameSet::Place> places, Detail detail = Detail::full) {
+Findings findings_of_lookups(std::vector<BlameSet::Place> places, Detail detail = Detail::full) {
   StoredFacts stored;
   stored.run.id = "0123456789abcdef";
   stored.run.start = std::chrono::hours(500'000);
@@ -35,7 +35,7 @@ Findings findings_with(std::vector<BlameSet::Place> places, Detail detail = Deta
   return analyze::findings(store::open_recordings({path}));
 }
 
-std::vector<std::string> lines_of(analyze::BlameSums& sums) {
+std::vector<std::string> sum_lines(analyze::BlameSums& sums) {
   std::vector<std::string> lines;
   sums.for_each([&](const analyze::BlameSum& sum) {
     lines.push_back(fmt::format("{}|{}|{}: {} {} {} {} {} {}", sum.tool, sum.name, sum.origin,
@@ -52,7 +52,7 @@ TEST_CASE("blame adds up by name, over the origins that are selected") {
   sums.add({Blame::Kind::dir, 1, 0, "cc1", "/a", "-I", {.hits = 4}});
   sums.add({Blame::Kind::dir, 1, 0, "sh", "/b", "PATH", {.misses = 8}});
   sums.add({Blame::Kind::path, 1, 0, "cc1", "/b", "-I", {.misses = 16}});
-  CHECK(lines_of(sums) == std::vector<std::string>{"|/a|: 0 4 0 0 0 0", "|/b|: 3 0 0 0 0 0"});
+  CHECK(sum_lines(sums) == std::vector<std::string>{"|/a|: 0 4 0 0 0 0", "|/b|: 3 0 0 0 0 0"});
 }
 
 TEST_CASE("blame that outgrows its memory gives the same sums in the same order") {
@@ -71,10 +71,10 @@ TEST_CASE("blame that outgrows its memory gives the same sums in the same order"
     in_memory.add(blame);
     spilled.add(blame);
   }
-  const std::vector<std::string> expected = lines_of(in_memory);
+  const std::vector<std::string> expected = sum_lines(in_memory);
   REQUIRE(expected.size() > 50);
-  CHECK(lines_of(spilled) == expected);
-  CHECK(lines_of(spilled) == expected);
+  CHECK(sum_lines(spilled) == expected);
+  CHECK(sum_lines(spilled) == expected);
 }
 
 TEST_CASE("a finding names its three costliest parts, the first of equals, and counts the rest") {
@@ -93,7 +93,7 @@ TEST_CASE("include directories that never hit are a finding, priced with the com
                       "-I",
                       {.misses = 40, .miss_cpu = std::chrono::milliseconds(10)}});
   }
-  const Findings found = findings_with(places);
+  const Findings found = findings_of_lookups(places);
   const Finding& first = found.list.at(0);
   CHECK(first.name == "include-search");
   CHECK(first.summary == "200 misses in 6 include directories, of which 5 never hit");
@@ -102,11 +102,11 @@ TEST_CASE("include directories that never hit are a finding, priced with the com
   CHECK(found.unchecked.empty());
 
   places.pop_back();
-  CHECK(findings_with(places).list.size() == 1);
+  CHECK(findings_of_lookups(places).list.size() == 1);
 }
 
 TEST_CASE("a rule that a recording did not measure enough for is listed as unchecked") {
-  const std::vector<std::string> unchecked = findings_with({}, Detail::sampled).unchecked;
+  const std::vector<std::string> unchecked = findings_of_lookups({}, Detail::sampled).unchecked;
   CHECK(std::ranges::count(unchecked, "include-search") == 1);
   CHECK(std::ranges::count(unchecked, "page-faults") == 0);
 }

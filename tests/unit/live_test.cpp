@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "capture/bpf/decoder.h"
 #include "catch.h"
-#include "model/tally.h"
+#include "model/package_totals.h"
 
 namespace ktrace {
 
@@ -80,15 +80,15 @@ TEST_CASE("however snapshots and records interleave, each call is passed on once
 }
 
 TEST_CASE("a package gets a series when another has long been idle") {
-  Tally tally(1);
-  tally.add("a", one_process(), 0min);
-  tally.add("b", one_process(), 9min);
-  tally.add("(none)", one_process(), 9min);
-  CHECK(tally.lines().size() == 3);
-  tally.add("b", one_process(), 11min);
-  CHECK_FALSE(tally.lines().contains("a"));
-  CHECK(tally.lines().at("b").totals.processes == 1);
-  CHECK(tally.lines().at("(other)").totals.processes == 1);
+  PackageTotals package_totals(1);
+  package_totals.add("a", one_process(), 0min);
+  package_totals.add("b", one_process(), 9min);
+  package_totals.add("(none)", one_process(), 9min);
+  CHECK(package_totals.by_package().size() == 3);
+  package_totals.add("b", one_process(), 11min);
+  CHECK_FALSE(package_totals.by_package().contains("a"));
+  CHECK(package_totals.by_package().at("b").totals.processes == 1);
+  CHECK(package_totals.by_package().at("(other)").totals.processes == 1);
 }
 
 }  // namespace ktrace

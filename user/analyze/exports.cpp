@@ -78,7 +78,8 @@ Table flat_view(const store::SegmentHandle& segment, const Query& query) {
   return table;
 }
 
-Tally tally_of(const store::Recordings& recordings, const Query& query, size_t most_packages) {
+PackageTotals package_totals_of(const store::Recordings& recordings, const Query& query,
+                                size_t most_packages) {
   std::map<std::string, Totals> sums;
   for (const auto& recording : recordings) {
     Filter filter(query, *recording);
@@ -90,9 +91,9 @@ Tally tally_of(const store::Recordings& recordings, const Query& query, size_t m
   std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) {
     return kernel_time(each.second).value_or(each.second.time(Counter::run_ns));
   });
-  Tally tally(most_packages);
-  for (const auto& [name, totals] : ranked) tally.add(name, totals, {});
-  return tally;
+  PackageTotals package_totals(most_packages);
+  for (const auto& [name, totals] : ranked) package_totals.add(name, totals, {});
+  return package_totals;
 }
 
 }  // namespace ktrace::analyze

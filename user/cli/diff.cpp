@@ -1,5 +1,6 @@
 #include "analyze/diff/diff.h"
 
+#include "analyze/diff/both_sides.h"
 #include "analyze/diff/gates.h"
 #include "cli/commands.h"
 #include "render/diff.h"
@@ -9,7 +10,7 @@ namespace ktrace::cli {
 namespace {
 
 // Returns the old recording's path, then the new one's.
-std::pair<std::string, std::string> files_to_compare(const DiffArguments& arguments) {
+std::array<std::string, 2> files_to_compare(const DiffArguments& arguments) {
   if (!arguments.new_file.empty()) return {arguments.old_file, arguments.new_file};
   if (!arguments.old_file.empty())
     throw Error("there is nothing to compare " + arguments.old_file + " with",
@@ -29,9 +30,10 @@ std::pair<std::string, std::string> files_to_compare(const DiffArguments& argume
 int run_diff(const DiffArguments& arguments) {
   std::vector<Gate> gates;
   std::ranges::transform(arguments.gates, std::back_inserter(gates), analyze::parse_gate);
-  const auto [old_file, new_file] = files_to_compare(arguments);
-  const Diff result = analyze::diff(store::open_recordings({old_file}), store::open_recordings({new_file}),
-                                    arguments.query, gates);
+  const auto files = files_to_compare(arguments);
+  const auto [before, after] =
+      analyze::on_both_sides([&](size_t side) { return store::open_recordings({files.at(side)}); });
+  const Diff result = analyze::diff(before, after, arguments.query, gates);
   print_table(render::diff_table(result), arguments.table);
   int status = 0;
   for (const GateResult& gate : result.gates) {

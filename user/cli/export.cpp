@@ -29,12 +29,13 @@ Meta export_perfetto(const ExportArguments& arguments) {
 
 Meta export_prometheus(const ExportArguments& arguments) {
   const store::Recordings recordings = arguments.input.open();
-  const Tally tally = analyze::tally_of(recordings, arguments.query, arguments.most_labels);
+  const PackageTotals package_totals =
+      analyze::package_totals_of(recordings, arguments.query, arguments.most_labels);
   Meta meta = analyze::meta_of(recordings);
   std::ranges::move(analyze::unmatched_filters(recordings, arguments.query),
                     std::back_inserter(meta.warnings));
   write_output(arguments.table, FileAccess::anyone,
-               [&](std::ostream& out) { render::write_prometheus(out, tally, meta, std::nullopt); });
+               [&](std::ostream& out) { render::write_prometheus(out, package_totals, meta, std::nullopt); });
   return meta;
 }
 

@@ -44,7 +44,7 @@ class LiveRecorder {
                    .host = this_host(mounts_, build_files_of_any_user()),
                    .commit_every = kLiveCommitEvery,
                    .segment_time = options.segment_time},
-                  {.on_fact = std::bind_front(&LiveRecorder::tally, this),
+                  {.on_fact = std::bind_front(&LiveRecorder::package_totals, this),
                    .on_commit = [this](const Run& totals) { report_health(totals, false); },
                    .on_new_segment = std::bind_front(&LiveRecorder::on_new_segment, this)}) {
     start_source();
@@ -89,13 +89,13 @@ class LiveRecorder {
     for (const Warning& notice : run_.warnings) say(render::warning_text(notice));
   }
 
-  void tally(const Fact& fact) {
-    if (textfile_) textfile_->tally().see(fact, monotonic_now());
+  void package_totals(const Fact& fact) {
+    if (textfile_) textfile_->package_totals().see(fact, monotonic_now());
   }
 
   void on_new_segment() {
     mounts_ = {};
-    if (textfile_) textfile_->tally().begin_segment();
+    if (textfile_) textfile_->package_totals().begin_segment();
   }
 
   // False if a signal has asked the recorder to stop.

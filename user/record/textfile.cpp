@@ -31,7 +31,7 @@ void Textfile::update(const Run& run, render::RecorderStatus status, bool last) 
   if (run.overhead) meta.overhead_s = to_seconds(*run.overhead);
   add_recorder_usage(status);
   std::ostringstream text;
-  render::write_prometheus(text, tally_, meta, status);
+  render::write_prometheus(text, package_totals_, meta, status);
   if (!std::exchange(written_once_, true)) {
     store::refuse_to_overwrite_recording(path_, "give --prometheus another file");
     return replace_file(path_, text.str());

@@ -9,9 +9,9 @@ namespace ktrace::record {
 
 class Textfile {
  public:
-  Textfile(std::string path, size_t most_packages) : path_(std::move(path)), tally_(most_packages) {}
+  Textfile(std::string path, size_t most_packages) : path_(std::move(path)), package_totals_(most_packages) {}
 
-  Tally& tally() { return tally_; }
+  PackageTotals& package_totals() { return package_totals_; }
 
   // `run` holds the totals since the recorder began. The first call throws if the file cannot be written.
   // Later ones write on another thread, and are skipped while it is busy, except for the `last`.
@@ -19,7 +19,7 @@ class Textfile {
 
  private:
   std::string path_;
-  Tally tally_;
+  PackageTotals package_totals_;
   bool written_once_ = false;
   bool failing_ = false;  // Owned by the writing thread.
   std::future<void> writing_;

@@ -74,16 +74,16 @@ void write_value(std::ostream& out, std::string_view name, std::string_view help
   write_family(out, name, help, {fmt::format(" {}", value)});
 }
 
-void write_packages(std::ostream& out, const Tally& tally) {
+void write_packages(std::ostream& out, const PackageTotals& package_totals) {
   std::vector<std::string> samples;
-  for (const auto& [package, line] : tally.lines())
-    samples.push_back(fmt::format("{{package={}}} {}", label(package), line.totals.processes));
+  for (const auto& [package, entry] : package_totals.by_package())
+    samples.push_back(fmt::format("{{package={}}} {}", label(package), entry.totals.processes));
   write_family(out, "processes_total", "Processes started.", samples);
   for (const MetricFamily& family : families()) {
     samples.clear();
-    for (const auto& [package, line] : tally.lines()) {
+    for (const auto& [package, entry] : package_totals.by_package()) {
       for (const Series& series : family.series) {
-        const auto value = line.totals.counters[series.counter];
+        const auto value = entry.totals.counters[series.counter];
         if (!value) continue;
         const std::string number = family.name.ends_with("_seconds")
                                        ? fmt::format("{}", to_seconds(Nanos(*value)))
@@ -97,14 +97,14 @@ void write_packages(std::ostream& out, const Tally& tally) {
 
 }  // namespace
 
-void write_prometheus(std::ostream& out, const Tally& tally, const Meta& meta,
+void write_prometheus(std::ostream& out, const PackageTotals& package_totals, const Meta& meta,
                       const std::optional<RecorderStatus>& status) {
   std::set<std::string> kinds;
   for (const Run& run : meta.recordings)
     kinds.insert(
         fmt::format("{{source={},detail={}}} 1", label(name_of(run.source)), label(name_of(run.detail))));
   write_family(out, "info", "How the work was watched.", {kinds.begin(), kinds.end()});
-  write_packages(out, tally);
+  write_packages(out, package_totals);
   write_value(out, "lost_events_total", "Events that are known to be lost.", meta.lost);
   const auto deleted = meta.losses.find(Loss::deleted_segment);
   write_value(out, "lost_segments_total", "Segments deleted before they were shipped.",

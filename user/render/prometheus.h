@@ -3,7 +3,7 @@
 
 #include <ostream>
 
-#include "model/tally.h"
+#include "model/package_totals.h"
 
 namespace ktrace::render {
 
@@ -15,7 +15,7 @@ struct RecorderStatus {
   bool can_write = true;
 };
 
-void write_prometheus(std::ostream& out, const Tally& tally, const Meta& meta,
+void write_prometheus(std::ostream& out, const PackageTotals& package_totals, const Meta& meta,
                       const std::optional<RecorderStatus>& status);
 
 }  // namespace ktrace::render

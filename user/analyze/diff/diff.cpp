@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyze/diff/both_sides.h"
 #include "analyze/diff/change.h"
 #include "analyze/diff/gates.h"
 #include "analyze/diff/row_changes.h"
@@ -40,10 +41,9 @@ Build read_build(const store::Recordings& recordings, const Query& query) {
 }
 
 MatchSide match_side_of(const Build& build) {
-  MatchSide side{{}, [&build] { return build.roots.roots(); }};
-  for (const size_t row : *build.view.order)
-    side.keys.push_back(match_key(build.view.rows->labels(row).name));
-  return side;
+  const CostResult& view = build.view;
+  return {view.rows->size(), [&view](size_t place) { return view.rows->labels((*view.order)[place]).name; },
+          [&build] { return build.roots.roots(); }};
 }
 
 void choose_columns(Diff& diff, const CostResult& view) {
@@ -79,7 +79,7 @@ Meta joined_meta(const Meta& before, const Meta& after) {
 }
 
 void compare_rows(Diff& diff, const Build& before, const Build& after) {
-  Matches matches = match_rows(match_side_of(before), match_side_of(after));
+  Matches matches = match_rows({match_side_of(before), match_side_of(after)});
   const auto rows = std::make_shared<RowChanges>(before.view, after.view, std::move(matches), diff.figures);
   diff.size = rows->size();
   diff.rows_that_differ = rows->rows_that_differ();
@@ -108,7 +108,8 @@ void compare_totals(Diff& diff, const BuildTotals& before, const BuildTotals& af
 
 Diff diff(const store::Recordings& old_ones, const store::Recordings& new_ones, const Query& query,
           std::span<const Gate> gates) {
-  const Build before = read_build(old_ones, query), after = read_build(new_ones, query);
+  const auto [before, after] =
+      on_both_sides([&](size_t side) { return read_build(side == 0 ? old_ones : new_ones, query); });
   Diff result;
   result.view = view_named(query.view).name;
   result.meta = joined_meta(before.view.table.meta, after.view.table.meta);

@@ -7,7 +7,9 @@
 #include <set>
 #include <utility>
 
+#include "analyze/diff/both_sides.h"
 #include "analyze/diff/temporary_names.h"
+#include "analyze/string_list.h"
 #include "base/path.h"
 
 namespace ktrace::analyze {
@@ -42,9 +44,9 @@ void replace_root(std::string& text, const std::string& root, char mark) {
 
 class Matcher {
  public:
-  Matcher(const MatchSide& before, const MatchSide& after) : sides_{&before, &after} {
+  explicit Matcher(const std::array<MatchSide, 2>& sides) : sides_(sides) {
     for (const size_t side : {0U, 1U}) {
-      unmatched_.at(side).resize(sides_.at(side)->keys.size());
+      unmatched_.at(side).resize(sides_.at(side).rows);
       std::iota(unmatched_.at(side).begin(), unmatched_.at(side).end(), 0);
     }
   }
@@ -64,14 +66,18 @@ class Matcher {
  private:
   struct KeyedRow {
     std::string_view key;
-    size_t side, row;
+    size_t row;
+  };
+  struct KeyedSide {
+    StringList keys;
+    std::vector<KeyedRow> rows;  // In order of their keys.
   };
 
   // Finds the roots when they are first needed.
   RootSet differing_roots() {
     if (differing_) return *differing_;
     differing_.emplace();
-    const RootsByPackage before = sides_[0]->find_roots(), after = sides_[1]->find_roots();
+    const auto [before, after] = on_both_sides([&](size_t side) { return sides_.at(side).find_roots(); });
     for (const auto& [package, roots] : before) {
       if (!after.contains(package)) continue;
       const auto& both = roots_[package] = differing_parts({roots, after.at(package)});
@@ -83,80 +89,70 @@ class Matcher {
   }
 
   void match_equal_keys(RootSet ignored, bool masked, bool keep_one_sided) {
-    StringList loose_keys;
-    std::vector<KeyedRow> keyed;
-    keyed.reserve(unmatched_[0].size() + unmatched_[1].size());
-    for (const size_t side : {0U, 1U}) {
-      for (const size_t row : std::exchange(unmatched_.at(side), {})) {
-        std::string_view key = sides_.at(side)->keys[row];
-        if (ignored.any() || masked) {
-          loose_keys.push_back(loosened(key, side, ignored, masked));
-          key = loose_keys[loose_keys.size() - 1];
-        }
-        keyed.push_back({key, side, row});
-      }
-    }
-    std::ranges::stable_sort(keyed, {}, &KeyedRow::key);
+    const auto keyed = on_both_sides([&](size_t side) { return keyed_side(side, ignored, masked); });
+    std::array<std::span<const KeyedRow>, 2> rest = {keyed[0].rows, keyed[1].rows};
     std::array<std::vector<size_t>, 2> equal;
-    for (size_t at = 0; at < keyed.size(); ++at) {
-      equal.at(keyed[at].side).push_back(keyed[at].row);
-      if (at + 1 < keyed.size() && keyed[at + 1].key == keyed[at].key) continue;
-      const bool matched = keep_one_sided || (!equal[0].empty() && !equal[1].empty());
-      if (matched) matches_.add({equal[0], equal[1]});
+    unmatched_ = {};
+    while (!rest[0].empty() || !rest[1].empty()) {
+      const bool old_is_next = rest[1].empty() || (!rest[0].empty() && rest[0][0].key < rest[1][0].key);
+      const std::string_view key = rest.at(old_is_next ? 0 : 1)[0].key;
       for (const size_t side : {0U, 1U}) {
-        if (!matched) std::ranges::copy(equal.at(side), std::back_inserter(unmatched_.at(side)));
         equal.at(side).clear();
+        for (auto& rows = rest.at(side); !rows.empty() && rows[0].key == key; rows = rows.subspan(1))
+          equal.at(side).push_back(rows[0].row);
       }
+      if (keep_one_sided || (!equal[0].empty() && !equal[1].empty())) {
+        matches_.add({equal[0], equal[1]});
+        continue;
+      }
+      for (const size_t side : {0U, 1U})
+        std::ranges::copy(equal.at(side), std::back_inserter(unmatched_.at(side)));
     }
   }
 
-  // The key without the ignored roots, and perhaps without temporary names. It lasts until the next call.
-  const std::string& loosened(std::string_view key, size_t side, RootSet ignored, bool masked) {
-    size_t end = key.find('\0');
-    const auto both = roots_.find(loose_key_.assign(key.substr(0, end)));
-    while (end != std::string_view::npos) {
-      const size_t start = end + 1;
-      end = key.find('\0', start);
-      part_ = key.substr(start, end - start);
+  // The keys are made afresh for each try, since they take as much memory as the rows' sums.
+  [[nodiscard]] KeyedSide keyed_side(size_t side, RootSet ignored, bool masked) const {
+    KeyedSide keyed;
+    keyed.rows.reserve(unmatched_.at(side).size());
+    std::string key;
+    for (const size_t row : unmatched_.at(side)) {
+      make_key(key, sides_.at(side).name_of(row), side, ignored, masked);
+      keyed.keys.push_back(key);
+      keyed.rows.push_back({keyed.keys[keyed.rows.size()], row});
+    }
+    std::ranges::stable_sort(keyed.rows, {}, &KeyedRow::key);
+    return keyed;
+  }
+
+  // The parts of the name, separated by NULs, with each path absolute and without the ignored roots.
+  void make_key(std::string& key, RowName name, size_t side, RootSet ignored, bool masked) const {
+    const auto make_absolute = [&](std::string& path) {
+      if (!name.dir.empty() && !path.empty()) path = absolute_path(name.dir, path);
+    };
+    if (!name.names_program) make_absolute(name.name);
+    make_absolute(name.output);
+    make_absolute(name.recipe);
+    const auto both = roots_.find(name.package);
+    key = name.package;
+    for (std::string* part : {&name.name, &name.kind, &name.output, &name.recipe, &name.dir, &name.origin}) {
       for (const Root root : {kObjects, kSources, kRecipes, kWorking}) {
         if (ignored[root] && both != roots_.end())
-          replace_root(part_, both->second.at(side).at(root), static_cast<char>('0' + root));
+          replace_root(*part, both->second.at(side).at(root), static_cast<char>('0' + root));
       }
-      if (masked) mask_temporary_names(part_);
-      loose_key_.append(1, '\0').append(part_);
+      if (masked) mask_temporary_names(*part);
+      key.append(1, '\0').append(*part);
     }
-    return loose_key_;
   }
 
-  std::array<const MatchSide*, 2> sides_;
+  const std::array<MatchSide, 2>& sides_;
   std::map<std::string, std::array<Roots, 2>> roots_;
   std::optional<RootSet> differing_;
   std::set<std::pair<uint64_t, bool>> tried_;
   std::array<std::vector<size_t>, 2> unmatched_;
   Matches matches_;
-  std::string loose_key_, part_;  // Buffers of `loosened`.
 };
 
 }  // namespace
-
-std::string match_key(const RowName& row) {
-  std::string key = row.package;
-  const auto add = [&](const std::string& part, bool is_path) {
-    key += '\0';
-    if (is_path && !row.dir.empty() && !part.empty()) {
-      key += absolute_path(row.dir, part);
-    } else {
-      key += part;
-    }
-  };
-  add(row.name, !row.names_program);
-  add(row.kind, false);
-  add(row.output, true);
-  add(row.recipe, true);
-  add(row.dir, false);
-  add(row.origin, false);
-  return key;
-}
 
 void Matches::add(const Match& match) {
   for (const std::span<const size_t> half : match) {
@@ -172,8 +168,8 @@ Match Matches::operator[](size_t index) const {
   return {half(2 * index), half(2 * index + 1)};
 }
 
-Matches match_rows(const MatchSide& before, const MatchSide& after) {
-  Matcher matcher(before, after);
+Matches match_rows(const std::array<MatchSide, 2>& sides) {
+  Matcher matcher(sides);
   for (const bool masked : {false, true}) {
     for (const RootSet ignored : kTries) matcher.try_match(ignored, masked);
   }

@@ -8,16 +8,14 @@
 #include <vector>
 
 #include "analyze/diff/roots.h"
-#include "analyze/string_list.h"
 #include "model/row_name.h"
 
 namespace ktrace::analyze {
 
-// The package and the other parts of the name, separated by NULs, with each path made absolute.
-std::string match_key(const RowName& row);
-
+// The two sides' functions are called on different threads.
 struct MatchSide {
-  StringList keys;  // The match_key of each row.
+  size_t rows = 0;
+  std::function<RowName(size_t row)> name_of;
   std::function<RootsByPackage()> find_roots;
 };
 
@@ -37,6 +35,6 @@ class Matches {
 };
 
 // Each row is in exactly one match.
-Matches match_rows(const MatchSide& before, const MatchSide& after);
+Matches match_rows(const std::array<MatchSide, 2>& sides);
 
 }  // namespace ktrace::analyze

@@ -1,5 +1,6 @@
 #include "analyze/diff/roots.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/path.h"
@@ -24,7 +25,6 @@ void RootFinder::add(const ScannedImage& scanned) {
   const Image& image = scanned.image;
   if (std::exchange(recording_, &scanned.recording) != &scanned.recording) {
     places_.clear();
-    seen_compiles_.clear();
     working_dir_ = recording_->run().cwd;
   } else if (image.job == last_job_ && image.compile == last_compile_ && image.package == last_package_) {
     return;
@@ -38,15 +38,17 @@ void RootFinder::add(const ScannedImage& scanned) {
   Work& work = work_[place->second];
   const Job& job = recording_->job(image.job);
   if (job.named_by != NamedBy::nothing && job.named_by != NamedBy::program) widen(work.recipes_root, job.dir);
-  if (image.compile != 0 && seen_compiles_.insert(image.compile).second)
-    work.compiles.push_back(image.compile);
+  if (image.compile != 0) work.compiles.push_back(image.compile);
 }
 
 RootsByPackage RootFinder::roots() const {
   RootsByPackage all;
   for (const Work& work : work_) {
     Roots own = {working_dir_, work.recipes_root};
-    for (const Id id : work.compiles) {
+    std::vector<Id> compiles = work.compiles;
+    std::ranges::sort(compiles);
+    compiles.erase(std::unique(compiles.begin(), compiles.end()), compiles.end());
+    for (const Id id : compiles) {
       const Compile compile = work.recording->compile(id);
       const std::string& dir = work.recording->job(compile.job).dir;
       if (compile.kind != "compile" || dir.empty()) continue;

@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
 #include "analyze/views/image_scan.h"
@@ -32,12 +32,11 @@ class RootFinder {
     store::Recording* recording;
     Id package;
     std::string recipes_root{};
-    std::vector<Id> compiles{};
+    std::vector<Id> compiles{};  // Some are here more than once.
   };
 
   const store::Recording* recording_ = nullptr;
   std::unordered_map<Id, size_t> places_;  // In `work_`, by the id of a package of `recording_`.
-  std::unordered_set<Id> seen_compiles_;   // Of `recording_`.
   std::vector<Work> work_;
   Id last_job_ = -1, last_compile_ = 0, last_package_ = 0;  // Those of the image before.
   std::string working_dir_;

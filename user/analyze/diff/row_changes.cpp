@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "analyze/diff/both_sides.h"
 #include "analyze/diff/change.h"
 
 namespace ktrace::analyze {
@@ -17,19 +18,29 @@ RowChanges::RowChanges(CostResult before, CostResult after, Matches matches,
   for (const auto& [figure, brief] : columns_) {
     if (brief) brief_.push_back(figure);
   }
-  ranking_.reserve(matches_.size());
-  brief_changes_.reserve(matches_.size() * brief_.size());
-  for (size_t match = 0; match < matches_.size(); ++match) {
-    const RowChange row = compare(matches_[match]);
-    RankedMatch ranked{match, row.status == ChangeStatus::same};
-    for (size_t at = 0; at < kRankedBy.size(); ++at)
-      ranked.sizes.at(at) = std::abs(row.change[kRankedBy.at(at)].value_or(0));
-    ranking_.push_back(ranked);
-    for (const Figure figure : brief_) brief_changes_.push_back(row.change[figure]);
-  }
+  const size_t count = matches_.size();
+  ranking_.resize(count);
+  brief_changes_.resize(count * brief_.size());
+  const auto differing =
+      on_both_sides([&](size_t half) { return measure(count * half / 2, count * (half + 1) / 2); });
+  rows_that_differ_ = differing[0] + differing[1];
   std::ranges::sort(ranking_, [](const RankedMatch& a, const RankedMatch& b) {
     return std::tie(a.same, b.sizes, a.match) < std::tie(b.same, a.sizes, b.match);
   });
+}
+
+size_t RowChanges::measure(size_t first, size_t end) {
+  size_t differing = 0;
+  for (size_t match = first; match < end; ++match) {
+    const RowChange row = compare(matches_[match]);
+    RankedMatch& ranked = ranking_[match] = {match, row.status == ChangeStatus::same};
+    differing += ranked.same ? 0 : 1;
+    for (size_t at = 0; at < kRankedBy.size(); ++at)
+      ranked.sizes.at(at) = std::abs(row.change[kRankedBy.at(at)].value_or(0));
+    for (size_t at = 0; at < brief_.size(); ++at)
+      brief_changes_[match * brief_.size() + at] = row.change[brief_[at]];
+  }
+  return differing;
 }
 
 void RowChanges::add_figures(Figures& figures, const CostResult& result,
@@ -60,10 +71,6 @@ RowChange RowChanges::compare(const Match& match) const {
     row.cause = explanation->cause;
   }
   return row;
-}
-
-size_t RowChanges::rows_that_differ() const {
-  return static_cast<size_t>(std::ranges::count(ranking_, false, &RankedMatch::same));
 }
 
 RowChange RowChanges::row(size_t rank) const {

@@ -17,7 +17,7 @@ class RowChanges {
   RowChanges(CostResult before, CostResult after, Matches matches, std::vector<Diff::FigureColumn> columns);
 
   [[nodiscard]] size_t size() const { return ranking_.size(); }
-  [[nodiscard]] size_t rows_that_differ() const;
+  [[nodiscard]] size_t rows_that_differ() const { return rows_that_differ_; }
   [[nodiscard]] RowChange row(size_t rank) const;
   // Of the brief columns.
   [[nodiscard]] Figures change_from(size_t first_rank) const;
@@ -33,7 +33,9 @@ class RowChanges {
     std::array<double, kRankedBy.size()> sizes{};
   };
 
-  // All but the name.
+  // Fills in `ranking_` and `brief_changes_` for some of the matches. Returns how many are not the same.
+  size_t measure(size_t first, size_t end);
+  // Gives all but the name.
   [[nodiscard]] RowChange compare(const Match& match) const;
   void add_figures(Figures& figures, const CostResult& result, std::span<const size_t> places) const;
 
@@ -43,6 +45,7 @@ class RowChanges {
   std::vector<Figure> brief_;
   std::vector<std::optional<double>> brief_changes_;  // For each match, the change in each of `brief_`.
   std::vector<RankedMatch> ranking_;
+  size_t rows_that_differ_ = 0;
 };
 
 }  // namespace ktrace::analyze

@@ -43,7 +43,7 @@ class CostRows {
 
   [[nodiscard]] virtual size_t size() const = 0;
   [[nodiscard]] virtual RowLabels labels(size_t row) const = 0;
-  // For a figure that a column holds.
+  // For a figure that a column holds. It reads no file, and may be called on several threads.
   [[nodiscard]] virtual Value figure(size_t row, Figure figure) const = 0;
 
   // A cell for each column, with the figures of those rows together. By default they are simply added.

@@ -1,36 +1,37 @@
-#include "model/tally.h"
+#include "model/package_totals.h"
 
 namespace ktrace::inline model {
 namespace {
 
-constexpr std::chrono::minutes kLongIdle(10);  // Many scrapes, so that its last values have been seen.
+constexpr std::chrono::minutes kLongIdle(
+    10);  // Many scrapes, so that a package's last values have been seen.
 
 bool is_package(std::string_view name) { return name != kNoRow && name != kOtherPackages; }
 
 }  // namespace
 
-bool Tally::make_room(Nanos now) {
+bool PackageTotals::make_room(Nanos now) {
   size_t packages = 0;
-  auto idlest = lines_.end();
-  for (auto line = lines_.begin(); line != lines_.end(); ++line) {
-    if (!is_package(line->first)) continue;
+  auto idlest = entries_.end();
+  for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
+    if (!is_package(entry->first)) continue;
     ++packages;
-    if (idlest == lines_.end() || line->second.last_added < idlest->second.last_added) idlest = line;
+    if (idlest == entries_.end() || entry->second.last_added < idlest->second.last_added) idlest = entry;
   }
   if (packages < most_packages_) return true;
-  if (idlest == lines_.end() || now - idlest->second.last_added < kLongIdle) return false;
-  lines_.erase(idlest);
+  if (idlest == entries_.end() || now - idlest->second.last_added < kLongIdle) return false;
+  entries_.erase(idlest);
   return true;
 }
 
-void Tally::add(const std::string& package, const Totals& more, Nanos now) {
-  const bool own = lines_.contains(package) || !is_package(package) || make_room(now);
-  Line& line = lines_[own ? package : std::string(kOtherPackages)];
-  line.totals += more;
-  line.last_added = now;
+void PackageTotals::add(const std::string& package, const Totals& more, Nanos now) {
+  const bool own = entries_.contains(package) || !is_package(package) || make_room(now);
+  Entry& entry = entries_[own ? package : std::string(kOtherPackages)];
+  entry.totals += more;
+  entry.last_added = now;
 }
 
-void Tally::see(const Fact& fact, Nanos now) {
+void PackageTotals::see(const Fact& fact, Nanos now) {
   if (const auto* package = std::get_if<Package>(&fact)) names_[package->id] = package->name;
   const auto* image = std::get_if<Image>(&fact);
   if (image == nullptr) return;
@@ -47,7 +48,7 @@ void Tally::see(const Fact& fact, Nanos now) {
   add(name != names_.end() ? name->second : std::string(kNoRow), more, now);
 }
 
-void Tally::begin_segment() {
+void PackageTotals::begin_segment() {
   names_.clear();
   live_images_.clear();
 }

@@ -11,14 +11,14 @@ namespace ktrace::inline model {
 
 inline constexpr std::string_view kOtherPackages = "(other)";
 
-class Tally {
+class PackageTotals {
  public:
-  struct Line {
+  struct Entry {
     Totals totals;
     Nanos last_added{};
   };
 
-  explicit Tally(size_t most_packages) : most_packages_(most_packages) {}
+  explicit PackageTotals(size_t most_packages) : most_packages_(most_packages) {}
 
   // When all places are taken, a package that has long been idle gives up its own.
   void add(const std::string& package, const Totals& more, Nanos now);
@@ -28,13 +28,13 @@ class Tally {
   // Call before the facts of a new segment.
   void begin_segment();
 
-  [[nodiscard]] const std::map<std::string, Line>& lines() const { return lines_; }
+  [[nodiscard]] const std::map<std::string, Entry>& by_package() const { return entries_; }
 
  private:
   [[nodiscard]] bool make_room(Nanos now);
 
   size_t most_packages_;
-  std::map<std::string, Line> lines_;
+  std::map<std::string, Entry> entries_;
   std::unordered_map<Id, std::string> names_;
   std::unordered_map<Id, Totals> live_images_;
 };
