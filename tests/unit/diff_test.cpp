@@ -18,7 +18,7 @@ namespace {
 
 MatchSide side_of(const std::vector<std::string>& paths, const Roots& roots = {}) {
   return {paths.size(), [paths](size_t row) { return RowName{paths[row]}; },
-          [roots] {
+          [roots](bool /*of_compiles*/) {
             return RootsByPackage{{"", roots}};
           }};
 }

@@ -36,7 +36,7 @@ class BlameSums {
 
   [[nodiscard]] const BlameSelection& selection() const { return selection_; }
 
-  // These ignore blame that is not selected. The second adds `sums` in place of the blame's own.
+  // Blame that is not selected is ignored. The second form adds `sums` in place of the blame's own.
   void add(const Blame& blame) { add(blame, blame.sums); }
   void add(const Blame& blame, const Blame::Sums& sums);
 
@@ -51,7 +51,7 @@ class BlameSums {
   size_t most_bytes_, bytes_ = 0;
   std::string key_;  // The tool, the name and the origin, separated by NULs.
   std::unordered_map<std::string, Blame::Sums> in_memory_;
-  std::unique_ptr<store::Database> spilled_;  // It may hold a key many times.
+  std::unique_ptr<store::Database> spilled_;  // A key has a row for each spill that held it.
 };
 
 }  // namespace ktrace::analyze

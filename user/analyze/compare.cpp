@@ -26,7 +26,7 @@ constexpr std::array kBriefMetrics = {MetricId::processes,    MetricId::cpu_s, M
                                       MetricId::minor_faults, MetricId::stat,  MetricId::open,
                                       MetricId::kernel_s};
 
-// The same for one process in every source, though pids are reused: its time of birth, and its pid.
+// Identifies a process across sources, though pids are reused: its time of birth, and its pid.
 using Identity = std::pair<Nanos, int>;
 
 class Reference {

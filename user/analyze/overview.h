@@ -7,7 +7,7 @@
 
 namespace ktrace::analyze {
 
-// These use only the query's filter. The findings and the cores are of the whole build, whatever that is.
+// Only the query's filter matters. It does not apply to the findings or to the use of the cores.
 Overview overview_of(const store::Recordings& recordings, const Query& query,
                      const std::vector<Timeline>& timelines);
 

@@ -6,7 +6,7 @@
 
 namespace ktrace::analyze {
 
-// It has one of the two functions.
+// A view has just one of the two functions.
 struct View {
   std::string_view name;
   // A view of cost, whose rows `diff` can compare. The function may add warnings to the Meta.

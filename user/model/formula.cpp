@@ -1,6 +1,7 @@
 #include "model/formula.h"
 
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace ktrace::inline model {
@@ -8,9 +9,9 @@ namespace {
 
 using Op = Formula::Op;
 
-std::optional<double> as_double(std::optional<int64_t> count) {
-  return count ? std::optional(static_cast<double>(*count)) : std::nullopt;
-}
+constexpr double kNull = std::numeric_limits<double>::quiet_NaN();
+
+double as_double(std::optional<int64_t> count) { return count ? static_cast<double>(*count) : kNull; }
 
 double value_of(Property property, const Totals& totals, const Context& context) {
   switch (property) {
@@ -30,6 +31,26 @@ double value_of(Property property, const Totals& totals, const Context& context)
   return context.sample_period_s;
 }
 
+// NaN stands for null here, since arithmetic passes it on at no cost. `diff` evaluates millions of formulas.
+double value_of(const Formula& formula, const Totals& totals, const Context& context) {
+  const Op op = formula.op;
+  if (op == Op::total) return as_double(totals.counters[formula.counter]);
+  if (op == Op::constant) return formula.constant;
+  if (op == Op::grand_total) return as_double(context.whole[formula.counter]);
+  if (op == Op::property) return value_of(formula.property, totals, context);
+
+  const double left = value_of(formula.operands[0], totals, context);
+  if (op == Op::square_root) return std::sqrt(left);
+  if (op == Op::coalesce && !std::isnan(left)) return left;
+
+  const double right = value_of(formula.operands[1], totals, context);
+  if (op == Op::coalesce) return right;
+  if (op == Op::add) return left + right;
+  if (op == Op::subtract) return left - right;
+  if (op == Op::multiply) return left * right;
+  return right == 0 ? kNull : left / right;
+}
+
 }  // namespace
 
 Formula total(Counter counter) { return {.op = Op::total, .counter = counter}; }
@@ -46,22 +67,8 @@ Formula coalesce(Formula first, Formula second) {
 }
 
 std::optional<double> evaluate(const Formula& formula, const Totals& totals, const Context& context) {
-  const Op op = formula.op;
-  if (op == Op::total) return as_double(totals.counters[formula.counter]);
-  if (op == Op::grand_total) return as_double(context.whole[formula.counter]);
-  if (op == Op::property) return value_of(formula.property, totals, context);
-  if (op == Op::constant) return formula.constant;
-
-  const auto left = evaluate(formula.operands[0], totals, context);
-  if (op == Op::coalesce) return left ? left : evaluate(formula.operands[1], totals, context);
-  if (!left) return std::nullopt;
-  if (op == Op::square_root) return std::sqrt(*left);
-
-  const auto right = evaluate(formula.operands[1], totals, context);
-  if (!right || (op == Op::divide && *right == 0)) return std::nullopt;
-  if (op == Op::add) return *left + *right;
-  if (op == Op::subtract) return *left - *right;
-  return op == Op::multiply ? *left * *right : *left / *right;
+  const double value = value_of(formula, totals, context);
+  return std::isnan(value) ? std::nullopt : std::optional(value);
 }
 
 }  // namespace ktrace::inline model

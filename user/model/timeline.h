@@ -22,10 +22,10 @@ struct Span {
 
 // Why a span of the critical path began when it did. The last two are known from timing alone.
 enum class After : uint8_t {
-  parent,  // It is the first thing that its parent started.
-  input,   // Its command names the target before it.
-  slot,    // As many recipes were running as ever did, until the one before it ended.
-  timing,  // The one before it was the last to end.
+  parent,  // The span is the first thing that its parent started.
+  input,   // The span's command names the previous span's target.
+  slot,    // As many recipes were running as ever did, until the previous span ended.
+  timing,  // The previous span was the last to end.
 };
 inline constexpr auto kAfterNames = std::to_array<std::string_view>({"parent", "input", "slot", "timing"});
 

@@ -20,9 +20,9 @@ constexpr double kLeastUserShare = 0.1;
 // A cause that shows in counts.
 struct CauseSigns {
   ChangeCause cause;
-  std::span<const Figure> counts;        // Any of these shows it, and they add up.
-  std::span<const Figure> other_counts;  // These also show it.
-  std::span<const Figure> seconds;       // What it costs.
+  std::span<const Figure> counts;        // A change in any count shows the cause. They add up.
+  std::span<const Figure> other_counts;  // These show the cause too, but are not added.
+  std::span<const Figure> seconds;       // The time that the cause costs.
 };
 
 constexpr std::array kSpawnCounts = {F::processes, F::execs};

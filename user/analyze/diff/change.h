@@ -52,7 +52,7 @@ class Change {
     Sums counts;
   };
 
-  // These leave out a figure that either side lacks.
+  // A figure that either side lacks counts as 0.
   [[nodiscard]] Sums sums(Figure figure) const;
   [[nodiscard]] Sums sums(FigureList figures) const;
   // The evidence is those of the figures that changed.

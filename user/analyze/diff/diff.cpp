@@ -43,7 +43,7 @@ Build read_build(const store::Recordings& recordings, const Query& query) {
 MatchSide match_side_of(const Build& build) {
   const CostResult& view = build.view;
   return {view.rows->size(), [&view](size_t place) { return view.rows->labels((*view.order)[place]).name; },
-          [&build] { return build.roots.roots(); }};
+          [&build](bool of_compiles) { return build.roots.roots(of_compiles); }};
 }
 
 void choose_columns(Diff& diff, const CostResult& view) {
@@ -59,7 +59,7 @@ void choose_columns(Diff& diff, const CostResult& view) {
   }
 }
 
-// Its figures are the new build's.
+// The warnings and losses of both builds, with the new build's times.
 Meta joined_meta(const Meta& before, const Meta& after) {
   Meta meta = after;
   meta.warnings.clear();

@@ -53,7 +53,7 @@ class Matcher {
 
   void try_match(RootSet ignored, bool masked) {
     if (unmatched_[0].empty() || unmatched_[1].empty()) return;
-    if (ignored.any()) ignored &= differing_roots();
+    if (ignored.any()) ignored &= differing_roots(ignored[kObjects] || ignored[kSources]);
     if (tried_.emplace(ignored.to_ulong(), masked).second) match_equal_keys(ignored, masked, false);
   }
 
@@ -74,10 +74,12 @@ class Matcher {
   };
 
   // Finds the roots when they are first needed.
-  RootSet differing_roots() {
-    if (differing_) return *differing_;
+  RootSet differing_roots(bool of_compiles) {
+    if (differing_ && (has_compile_roots_ || !of_compiles)) return *differing_;
+    has_compile_roots_ = of_compiles;
     differing_.emplace();
-    const auto [before, after] = on_both_sides([&](size_t side) { return sides_.at(side).find_roots(); });
+    const auto [before, after] =
+        on_both_sides([&](size_t side) { return sides_.at(side).find_roots(of_compiles); });
     for (const auto& [package, roots] : before) {
       if (!after.contains(package)) continue;
       const auto& both = roots_[package] = differing_parts({roots, after.at(package)});
@@ -147,6 +149,7 @@ class Matcher {
   const std::array<MatchSide, 2>& sides_;
   std::map<std::string, std::array<Roots, 2>> roots_;
   std::optional<RootSet> differing_;
+  bool has_compile_roots_ = false;
   std::set<std::pair<uint64_t, bool>> tried_;
   std::array<std::vector<size_t>, 2> unmatched_;
   Matches matches_;

@@ -16,7 +16,7 @@ namespace ktrace::analyze {
 struct MatchSide {
   size_t rows = 0;
   std::function<RowName(size_t row)> name_of;
-  std::function<RootsByPackage()> find_roots;
+  std::function<RootsByPackage(bool of_compiles)> find_roots;
 };
 
 // The places of the old rows and of the new ones. One of the two may be empty.

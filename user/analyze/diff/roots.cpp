@@ -41,11 +41,11 @@ void RootFinder::add(const ScannedImage& scanned) {
   if (image.compile != 0) work.compiles.push_back(image.compile);
 }
 
-RootsByPackage RootFinder::roots() const {
+RootsByPackage RootFinder::roots(bool of_compiles) const {
   RootsByPackage all;
   for (const Work& work : work_) {
     Roots own = {working_dir_, work.recipes_root};
-    std::vector<Id> compiles = work.compiles;
+    std::vector<Id> compiles = of_compiles ? work.compiles : std::vector<Id>();
     std::ranges::sort(compiles);
     compiles.erase(std::unique(compiles.begin(), compiles.end()), compiles.end());
     for (const Id id : compiles) {

@@ -23,8 +23,8 @@ class RootFinder {
   // Call with every image, wanted or not.
   void add(const ScannedImage& scanned);
 
-  // Reads each compile, so it is called only if some rows did not match without it.
-  [[nodiscard]] RootsByPackage roots() const;
+  // The roots of objects and sources are empty unless asked for, since each compile must be read for them.
+  [[nodiscard]] RootsByPackage roots(bool of_compiles) const;
 
  private:
   // What ran in one package of one recording.
@@ -38,7 +38,7 @@ class RootFinder {
   const store::Recording* recording_ = nullptr;
   std::unordered_map<Id, size_t> places_;  // In `work_`, by the id of a package of `recording_`.
   std::vector<Work> work_;
-  Id last_job_ = -1, last_compile_ = 0, last_package_ = 0;  // Those of the image before.
+  Id last_job_ = -1, last_compile_ = 0, last_package_ = 0;  // The ids in the previous image.
   std::string working_dir_;
 };
 

@@ -19,7 +19,7 @@ class RowChanges {
   [[nodiscard]] size_t size() const { return ranking_.size(); }
   [[nodiscard]] size_t rows_that_differ() const { return rows_that_differ_; }
   [[nodiscard]] RowChange row(size_t rank) const;
-  // Of the brief columns.
+  // The sum of the changes in the brief columns.
   [[nodiscard]] Figures change_from(size_t first_rank) const;
 
  private:

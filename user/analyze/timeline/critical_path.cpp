@@ -178,7 +178,7 @@ class BackwardWalk {
   const std::vector<Span>& spans_;
   std::unordered_map<size_t, Indexes> children_;
   Indexes leaves_;
-  std::vector<Nanos> starts_;  // Of the leaves.
+  std::vector<Nanos> starts_;  // When each leaf started, in order.
   size_t slots_ = 0;
   std::unordered_set<size_t> taken_, doubtful_;
   std::unordered_map<size_t, After> afters_;

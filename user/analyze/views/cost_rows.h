@@ -54,7 +54,7 @@ class CostRows {
 struct CostResult {
   std::shared_ptr<const CostRows> rows;
   std::shared_ptr<const std::vector<size_t>> order;
-  Table table;  // Its columns are those of `rows`.
+  Table table;  // Has the same columns as `rows`.
 };
 
 CostResult sorted_result(const std::shared_ptr<const CostRows>& rows, Meta meta, const Query& query);

@@ -11,7 +11,7 @@ namespace ktrace::analyze {
 struct ScannedImage {
   store::Recording& recording;
   const Image& image;
-  bool wanted;       // It passes the query's filter.
+  bool wanted;       // The image passes the query's filter.
   Nanos start, end;  // With the recordings laid end to end, so that wall times add up.
 };
 

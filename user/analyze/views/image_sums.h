@@ -43,7 +43,7 @@ class ImageSums : public CostRows {
   void finish(Meta& meta);
 
   [[nodiscard]] const Totals& totals(size_t row) const { return rows_[row]; }
-  // Of all rows. It has no wall time, since rows overlap in time.
+  // The sum of all rows, without a wall time, since rows overlap in time.
   [[nodiscard]] Totals total() const;
   [[nodiscard]] const Context& context() const { return context_; }
 

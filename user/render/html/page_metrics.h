@@ -25,7 +25,7 @@ class PageMetrics {
   struct Input {
     std::variant<Counter, Property> source;
     std::string_view key;
-    int64_t unit = 1;  // It is rounded to whole units, which compress better.
+    int64_t unit = 1;  // Values are rounded to whole units, which compress better.
     Fold fold = Fold::sum;
   };
 
