@@ -8,6 +8,7 @@ const threeDigits = (value, unit) => `${value.toFixed(value < 9.995 ? 2 : value 
 /** @type {(seconds: number) => string} */
 export function humanSeconds(seconds) {
   if (seconds === 0) return "0 s";
+  if (seconds < 0) return `-${humanSeconds(-seconds)}`;
   if (seconds < 999.5e-6) return `${Math.round(seconds * 1e6)} us`;
   if (seconds < 999.5e-3) return threeDigits(seconds * 1e3, "ms");
   if (seconds < 99.95) return threeDigits(seconds, "s");

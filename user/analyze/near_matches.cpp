@@ -12,7 +12,7 @@
 namespace ktrace::analyze {
 namespace {
 
-constexpr size_t kMostSuggestions = 3;
+constexpr size_t kMaxSuggestions = 3;
 constexpr size_t kComparedBytes = 128;  // At the end, where names differ. It bounds the work for each name.
 
 std::string comparable(std::string_view text) {
@@ -53,7 +53,7 @@ std::vector<std::string> nearest_names(std::string_view pattern, const std::set<
   std::vector<std::string> nearest;
   for (const auto& [edits, length_gap, name] : ranked) {
     // A name that is much further off than the nearest would only distract from it.
-    if (nearest.size() == kMostSuggestions || edits > std::get<0>(ranked[0]) + 1) break;
+    if (nearest.size() == kMaxSuggestions || edits > std::get<0>(ranked[0]) + 1) break;
     nearest.emplace_back(name);
   }
   return nearest;

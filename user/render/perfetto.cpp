@@ -21,7 +21,7 @@ enum class Annotation : Tag { flag = 2, whole = 4, real = 5, text = 6, name = 10
 enum class Type : int32_t { begin = 1, end = 2, instant = 3, counter = 4 };
 constexpr int32_t kExplicitOrder = 3;
 
-constexpr size_t kCommandBytesASlice = 4096;
+constexpr size_t kCommandBytesPerSlice = 4096;
 
 using Details = std::vector<std::pair<std::string_view, Value>>;
 
@@ -176,7 +176,7 @@ void write_processes(Writer& writer, uint64_t top, const Timeline& timeline) {
     const std::string command = printable(shell_line(timeline.command(image.program)));
     const Details labels = {{"pid", int64_t{image.pid}},
                             {"ppid", to_value<int64_t>(image.ppid)},
-                            {"command", text_or_null(elide(command, kCommandBytesASlice))},
+                            {"command", text_or_null(elide(command, kCommandBytesPerSlice))},
                             {"recipe", timeline.spans[span].job->name},
                             {"exit_code", exit_code_of(image.wait_status)},
                             {"signal", signal_of(image.wait_status)}};

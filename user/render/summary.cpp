@@ -13,7 +13,7 @@
 namespace ktrace::render {
 namespace {
 
-constexpr size_t kMostRows = 6, kLeastRows = 2;
+constexpr size_t kMaxRows = 6, kMinRows = 2;
 constexpr size_t kScreenLines = 23;  // Of 24, so that the prompt fits too.
 constexpr size_t kFindings = 3;
 constexpr size_t kFailedCommandLines = 3;
@@ -81,7 +81,7 @@ void write_summary(std::ostream& out, const Summary& summary, const Style& style
   // The table gives way to findings and warnings. Its heading and the sum of the rest take a line each.
   const size_t left = kScreenLines - std::min(above.size() + below.size() + 2, kScreenLines);
   for (const std::string& line : above) out << line << '\n';
-  write_grid(out, grid_of(summary.ranked, {.top = std::clamp(left, kLeastRows, kMostRows)}), narrow, "  ");
+  write_grid(out, grid_of(summary.ranked, {.top = std::clamp(left, kMinRows, kMaxRows)}), narrow, "  ");
   for (const std::string& line : below) out << line << '\n';
 }
 

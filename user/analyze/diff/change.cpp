@@ -15,7 +15,7 @@ constexpr std::array kSteadyCounts = {
 constexpr double kSteadyShare = 0.02;
 constexpr double kUnsteadyShare = 0.2, kUnsteadyCount = 100;
 // A smaller change in user time is taken for noise, even if a count moved with it.
-constexpr double kLeastUserShare = 0.1;
+constexpr double kMinUserShare = 0.1;
 
 // A cause that shows in counts.
 struct CauseSigns {
@@ -149,7 +149,7 @@ bool Change::grew_with_processes(Figure figure) const {
 bool Change::user_time_kept_pace(const CountedCause& counted) const {
   const Sums user = sums(F::user_s);
   return user.rise() * counted.counts.rise() > 0 &&
-         user.share() >= std::max(kLeastUserShare, counted.counts.share() / 2) &&
+         user.share() >= std::max(kMinUserShare, counted.counts.share() / 2) &&
          (std::abs(user.rise()) > kNoiseSeconds || moved(F::minor_faults));
 }
 

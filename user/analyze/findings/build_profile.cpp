@@ -45,7 +45,7 @@ class Profiler {
         std::ranges::max_element(recipe_lookups_, {}, [](const auto& each) { return each.second; });
     if (most != recipe_lookups_.end()) profile_.most_lookups = {std::string(most->first.first), most->second};
     for (auto& [key, command] : shell_commands_) profile_.shell_commands.push_back(std::move(command));
-    profile_.make_cost_of_a_job = makes_kernel_time_ / std::max<int64_t>(makes_jobs_, 1);
+    profile_.make_cost_per_job = makes_kernel_time_ / std::max<int64_t>(makes_jobs_, 1);
     return std::move(profile_);
   }
 

@@ -56,7 +56,7 @@ struct BuildProfile {
   std::map<std::string, ToolUse> tools;
   std::optional<RecipeLookups> most_lookups;  // The recipe whose lookups took longest.
   std::vector<ShellCommand> shell_commands;
-  Nanos make_cost_of_a_job{};
+  Nanos make_cost_per_job{};
   std::vector<ProbingMake> probing_makes;
   std::vector<std::unique_ptr<BlameSums>> blame_sums;
 

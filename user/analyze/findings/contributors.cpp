@@ -10,11 +10,11 @@
 namespace ktrace::analyze {
 
 void Contributors::add(std::string description, Nanos cpu, Nanos wait, double needed) {
-  constexpr size_t kMostNamed = 3;
+  constexpr size_t kMaxNamed = 3;
   const auto cheaper =
       std::ranges::find_if(costliest_, [&](const auto& each) { return each.first < cpu + wait; });
   costliest_.emplace(cheaper, cpu + wait, std::move(description));
-  if (costliest_.size() > kMostNamed) costliest_.pop_back();
+  if (costliest_.size() > kMaxNamed) costliest_.pop_back();
   ++count_;
   cpu_ += cpu;
   wait_ += wait;

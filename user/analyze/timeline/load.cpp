@@ -19,8 +19,8 @@ double queued_at(const Load& load, size_t step) {
 
 // Even on a quiet host, each wake-up waits a moment for its CPU. These two leave room for that.
 bool is_contended(const Load& load, size_t step) {
-  constexpr double kLeastThreads = 0.25, kLeastShareOfBusy = 1.0 / 3;
-  return queued_at(load, step) >= std::max(kLeastThreads, kLeastShareOfBusy * load.busy_cores[step]);
+  constexpr double kMinThreads = 0.25, kMinShareOfBusy = 1.0 / 3;
+  return queued_at(load, step) >= std::max(kMinThreads, kMinShareOfBusy * load.busy_cores[step]);
 }
 
 size_t mostly_awaited(const Timeline& timeline, const IdleStretch& stretch) {

@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kLongestPause = 100ms;  // Between two lines of one run of a recipe.
-constexpr size_t kMostPrograms = 8;
+constexpr size_t kMaxPrograms = 8;
 
 constexpr auto kLongestDisorder = 1s;  // A polling source can see a child start after its parent has ended.
 
@@ -31,7 +31,7 @@ class SpanBuilder {
     span.start = std::min(span.start, image.start);
     span.end = std::max(span.end, timeline_.end_of(image));
     span.totals.add(image, image.start, timeline_.end_of(image));
-    if (first && span.programs.size() < kMostPrograms) span.programs.push_back(image.program);
+    if (first && span.programs.size() < kMaxPrograms) span.programs.push_back(image.program);
     live_images_[image.id] = {known->second, timeline_.end_of(image)};
     if (live_images_.size() < 2 * live_after_pruning_ + 1000) return;
     std::erase_if(live_images_,

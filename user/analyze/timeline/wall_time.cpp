@@ -11,7 +11,7 @@ namespace {
 
 // Adds up all the runs of each row of the recipe view that has a name.
 std::vector<CriticalPathSummary::Wait> longest_waits(const std::vector<PathStage>& stages) {
-  constexpr size_t kMostWaits = 3;
+  constexpr size_t kMaxWaits = 3;
   using Recipe = std::tuple<std::string_view, std::string_view, std::string_view>;
   std::map<Recipe, Nanos> sums;
   for (const PathStage& stage : stages) {
@@ -21,7 +21,7 @@ std::vector<CriticalPathSummary::Wait> longest_waits(const std::vector<PathStage
   std::vector<std::pair<Recipe, Nanos>> waits(sums.begin(), sums.end());
   std::ranges::stable_sort(waits, std::greater(), &std::pair<Recipe, Nanos>::second);
   std::vector<CriticalPathSummary::Wait> longest;
-  for (const auto& [recipe, length] : std::span(waits).first(std::min(waits.size(), kMostWaits)))
+  for (const auto& [recipe, length] : std::span(waits).first(std::min(waits.size(), kMaxWaits)))
     longest.push_back({std::string(std::get<0>(recipe)), length});
   return longest;
 }
@@ -59,7 +59,7 @@ CriticalPathSummary summary_of(const std::vector<PathStage>& stages) {
 }
 
 CoreUse core_use_of(const std::vector<Timeline>& timelines) {
-  constexpr double kLeastDeniedShare = 0.05, kLeastDeniedSeconds = 0.05;
+  constexpr double kMinDeniedShare = 0.05, kMinDeniedSeconds = 0.05;
   CoreUse use;
   Totals used;
   double denied = 0;
@@ -72,7 +72,7 @@ CoreUse core_use_of(const std::vector<Timeline>& timelines) {
   }
   if (used.counters[Counter::run_ns] && use.capacity_s > 0)
     use.busy_s = std::min(to_seconds(used.time(Counter::run_ns)), use.capacity_s);
-  if (denied >= std::max(kLeastDeniedShare * use.capacity_s, kLeastDeniedSeconds)) use.denied_s = denied;
+  if (denied >= std::max(kMinDeniedShare * use.capacity_s, kMinDeniedSeconds)) use.denied_s = denied;
   return use;
 }
 

@@ -24,9 +24,9 @@ void ColumnGroup::add_step(std::string_view key, int64_t number) {
 }
 
 void ColumnGroup::append(std::string_view key, Pending& column, Json value) {
-  constexpr size_t kValuesALine = 8192;
+  constexpr size_t kValuesPerLine = 8192;
   column.values.push_back(std::move(value));
-  if (column.values.size() == kValuesALine) write_line(key, column);
+  if (column.values.size() == kValuesPerLine) write_line(key, column);
 }
 
 void ColumnGroup::flush() {

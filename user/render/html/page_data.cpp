@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t kMostTableRows = 5000;
+constexpr size_t kMaxTableRows = 5000;
 constexpr auto kLaneSlack = 3ms;  // A recipe can start while the one before it is still exiting.
 
 int64_t micros(Nanos time) { return std::chrono::round<std::chrono::microseconds>(time).count(); }
@@ -174,7 +174,7 @@ class PageDataWriter {
       columns["heading"].push_back(heading(table, column));
       columns["unit"].push_back(name_of(column.unit));
     }
-    for (size_t index = 0; index < std::min(table.size, kMostTableRows); ++index) {
+    for (size_t index = 0; index < std::min(table.size, kMaxTableRows); ++index) {
       Row row = table.row(index);
       shorten_directory(table, home_, row);
       for (size_t at = 0; at < row.size(); ++at) {

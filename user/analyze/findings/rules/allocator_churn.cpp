@@ -10,13 +10,13 @@ namespace {
 
 // Memory that is given back must be faulted in again, so the tool's faults are part of the cost.
 RuleResult find_allocator_churn(const BuildProfile& build) {
-  constexpr int64_t kMostUnmapsARun = 100;
+  constexpr int64_t kMaxUnmapsPerRun = 100;
   RuleResult result{{}, "Memory is mapped and unmapped in a loop"};
   for (const auto& [name, tool] : build.tools) {
     const CallUse unmaps = tool.use_of("munmap");
     // Each thread and each posix_spawn maps a stack.
     const int64_t stacks = tool.use_of("clone clone3").count.calls;
-    if (unmaps.count.calls - stacks < kMostUnmapsARun * std::max<int64_t>(unmaps.images, 1)) continue;
+    if (unmaps.count.calls - stacks < kMaxUnmapsPerRun * std::max<int64_t>(unmaps.images, 1)) continue;
     const Nanos mapping = tool.use_of("mmap mmap2 munmap").count.cpu;
     if (mapping * 20 < own_cpu(tool.totals.counters)) continue;
     result.contributors.add(

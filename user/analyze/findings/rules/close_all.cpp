@@ -7,11 +7,11 @@ namespace ktrace::analyze {
 namespace {
 
 RuleResult find_close_all(const BuildProfile& build) {
-  constexpr int64_t kLeastErrors = 1000;
+  constexpr int64_t kMinErrors = 1000;
   RuleResult result{{}, "close is called on descriptors that are not open"};
   for (const auto& [name, tool] : build.tools) {
     const CallCount closes = tool.use_of("close").count;
-    if (closes.errors < kLeastErrors || closes.errors < closes.calls * 3 / 4) continue;
+    if (closes.errors < kMinErrors || closes.errors < closes.calls * 3 / 4) continue;
     result.contributors.add(fmt::format("{}: {} failed", excerpt(name), human_count(closes.errors)),
                             closes.cpu);
   }

@@ -10,8 +10,8 @@ constexpr BlameSelection kIncludeDirs = {.origins = {kFromInclude, kFromSystemIn
 
 // Each system header misses in every entry, so a few entries that are all in use are simply the price.
 RuleResult find_include_search(const BuildProfile& build) {
-  constexpr int64_t kLeastMisses = 200;
-  constexpr int64_t kLeastUseless = 5;
+  constexpr int64_t kMinMisses = 200;
+  constexpr int64_t kMinUseless = 5;
   constexpr int64_t kManyEntries = 20;
   BlameSums& dirs = build.blame(kIncludeDirs);
   int64_t entries = 0, useless = 0, misses = 0;
@@ -21,7 +21,7 @@ RuleResult find_include_search(const BuildProfile& build) {
     misses += dir.sums.misses;
   });
   const bool many = entries >= kManyEntries;
-  if (misses < kLeastMisses || (useless < kLeastUseless && !many)) return {};
+  if (misses < kMinMisses || (useless < kMinUseless && !many)) return {};
   RuleResult result{
       {},
       fmt::format("{} in {} include directories, of which {} never hit", counted(misses, "miss", "misses"),

@@ -9,14 +9,14 @@ namespace {
 using namespace std::chrono_literals;
 
 RuleResult find_large_fork(const BuildProfile& build) {
-  constexpr int64_t kLeastForks = 5;
+  constexpr int64_t kMinForks = 5;
   constexpr auto kSlowFork = 500us;
   constexpr int64_t kLargeBytes = 32 << 20;
   RuleResult result{{}, "A large process copies its page tables at each fork"};
   for (const auto& [name, tool] : build.tools) {
     const CallCount forks = tool.use_of("fork clone clone3").count;
     const int64_t size = tool.totals.count(Counter::max_rss_bytes);
-    if (forks.calls < kLeastForks || forks.cpu < kSlowFork * forks.calls || size < kLargeBytes) continue;
+    if (forks.calls < kMinForks || forks.cpu < kSlowFork * forks.calls || size < kLargeBytes) continue;
     result.contributors.add(
         fmt::format("{} ({}): {}", excerpt(name), human_bytes(size), counted(forks.calls, "fork")),
         forks.cpu);

@@ -14,9 +14,9 @@ using namespace std::chrono_literals;
 constexpr BlameSelection kLoaderDirs = {.origins = {kFromLoader}, .by_tool = true};
 
 RuleResult find_loader_search(const BuildProfile& build) {
-  constexpr int64_t kLeastMisses = 200;
-  constexpr int64_t kMostMissesARun = 50;  // An entry of a library path costs up to twenty.
-  constexpr int64_t kLeastRuns = 20;
+  constexpr int64_t kMinMisses = 200;
+  constexpr int64_t kMaxMissesPerRun = 50;  // An entry of a library path costs up to twenty.
+  constexpr int64_t kMinRuns = 20;
   constexpr auto kSlowStart = 20ms;
   struct Searches {
     Blame::Sums sums;
@@ -36,10 +36,10 @@ RuleResult find_loader_search(const BuildProfile& build) {
     const Blame::Sums& sums = by_tool[name].sums;
     const int64_t runs = tool.totals.execs;
     const Nanos startup = tool.totals.time(Counter::startup_ns);
-    const bool searches = sums.misses >= std::max(kLeastMisses, kMostMissesARun * runs) &&
+    const bool searches = sums.misses >= std::max(kMinMisses, kMaxMissesPerRun * runs) &&
                           (sums.miss_cpu + sums.slept) * 20 >= own_cpu(tool.totals.counters);
     const bool slow =
-        runs >= kLeastRuns && startup >= kSlowStart * runs && startup * 2 >= own_cpu(tool.totals.counters);
+        runs >= kMinRuns && startup >= kSlowStart * runs && startup * 2 >= own_cpu(tool.totals.counters);
     if (!searches && !slow) continue;
     std::string text = fmt::format("{}: {}, {}", excerpt(name), counted(runs, "run"),
                                    counted(sums.misses, "miss", "misses"));

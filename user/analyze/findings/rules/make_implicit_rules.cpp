@@ -12,13 +12,12 @@ using namespace std::chrono_literals;
 
 // make searches its own cache of each directory, so the search shows as CPU time, not as lookups.
 RuleResult find_make_implicit_rules(const BuildProfile& build) {
-  constexpr int64_t kLeastFiles = 200;
-  constexpr int64_t kMostForALookup = 3;  // Times the lookup itself.
-  constexpr auto kMostForAJob = 500us;
+  constexpr int64_t kMinFiles = 200;
+  constexpr int64_t kMaxPerLookup = 3;  // Times the lookup itself.
+  constexpr auto kMaxPerJob = 500us;
   std::map<std::string, ProbingMake> by_dir;
   for (const ProbingMake& make : build.probing_makes) {
-    if (make.files < kLeastFiles || make.cpu < make.lookups * kMostForALookup + kMostForAJob * make.jobs)
-      continue;
+    if (make.files < kMinFiles || make.cpu < make.lookups * kMaxPerLookup + kMaxPerJob * make.jobs) continue;
     by_dir[make.dir].files += make.files;
     by_dir[make.dir].cpu += make.cpu + make.lookups;
   }

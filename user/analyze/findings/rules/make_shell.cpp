@@ -7,13 +7,13 @@ namespace ktrace::analyze {
 namespace {
 
 RuleResult find_make_shell(const BuildProfile& build) {
-  constexpr int64_t kLeastRuns = 5;
+  constexpr int64_t kMinRuns = 5;
   RuleResult result{{}, "make ran the same $(shell) command again and again"};
   for (const ShellCommand& command : build.shell_commands) {
-    if (command.runs < kLeastRuns) continue;
+    if (command.runs < kMinRuns) continue;
     result.contributors.add(
         fmt::format("$(shell {}): {}", excerpt(command.text), counted(command.runs, "run")),
-        build.make_cost_of_a_job * command.runs + command.cpu, command.wait,
+        build.make_cost_per_job * command.runs + command.cpu, command.wait,
         1 / static_cast<double>(command.runs));
   }
   return result;

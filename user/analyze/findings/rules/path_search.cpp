@@ -11,9 +11,9 @@ namespace {
 constexpr BlameSelection kPathDirs = {.origins = {kFromPath}};
 
 RuleResult find_path_search(const BuildProfile& build) {
-  constexpr int64_t kLeastMisses = 200;
-  constexpr int64_t kMostMissesAnExec = 20;
-  constexpr int64_t kLeastSleeps = 10;
+  constexpr int64_t kMinMisses = 200;
+  constexpr int64_t kMaxMissesPerExec = 20;
+  constexpr int64_t kMinSleeps = 10;
   RuleResult result;
   Blame::Sums all;
   build.blame(kPathDirs).for_each([&](const BlameSum& dir) {
@@ -22,9 +22,9 @@ RuleResult find_path_search(const BuildProfile& build) {
     result.contributors.add(excerpt(dir.name) + ": " + counted(dir.sums.misses, "miss", "misses"),
                             dir.sums.miss_cpu, dir.sums.slept);
   });
-  const bool long_path = all.misses >= std::max(kLeastMisses, kMostMissesAnExec * build.totals.execs);
+  const bool long_path = all.misses >= std::max(kMinMisses, kMaxMissesPerExec * build.totals.execs);
   // A cold cache makes a lookup sleep too, but only once for each name.
-  const bool slow = all.sleeps >= kLeastSleeps && all.sleeps >= build.totals.execs / 2;
+  const bool slow = all.sleeps >= kMinSleeps && all.sleeps >= build.totals.execs / 2;
   if (!long_path && !slow) return {};
   result.summary = fmt::format("{} in PATH for {}", counted(all.misses, "miss", "misses"),
                                counted(build.totals.execs, "exec"));

@@ -7,7 +7,7 @@ namespace ktrace::analyze {
 namespace {
 
 RuleResult find_process_storm(const BuildProfile& build) {
-  constexpr int64_t kLeastRuns = 200;
+  constexpr int64_t kMinRuns = 200;
   RuleResult result;
   int64_t runs = 0;
   for (const auto& [name, tool] : build.tools) {
@@ -16,7 +16,7 @@ RuleResult find_process_storm(const BuildProfile& build) {
       result.contributors.add(excerpt(name) + ": " + counted(tool.helper_runs, "run"), tool.helper_cpu);
   }
   const Nanos cpu = own_cpu(build.totals.counters);
-  if (runs < kLeastRuns || result.contributors.cpu() * 5 < cpu) return {};
+  if (runs < kMinRuns || result.contributors.cpu() * 5 < cpu) return {};
   result.summary = fmt::format("{} short helpers took {} of the CPU time", human_count(runs),
                                human_share(to_seconds(result.contributors.cpu()), to_seconds(cpu)));
   return result;

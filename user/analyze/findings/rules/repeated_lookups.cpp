@@ -10,20 +10,20 @@ namespace {
 constexpr BlameSelection kRepeatedPaths = {.kind = Blame::Kind::repeat, .by_tool = true, .by_origin = true};
 
 RuleResult find_repeated_lookups(const BuildProfile& build) {
-  constexpr int64_t kLeastHits = 1000;
-  constexpr int64_t kChecksARun = 16;
+  constexpr int64_t kMinHits = 1000;
+  constexpr int64_t kChecksPerRun = 16;
   RuleResult result{{}, "One process found the same path again and again"};
   int64_t hits = 0;
   build.blame(kRepeatedPaths).for_each([&](const BlameSum& path) {
     // A shell or a make checks a program a few times whenever it runs it.
     const auto program = build.tools.find(std::string(base_name(path.name)));
-    if (program != build.tools.end() && path.sums.hits <= kChecksARun * program->second.images) return;
+    if (program != build.tools.end() && path.sums.hits <= kChecksPerRun * program->second.images) return;
     hits += path.sums.hits;
     result.contributors.add(fmt::format("{} found {} about {} times", excerpt(path.tool), excerpt(path.name),
                                         human_count(path.sums.hits)),
                             path.sums.hit_cpu);
   });
-  return hits >= kLeastHits ? result : RuleResult{};
+  return hits >= kMinHits ? result : RuleResult{};
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace {
 constexpr BlameSelection kMounts = {.kind = Blame::Kind::mount, .by_origin = true};
 
 RuleResult find_slow_filesystem(const BuildProfile& build) {
-  constexpr int64_t kLeastSleeps = 10;
+  constexpr int64_t kMinSleeps = 10;
   constexpr std::string_view kRemote = "nfs nfs4 cifs smb3 9p virtiofs vboxsf ceph lustre afs";
   RuleResult result{{}, "Lookups waited for a filesystem"};
   build.blame(kMounts).for_each([&](const BlameSum& mount) {
@@ -18,7 +18,7 @@ RuleResult find_slow_filesystem(const BuildProfile& build) {
     const Blame::Sums& sums = mount.sums;
     // On a local disk, a cold cache and a contended directory are no fault of the filesystem's.
     const bool remote = type.starts_with("fuse") || has_word(kRemote, type);
-    if (sums.sleeps < kLeastSleeps || (!remote && sums.slept * 4 < build.wall)) return;
+    if (sums.sleeps < kMinSleeps || (!remote && sums.slept * 4 < build.wall)) return;
     result.contributors.add(
         fmt::format("{} ({}): {}", excerpt(mount.name), type.empty() ? "in a sandbox" : excerpt(type),
                     counted(sums.sleeps, "lookup")),
