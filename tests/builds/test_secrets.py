@@ -13,7 +13,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from harness import KTRACE, every_source, ktrace, record, rows, seen, seen, wait_until
+from harness import KTRACE, every_source, ktrace, record, rows, seen, wait_until
 
 PROGRAMS = ["tool", "curl", "mysql", "docker login", "git push", "cmake", "gradle", "env tool", "nice tool"]
 ARGUMENTS = [

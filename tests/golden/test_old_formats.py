@@ -37,7 +37,8 @@ def test_sql_views_have_the_columns_of_format_1_in_their_order():
     with closing(old), closing(new):
         for view in ("recording", "recipes", "packages", "compiles", "processes"):
             before, after = (
-                [column[0] for column in each.execute(f"SELECT * FROM {view}").description] for each in (old, new)
+                [column[0] for column in each.execute(f"SELECT * FROM {view}").description]
+                for each in (old, new)
             )
             assert after[: len(before)] == before
 

@@ -26,7 +26,8 @@ def test_every_column_of_every_view():
         "processes": "process",
     }.items():
         stored, reported = (
-            sorted(table, key=lambda row: (row["name"], row["cpu_s"])) for table in (select(sql_view), rows(view))
+            sorted(table, key=lambda row: (row["name"], row["cpu_s"]))
+            for table in (select(sql_view), rows(view))
         )
         for left, right in zip(stored, reported, strict=True):
             assert view != "process" or shlex.split(left["command"]) == right.pop("argv")
