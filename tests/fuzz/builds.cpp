@@ -19,7 +19,7 @@ void fuzz_commands(std::string_view bytes) {
                                           [&](const std::string&) { return std::string(bytes); });
     require(!compile || !compile->compiler.empty());
     script.fork(process == 0 ? 0 : 1, process + 1);
-    script.play(++process, Moved{"/src"});
+    script.play(++process, ChangedDirectory{"/src"});
     script.exec(process, line);
     require(script.programs.rbegin()->second.argv.size() <= words.size());
     script.look(process, Family::open, words.back());

@@ -51,7 +51,7 @@ std::string ring_record(std::string_view& bytes) {
 void fuzz_ring(std::string_view bytes) {
   Script script;
   const auto detail = static_cast<Detail>(take<uint8_t>(bytes) % kDetailNames.size());
-  Decoder decoder({detail, Names::automatic, {"PATH"}}, {},
+  Decoder decoder({detail, NameMethod::automatic, {"PATH"}}, {},
                   [&](Event&& event) { script.play(event.process, std::move(event.what)); });
   while (!bytes.empty()) {
     const bool in_snapshot = take<uint8_t>(bytes) > 200;

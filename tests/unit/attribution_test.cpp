@@ -80,13 +80,13 @@ TEST_CASE("a script that is only named like a compiler leaves the compiles under
 TEST_CASE("a file written on the way to a stamp names no line") {
   Script script;
   script.start("make");
-  for (const char* file : {"config.h", "stamp"}) script.play(1, Touched{false, file});
+  for (const char* file : {"config.h", "stamp"}) script.play(1, FileTouched{false, file});
   for (const auto& [process, file] : {std::pair{2U, "config.h"}, {3U, "stamp"}}) {
     script.fork(1, process);
-    script.play(process, Touched{true, file});
+    script.play(process, FileTouched{true, file});
     script.exit(process);
   }
-  for (const char* file : {"stamp", "config.h"}) script.play(1, Touched{false, file});
+  for (const char* file : {"stamp", "config.h"}) script.play(1, FileTouched{false, file});
   CHECK(script.job(2).name == "(none)");
   CHECK(script.job(3).name == "stamp");
 }
@@ -105,15 +105,15 @@ TEST_CASE("a target that a make only inherited names nothing") {
 TEST_CASE("inference needs a check before the write, and another after the line has ended") {
   Script script;
   script.start("make");
-  script.play(1, Touched{false, "a.o"});
+  script.play(1, FileTouched{false, "a.o"});
   script.fork(1, 2);
-  script.play(2, Touched{true, "a.d"});
-  script.play(2, Touched{true, "/src/x/../a.o"});
-  script.play(1, Touched{false, "a.o"});
+  script.play(2, FileTouched{true, "a.d"});
+  script.play(2, FileTouched{true, "/src/x/../a.o"});
+  script.play(1, FileTouched{false, "a.o"});
   script.exit(2);
-  script.play(1, Touched{false, "a.d"});
+  script.play(1, FileTouched{false, "a.d"});
   CHECK(script.job(2).name == "(none)");
-  script.play(1, Touched{false, "a.o"});
+  script.play(1, FileTouched{false, "a.o"});
   CHECK((script.job(2).name == "a.o" && script.job(2).named_by == NamedBy::inference));
 }
 

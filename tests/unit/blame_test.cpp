@@ -92,7 +92,7 @@ TEST_CASE("every miss is charged exactly once, whatever its spelling") {
     std::string path;
     for (size_t piece = random.below(7); piece < 7; ++piece) path += kPieces.at(random.below(kPieces.size()));
     script.look(1, random.below(2) == 0 ? Family::open : Family::stat, path);
-    if (random.below(50) == 0) script.play(1, Moved{"/" + std::to_string(round)});
+    if (random.below(50) == 0) script.play(1, ChangedDirectory{"/" + std::to_string(round)});
     if (random.below(500) == 0) script.exec(1, random.below(2) == 0 ? "ld -La" : "cc1");
   }
   int64_t sum = 0;

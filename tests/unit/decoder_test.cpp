@@ -17,7 +17,7 @@ using namespace std::string_literals;
 
 struct DecoderFixture {
   std::vector<Event> events;
-  Decoder decoder{{Detail::count, Names::automatic, {"WANTED"}}, {}, [this](Event&& event) {
+  Decoder decoder{{Detail::count, NameMethod::automatic, {"WANTED"}}, {}, [this](Event&& event) {
                     events.push_back(std::move(event));
                   }};
 
@@ -110,8 +110,8 @@ TEST_CASE("a directory arrives leaf first") {
   DecoderFixture fixture;
   fixture.send(KT_RECORD_CWD, "lua\0src\0"s);
   fixture.send(KT_RECORD_CWD, "");
-  CHECK(std::get<Moved>(fixture.events.at(0).what).cwd == "/src/lua");
-  CHECK(std::get<Moved>(fixture.events.at(1).what).cwd == "/");
+  CHECK(std::get<ChangedDirectory>(fixture.events.at(0).what).cwd == "/src/lua");
+  CHECK(std::get<ChangedDirectory>(fixture.events.at(1).what).cwd == "/");
 }
 
 TEST_CASE("any record is decoded, held for an exec, or counted as lost") {

@@ -48,9 +48,9 @@ TEST_CASE("times and sizes are read as people write them") {
 TEST_CASE("however snapshots and records interleave, each call is passed on once") {
   std::mt19937 random(3);
   int64_t made = 0, seen = 0, run_seen = 0;
-  Decoder decoder({Detail::count, Names::automatic, {}}, {}, [&](Event&& event) {
-    seen += std::get<Used>(event.what).counters[Counter::syscalls].value_or(0);
-    run_seen += std::get<Used>(event.what).counters[Counter::run_ns].value_or(0);
+  Decoder decoder({Detail::count, NameMethod::automatic, {}}, {}, [&](Event&& event) {
+    seen += std::get<UsageDelta>(event.what).counters[Counter::syscalls].value_or(0);
+    run_seen += std::get<UsageDelta>(event.what).counters[Counter::run_ns].value_or(0);
   });
   kt_usage usage{};
   usage.header.type = KT_RECORD_USAGE;

@@ -203,7 +203,7 @@ TEST_CASE("a secret is masked in recipes, compiles, directories and searched pat
   Script script;
   script.start("make TOKEN=swordfish");
   script.fork(1, 2, MakeJob{false, "swordfish.o"});
-  script.play(2, Moved{"/src/swordfish"});
+  script.play(2, ChangedDirectory{"/src/swordfish"});
   script.exec(2, "gcc -c swordfish.c");
   script.look(2, Family::stat, "/no/swordfish/x");
   CHECK(script.job(2).name == "***.o");

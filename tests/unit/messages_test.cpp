@@ -41,9 +41,9 @@ class MessageTrial {
     const EventSink sink = [&](const Event& event) {
       if (const auto* logged = std::get_if<Logged>(&event.what)) messages.push_back(logged->text);
     };
-    const Watch watch{kind_, {detail_, Names::infer, {}}, command.pid(), {}};
+    const WatchRequest watch{kind_, {detail_, NameMethod::infer, {}}, command.pid(), {}};
     command.prepare(Preparation::allow_tracing);
-    const Started started =
+    const StartedSource started =
         kind_ == SourceKind::ptrace ? start_in_child(watch, std::nullopt, sink) : start_source(watch, sink);
     command.release("");
     for (; waitpid(command.pid(), nullptr, WNOHANG) == 0; started.source->drain())

@@ -19,7 +19,7 @@ std::string named(const std::string& rules, const std::string& line, const std::
                   Executed executed = {}) {
   Script script(rules);
   script.fork(0, 1);
-  script.play(1, Moved{cwd});
+  script.play(1, ChangedDirectory{cwd});
   script.exec(1, line, std::move(executed));
   return package_of(script, 1);
 }
@@ -123,7 +123,7 @@ TEST_CASE("a package takes in all that it starts, but for another package") {
   script.fork(2, 3);
   script.exec(3, "hammer recipes/lib.toml");
   script.fork(3, 4);
-  script.play(4, Moved{"/src"});
+  script.play(4, ChangedDirectory{"/src"});
   script.exec(4, "dpkg-buildpackage");
   script.fork(3, 5);
   script.exec(5, "cat recipes/app.toml");

@@ -28,7 +28,7 @@ class PlantedBuild {
     run.cores = 1;
     run.wait_status = 0;
     add(kFirstProcess, Forked{});
-    add(kFirstProcess, Moved{run.cwd});
+    add(kFirstProcess, ChangedDirectory{run.cwd});
     exec(kFirstProcess, command, std::move(variables));
   }
 
@@ -50,7 +50,7 @@ class PlantedBuild {
   }
 
   void count(ProcessKey process, Counter counter, int64_t amount) {
-    Used used;
+    UsageDelta used;
     used.counters.add(counter, amount);
     add(process, std::move(used));
   }
@@ -62,7 +62,7 @@ class PlantedBuild {
 
   // `cpu` is of all the calls together.
   void call(ProcessKey process, std::string_view name, int64_t calls, Nanos cpu, int64_t errors = 0) {
-    Used used{{}, {{&syscall_named(name), calls, errors, cpu, {}}}};
+    UsageDelta used{{}, {{&syscall_named(name), calls, errors, cpu, {}}}};
     used.counters.add(Counter::syscalls, calls);
     count_lookup(used.counters, used.calls[0], false);
     count_time(used.counters, used.calls[0], false);

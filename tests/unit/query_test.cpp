@@ -45,11 +45,11 @@ TEST_CASE("a column is sorted by its heading, and no two share one") {
 }
 
 TEST_CASE("the nearest names are found through a typo, another case, or a missing folder") {
-  using Names = std::vector<std::string>;
+  using NameMethod = std::vector<std::string>;
   const std::set<std::string> names = {"all", "lib/Parser.o", "lib/regex.o", "lib/regex_posix.o", "main.o"};
-  CHECK(nearest_names("regex.o", names) == Names{"lib/regex.o"});
-  CHECK(nearest_names("lib/regx*", names) == Names{"lib/regex.o", "lib/regex_posix.o"});
-  CHECK(nearest_names("*PARSER*", names) == Names{"lib/Parser.o"});
+  CHECK(nearest_names("regex.o", names) == NameMethod{"lib/regex.o"});
+  CHECK(nearest_names("lib/regx*", names) == NameMethod{"lib/regex.o", "lib/regex_posix.o"});
+  CHECK(nearest_names("*PARSER*", names) == NameMethod{"lib/Parser.o"});
   CHECK(nearest_names("mian.o", names).at(0) == "main.o");
   CHECK(nearest_names("*.obj", names).size() == 3);
   CHECK(nearest_names("main.o", {}).empty());

@@ -169,7 +169,7 @@ TEST_CASE("a segment also ends at its size, at the same moment in each replay") 
 TEST_CASE("a stream holds no secret, wherever the build put it") {
   PlantedBuild build("make LICENSE=plainword", {"API_TOKEN=env5ecret", "HOME=/home/private"});
   const ProcessKey early = build.recipe("out-late5ecret", "mkdir late5ecret");
-  build.add(early, Moved{"/src/late5ecret"});
+  build.add(early, ChangedDirectory{"/src/late5ecret"});
   build.exit(early);
   const ProcessKey curl =
       build.recipe("fetch-env5ecret", "curl --password late5ecret bareword https://u:url5ecret@h/",
@@ -177,7 +177,7 @@ TEST_CASE("a stream holds no secret, wherever the build put it") {
   build.look_up(curl, Family::open, "cache/bareword", Outcome::miss);
   build.look_up(curl, Family::open, "/etc/env5ecret", Outcome::hit, 1ms);
   build.add(curl, LookedUp{"a", "/src/env5ecret"});
-  build.add(curl, Touched{true, "url5ecret.log"});
+  build.add(curl, FileTouched{true, "url5ecret.log"});
   build.add(curl, ThreadExited{256, "env5ecret"});
   build.add(kFirstProcess, Logged{"make: *** [fetch-env5ecret] Error 1\nany output\n"});
   const std::string bytes = read_file(build.stream_path()).value();

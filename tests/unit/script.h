@@ -40,12 +40,12 @@ class Script {
 
   void start(std::string_view line, Executed executed = {}) {
     fork(0, 1);
-    play(1, Moved{"/src"});
+    play(1, ChangedDirectory{"/src"});
     exec(1, line, std::move(executed));
   }
 
   void use(ProcessKey process, int64_t stats) {
-    Used used;
+    UsageDelta used;
     used.counters.add(Counter::stat, stats);
     play(process, std::move(used));
   }

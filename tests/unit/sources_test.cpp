@@ -135,7 +135,7 @@ TEST_CASE("gaps add up to the messages dropped, on each CPU and across the wrap"
 }
 
 TEST_CASE("a message crosses to another process unchanged, however it is cut up") {
-  Used used{{}, {{&syscall_named("openat"), 3, 1, 5ns, 6ns}}};
+  UsageDelta used{{}, {{&syscall_named("openat"), 3, 1, 5ns, 6ns}}};
   used.counters.add(Counter::stat, 0);
   const std::vector<std::string> argv = {"cc", "", std::string("\xff\0z", 3)};
   auto [sender, sent] = connected();
@@ -151,8 +151,8 @@ TEST_CASE("a message crosses to another process unchanged, however it is cut up"
     message = receiver.receive(0ms);
   }
   const auto batch = std::get<Batch>(message.value_or(Finish{}));
-  CHECK(std::get<Used>(batch.events.at(0).what).counters == used.counters);
-  CHECK(std::get<Used>(batch.events.at(0).what).calls == used.calls);
+  CHECK(std::get<UsageDelta>(batch.events.at(0).what).counters == used.counters);
+  CHECK(std::get<UsageDelta>(batch.events.at(0).what).calls == used.calls);
   CHECK(std::get<Executed>(batch.events.at(1).what).argv == argv);
   wire = Fd();
   CHECK_THROWS_AS(receiver.receive(0ms), Error);
@@ -174,7 +174,7 @@ TEST_CASE("the loader that sudo starts watches nothing but a child of its caller
   REQUIRE(listen(door.get(), 1) == 0);
   const pid_t child = fork();
   if (child == 0) _exit(0);
-  const auto update_options = [&](const Watch& watch) {
+  const auto update_options = [&](const WatchRequest& watch) {
     become_loader(name);
     start_remote(Fd(accept(door.get(), nullptr, nullptr)), 0, watch, [](Event&&) {});
   };

@@ -25,10 +25,10 @@ void for_each_text(Event& event, const OnText& on_text, const OnArgument& on_arg
     for (std::string* text : {&path, &file_name, &cgroup}) on_text(*text);
     std::ranges::for_each(variables, on_text);
     std::ranges::for_each(argv, on_argument);
-  } else if (auto* moved = std::get_if<Moved>(&event.what)) {
+  } else if (auto* moved = std::get_if<ChangedDirectory>(&event.what)) {
     auto& [cwd] = *moved;
     on_text(cwd);
-  } else if (auto* touched = std::get_if<Touched>(&event.what)) {
+  } else if (auto* touched = std::get_if<FileTouched>(&event.what)) {
     auto& [written, path] = *touched;
     on_text(path);
   } else if (auto* logged = std::get_if<Logged>(&event.what)) {

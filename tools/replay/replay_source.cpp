@@ -81,9 +81,9 @@ void ReplaySource::end_survivors(const RunningCopy& copy) {
 }
 
 // A stream does not say when its losses and overhead came about, so a copy's count when it ends.
-Health ReplaySource::health() const {
+SourceHealth ReplaySource::health() const {
   const Run& saved = stream_.header().run;
-  Health health{saved.lost, saved.warnings, saved.costs, saved.overhead};
+  SourceHealth health{saved.lost, saved.warnings, saved.costs, saved.overhead};
   for (auto& [reason, events] : health.lost) events *= ended_;
   if (health.overhead) *health.overhead *= ended_;
   return health;

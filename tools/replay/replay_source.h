@@ -30,7 +30,7 @@ class ReplaySource : public Source {
   [[nodiscard]] int wake_descriptor() const override { return -1; }
   void drain() override;
   void finish() override {}
-  [[nodiscard]] Health health() const override;
+  [[nodiscard]] SourceHealth health() const override;
   [[nodiscard]] Nanos now() const override { return now_; }
   [[nodiscard]] Nanos calendar_time() const override { return schedule_.calendar_start + now_; }
 

@@ -83,12 +83,13 @@ void StreamBuilder::add(Event event) {
     if (lookup->slept > Nanos())
       mounts_.insert(find_mount_(absolute_path(lookup->base.value_or(process->cwd), lookup->path)));
     if (lookup->outcome != Outcome::hit) hide_masked_words(event.process, lookup->path);
-  } else if (auto* touched = std::get_if<Touched>(&event.what); touched && !touched->written) {
+  } else if (auto* touched = std::get_if<FileTouched>(&event.what); touched && !touched->written) {
     hide_masked_words(event.process, touched->path);
   } else if (auto* logged = std::get_if<Logged>(&event.what)) {
     // Attribution reads only the first line. The rest can be any output of the build.
     logged->text.resize(std::min(logged->text.find('\n'), logged->text.size()));
-  } else if (const auto* moved = std::get_if<Moved>(&event.what); moved && moved->cwd.starts_with('/')) {
+  } else if (const auto* moved = std::get_if<ChangedDirectory>(&event.what);
+             moved && moved->cwd.starts_with('/')) {
     top_directories_.insert(top_directory(moved->cwd));
   }
   // The masker forgets old values, so those that it knows now are masked now.

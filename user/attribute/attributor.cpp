@@ -35,8 +35,8 @@ Attributor::Attributor(Nanos origin, FactSink sink, BuildFiles files, BlameOptio
 
 // The steps that need the process as it was before this event.
 void Attributor::before_event(const Event& event) {
-  if (!std::holds_alternative<Moved>(event.what) && !std::holds_alternative<Executed>(event.what) &&
-      !std::holds_alternative<ThreadGone>(event.what))
+  if (!std::holds_alternative<ChangedDirectory>(event.what) &&
+      !std::holds_alternative<Executed>(event.what) && !std::holds_alternative<ThreadGone>(event.what))
     return;
   track::Process* process = tracker_.find(event.process);
   if (process == nullptr) return;
@@ -47,7 +47,7 @@ void Attributor::before_event(const Event& event) {
       tracker_.set_program(*process, std::move(*program));
   }
   if (ends) packager_.leave(context.membership, process->wait_status, event.time - tracker_.origin());
-  if (context.builder && !std::holds_alternative<Moved>(event.what))
+  if (context.builder && !std::holds_alternative<ChangedDirectory>(event.what))
     context.builder->resolve_names(ends || std::holds_alternative<Executed>(event.what));
   if (!blamer_.enabled()) return;
   if (ends || std::holds_alternative<Executed>(event.what)) {
@@ -116,7 +116,7 @@ void Attributor::dispatch(const Event& event) {
     contexts_.erase(event.process);
     return;
   }
-  if (std::holds_alternative<Used>(event.what)) return;
+  if (std::holds_alternative<UsageDelta>(event.what)) return;
   ProcessContext& context = contexts_[event.process];
   if (const auto* lookup = std::get_if<LookedUp>(&event.what)) {
     blamer_.looked_up(context.lookups, *process, *lookup);
@@ -128,7 +128,7 @@ void Attributor::dispatch(const Event& event) {
   } else if (std::holds_alternative<ThreadExited>(event.what)) {
     // Not at ThreadGone: make can reap a child and check its target before the child leaves the CPU.
     if (process->exiting_threads >= process->threads) on_exit(*process, context, event);
-  } else if (const auto* touched = std::get_if<Touched>(&event.what)) {
+  } else if (const auto* touched = std::get_if<FileTouched>(&event.what)) {
     const auto builder = context.command_builder.lock();
     if (touched->written) context.late_paths.touched(touched->path);
     if (touched->written && builder) builder->command_wrote(context.command, process->cwd, touched->path);

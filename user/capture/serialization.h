@@ -26,19 +26,19 @@ KTRACE_MEMBERS(MakeJob, shell_function, target)
 KTRACE_MEMBERS(Forked, parent, job, earlier)
 KTRACE_MEMBERS(Executed, path, file_name, argv, variables, argv_cut, script, stdout_captured, other_root,
                cgroup)
-KTRACE_MEMBERS(Moved, cwd)
-KTRACE_MEMBERS(Touched, written, path)
+KTRACE_MEMBERS(ChangedDirectory, cwd)
+KTRACE_MEMBERS(FileTouched, written, path)
 KTRACE_MEMBERS(Logged, text)
 KTRACE_MEMBERS(LookedUp, path, base, family, outcome, stands_for, cpu, slept)
-KTRACE_MEMBERS(Used, counters, calls)
+KTRACE_MEMBERS(UsageDelta, counters, calls)
 KTRACE_MEMBERS(ThreadExited, wait_status, name)
 KTRACE_MEMBERS(Event, process, pid, time, what)
 KTRACE_MEMBERS(CaptureOptions, detail, names, variables, all_paths, poll_ms, seccomp, wake_per_event, cgroups,
                ring_bytes)
 KTRACE_MEMBERS(Scope, kind, id, cgroup)
-KTRACE_MEMBERS(Watch, kind, options, command, makes, scope)
+KTRACE_MEMBERS(WatchRequest, kind, options, command, makes, scope)
 KTRACE_MEMBERS(Warning, kind, numbers, words, label)
-KTRACE_MEMBERS(Health, lost, warnings, costs, overhead)
+KTRACE_MEMBERS(SourceHealth, lost, warnings, costs, overhead)
 
 template <typename T>
 concept PlainBytes = std::same_as<T, Counters> || std::same_as<T, Costs> || std::same_as<T, ThreadStarted> ||

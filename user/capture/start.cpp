@@ -8,7 +8,7 @@
 #include "capture/ptrace/ptrace_source.h"
 
 namespace ktrace::capture {
-Started start_source(const Watch& watch, EventSink sink) {
+StartedSource start_source(const WatchRequest& watch, EventSink sink) {
   switch (watch.kind) {
     case SourceKind::ptrace:
       return start_ptrace(watch, std::move(sink));

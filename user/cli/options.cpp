@@ -137,7 +137,7 @@ void add_capture(CLI::App& app, record::SourceRequest& source, std::string& conf
   add_choice(app, "--source", "SOURCE", source.kind, kSourceNames, "What watches the build");
   add_choice(app, "--detail", "LEVEL", capture.detail, kDetailNames, "How much to measure");
   app.add_flag("--paths", capture.all_paths, "Also record every path that is looked up");
-  add_choice(app, "--names", "METHOD", capture.names, kNamesNames, "How to learn make's targets");
+  add_choice(app, "--names", "METHOD", capture.names, kNameMethodNames, "How to learn make's targets");
   add_choice(app, "--arguments", "WHICH", source.arguments, attribute::kArgumentsNames,
              "Which words of commands to store");
   app.add_option("--config", config, "Rules that name packages, in TOML")->type_name("FILE");

@@ -22,7 +22,7 @@ constexpr std::array kTracepoints = {"sched_process_fork", "sched_process_exec",
 // A check that starts a source on a child process, which is never allowed to exec.
 Check source_check(std::string name, SourceKind kind, CaptureOptions capture, std::string success_text) {
   return {std::move(name), [kind, capture = std::move(capture), success_text = std::move(success_text)] {
-            if (capture.names == Names::uprobe && record::likely_makes({}).empty())
+            if (capture.names == NameMethod::uprobe && record::likely_makes({}).empty())
               throw CannotTell("there is no make to try them on", "install GNU make");
             // Declared first, so destroyed last: a ptrace source may wait for the child.
             std::optional<record::ChosenSource> chosen;
@@ -79,7 +79,7 @@ std::string namespaces() {
 
 std::vector<Check> source_checks() {
   using enum SourceKind;
-  const auto at = [](Detail detail, Names names = Names::infer, bool seccomp = false) {
+  const auto at = [](Detail detail, NameMethod names = NameMethod::infer, bool seccomp = false) {
     return CaptureOptions{.detail = detail, .names = names, .variables = {}, .seccomp = seccomp};
   };
   std::vector<Check> checks = {
@@ -98,9 +98,9 @@ std::vector<Check> source_checks() {
       {source_check("tracepoint:syscalls", bpf, at(Detail::lookups), "--detail lookups works"),
        source_check("perf_events", bpf, at(Detail::sampled),
                     "--detail sampled works, and faults can be timed"),
-       source_check("uprobes", bpf, at(Detail::process, Names::uprobe), "--names uprobe works"),
+       source_check("uprobes", bpf, at(Detail::process, NameMethod::uprobe), "--names uprobe works"),
        source_check("ptrace", ptrace, at(Detail::count), "--source ptrace works"),
-       source_check("seccomp", ptrace, at(Detail::lookups, Names::infer, true), "--seccomp works"),
+       source_check("seccomp", ptrace, at(Detail::lookups, NameMethod::infer, true), "--seccomp works"),
        {"connector", [] { return capture::Subscription(), "the kernel acknowledges a subscription"; }},
        {"taskstats", [] { return capture::Taskstats(), "the kernel accepts a listener"; }},
        source_check("proc", proc, at(Detail::process), "--source proc works")});

@@ -63,11 +63,11 @@ inline std::string_view variable_of(const Executed& executed, std::string_view n
   return {};
 }
 
-struct Moved {
+struct ChangedDirectory {
   std::string cwd;  // Empty if it could not be read.
 };
 
-struct Touched {
+struct FileTouched {
   bool written = false;  // Otherwise, checked with stat.
   std::string path;
 };
@@ -100,7 +100,7 @@ struct LookedUp {
 };
 
 // What one thread did since it last said.
-struct Used {
+struct UsageDelta {
   Counters counters;
   std::vector<CallCount> calls;
 };
@@ -119,8 +119,8 @@ struct Event {
   ProcessKey process = 0;
   int pid = 0;
   Nanos time{};
-  std::variant<Forked, ThreadStarted, Executed, Moved, Touched, Logged, LookedUp, Used, ThreadExited,
-               ThreadGone>
+  std::variant<Forked, ThreadStarted, Executed, ChangedDirectory, FileTouched, Logged, LookedUp, UsageDelta,
+               ThreadExited, ThreadGone>
       what;
 };
 

@@ -16,12 +16,13 @@
 
 namespace ktrace::inline model {
 
-enum class Names : uint8_t { automatic, uprobe, fragment, infer };
-inline constexpr auto kNamesNames = std::to_array<std::string_view>({"auto", "uprobe", "fragment", "infer"});
+enum class NameMethod : uint8_t { automatic, uprobe, fragment, infer };
+inline constexpr auto kNameMethodNames =
+    std::to_array<std::string_view>({"auto", "uprobe", "fragment", "infer"});
 
 struct CaptureOptions {
   Detail detail = Detail::full;
-  Names names = Names::automatic;
+  NameMethod names = NameMethod::automatic;
   std::vector<std::string> variables;  // The only ones that leave the source, but for secrets to be masked.
   bool all_paths = false;
   int poll_ms = 10;             // Of the /proc source.
@@ -42,7 +43,7 @@ struct Scope {
 
 // Asks a source to trace `command` from its next exec, with all that it starts. That process is
 // kFirstProcess, and no Forked event comes for it. With a `scope`, there is no command.
-struct Watch {
+struct WatchRequest {
   SourceKind kind = SourceKind::bpf;
   CaptureOptions options;
   pid_t command = 0;
@@ -50,7 +51,7 @@ struct Watch {
   std::optional<Scope> scope{};
 };
 
-struct Health {
+struct SourceHealth {
   Losses lost;
   Warnings warnings;
   Costs costs;
@@ -81,7 +82,7 @@ class Source {
   // have used so far. No event follows.
   virtual void finish() = 0;
 
-  [[nodiscard]] virtual Health health() const = 0;
+  [[nodiscard]] virtual SourceHealth health() const = 0;
 
   // The clock that stamps the events, and the same moment as time since 1970. A replay has virtual ones.
   [[nodiscard]] virtual Nanos now() const { return monotonic_now(); }
@@ -89,7 +90,7 @@ class Source {
 };
 
 // No event comes before the first `drain`.
-struct Started {
+struct StartedSource {
   std::unique_ptr<Source> source;
   std::string uprobes_refused{};  // The reason, if BPF was to use them only if it could.
 };

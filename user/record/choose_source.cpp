@@ -23,10 +23,10 @@ using enum SourceKind;
 constexpr std::array kBestFirst = {bpf, ptrace, connector, proc};
 constexpr std::array kBestLiveFirst = {bpf, connector, proc};
 
-Started start_tracer(const Watch& watch, Command& command, const std::optional<Identity>& identity,
-                     const EventSink& sink) {
+StartedSource start_tracer(const WatchRequest& watch, Command& command,
+                           const std::optional<Identity>& identity, const EventSink& sink) {
   command.prepare(Preparation::allow_tracing);
-  Started started = capture::start_in_child(watch, identity, sink);
+  StartedSource started = capture::start_in_child(watch, identity, sink);
   if (const int error = watch.options.seccomp ? command.prepare(Preparation::filter_lookups) : 0)
     throw system_error("cannot install a seccomp filter", error, "leave out --seccomp");
   return started;
@@ -42,9 +42,9 @@ void require_own_scope(const Scope& scope) {
 class Candidates {
  public:
   explicit Candidates(const SourceRequest& request)
-      : required_(request.capture.names == Names::uprobe ? bpf
-                  : request.capture.seccomp              ? ptrace
-                                                         : request.kind) {}
+      : required_(request.capture.names == NameMethod::uprobe ? bpf
+                  : request.capture.seccomp                   ? ptrace
+                                                              : request.kind) {}
 
   [[nodiscard]] std::span<const SourceKind> among(std::span<const SourceKind> all) const {
     return required_ == automatic ? all : std::span(&required_, 1);
@@ -57,7 +57,7 @@ class Candidates {
     return required_ == automatic;
   }
 
-  [[nodiscard]] ChosenSource accept(const Watch& watch, std::unique_ptr<Source> source) const {
+  [[nodiscard]] ChosenSource accept(const WatchRequest& watch, std::unique_ptr<Source> source) const {
     ChosenSource chosen{std::move(source), watch.kind, watch.options, false, {}};
     if (!refusals_.empty()) {
       chosen.notices.push_back(
@@ -111,12 +111,12 @@ void check_request(const SourceRequest& request) {
     throw Error("--paths needs --detail full", "leave out one of the two options");
   if (capture.seccomp && capture.detail != Detail::lookups)
     throw Error("--seccomp needs --detail lookups", "leave out one of the two options");
-  if (capture.seccomp && (request.sudo || capture.names == Names::uprobe))
+  if (capture.seccomp && (request.sudo || capture.names == NameMethod::uprobe))
     throw Error("--seccomp is for ptrace, and --sudo and --names uprobe are not", "leave out one of the two");
   refuse_with_source(capture.all_paths && request.kind != bpf && request.kind != ptrace, "--paths",
                      "bpf or ptrace");
   refuse_with_source(capture.seccomp && request.kind != ptrace, "--seccomp", "ptrace");
-  refuse_with_source(capture.names == Names::uprobe && request.kind != bpf, "--names uprobe", "bpf");
+  refuse_with_source(capture.names == NameMethod::uprobe && request.kind != bpf, "--names uprobe", "bpf");
   refuse_with_source(request.sudo && request.kind != bpf && request.kind != connector, "--sudo",
                      "bpf or connector");
 }
@@ -125,9 +125,9 @@ ChosenSource choose_source(const SourceRequest& request, Command& command,
                            const std::optional<Identity>& identity, const EventSink& sink) {
   Candidates candidates(request);
   for (const SourceKind kind : candidates.among(kBestFirst)) {
-    const Watch watch{kind, supported_capture(kind, request.capture), command.pid(),
-                      likely_makes(command.argv())};
-    Started started;
+    const WatchRequest watch{kind, supported_capture(kind, request.capture), command.pid(),
+                             likely_makes(command.argv())};
+    StartedSource started;
     bool may_fall_back = true;
     try {
       if (kind == ptrace) {
@@ -146,9 +146,9 @@ ChosenSource choose_source(const SourceRequest& request, Command& command,
       continue;
     }
     ChosenSource chosen = candidates.accept(watch, std::move(started.source));
-    const Names names = chosen.capture.names;
-    chosen.needs_fragment = names == Names::fragment || !started.uprobes_refused.empty() ||
-                            (names == Names::automatic && kind != bpf);
+    const NameMethod names = chosen.capture.names;
+    chosen.needs_fragment = names == NameMethod::fragment || !started.uprobes_refused.empty() ||
+                            (names == NameMethod::automatic && kind != bpf);
     explain_names(chosen, started.uprobes_refused);
     if ((kind == bpf || kind == connector) && !request.sudo) command.withhold_capabilities();
     return chosen;
@@ -160,13 +160,13 @@ ChosenSource choose_source(const SourceRequest& request, const Scope& scope, con
   if (request.kind == ptrace)
     throw Error("ptrace can watch only a command that it starts",
                 "wrap the builder: ktrace --source ptrace -- CMD");
-  if (request.capture.names == Names::fragment)
+  if (request.capture.names == NameMethod::fragment)
     throw Error("--names fragment changes a build's environment, which ktrace live cannot", "leave it out");
   require_own_scope(scope);
   Candidates candidates(request);
   for (const SourceKind kind : candidates.among(kBestLiveFirst)) {
-    const Watch watch{kind, supported_capture(kind, request.capture), 0, likely_makes({}), scope};
-    Started started;
+    const WatchRequest watch{kind, supported_capture(kind, request.capture), 0, likely_makes({}), scope};
+    StartedSource started;
     try {
       started = capture::start_source(watch, sink);
     } catch (const Error& error) {

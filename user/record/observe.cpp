@@ -22,7 +22,7 @@ namespace {
 // One source, with a pipeline and a thread of its own.
 class Observer {
  public:
-  Observer(std::string name, const Watch& watch, const std::vector<std::string>& command)
+  Observer(std::string name, const WatchRequest& watch, const std::vector<std::string>& command)
       : command_(watch.command),
         pipeline_({.host = this_host(mounts_, build_files_of_any_user()),
                    .spool = {.lossless = true},
@@ -114,9 +114,9 @@ Observed observe(const ObserveOptions& options) {
   // No source adds a makefile fragment, so the build is as it would be alone.
   std::deque<Observer> observers;
   const auto add = [&](std::string name, SourceKind kind, CaptureOptions capture) {
-    observers.emplace_back(std::move(name),
-                           Watch{kind, std::move(capture), command.pid(), likely_makes(options.command)},
-                           options.command);
+    observers.emplace_back(
+        std::move(name), WatchRequest{kind, std::move(capture), command.pid(), likely_makes(options.command)},
+        options.command);
   };
   add("bpf", SourceKind::bpf, {.detail = options.bpf_detail, .variables = {}, .wake_per_event = true});
   add("connector", SourceKind::connector, {.detail = Detail::process, .variables = {}});

@@ -6,7 +6,7 @@
 namespace ktrace::record {
 namespace {
 
-void add_source_health(Run& run, Health health) {
+void add_source_health(Run& run, SourceHealth health) {
   run.lost = std::move(health.lost);
   std::erase_if(run.lost, [](const auto& loss) { return loss.second == 0; });
   run.costs = health.costs;

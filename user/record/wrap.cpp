@@ -132,7 +132,8 @@ class WrappedCommand {
   }
 
   void on_event(const Event& event) {
-    if (const auto* used = std::get_if<Used>(&event.what)) seen_cpu_ += used->counters.time(Counter::run_ns);
+    if (const auto* used = std::get_if<UsageDelta>(&event.what))
+      seen_cpu_ += used->counters.time(Counter::run_ns);
     // Polling seldom sees how the command ended, but ktrace is its parent and knows.
     if (polled_ && run_.wait_status && event.process == kFirstProcess &&
         std::holds_alternative<ThreadGone>(event.what))

@@ -70,9 +70,9 @@ Process* Tracker::apply(const Event& event) {
     fork(process, *forked);
   } else if (const auto* executed = std::get_if<Executed>(&event.what)) {
     exec(process, *executed, event.time - origin_);
-  } else if (const auto* moved = std::get_if<Moved>(&event.what)) {
+  } else if (const auto* moved = std::get_if<ChangedDirectory>(&event.what)) {
     process.cwd = moved->cwd;
-  } else if (const auto* used = std::get_if<Used>(&event.what)) {
+  } else if (const auto* used = std::get_if<UsageDelta>(&event.what)) {
     process.image.counters += used->counters;
     merge_calls(process.image.calls, used->calls);
     process.changed = true;

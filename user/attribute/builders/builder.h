@@ -32,7 +32,7 @@ struct BuilderType {
   bool takes_targets = false;  // Its operands are targets, which --arguments safe keeps.
   bool names_forks = false;    // A Forked event that has a job comes from this builder.
   // The environment variables that each Executed event must carry.
-  std::vector<std::string> (*variables)(Names names) = nullptr;
+  std::vector<std::string> (*variables)(NameMethod names) = nullptr;
 };
 
 // What is known of a builder as it starts. The references last only for the call of `create`.

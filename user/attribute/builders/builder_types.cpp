@@ -26,7 +26,7 @@ const BuilderType& builder_type_of_named_forks() {
   return **std::ranges::find(kBuilderTypes, true, &BuilderType::names_forks);
 }
 
-std::vector<std::string> builder_variables(Names names) {
+std::vector<std::string> builder_variables(NameMethod names) {
   std::vector<std::string> variables;
   for (const BuilderType* type : kBuilderTypes) {
     if (type->variables != nullptr) std::ranges::move(type->variables(names), std::back_inserter(variables));

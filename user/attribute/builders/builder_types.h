@@ -15,6 +15,6 @@ const BuilderType* find_builder_type(std::string_view program, bool script);
 const BuilderType& builder_type_of_named_forks();
 
 // The environment variables that any builder needs.
-std::vector<std::string> builder_variables(Names names);
+std::vector<std::string> builder_variables(NameMethod names);
 
 }  // namespace ktrace::attribute

@@ -34,9 +34,10 @@ size_t jobs_in_flags(const Executed& executed) {
   return jobs_asked_for(words);
 }
 
-std::vector<std::string> make_variables(Names names) {
+std::vector<std::string> make_variables(NameMethod names) {
   std::vector<std::string> variables = {std::string(kFlagsVariable)};
-  if (names == Names::automatic || names == Names::fragment) variables.emplace_back(kTargetVariable);
+  if (names == NameMethod::automatic || names == NameMethod::fragment)
+    variables.emplace_back(kTargetVariable);
   return variables;
 }
 

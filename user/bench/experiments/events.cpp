@@ -42,7 +42,7 @@ class Watcher {
       return;
     }
     const CaptureOptions options{.detail = Detail::process,
-                                 .names = Names::infer,
+                                 .names = NameMethod::infer,
                                  .variables = {},
                                  .poll_ms = observer.poll_ms,
                                  .wake_per_event = true};

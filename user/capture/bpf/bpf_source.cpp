@@ -22,7 +22,7 @@ constexpr auto kTeardownTimeout = 500ms;
 
 class BpfSource final : public Source {
  public:
-  BpfSource(const Watch& watch, EventSink sink)
+  BpfSource(const WatchRequest& watch, EventSink sink)
       : options_(watch.options),
         probes_(options_, watch.scope),
         makes_(probes_),
@@ -87,8 +87,8 @@ class BpfSource final : public Source {
     if (!read_live_threads(true)) unread_snapshots_ = 1;
   }
 
-  [[nodiscard]] Health health() const override {
-    Health health = decoder_.health();
+  [[nodiscard]] SourceHealth health() const override {
+    SourceHealth health = decoder_.health();
     health.lost.merge(probes_.losses());
     health.lost[Loss::unread_snapshot] = unread_snapshots_;
     if (unseen_ends_ > 0) health.warnings.push_back({Warning::Kind::ends_unseen, {unseen_ends_}});
@@ -174,13 +174,13 @@ class BpfSource final : public Source {
 
 }  // namespace
 
-Started start_bpf(const Watch& watch, EventSink sink) {
+StartedSource start_bpf(const WatchRequest& watch, EventSink sink) {
   auto source = std::make_unique<BpfSource>(watch, std::move(sink));
   std::string refused;
   try {
     source->probe_makes(watch.makes);
   } catch (const Error& error) {
-    if (watch.options.names == Names::uprobe) throw;
+    if (watch.options.names == NameMethod::uprobe) throw;
     refused = error.what();
   }
   if (!watch.scope) source->follow(watch.command);

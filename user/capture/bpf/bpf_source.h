@@ -7,6 +7,6 @@ namespace ktrace::capture {
 
 // Loads and attaches the probes. The makes listed in `watch` get their uprobes now; any other make gets them
 // when it is first seen to run.
-Started start_bpf(const Watch& watch, EventSink sink);
+StartedSource start_bpf(const WatchRequest& watch, EventSink sink);
 
 }  // namespace ktrace::capture

@@ -68,11 +68,11 @@ void Decoder::decode(std::string_view record) {
     case KT_RECORD_EXEC:
       return decode_exec(event_, text);
     case KT_RECORD_CWD:
-      return emit(header, Moved{has(header, KT_TEXT_CUT) ? "" : path_from_leaf(text)});
+      return emit(header, ChangedDirectory{has(header, KT_TEXT_CUT) ? "" : path_from_leaf(text)});
     case KT_RECORD_CHECKED_PATH:
-      return emit(header, Touched{false, std::string(text)});
+      return emit(header, FileTouched{false, std::string(text)});
     case KT_RECORD_WRITTEN_PATH:
-      return emit(header, Touched{true, std::string(text)});
+      return emit(header, FileTouched{true, std::string(text)});
     case KT_RECORD_LOG_LINE:
       return emit(header, Logged{std::string(text)});
     case KT_RECORD_LOOKUP:
@@ -179,8 +179,8 @@ std::vector<ProcessKey> Decoder::decode_snapshot(std::string_view snapshot, bool
   return alive;
 }
 
-Health Decoder::health() const {
-  Health health{{{Loss::malformed_record, malformed_}}, {}, usage_.costs(), usage_.overhead()};
+SourceHealth Decoder::health() const {
+  SourceHealth health{{{Loss::malformed_record, malformed_}}, {}, usage_.costs(), usage_.overhead()};
   if (usage_.uncounted_programs() > 0)
     health.warnings.push_back({Warning::Kind::compat_calls_unseen, {usage_.uncounted_programs()}});
   if (cut_targets_ > 0) health.warnings.push_back({Warning::Kind::targets_cut, {cut_targets_}});

@@ -25,7 +25,7 @@ class Decoder {
   std::vector<ProcessKey> decode_snapshot(std::string_view snapshot, bool last,
                                           const std::function<void()>& drain);
 
-  [[nodiscard]] Health health() const;
+  [[nodiscard]] SourceHealth health() const;
   [[nodiscard]] const FaultBudget& fault_budget() const { return usage_.fault_budget(); }
 
  private:

@@ -15,7 +15,7 @@ struct ktrace_bpf;
 namespace ktrace::capture {
 
 inline bool wants_uprobes(const CaptureOptions& options) {
-  return options.names == Names::automatic || options.names == Names::uprobe;
+  return options.names == NameMethod::automatic || options.names == NameMethod::uprobe;
 }
 
 class Probes {

@@ -42,8 +42,8 @@ Nanos UsageReader::corrected(__u64 timed_ns, __u64 calls) const {
   return with_correction(timed_ns, calls, costs().call_correction);
 }
 
-Used UsageReader::read(const kt_usage& usage) {
-  Used used;
+UsageDelta UsageReader::read(const kt_usage& usage) {
+  UsageDelta used;
   add_totals(used.counters, usage);
   if (measures_.has(Measure::lookup_counts)) {
     if (kHasFaultTracepoint) used.counters.add(Counter::faults, static_cast<int64_t>(faults_of(usage)));
@@ -55,7 +55,7 @@ Used UsageReader::read(const kt_usage& usage) {
   return used;
 }
 
-void UsageReader::add_calls(Used& used, const kt_usage& usage) {
+void UsageReader::add_calls(UsageDelta& used, const kt_usage& usage) {
   const auto has = [&](kt_record_flag flag) { return (usage.header.flags & flag) != 0; };
   if (counts_only_lookups(measures_) && has(KT_USAGE_COMPAT)) {
     uncounted_programs_ += has(KT_USAGE_GONE) ? 1 : 0;
@@ -71,7 +71,7 @@ void UsageReader::add_calls(Used& used, const kt_usage& usage) {
   if (usage.open_call != 0 && has(KT_USAGE_FINAL)) add_call(used, {usage.open_call, 1, 0, 0, 0});
 }
 
-void UsageReader::add_call(Used& used, const kt_call_slot& slot) {
+void UsageReader::add_call(UsageDelta& used, const kt_call_slot& slot) {
   const Syscall*& call = calls_[slot.key % KT_KEY_VARIANT];
   if (call == nullptr) {
     const auto number = static_cast<int>(slot.key & KT_KEY_NUMBER);
@@ -112,7 +112,7 @@ Nanos UsageReader::fault_time(const kt_usage& usage) {
   return with_correction(timed_ns + usage.major.cpu_ns, faults_of(usage), costs().fault_correction);
 }
 
-void UsageReader::add_time_outside_calls(Used& used, const kt_usage& usage) {
+void UsageReader::add_time_outside_calls(UsageDelta& used, const kt_usage& usage) {
   static const Syscall& fault = syscall_named(kFaultRow);
   static const Syscall& exit = syscall_named(kExitRow);
   static const Syscall& io_worker = syscall_named(kIoWorkerRow);
@@ -149,7 +149,7 @@ void UsageReader::add_samples(Counters& counters, const kt_usage& usage) const {
   }
 }
 
-void UsageReader::add_overhead(Used& used, const kt_usage& usage) {
+void UsageReader::add_overhead(UsageDelta& used, const kt_usage& usage) {
   double added =
       static_cast<double>(usage.probe_ns) + static_cast<double>(faults_of(usage)) * costs().fault_added;
   for (const CallCount& count : used.calls) added += static_cast<double>(count.calls) * costs().call_added;

@@ -20,7 +20,7 @@ class UsageReader {
       : measures_(measures_of(detail)), calibration_(calibration) {}
 
   // `slots_used` must be in range.
-  Used read(const kt_usage& usage);
+  UsageDelta read(const kt_usage& usage);
 
   // Converts the measured enter-to-exit time of some calls to what they would have taken with no probes.
   [[nodiscard]] Nanos corrected(__u64 timed_ns, __u64 calls) const;
@@ -31,12 +31,12 @@ class UsageReader {
   [[nodiscard]] int64_t uncounted_programs() const { return uncounted_programs_; }
 
  private:
-  void add_calls(Used& used, const kt_usage& usage);
-  void add_call(Used& used, const kt_call_slot& slot);
+  void add_calls(UsageDelta& used, const kt_usage& usage);
+  void add_call(UsageDelta& used, const kt_call_slot& slot);
   Nanos fault_time(const kt_usage& usage);
-  void add_time_outside_calls(Used& used, const kt_usage& usage);
+  void add_time_outside_calls(UsageDelta& used, const kt_usage& usage);
   void add_samples(Counters& counters, const kt_usage& usage) const;
-  void add_overhead(Used& used, const kt_usage& usage);
+  void add_overhead(UsageDelta& used, const kt_usage& usage);
 
   Measures measures_;
   Calibration calibration_;

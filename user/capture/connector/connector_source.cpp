@@ -33,7 +33,7 @@ Counters progress_of(pid_t pid, const ProcStat& stat, const Counters& so_far) {
 
 class ConnectorSource final : public Source {
  public:
-  ConnectorSource(const Watch& watch, EventSink sink)
+  ConnectorSource(const WatchRequest& watch, EventSink sink)
       : options_(watch.options), sink_(std::move(sink)), command_(watch.command) {
     require_own_procfs();
     try {
@@ -92,8 +92,8 @@ class ConnectorSource final : public Source {
     for (auto& [pid, process] : processes_) read_progress(pid, process);
   }
 
-  [[nodiscard]] Health health() const override {
-    Health health{
+  [[nodiscard]] SourceHealth health() const override {
+    SourceHealth health{
         {{Loss::connector_overflow, subscription_.lost()}, {Loss::taskstats_overflow, missing_totals_}},
         {},
         {},
@@ -149,7 +149,7 @@ class ConnectorSource final : public Source {
     if (stat && taskstats_) {
       const Counters more = progress_of(pid, *stat, process.reported);
       process.reported += more;
-      emit(pid, monotonic_now(), Used{more, {}});
+      emit(pid, monotonic_now(), UsageDelta{more, {}});
     }
     return stat || !queue_.empty();
   }
@@ -209,7 +209,7 @@ class ConnectorSource final : public Source {
   }
 
   void update_directory(pid_t pid, Nanos time) {
-    if (auto cwd = read_cwd(pid)) emit(pid, time, Moved{std::move(*cwd)});
+    if (auto cwd = read_cwd(pid)) emit(pid, time, ChangedDirectory{std::move(*cwd)});
   }
 
   void executed(const ProcEvent& event) {
@@ -245,7 +245,7 @@ class ConnectorSource final : public Source {
         for (const Counter bytes : {Counter::read_bytes, Counter::written_bytes}) more.erase(bytes);
       }
       process->second.reported += more;
-      emit(pid, event.time, Used{more, {}});
+      emit(pid, event.time, UsageDelta{more, {}});
     } else if (taskstats_ && taskstats_->overflowed()) {
       ++missing_totals_;
     }
@@ -270,7 +270,7 @@ class ConnectorSource final : public Source {
 
 }  // namespace
 
-Started start_connector(const Watch& watch, EventSink sink) {
+StartedSource start_connector(const WatchRequest& watch, EventSink sink) {
   return {std::make_unique<ConnectorSource>(watch, std::move(sink))};
 }
 

@@ -6,6 +6,6 @@
 
 namespace ktrace::capture {
 
-Started start_connector(const Watch& watch, EventSink sink);
+StartedSource start_connector(const WatchRequest& watch, EventSink sink);
 
 }  // namespace ktrace::capture

@@ -10,8 +10,8 @@
 
 namespace ktrace::capture {
 
-// The helper is sent a Watch and answers Ready or HelperError. Batches follow, until the one that answers
-// Finish.
+// The helper is sent a WatchRequest and answers Ready or HelperError. Batches follow, until the one that
+// answers Finish.
 struct Ready {
   std::string uprobes_refused;
 };
@@ -21,12 +21,12 @@ struct HelperError {
 };
 struct Batch {
   std::vector<Event> events;
-  std::optional<Health> health;
+  std::optional<SourceHealth> health;
   bool last = false;
 };
 struct Finish {};
 
-using Message = std::variant<Watch, Ready, HelperError, Batch, Finish>;
+using Message = std::variant<WatchRequest, Ready, HelperError, Batch, Finish>;
 
 class Channel {
  public:

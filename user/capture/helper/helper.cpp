@@ -60,7 +60,7 @@ class RemoteSource final : public Source {
     }
   }
 
-  std::string start(const Watch& watch) {
+  std::string start(const WatchRequest& watch) {
     channel_.send(watch);
     return std::get<Ready>(expect()).uprobes_refused;
   }
@@ -81,7 +81,7 @@ class RemoteSource final : public Source {
     }
   }
 
-  [[nodiscard]] Health health() const override { return health_; }
+  [[nodiscard]] SourceHealth health() const override { return health_; }
 
  private:
   static Message throw_if_error(Message message) {
@@ -107,16 +107,16 @@ class RemoteSource final : public Source {
   Channel channel_;
   pid_t child_;
   EventSink sink_;
-  Health health_;
+  SourceHealth health_;
 };
 
 }  // namespace
 
-void serve(Fd socket, const std::function<void(const Watch&)>& check) {
+void serve(Fd socket, const std::function<void(const WatchRequest&)>& check) {
   prctl(PR_SET_NAME, "ktrace-helper");
   raise_priority();
   std::optional<Channel> channel(keep_only(std::move(socket)));
-  Started started;
+  StartedSource started;
   Batch batch;
   const auto fail = [&](const HelperError& failure) {
     try {
@@ -125,7 +125,7 @@ void serve(Fd socket, const std::function<void(const Watch&)>& check) {
     }
   };
   try {
-    const auto watch = std::get<Watch>(channel->receive(kReplyTimeout).value_or(Finish{}));
+    const auto watch = std::get<WatchRequest>(channel->receive(kReplyTimeout).value_or(Finish{}));
     check(watch);
     started = start_source(watch, [&](Event&& event) {
       batch.events.push_back(std::move(event));
@@ -144,19 +144,20 @@ void serve(Fd socket, const std::function<void(const Watch&)>& check) {
   _exit(0);
 }
 
-Started start_remote(Fd socket, pid_t child, const Watch& watch, EventSink sink) {
+StartedSource start_remote(Fd socket, pid_t child, const WatchRequest& watch, EventSink sink) {
   auto source =
       std::make_unique<RemoteSource>(std::move(socket), child, watch.options.seccomp, std::move(sink));
   std::string refused = source->start(watch);
   return {std::move(source), std::move(refused)};
 }
 
-Started start_in_child(const Watch& watch, const std::optional<Identity>& identity, EventSink sink) {
+StartedSource start_in_child(const WatchRequest& watch, const std::optional<Identity>& identity,
+                             EventSink sink) {
   auto [near_end, far_end] = socket_pair(SOCK_STREAM);
   const pid_t child = fork();
   if (child < 0) throw system_error("cannot fork", errno);
   if (child == 0) {
-    serve(std::move(far_end), [&](const Watch&) {
+    serve(std::move(far_end), [&](const WatchRequest&) {
       if (identity) become(*identity);
     });
   }

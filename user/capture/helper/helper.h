@@ -9,14 +9,15 @@
 
 namespace ktrace::capture {
 
-// The helper's main loop. `check` throws to refuse a Watch.
-[[noreturn]] void serve(Fd socket, const std::function<void(const Watch&)>& check);
+// The helper's main loop. `check` throws to refuse a WatchRequest.
+[[noreturn]] void serve(Fd socket, const std::function<void(const WatchRequest&)>& check);
 
 // ktrace's side: returns a Source that reads from the helper. `child` is the helper's pid, if ktrace must
 // reap it.
-Started start_remote(Fd socket, pid_t child, const Watch& watch, EventSink sink);
+StartedSource start_remote(Fd socket, pid_t child, const WatchRequest& watch, EventSink sink);
 
 // Forks, so call it before any thread starts. The helper runs as `identity`.
-Started start_in_child(const Watch& watch, const std::optional<Identity>& identity, EventSink sink);
+StartedSource start_in_child(const WatchRequest& watch, const std::optional<Identity>& identity,
+                             EventSink sink);
 
 }  // namespace ktrace::capture

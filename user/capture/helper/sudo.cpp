@@ -95,7 +95,7 @@ void become_loader(const std::string& name) {
   if (child < 0) throw system_error("cannot fork", errno);
   if (child > 0) return;
   setsid();
-  serve(std::move(connection), [&](const Watch& watch) {
+  serve(std::move(connection), [&](const WatchRequest& watch) {
     const auto command = read_stat(watch.command);
     if (!command || command->ppid != requester.pid || watch.scope || watch.kind == SourceKind::ptrace)
       throw Error("the loader watches only a child of the ktrace that asked for it");

@@ -30,7 +30,7 @@ std::optional<ProcStat> reread_stat(const Fd& file) {
 
 class ProcSource final : public Source {
  public:
-  ProcSource(const Watch& watch, EventSink sink)
+  ProcSource(const WatchRequest& watch, EventSink sink)
       : options_(watch.options),
         sink_(std::move(sink)),
         folder_(open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
@@ -68,7 +68,7 @@ class ProcSource final : public Source {
 
   void finish() override { poll(); }
 
-  [[nodiscard]] Health health() const override {
+  [[nodiscard]] SourceHealth health() const override {
     return {{{Loss::too_few_descriptors, unopened_}}, {}, {}, {}};
   }
 
@@ -236,7 +236,7 @@ class ProcSource final : public Source {
 
   void update_directory(pid_t pid, Process& process) {
     const auto cwd = read_cwd(pid);
-    if (cwd && cwd != process.cwd) emit(pid, process, Moved{process.cwd = *cwd});
+    if (cwd && cwd != process.cwd) emit(pid, process, ChangedDirectory{process.cwd = *cwd});
   }
 
   void update_program(pid_t pid, Process& process, const ProcStat& stat) {
@@ -259,7 +259,7 @@ class ProcSource final : public Source {
       if (const auto queued = more[Counter::run_ns] ? process.queue_meter.advance(pid, *stat) : std::nullopt)
         more.add(Counter::queue_ns, queued->count());
       process.idle = process.layout && more[Counter::run_ns].value_or(0) == 0;
-      emit(pid, process, Used{more, {}});
+      emit(pid, process, UsageDelta{more, {}});
       if (!stat->ended()) return true;
       if (stat->wait_status) emit(pid, process, ThreadExited{*stat->wait_status});
       zombies_[pid] = process.start_ticks;
@@ -283,7 +283,7 @@ class ProcSource final : public Source {
 
 }  // namespace
 
-Started start_polling(const Watch& watch, EventSink sink) {
+StartedSource start_polling(const WatchRequest& watch, EventSink sink) {
   return {std::make_unique<ProcSource>(watch, std::move(sink))};
 }
 

@@ -6,6 +6,6 @@
 
 namespace ktrace::capture {
 
-Started start_polling(const Watch& watch, EventSink sink);
+StartedSource start_polling(const WatchRequest& watch, EventSink sink);
 
 }  // namespace ktrace::capture

@@ -67,7 +67,7 @@ std::optional<Layout> report_existing_process(const Event& found, const CaptureO
   const auto stat = read_stat(found.pid);
   const auto program = stat ? read_program_if_stable(found.pid, *stat, options) : std::nullopt;
   sink(Event(found));
-  sink({found.process, found.pid, found.time, Moved{read_directory(found.pid, "cwd")}});
+  sink({found.process, found.pid, found.time, ChangedDirectory{read_directory(found.pid, "cwd")}});
   sink({found.process, found.pid, found.time, program.value_or(Executed{})});
   return stat && program ? std::optional(stat->layout) : std::nullopt;
 }

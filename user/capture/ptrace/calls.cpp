@@ -128,8 +128,8 @@ void CallReader::count(TracedProcess& process, const Syscall& call, bool failed,
   count_lookup(process.used.counters, one, variant);
 }
 
-Used CallReader::take_used(TracedProcess& process) const {
-  Used used = std::exchange(process.used, {});
+UsageDelta CallReader::take_used(TracedProcess& process) const {
+  UsageDelta used = std::exchange(process.used, {});
   if (measures_.has(Measure::lookup_counts)) begin_lookup_counts(used.counters);
   if (!measures_.has(Measure::call_counts)) return used;
   CallCount all;
@@ -146,7 +146,7 @@ void CallReader::update_directory(const Tracee& tracee, bool force) {
       measures_.has(Measure::lookup_counts))
     return;
   std::string cwd = read_directory(tracee.tid, "cwd");
-  if (cwd != process.cwd) sink_(process.event(Moved{process.cwd = std::move(cwd)}));
+  if (cwd != process.cwd) sink_(process.event(ChangedDirectory{process.cwd = std::move(cwd)}));
 }
 
 std::string CallReader::read_path(const Tracee& tracee, const Syscall& call) {
@@ -195,7 +195,7 @@ void CallReader::maybe_send_touched_path(const Tracee& tracee, const Syscall& ca
   std::string path = read_path(tracee, call);
   if (path.empty() || (directory_of(tracee, call) != AT_FDCWD && !path.starts_with('/'))) return;
   update_directory(tracee);
-  sink_(process.event(Touched{!process.make, std::move(path)}));
+  sink_(process.event(FileTouched{!process.make, std::move(path)}));
 }
 
 }  // namespace ktrace::capture

@@ -23,7 +23,7 @@ class CallReader {
   void update_directory(const Tracee& tracee, bool force = false);
 
   // Takes the usage that has not been reported yet.
-  Used take_used(TracedProcess& process) const;
+  UsageDelta take_used(TracedProcess& process) const;
 
   [[nodiscard]] Losses losses() const {
     return {{Loss::hidden_paths, unread_paths_}, {Loss::hidden_stat_kind, guessed_stats_}};

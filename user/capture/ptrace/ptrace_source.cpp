@@ -49,7 +49,7 @@ struct SharedState {
 };
 
 // When this thread ends, for any reason, the kernel lets every traced process go on.
-void trace(const std::shared_ptr<SharedState>& shared, const Watch& watch, std::promise<void> seized) {
+void trace(const std::shared_ptr<SharedState>& shared, const WatchRequest& watch, std::promise<void> seized) {
   try {
     shared->tracer.emplace(watch, std::bind_front(&SharedState::push, shared.get()));
   } catch (...) {
@@ -69,7 +69,7 @@ void trace(const std::shared_ptr<SharedState>& shared, const Watch& watch, std::
 
 class PtraceSource final : public Source {
  public:
-  PtraceSource(const Watch& watch, EventSink sink)
+  PtraceSource(const WatchRequest& watch, EventSink sink)
       : sink_(std::move(sink)), build_needs_tracer_(watch.options.seccomp) {
     std::promise<void> seized;
     std::future<void> answer = seized.get_future();
@@ -86,9 +86,9 @@ class PtraceSource final : public Source {
   void drain() override { forward(false); }
   void finish() override { forward(true); }
 
-  [[nodiscard]] Health health() const override {
+  [[nodiscard]] SourceHealth health() const override {
     const std::lock_guard lock(shared_->mutex);
-    Health health{shared_->tracer->losses(), {}, {}, {}};
+    SourceHealth health{shared_->tracer->losses(), {}, {}, {}};
     health.lost[Loss::ptrace_backlog] = shared_->dropped;
     health.lost[Loss::lookup_backlog] = shared_->dropped_lookups;
     return health;
@@ -115,7 +115,7 @@ class PtraceSource final : public Source {
 
 }  // namespace
 
-Started start_ptrace(const Watch& watch, EventSink sink) {
+StartedSource start_ptrace(const WatchRequest& watch, EventSink sink) {
   return {std::make_unique<PtraceSource>(watch, std::move(sink))};
 }
 

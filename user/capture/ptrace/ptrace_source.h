@@ -8,6 +8,6 @@ namespace ktrace::capture {
 
 // With a seccomp filter, the source's destructor waits for every traced process, since their lookups fail
 // without a tracer.
-Started start_ptrace(const Watch& watch, EventSink sink);
+StartedSource start_ptrace(const WatchRequest& watch, EventSink sink);
 
 }  // namespace ktrace::capture

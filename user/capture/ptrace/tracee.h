@@ -17,7 +17,7 @@ struct TracedProcess {
   bool make = false, under_make = false;
   std::string cwd{};
   bool cwd_stale = false;
-  Used used{};  // Not yet reported.
+  UsageDelta used{};  // Not yet reported.
   UsageMeter meter{};
 
   [[nodiscard]] Event event(decltype(Event::what)&& what) const {

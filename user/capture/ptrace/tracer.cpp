@@ -74,7 +74,7 @@ void note_queue_time(Tracee& tracee) {
 
 }  // namespace
 
-Tracer::Tracer(const Watch& watch, const EventSink& sink)
+Tracer::Tracer(const WatchRequest& watch, const EventSink& sink)
     : options_(watch.options), sink_(sink), calls_(watch.options, sink) {
   require_own_procfs();
   if (ptrace(PTRACE_SEIZE, watch.command, 0, kOptions | (options_.seccomp ? PTRACE_O_TRACESECCOMP : 0)) != 0)
@@ -256,7 +256,7 @@ Tracee& Tracer::executed(pid_t pid) {
 
 void Tracer::forward_usage(TracedProcess& process, const std::optional<ProcStat>& stat) {
   if (!process.started) return;
-  Used used = calls_.take_used(process);
+  UsageDelta used = calls_.take_used(process);
   if (stat) used.counters += process.meter.advance(process.pid, *stat);
   sink_(process.event(std::move(used)));
 }

@@ -14,7 +14,7 @@ namespace ktrace::capture {
 class Tracer {
  public:
   // Throws if the kernel refuses.
-  Tracer(const Watch& watch, const EventSink& sink);
+  Tracer(const WatchRequest& watch, const EventSink& sink);
 
   // Sleeps until some thread stops or exits. Returns nothing once no thread is left.
   std::optional<siginfo_t> wait();
