@@ -13,7 +13,7 @@ VIEWS = ["recipe", "package", "compile", "tool", "process", "syscall", "dir", "p
 OUTPUTS = {
     **{f"{view}.json": ["report", "--by", view, "--format", "json"] for view in VIEWS},
     "findings.json": ["findings", "--format", "json"],
-    "diff.json": ["diff", "ktrace.db", "ktrace.db", "--fail-over", "open=+1%", "--format", "json"],
+    "diff.json": ["diff", "ktrace.db", "other.db", "--fail-over", "open=+1%", "--format", "json"],
     "export.jsonl": ["export", "--format", "jsonl"],
     "export.prom": ["export", "--format", "prometheus"],
     "export.pftrace": ["export", "--format", "perfetto"],
@@ -23,6 +23,11 @@ OUTPUTS = {
 @pytest.mark.parametrize("name", OUTPUTS)
 def test_format_1_gives_the_same_bytes(name):
     shutil.copy(FIXTURE, "ktrace.db")
+    with closing(sqlite3.connect(shutil.copy(FIXTURE, "other.db"))) as other:
+        other.executescript(
+            "DELETE FROM image WHERE tool IN (SELECT id FROM string WHERE value = 'cc1');"
+            "UPDATE string SET value = 'renamed' WHERE value = 'leaf'"
+        )
     done = ktrace(*OUTPUTS[name], text=False, errors=None)
     assert (done.returncode, done.stderr) == (0, b"")
     expected = FIXTURE.with_suffix("") / name

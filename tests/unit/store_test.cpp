@@ -173,6 +173,9 @@ TEST_CASE("SQL spells each command as a shell would need it typed") {
   StoredFacts written = RandomFacts(1).recording(200);
   std::map<Id, std::string> lines;
   for (Fact& fact : written.facts) {
+    if (auto* program = std::get_if<Program>(&fact); program != nullptr && program->id < 3) {
+      for (int word = 0; word < 1000; ++word) program->argv.push_back(std::to_string(word) + "  x");
+    }
     if (auto* image = std::get_if<Image>(&fact)) image->pid = static_cast<int>(image->program = image->id);
     if (const auto* program = std::get_if<Program>(&fact)) lines[program->id] = shell_line(program->argv);
   }
@@ -237,8 +240,8 @@ TEST_CASE("a change made with SQL is refused, unless it leaves every answer as i
     INFO(sql);
     CHECK(refusals_after(sql) == 1);
   }
-  for (const char* sql :
-       {"VACUUM", "ANALYZE", "CREATE INDEX mine ON image(job)", "CREATE TABLE notes(text)"}) {
+  for (const char* sql : {"VACUUM", "PRAGMA page_size = 1024; VACUUM", "ANALYZE",
+                          "CREATE INDEX mine ON image(job)", "CREATE TABLE notes(text)"}) {
     INFO(sql);
     CHECK(refusals_after(sql) == 0);
   }
@@ -320,6 +323,47 @@ TEST_CASE("blame takes the same room however many jobs run at once") {
   CHECK(at_2 == stored_at(30));
   CHECK(at_2[0] == kJobs);
   CHECK(at_2[1] == kDirs + 3);  // With the origin, and one list each of places and of counts.
+}
+
+TEST_CASE("no blame is lost or doubled when sets are closed early") {
+  std::map<Id, BlameSet> latest;
+  size_t places_passed_on = 0;
+  attribute::Ledger ledger([&](Fact&& fact) {
+    const BlameSet& set = std::get<BlameSet>(fact);
+    places_passed_on += set.places.size();
+    latest[set.id] = set;
+  });
+  attribute::LiveJobs live;
+  int64_t charged = 0;
+  const auto charge = [&](Id job, int dirs) {
+    Image image;
+    image.job = job;
+    live.emplace(job, 0);
+    for (int dir = 0; dir < dirs; ++dir, ++charged)
+      ledger.charge(Blame::Kind::dir, image, std::string(200, '/') + std::to_string(dir), "", {.misses = 1});
+  };
+
+  SECTION("one set is too large") { charge(1, 9000); }
+  SECTION("all the sets together are too large") {
+    for (Id job = 1; job <= 40; ++job) charge(job, 900);
+  }
+  SECTION("a large set is not rewritten for each small change") {
+    charge(1, 2000);
+    for (int commit = 0; commit < 50; ++commit) {
+      ledger.publish(live);
+      charge(1, 4);
+    }
+    CHECK(places_passed_on < 3 * size_t{2000});
+  }
+  CHECK(std::ranges::any_of(latest, [](const auto& each) { return each.second.closed; }));
+  ledger.publish(live);
+  charge(1, 10);
+  ledger.publish({});
+  int64_t stored = 0;
+  for (const auto& [id, set] : latest) {
+    for (const BlameSet::Place& place : set.places) stored += place.sums.misses;
+  }
+  CHECK(stored == charged);
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ void explain_no_rows(Table& table, const store::Recordings& recordings, const Qu
 
 void always_show(Column& column) {
   column.brief = true;
-  column.yields_to = column.usual = {};
+  column.hidden_if_narrow_by = column.usual = {};
 }
 
 void show_sort_column(Table& table, const Query& query) {

@@ -86,7 +86,7 @@ Entry entry_of(const LookupState& state, const LookedUp& lookup) {
   if (make && has_word("RCS SCCS", base_name(lookup.path))) return {lookup.path, kFromMake};
   const bool for_program =
       lookup.family != Family::open && lookup.family != Family::readlink && !parent.empty();
-  if (for_program) return {parent, make ? kPerhapsPathOrMake : kPerhapsPath};
+  if (for_program) return {parent, make ? kPathOrElseMake : kPathIfListed};
   return {parent, make ? kFromMake : ""};
 }
 

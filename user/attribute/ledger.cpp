@@ -11,6 +11,7 @@ namespace {
 constexpr size_t kMostBytes = 8 << 20;
 constexpr size_t kMostBytesOfASet = 1 << 20;
 constexpr size_t kPlaceBytes = 112, kSetBytes = 320;  // Beside their text.
+constexpr size_t kLargeSet = 1000;                    // Places.
 constexpr size_t kMostProgramDirs = 10'000;
 
 }  // namespace
@@ -28,7 +29,7 @@ void Ledger::charge(Blame::Kind kind, const Image& image, std::string_view name,
   key_.assign(1, static_cast<char>(kind)).append(origin).append(1, '\0').append(name);
   const auto [place, added] = set->places.try_emplace(key_);
   place->second += sums;
-  set->changed = true;
+  ++set->charges;
   if (!added) return;
   const size_t bytes = key_.size() + kPlaceBytes + (set->bytes == 0 ? kSetBytes : 0);
   set->bytes += bytes;
@@ -51,7 +52,7 @@ void Ledger::learn_path(std::string_view list, std::string_view cwd) {
   }
 }
 
-void Ledger::pass_on(OpenSet& set, bool closed) {
+void Ledger::emit_fact(OpenSet& set, bool closed) {
   const auto& [job, package, tool] = set.owner;
   BlameSet fact{set.id, job, package, tool, {}, closed};
   fact.places.reserve(set.places.size());
@@ -60,10 +61,10 @@ void Ledger::pass_on(OpenSet& set, bool closed) {
     const size_t name_start = key.find('\0', 1) + 1;
     const std::string_view name = std::string_view(key).substr(name_start);
     std::string_view origin = std::string_view(key).substr(1, name_start - 2);
-    if (kind != Blame::Kind::mount && origin.starts_with(kPerhapsPath)) {
+    if (kind != Blame::Kind::mount && origin.starts_with(kPathIfListed)) {
       const std::string_view in_path =
           program_dirs_.exactly(kind == Blame::Kind::dir ? name : dir_name(name)).origin;
-      origin = in_path.empty() ? origin.substr(kPerhapsPath.size()) : in_path;
+      origin = in_path.empty() ? origin.substr(kPathIfListed.size()) : in_path;
     }
     fact.places.push_back({kind, std::string(name), std::string(origin), sums});
   }
@@ -71,12 +72,12 @@ void Ledger::pass_on(OpenSet& set, bool closed) {
   std::ranges::sort(fact.places, {}, [](const BlameSet::Place& place) {
     return std::tie(place.kind, place.name, place.origin);
   });
-  set.changed = false;
+  set.charges = 0;
   sink_(std::move(fact));
 }
 
 Ledger::Sets::iterator Ledger::close(Sets::iterator set) {
-  if (set->changed) pass_on(*set, true);
+  if (set->charges > 0) emit_fact(*set, true);
   bytes_ -= set->bytes;
   by_owner_.erase(set->owner);
   return sets_.erase(set);
@@ -84,9 +85,13 @@ Ledger::Sets::iterator Ledger::close(Sets::iterator set) {
 
 void Ledger::publish(const LiveJobs& live) {
   for (auto set = sets_.begin(); set != sets_.end();) {
-    const bool open = live.contains({std::get<0>(set->owner), std::get<1>(set->owner)});
+    // A daemon that adds a little to a large set each second would otherwise have all of it rewritten each
+    // time.
+    const size_t places = set->places.size();
+    const bool mostly_unchanged = places > kLargeSet && set->charges > 0 && set->charges < places / 4;
+    const bool open = !mostly_unchanged && live.contains({std::get<0>(set->owner), std::get<1>(set->owner)});
     // A closed set is stored in less room, so it is passed on even if it has not changed.
-    if (!open || set->changed) pass_on(*set, !open);
+    if (!open || set->charges > 0) emit_fact(*set, !open);
     set = open ? std::next(set) : close(set);
   }
 }

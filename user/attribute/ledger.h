@@ -17,8 +17,8 @@ namespace ktrace::attribute {
 
 // Stands for kFromPath if the directory proves to be in a PATH, and else for the origin that follows it.
 // A shell searches a new PATH before any program shows that PATH at its exec, so this is settled last.
-inline constexpr std::string_view kPerhapsPath = "?";
-inline constexpr std::string_view kPerhapsPathOrMake = "?make";
+inline constexpr std::string_view kPathIfListed = "?";
+inline constexpr std::string_view kPathOrElseMake = "?make";
 
 // The job and the package of each live process.
 using LiveJobs = std::set<std::pair<Id, Id>>;
@@ -47,11 +47,11 @@ class Ledger {
     Owner owner;
     std::unordered_map<std::string, Blame::Sums> places{};  // By the kind, the origin, a NUL and the name.
     size_t bytes = 0;
-    bool changed = false;
+    size_t charges = 0;  // Since the set was last passed on.
   };
   using Sets = std::list<OpenSet>;
 
-  void pass_on(OpenSet& set, bool closed);
+  void emit_fact(OpenSet& set, bool closed);
   Sets::iterator close(Sets::iterator set);
 
   FactSink sink_;

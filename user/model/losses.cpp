@@ -9,7 +9,7 @@ namespace {
 struct LossInfo {
   Loss loss;
   std::string_view reason;
-  Spoils spoils = Spoils::everything;
+  LossScope scope = LossScope::everything;
 };
 
 constexpr auto kLosses = std::to_array<LossInfo>({
@@ -18,13 +18,14 @@ constexpr auto kLosses = std::to_array<LossInfo>({
     {Loss::no_task_storage, "the kernel had no memory to track a task"},
     {Loss::skipped_probe, "the kernel skipped a probe"},
     {Loss::malformed_record, "a record was malformed"},
-    {Loss::unread_snapshot, "the processes left running could not be read", Spoils::usage},
-    {Loss::lookup_backlog, "paths came faster than they could be read", Spoils::paths},
+    {Loss::unread_snapshot, "the processes left running could not be read", LossScope::usage},
+    {Loss::lookup_backlog, "paths came faster than they could be read", LossScope::paths},
     {Loss::ptrace_backlog, "events came faster than they could be read"},
-    {Loss::hidden_paths, "a process did not let its paths be read", Spoils::paths},
-    {Loss::hidden_stat_kind, "a process did not let its stat calls be told from fstat", Spoils::stat_counts},
+    {Loss::hidden_paths, "a process did not let its paths be read", LossScope::paths},
+    {Loss::hidden_stat_kind, "a process did not let its stat calls be told from fstat",
+     LossScope::stat_counts},
     {Loss::connector_overflow, "the proc connector overflowed; the count takes in the whole host's"},
-    {Loss::taskstats_overflow, "taskstats overflowed", Spoils::usage},
+    {Loss::taskstats_overflow, "taskstats overflowed", LossScope::usage},
     {Loss::too_few_descriptors, "there were too few descriptors to keep one for each process"},
     {Loss::command_unseen, "the source never saw the command start"},
     {Loss::unwritable, "the recording could not be written"},
@@ -40,15 +41,15 @@ const LossInfo& info_of(Loss loss) { return *std::ranges::find(kLosses, loss, &L
 
 }  // namespace
 
-Spoils spoilt_by(Loss loss) { return info_of(loss).spoils; }
+LossScope loss_scope(Loss loss) { return info_of(loss).scope; }
 
-bool spoils_metric(Loss loss, MetricId metric) {
-  switch (spoilt_by(loss)) {
-    case Spoils::paths:
+bool affects_metric(Loss loss, MetricId metric) {
+  switch (loss_scope(loss)) {
+    case LossScope::paths:
       return false;
-    case Spoils::stat_counts:
+    case LossScope::stat_counts:
       return metric == MetricId::stat || metric == MetricId::stat_failed || metric == MetricId::fstat;
-    case Spoils::usage:
+    case LossScope::usage:
       return metric != MetricId::processes && metric != MetricId::execs && metric != MetricId::running &&
              metric != MetricId::wall_s;
     default:

@@ -37,15 +37,16 @@ enum class Loss : uint8_t {
 // Events, by the way in which they were lost.
 using Losses = std::map<Loss, int64_t>;
 
-enum class Spoils : uint8_t {
+// The figures that a loss makes too low.
+enum class LossScope : uint8_t {
   paths,        // The views by directory and by path, and no metric.
   stat_counts,  // The split between `stat` and `fstat`.
   usage,        // Every metric but the counts of processes and execs, and the wall time.
   everything,
 };
 
-Spoils spoilt_by(Loss loss);
-bool spoils_metric(Loss loss, MetricId metric);
+LossScope loss_scope(Loss loss);
+bool affects_metric(Loss loss, MetricId metric);
 
 // True if each such event takes exactly one from the count of processes.
 bool is_uncounted_process(Loss loss);

@@ -46,7 +46,7 @@ Metric define_metric(MetricId id, std::string_view key, Unit unit, Formula formu
   const Column column{.key = key,
                       .unit = unit,
                       .brief = options.terminal != never,
-                      .yields_to = options.terminal == if_wide ? "lookup_s" : "",
+                      .hidden_if_narrow_by = options.terminal == if_wide ? "lookup_s" : "",
                       .usual = unit == Unit::id ? "no" : ""};
   return {id, column, std::move(formula), options};
 }

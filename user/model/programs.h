@@ -13,7 +13,7 @@ bool is_make(std::string_view program);
 bool is_ninja(std::string_view program);
 bool is_shell(std::string_view program);
 
-// It hands the work to a daemon or to another host.
+// True if the program hands the work to a daemon or to another host.
 bool is_server_client(std::string_view program, std::span<const std::string> arguments);
 
 // What a builder's -j or --jobs says, or 0 if there is none.

@@ -44,13 +44,14 @@ constexpr std::string_view name_of(Unit unit) {
 struct Column {
   std::string_view key;
   Unit unit = Unit::text;
-  bool brief = false;            // Text and Markdown show the column unasked.
-  std::string_view yields_to{};  // A narrow terminal leaves it out if this other column was measured.
-  bool paragraph = false;        // Sentences, which a terminal shows below the row.
-  std::string_view heading{};    // For people, if the key or the view would not do.
-  std::string_view usual{};      // A terminal leaves it out if every cell would read so.
-  std::string_view object{};     // In JSON, it is a key of the row's object of this name.
-  bool difference = false;       // People are shown the sign of each value.
+  bool brief = false;  // Text and Markdown show the column unasked.
+  std::string_view
+      hidden_if_narrow_by{};   // A narrow terminal leaves it out if this other column was measured.
+  bool paragraph = false;      // Sentences, which a terminal shows below the row.
+  std::string_view heading{};  // For people, if the key or the view would not do.
+  std::string_view usual{};    // A terminal leaves it out if every cell would read so.
+  std::string_view object{};   // In JSON, it is a key of the row's object of this name.
+  bool difference = false;     // People are shown the sign of each value.
 };
 
 // What a benchmark ran under.

@@ -25,8 +25,8 @@ std::vector<size_t> shown_columns(const Table& table, const std::vector<Row>& ro
   for (size_t index = 0; index < table.columns.size(); ++index) {
     const Column& column = table.columns[index];
     if (!column.brief || (column.paragraph && !shape.paragraphs)) continue;
-    const bool yields =
-        !column.yields_to.empty() && (rows.empty() || informative(table.column(column.yields_to)));
+    const bool yields = !column.hidden_if_narrow_by.empty() &&
+                        (rows.empty() || informative(table.column(column.hidden_if_narrow_by)));
     if ((informative(index) || rows.empty()) && (shape.wide || !yields)) shown.push_back(index);
   }
   std::stable_partition(shown.begin(), shown.end(),

@@ -37,7 +37,7 @@ std::string unseen_cpu_sentence(double seen, double charged) {
 
 std::string loss_sentence(int64_t events, Loss loss) {
   return fmt::format("{} lost, so {} are too low: {}", counted(events, "event was", "events were"),
-                     spoilt_by(loss) == Spoils::paths ? "the counts by dir and path" : "counts",
+                     loss_scope(loss) == LossScope::paths ? "the counts by dir and path" : "counts",
                      reason_of(loss));
 }
 

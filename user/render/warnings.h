@@ -7,7 +7,7 @@
 
 namespace ktrace::render {
 
-// With its label. It may hold traced text, so it is not yet printable.
+// The sentence, after the label if there is one. It may hold traced text, so it is not yet printable.
 std::string warning_text(const Warning& warning);
 
 // What makes every rule of `findings` run.

@@ -34,7 +34,7 @@ Recording::Recording(std::vector<SegmentHandle> segments, const Period& period, 
   join_runs();
   check_for_missing_segments(extent);
   read_names();
-  if (cut_ && !period_.overlapping) warn_of_edges();
+  if (cut_ && !period_.overlapping) warn_of_period_edges();
 }
 
 void Recording::join_runs() {
@@ -124,7 +124,7 @@ bool Recording::in_period(const Image& piece, const Run& run) const {
 }
 
 // A file does not say when in its life a process did its work.
-void Recording::warn_of_edges() {
+void Recording::warn_of_period_edges() {
   Nanos left_out{}, overhanging{};
   for (size_t place = 0; place < segments_.size(); ++place) {
     const Run& run = segments_[place].run();

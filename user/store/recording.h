@@ -55,7 +55,7 @@ class Recording {
   void join_runs();
   void check_for_missing_segments(Extent extent);
   void read_names();
-  void warn_of_edges();
+  void warn_of_period_edges();
   [[nodiscard]] bool adjoins_gap(const Image& piece, size_t place) const;
   [[nodiscard]] bool in_period(const Image& piece, const Run& run) const;
   template <typename Thing>
@@ -67,7 +67,8 @@ class Recording {
   std::vector<Run> runs_;
   bool cut_ = false;
   std::vector<Job> distinct_jobs_;
-  std::vector<std::pair<Id, uint32_t>> job_places_;  // Each job's id, in order, and its place in distinct_jobs_.
+  std::vector<std::pair<Id, uint32_t>>
+      job_places_;  // Each job's id, in order, and its place in distinct_jobs_.
   std::map<Id, Package> packages_;
   std::map<FactKind, std::vector<Id>> last_ids_;  // The highest id up to each segment.
 };

@@ -26,9 +26,14 @@ struct flock writer_lock() {
 
 // SQLite notices a missing page, but fills the missing end of one with zeros.
 bool ends_inside_a_page(const Fd& file) {
-  constexpr off_t kPageBytes = 4096;
+  constexpr off_t kPageSizeOffset = 16;
+  uint16_t stored = 0;
   struct stat status {};
-  return fstat(file.get(), &status) == 0 && status.st_size % kPageBytes != 0;
+  if (pread(file.get(), &stored, sizeof stored, kPageSizeOffset) != sizeof stored ||
+      fstat(file.get(), &status) != 0)
+    return false;
+  const off_t page_bytes = ntohs(stored) <= 1 ? 65536 : ntohs(stored);
+  return status.st_size % page_bytes != 0;
 }
 
 // Copying a finished recording over an earlier copy leaves that one's WAL, which SQLite would believe. The

@@ -138,7 +138,7 @@ Screenful Browser::page(size_t width, size_t rows) {
                    });
     if (column.key == "package" && !levels_.back().query.package.empty()) column.brief = false;
     if (column.key == "dir" && table.view == "process") column.brief = false;
-    column.yields_to = {};
+    column.hidden_if_narrow_by = {};
     if (column.brief && column.unit != Unit::text && column.unit != Unit::id &&
         is_measured(table, column.key))
       sortable_.push_back(column.key);

@@ -89,8 +89,8 @@ void compare_rows(Diff& diff, const Build& before, const Build& after) {
 
 void compare_totals(Diff& diff, const BuildTotals& before, const BuildTotals& after) {
   const bool of_paths = std::ranges::count(diff.figures, Figure::misses, &Diff::FigureColumn::figure) > 0;
-  diff.mismatch =
-      find_mismatch(before, after, [&](Loss loss) { return of_paths || spoilt_by(loss) != Spoils::paths; });
+  diff.mismatch = find_mismatch(before, after,
+                                [&](Loss loss) { return of_paths || loss_scope(loss) != LossScope::paths; });
   const std::vector<Run>&old_runs = before.meta.recordings, &new_runs = after.meta.recordings;
   diff.naming_rules_differ =
       !old_runs.empty() && !new_runs.empty() && old_runs[0].rules_version != new_runs[0].rules_version;

@@ -38,7 +38,7 @@ Gate parse_gate(const std::string& text) {
 GateResult judge(const Gate& gate, const BuildTotals& before, const BuildTotals& after) {
   const Figure figure = figure_of(gate.metric);
   const auto from = before.figures[figure], to = after.figures[figure];
-  auto mismatch = find_mismatch(before, after, [&](Loss loss) { return spoils_metric(loss, gate.metric); });
+  auto mismatch = find_mismatch(before, after, [&](Loss loss) { return affects_metric(loss, gate.metric); });
   if (!mismatch && (!from || !to)) mismatch = Mismatch{Mismatch::Kind::not_measured};
   if (mismatch) return {gate, Verdict::not_judged, mismatch};
 

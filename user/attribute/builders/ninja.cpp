@@ -186,7 +186,7 @@ std::vector<const LogEntry*> Ninja::entries_for(const Edge& edge) const {
 }
 
 // A line with this hash may be that of another edge with the same command, in this run or an earlier one.
-// It is not, if the command has the output's name in it. Such twins are told apart only by their times.
+// That is ruled out if the command holds the output's name. Such twins are told apart only by their times.
 bool Ninja::name_by_hash(const Edge& edge, Written written) {
   const bool has_twins = manifest_.outputs_of(edge.text).size() > 1;
   if (has_twins && written != Written::all) return false;

@@ -48,6 +48,8 @@ ProgramRow Packer::pack(const Program& program) {
   // A source's name comes up in each command of its recipe, and should not count as common for that.
   constexpr int64_t kCommonUses = 24;
   constexpr size_t kShortestRun = 3;
+  // SQL copies the rest of a list at each id, so a long command is all runs, and no run is long.
+  constexpr size_t kLongestList = 256;
   ProgramRow row{program.id, program.command_hash, ""};
   std::string run;
   size_t run_words = 0;
@@ -56,10 +58,11 @@ ProgramRow Packer::pack(const Program& program) {
     run.clear();
   };
   const std::string line = shell_line(program.argv);
-  for (const std::string_view word : split(line, ' ')) {
+  const std::vector<std::string_view> words = split(line, ' ');
+  for (const std::string_view word : words) {
     const auto [id, uses] = strings_.use(Cell::text(word));
-    const bool common = uses >= kCommonUses;
-    if (!common) end_run();
+    const bool common = uses >= kCommonUses || words.size() > kLongestList;
+    if (!common || run_words == kLongestList) end_run();
     (common ? run : row.words).append(std::to_string(id)).push_back(' ');
     run_words += common ? 1 : 0;
   }

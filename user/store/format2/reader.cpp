@@ -14,7 +14,7 @@ class TypedTable {
   TypedTable(const Database& database, const Manifest& manifest, StringCache& strings)
       : table_(database, manifest, Row::kTable), decoder_(database, strings, table_, column_names()) {}
 
-  // Until `visit` gives false, if it gives anything.
+  // Visits each row in order of id. A `visit` that returns a bool stops the scan with false.
   void scan(const auto& visit) {
     Row row;
     table_.scan([&](Cells cells) {

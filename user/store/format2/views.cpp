@@ -11,11 +11,12 @@ namespace ktrace::store::format2 {
 namespace {
 
 // packing.h has the form of `words`. Each step takes one id off the front, and either puts its run of ids in
-// its place, or adds its word to the line.
-constexpr std::string_view kCommand = R"((WITH RECURSIVE step(rest, line) AS (SELECT words, '' UNION ALL
+// its place, or yields its word.
+constexpr std::string_view kCommand = R"((WITH RECURSIVE step(rest, word) AS (SELECT words, NULL UNION ALL
   SELECT CASE WHEN CAST(rest AS INT) < 0 THEN value ELSE '' END || substr(rest, instr(rest, ' ') + 1),
-    CASE WHEN CAST(rest AS INT) < 0 THEN line ELSE line || ' ' || value END
-  FROM step JOIN string ON string.id = abs(CAST(rest AS INT))) SELECT substr(line, 2) FROM step WHERE rest = ''))";
+    CASE WHEN CAST(rest AS INT) > 0 THEN value END
+  FROM step JOIN string ON string.id = abs(CAST(rest AS INT)))
+  SELECT coalesce(group_concat(word, ' '), words) FROM step))";
 
 constexpr std::string_view kViews = R"(
 CREATE VIEW job_name AS SELECT job.id AS id, n.value AS name, d.value AS dir
