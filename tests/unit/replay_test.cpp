@@ -64,13 +64,14 @@ TEST_CASE("copies are distinct, and add up, whether they run in turn or side by 
     const store::Recordings played = build.play({.schedule = {.copies = 6, .at_once = at_once}});
     const Table recipes = analyze::report(played, {"recipe"});
     CHECK(recipes.meta.wall_s == wall_s);
-    CHECK(recipes.size == 6 * 11);
-    CHECK(column_sum(recipes, "open_failed") == 6 * 120);
-    CHECK(distinct(analyze::report(played, {"process"}), "pid") == 6 * 11);
+    // One copy has 11 recipes of one process each, and 120 misses in 3 directories.
+    CHECK(recipes.size == 66);
+    CHECK(column_sum(recipes, "open_failed") == 720);
+    CHECK(distinct(analyze::report(played, {"process"}), "pid") == 66);
     const Table dirs = analyze::report(played, {"dir"});
-    CHECK(distinct(dirs, "name") == 6 * 3);
-    CHECK(column_values(dirs, "origin").count(std::string("-I")) == 6 * 3);
-    CHECK(column_sum(dirs, "misses") == 6 * 120);
+    CHECK(distinct(dirs, "name") == 18);
+    CHECK(column_values(dirs, "origin").count(std::string("-I")) == 18);
+    CHECK(column_sum(dirs, "misses") == 720);
   }
 }
 
@@ -156,7 +157,7 @@ TEST_CASE("a segment also ends at its size, at the same moment in each replay") 
                                     .segment_time = 1h};
   const auto segment_walls = [&] {
     const store::Recordings played = build.play(options, {.path = "", .segment_bytes = 1});
-    CHECK(column_sum(analyze::report(played, {"dir"}), "misses") == 12 * 120);
+    CHECK(column_sum(analyze::report(played, {"dir"}), "misses") == 1440);
     std::vector<Nanos> walls;
     for (const Run& run : played[0]->runs()) walls.push_back(run.wall);
     return walls;

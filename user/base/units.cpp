@@ -62,9 +62,8 @@ std::string human_share(double part, double whole) {
 
 std::optional<double> parse_quantity(std::string_view text, std::span<const UnitSuffix> units, double most) {
   double number = 0;
-  const char* end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, number, std::chars_format::fixed);
-  const std::string_view suffix(rest, end);
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
+  const std::string_view suffix(rest, text.end());
   const auto unit = std::ranges::find_if(units, [&](const UnitSuffix& each) {
     return suffix.empty() ? each.factor == 1 : has_word(each.spellings, suffix);
   });

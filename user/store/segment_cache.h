@@ -34,7 +34,8 @@ class SegmentHandle {
   Run run_;
   std::shared_ptr<SegmentCache> cache_;
   std::weak_ptr<Reader> open_;
-  std::shared_ptr<Reader> growing_;  // An unfinished file is never closed, so that it reads as it was at one moment.
+  // An unfinished file is never closed, so that it reads as it was at one moment.
+  std::shared_ptr<Reader> growing_;
 };
 
 }  // namespace ktrace::store
