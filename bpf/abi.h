@@ -19,7 +19,10 @@ enum kt_limit {
   KT_ARGUMENT_BYTES = 1 << 20,
   KT_ENVIRONMENT_BYTES = 256 << 10,
   KT_CALL_NUMBERS = 512,
-  KT_CALL_SLOTS = 48,
+  KT_CALL_SLOTS = 40,
+  KT_LOOKUP_SUMS = 80,
+  KT_LOOKUP_HINTS = 256,
+  KT_SEARCH_STEPS = 1024,  // A longer search is taken for several.
   KT_VARIANT_INDEXES = 16,
   KT_CAUSES = 7,
   KT_HITS_PER_SAMPLE = 61,  // Prime, so that few loops have a period that divides it.
@@ -116,6 +119,8 @@ enum kt_record_type {
   KT_RECORD_USAGE,
   KT_RECORD_FOUND,   // A process that was already running. The payload is that of a fork.
   KT_RECORD_CGROUP,  // The cgroup of the next exec, encoded like KT_RECORD_CWD.
+  KT_RECORD_STEP,
+  KT_RECORD_LOOKUP_SUMS,
 };
 
 enum kt_record_flag {
@@ -164,15 +169,64 @@ struct kt_lookup {
   __u8 from_descriptor;
 };
 
-// The layout of every record but KT_RECORD_USAGE. Only the used part of `text` is sent.
+enum kt_step_kind {
+  KT_STEP_IN_DIRECTORY,  // A step of a search, for any name. The text is the path up to its last slash.
+  KT_STEP_AT_PATH,       // A step of a search, for one name.
+  KT_STEP_FILE,          // A file that was found. It is no part of a search.
+};
+
+// Says what an id in a kt_lookup_sum stands for. searches.h has the scheme.
+struct kt_step {
+  __u64 id;
+  __u64 previous;  // The search's step before this one, or 0.
+  __u8 kind;
+  __u8 role;
+  __u8 outcome;
+};
+
+struct kt_cwd {
+  __u64 fingerprint;
+};
+
+// The layout of every record but KT_RECORD_USAGE and KT_RECORD_LOOKUP_SUMS. Only the used part of `text` is
+// sent.
 struct kt_event {
   struct kt_header header;
   union {
     struct kt_fork fork;
     struct kt_exec exec;
     struct kt_lookup lookup;
+    struct kt_step step;
+    struct kt_cwd cwd;
   };
   char text[KT_CHUNK_BYTES];
+};
+
+enum { KT_SUM_TIMES_BITS = 24 };
+
+struct kt_lookup_sum {
+  __u64 step;
+  __u64 cpu_ns_and_times;  // The lowest KT_SUM_TIMES_BITS hold the times.
+};
+
+// A thread's lookups since its previous such record. Only the used sums are sent.
+struct kt_lookup_sums {
+  struct kt_header header;  // Its time is that of the first lookup.
+  __u64 thread;
+  __u64 cwd;                      // The fingerprint of the directory that relative paths start from, or 0.
+  struct kt_lookup_sum unfinished;  // The search that is going on, if any. A later record will hold it.
+  __u32 sequence;
+  __u32 used;
+  struct kt_lookup_sum sums[KT_LOOKUP_SUMS];
+};
+
+// How a thread tells whether its next lookup continues its unfinished search. These are hashes.
+struct kt_search {
+  __u64 name, first_directory;
+  __u16 steps;
+  __u8 opens;           // It is a search with open, and not with stat, access or exec.
+  __u8 after_check;     // Its last step was one of those others, between two opens.
+  __u32 usual_miss_ns;  // A moving average over all the thread's searches.
 };
 
 // Running totals for a thread. A tick, a switch or a sample can add to them at any moment, so they are
@@ -209,6 +263,9 @@ struct kt_usage {
   __u64 startup_ns;
   __u64 probe_ns;    // Time spent in the probes that time themselves.
   __u64 peak_pages;  // 0 if unknown.
+  // The length of all the thread's finished stays on a CPU, and the part that the scheduler charged to it. The
+  // rest was stolen by the hypervisor.
+  __u64 on_cpu_ns, charged_ns;
   __u32 open_call;   // The key of a call that has begun and not returned, or 0.
   __u16 slots_used;
   __u16 traits;
@@ -252,6 +309,10 @@ struct kt_task {
   __u64 away_ns, slept_ns;
   struct kt_usage usage;
   __u8 slot_of[KT_CALL_NUMBERS + KT_VARIANT_INDEXES];
+  struct kt_search search;
+  __u32 lookups_summed;  // How many would be lost with `lookups`.
+  struct kt_lookup_sums lookups;
+  __u8 sum_of[KT_LOOKUP_HINTS];
 };
 
 enum { KT_FIRST_PROCESS = 1 };
@@ -261,4 +322,4 @@ enum kt_make_function { KT_CHILD_EXECUTE_JOB, KT_TARGET_ENVIRONMENT };
 
 KT_ASSERT(sizeof(struct kt_header) == 24, "the header has no padding");
 KT_ASSERT(KT_TASK_COUNTER_COUNT <= 32, "each has a bit of counters_read");
-KT_ASSERT(sizeof(struct kt_task) <= 3072, "this is allocated and zeroed at each fork");
+KT_ASSERT(sizeof(struct kt_task) <= 3968, "with the kernel's header, each fork allocates one page for it");

@@ -17,6 +17,8 @@ struct cpu_state {
   bool times_every_fault;
   __u8 faults_before_sample;
   __u64 code_start, code_bytes;
+  // The clock and the task's CPU time when a probe on sched_switch saw it switched in. Otherwise the first is 0.
+  __u64 switched_in_ns, charged_before_ns;
 };
 
 struct {
@@ -68,12 +70,21 @@ static __always_inline void switch_in(struct cpu_state* cpu, struct kt_task* sta
   set_current_task(cpu, state);
 }
 
+// The scheduler leaves stolen time out of what it charges a thread, and the clock does not.
+static __always_inline void end_stay(struct kt_task* state, struct cpu_state* cpu, const struct task_struct* task,
+                                     __u64 now) {
+  if (!cpu->switched_in_ns) return;
+  state->usage.on_cpu_ns += now - cpu->switched_in_ns;
+  state->usage.charged_ns += task->se.sum_exec_runtime - cpu->charged_before_ns;
+}
+
 static __noinline void resync_cpu_state(struct cpu_state* cpu) {
   struct task_struct* task = bpf_get_current_task_btf();
   struct kt_task* state = traced(task);
   if (cpu->traced && (cpu->call || cpu->faults)) count_loss(KT_LOSS_SKIPPED);
   drop_pending(cpu);
   cpu->traced = false;
+  cpu->switched_in_ns = 0;
   if (state) switch_in(cpu, state, task, bpf_ktime_get_ns());
   cpu->task = (__u64)task;
 }

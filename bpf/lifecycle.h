@@ -156,6 +156,8 @@ static __always_inline void discard_usage(struct kt_task* state, const struct ta
 // Ends the record of the task's previous program, and reports nothing about the new one.
 static __always_inline void stop_tracing(struct kt_task* state, struct task_struct* task,
                                          struct cpu_state* cpu) {
+  begin_probe(state, bpf_ktime_get_ns());
+  send_all_lookups(state);
   read_probe_totals(&state->usage, state);
   if (state->flags & KT_TASK_BEFORE_FIRST_EXEC) discard_usage(state, task);
   send_usage(&state->usage, task, KT_USAGE_GONE | KT_USAGE_FINAL, cpu_clock(state));
@@ -180,6 +182,7 @@ int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm
   struct kt_usage* usage = &state->usage;
   if (settings.timed && state->flags & KT_TASK_BEFORE_FIRST_EXEC) start_timer(state, bpf_ktime_get_ns());
   begin_probe(state, bpf_ktime_get_ns());
+  send_all_lookups(state);
   note_process_peak(state, task);
   read_probe_totals(usage, state);
   if (state->flags & KT_TASK_BEFORE_FIRST_EXEC) {
@@ -235,6 +238,7 @@ int BPF_PROG(on_exit, struct task_struct* task) {
   if (settings.timed && !killed && call_info(usage->open_call)->role != KT_ROLE_EXIT)
     start_timer(state, bpf_ktime_get_ns());
   begin_probe(state, bpf_ktime_get_ns());
+  send_all_lookups(state);
   const __u64 peak = peak_pages_now(task);
   if (peak) usage->peak_pages = peak;
   note_process_peak(state, task);
@@ -279,9 +283,15 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct* previous_task, struct 
   const __u64 now = bpf_ktime_get_ns();
   if (previous) {
     flush_pending(previous, cpu);
+    end_stay(previous, cpu, previous_task, now);
     if (dead) send_last_usage(previous, previous_task, now);
-    if (settings.timed) note_switch_out(previous, now, off_cpu_reason_of(previous_task, preempt));
+    if (settings.timed) {
+      send_lookups_at_switch(previous, previous_task, preempt, now);
+      note_switch_out(previous, now, off_cpu_reason_of(previous_task, preempt));
+    }
   }
   if (next) switch_in(cpu, next, next_task, now);
+  cpu->switched_in_ns = next ? now : 0;
+  cpu->charged_before_ns = next_task->se.sum_exec_runtime;
   return 0;
 }

@@ -1,9 +1,10 @@
-// Sends the path lookups that blame needs: every miss, every open, every lookup that slept, and a sample of
-// the other hits.
+// Reports the path lookups that blame needs: every miss, every open, every lookup that slept, and a sample of
+// the other hits. Most are summed by searches.h, and the rest are sent one by one.
 #pragma once
 
 #include "calls.h"
 #include "paths.h"
+#include "searches.h"
 #include "timing.h"
 
 static __always_inline enum kt_outcome outcome_of(__u8 role, long result) {
@@ -11,7 +12,7 @@ static __always_inline enum kt_outcome outcome_of(__u8 role, long result) {
   return result >= 0 || (role == KT_ROLE_READLINK && result == -EINVAL) ? KT_HIT : KT_OTHER_ERROR;
 }
 
-// How many lookups this one represents: 1 if all like it are sent, more for a sample, and 0 if it is skipped.
+// How many lookups this one represents: 1 if all like it are reported, more for a sample, and 0 if it is skipped.
 static __always_inline __u8 stands_for(struct kt_task* state, __u8 role, long result) {
   const enum kt_outcome outcome = outcome_of(role, result);
   if (outcome == KT_OTHER_ERROR) return 0;
@@ -21,38 +22,62 @@ static __always_inline __u8 stands_for(struct kt_task* state, __u8 role, long re
   return KT_HITS_PER_SAMPLE;
 }
 
-VERIFIED_ONCE send_lookup(struct kt_task* state, __u32 key, const struct kt_lookup* lookup) {
-  if (!state || !lookup) return 0;
-  struct task_struct* task = bpf_get_current_task_btf();
-  // Half the ring is kept for the records that counts and names depend on.
-  struct scratch* scratch = scratch_of(SCRATCH_CALL);
-  if (!scratch || unread_bytes() > settings.ring_bytes / 2) {
+// The path is in the scratch event, and `dir` is the descriptor that it starts from.
+VERIFIED_ONCE send_lookup(struct kt_task* state, struct scratch* scratch, const struct kt_lookup* lookup,
+                          int dir) {
+  if (!state || !scratch || !lookup) return 0;
+  if (!has_room_for_lookups()) {
     count_loss(KT_LOSS_LOOKUP);
     return 0;
   }
-  const volatile struct kt_call_info* info = call_info(key);
   struct kt_event* event = &scratch->event;
-  const char* path = (const char*)argument(task, key, info->path_argument);
-  const int dir =
-      info->dir_argument == KT_NO_ARGUMENT ? AT_FDCWD : (int)argument(task, key, info->dir_argument);
-  long copied = bpf_probe_read_user_str(event->text, KT_PATH_BYTES, path);
-  if (event->text[0] != '/' && dir == AT_FDCWD && state->cwd_fingerprint != cwd_fingerprint(task)) {
-    send_cwd(scratch, state, task);
-    copied = bpf_probe_read_user_str(event->text, KT_PATH_BYTES, path);
-  }
-  if (copied <= 1) return 0;
   begin_event_at(event, KT_RECORD_LOOKUP, state, state->probe_began_ns + state->away_ns);
   event->lookup = *lookup;
-  scratch->length = (__u64)copied;
-  if (dir != AT_FDCWD && event->text[0] != '/') {
+  scratch->length++;  // For the NUL.
+  if (dir != AT_FDCWD) {
+    struct task_struct* task = bpf_get_current_task_btf();
     event->lookup.from_descriptor = 1;
     append_directory(scratch, task, path_of(file_of(task, (__u32)dir)));
   }
   return send_event(event, scratch->length);
 }
 
+// Before a relative path is reported. Returns 1 if that has overwritten the scratch event.
+VERIFIED_ONCE update_cwd(struct kt_task* state, struct scratch* scratch) {
+  if (!state || !scratch) return 0;
+  struct task_struct* task = bpf_get_current_task_btf();
+  const __u64 cwd = cwd_fingerprint(task);
+  if (state->lookups.cwd && state->lookups.cwd != cwd) send_all_lookups(state);
+  state->lookups.cwd = cwd;
+  if (state->cwd_fingerprint == cwd) return 0;
+  send_cwd(scratch, state, task);
+  return 1;
+}
+
+VERIFIED_ONCE report_lookup(struct kt_task* state, __u32 key, struct kt_lookup* lookup) {
+  struct scratch* scratch = scratch_of(SCRATCH_CALL);
+  if (!state || !lookup || !scratch) return 0;
+  struct task_struct* task = bpf_get_current_task_btf();
+  const volatile struct kt_call_info* info = call_info(key);
+  char* text = scratch->event.text;
+  const char* path = (const char*)argument(task, key, info->path_argument);
+  long copied = bpf_probe_read_user_str(text, KT_PATH_BYTES, path);
+  int dir = AT_FDCWD;
+  if (text[0] != '/') {
+    if (info->dir_argument != KT_NO_ARGUMENT) dir = (int)argument(task, key, info->dir_argument);
+    if (dir == AT_FDCWD && update_cwd(state, scratch)) copied = bpf_probe_read_user_str(text, KT_PATH_BYTES, path);
+  }
+  if (copied <= 1) return 0;
+  scratch->length = (__u64)copied - 1;
+  if (!settings.all_paths && dir == AT_FDCWD && lookup->stands_for && sum_lookup(state, scratch, lookup)) {
+    if (!lookup->slept_ns) return 0;
+    lookup->stands_for = 0;
+  }
+  return send_lookup(state, scratch, lookup, dir);
+}
+
 // `now` is when the call's timer stopped.
-static __always_inline void maybe_send_lookup(struct kt_task* state, struct task_struct* task, __u32 key,
+static __always_inline void maybe_report_lookup(struct kt_task* state, struct task_struct* task, __u32 key,
                                               long result, __u64 cpu_ns, __u64 now) {
   const __u8 role = call_info(key)->role;
   struct kt_lookup lookup = {.cpu_ns = cpu_ns,
@@ -65,6 +90,7 @@ static __always_inline void maybe_send_lookup(struct kt_task* state, struct task
   // Opening a FIFO waits for its other end, not for a filesystem.
   if (lookup.slept_ns && role == KT_ROLE_OPEN && result >= 0 && is_pipe(file_of(task, (__u32)result)))
     lookup.slept_ns = 0;
-  send_lookup(state, key, &lookup);
+  send_lookups_if_old(state, now);
+  report_lookup(state, key, &lookup);
   end_probe(state);
 }

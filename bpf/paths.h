@@ -1,7 +1,7 @@
 // Builds a directory's path as the task itself sees it: across mounts, and up to the task's own root.
 #pragma once
 
-#include "state.h"
+#include "lookup_sums.h"
 
 static long append_one_component(__u64 round, struct scratch** context) {
   struct scratch* walk = *context;
@@ -61,11 +61,14 @@ static __always_inline void append_directory(struct scratch* scratch, struct tas
 static __noinline void send_cwd(struct scratch* scratch, struct kt_task* state, struct task_struct* task) {
   begin_event(&scratch->event, KT_RECORD_CWD, state);
   scratch->length = 0;
+  scratch->event.cwd.fingerprint = cwd_fingerprint(task);
   append_directory(scratch, task, &BPF_CORE_READ(task, fs)->pwd);
-  if (send_event(&scratch->event, scratch->length)) state->cwd_fingerprint = cwd_fingerprint(task);
+  if (send_event(&scratch->event, scratch->length)) state->cwd_fingerprint = scratch->event.cwd.fingerprint;
 }
 
 static __always_inline void send_cwd_if_changed(struct scratch* scratch, struct kt_task* state,
                                                 struct task_struct* task) {
-  if (state->cwd_fingerprint != cwd_fingerprint(task)) send_cwd(scratch, state, task);
+  if (state->cwd_fingerprint == cwd_fingerprint(task)) return;
+  send_all_lookups(state);
+  send_cwd(scratch, state, task);
 }

@@ -11,9 +11,14 @@
 
 const volatile struct kt_settings settings = {};
 
+// No variable that calls or faults read may share a cache line with one that forks write.
+#define OWN_CACHE_LINE __attribute__((aligned(64)))
+
 __u64 losses[KT_LOSS_KINDS] = {};
 __u64 others_programs = 0;  // Programs that were not traced, under `settings.only_own_user`.
-__u64 last_id = KT_FIRST_PROCESS;
+struct {
+  __u64 value;
+} OWN_CACHE_LINE last_id = {KT_FIRST_PROCESS};
 // ktrace's own pid namespace and root, learnt from itself or from the command, which shares them.
 __u32 pid_level = 0;
 __u64 own_root = 0;
@@ -47,6 +52,7 @@ struct scratch {
     struct kt_event event;
     struct kt_usage usage;
     struct kt_task task;
+    struct kt_lookup_sums lookups;
   };
   // Loop state lives here, not on the stack: the verifier does not follow values in a map, so it
   // checks a loop's body once rather than once a round.
@@ -55,6 +61,8 @@ struct scratch {
   const struct dentry *dentry, *root_dentry;
   const struct mount *mount, *root_mount;
   const struct cgroup* cgroup;
+  // The parts of the path in `event`, which path_hashes.h finds.
+  __u64 directory_bytes, directory_hash, name_hash, is_library;
 };
 
 struct {
@@ -74,7 +82,7 @@ static __always_inline struct scratch* scratch_of(__u32 owner) {
 
 static __always_inline void count_loss(enum kt_loss kind) { __sync_fetch_and_add(&losses[kind], 1); }
 
-static __always_inline __u64 new_id(void) { return __sync_fetch_and_add(&last_id, 1) + 1; }
+static __always_inline __u64 new_id(void) { return __sync_fetch_and_add(&last_id.value, 1) + 1; }
 
 static __always_inline __u64 unread_bytes(void) { return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA); }
 
@@ -89,6 +97,9 @@ static __always_inline bool send(struct kt_header* record, __u64 bytes, bool urg
   count_loss(record->type == KT_RECORD_FORK ? KT_LOSS_FORK : KT_LOSS_RING_FULL);
   return false;
 }
+
+// Half the ring is kept for the records that counts and names depend on.
+static __always_inline bool has_room_for_lookups(void) { return unread_bytes() <= settings.ring_bytes / 2; }
 
 static __always_inline void begin_event_at(struct kt_event* event, enum kt_record_type type,
                                            const struct kt_task* state, __u64 time_ns) {

@@ -93,7 +93,7 @@ static __always_inline void leave_call(long result) {
   } else if (role != KT_ROLE_NONE) {
     const bool variant = is_variant(task, key, role, result);
     if (settings.timed && looked_up_a_path(role, variant))
-      maybe_send_lookup(state, task, key, result, span.cpu_ns, now);
+      maybe_report_lookup(state, task, key, result, span.cpu_ns, now);
     if (variant) {
       key |= KT_KEY_VARIANT;
     } else if (state->flags & (KT_TASK_MAKE | KT_TASK_UNNAMED)) {

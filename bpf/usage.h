@@ -1,7 +1,7 @@
 // A thread's counts: kept in its own storage, so that no two CPUs share one, and sent in one record.
 #pragma once
 
-#include "state.h"
+#include "lookup_sums.h"
 
 // Each counter gets a CO-RE view of task_struct that declares only its own member.
 #define DECLARE_COUNTER(counter, member, declaration) \
@@ -116,5 +116,6 @@ int snapshot(struct bpf_iter__task* ctx) {
   usage->header.type = KT_RECORD_USAGE;
   usage->header.time_ns = bpf_ktime_get_ns();
   bpf_seq_write(ctx->meta->seq, usage, (__u32)usage_bytes(usage));
+  write_held_lookups(ctx->meta->seq, scratch, state);
   return 0;
 }

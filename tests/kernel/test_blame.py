@@ -1,6 +1,8 @@
 """Each failed lookup is charged to the place that caused it."""
 
 import os
+import signal
+from pathlib import Path
 
 import pytest
 from harness import BARE32, PLANTS, record, report, rows, total, warns_once
@@ -72,3 +74,41 @@ def test_the_loader_s_misses_go_to_the_library_path_entry(here):
 def test_a_flood_of_misses_is_all_blamed():
     record(PLANTS, "stat", "150000", "/no/such/file")
     assert misses()["/no/such", None] == 150000
+
+
+@pytest.mark.guest_core
+def test_what_a_search_sends_does_not_grow_with_its_misses(here):
+    """The recorder is stopped meanwhile, and its ring could hold 500 of these misses one by one."""
+    dirs = " ".join(f"inc{number}" for number in range(30))
+    script = f"kill -STOP $PPID; {PLANTS} search 1000 {dirs}; kill -CONT $PPID"
+    record("sh", "-c", script, flags=["--source", "bpf", "--ring-size", "64K"])
+    assert misses().items() >= {(f"{here}/{name}", None): 1000 for name in dirs.split()}.items()
+
+
+def test_a_path_that_is_too_long_to_sum_is_blamed_all_the_same(here):
+    deep = "/no" + "/deep" * 200
+    record("sh", "-c", f"{PLANTS} search 3 {deep}; {PLANTS} stat 5 /no/name/{'x' * 200}")
+    assert misses().items() >= {(deep, None): 3, ("/no/name", None): 5}.items()
+
+
+STOPPED = f"{PLANTS} search-then-stop 9 /held/a /held/b >/dev/null 2>&1 & echo $! >pid"
+UNTIL_STOPPED = 'until grep -q "^State:.T" /proc/$!/status; do sleep 0.01; done'
+HELD = {("/held/a", None): 9, ("/held/b", None): 9}
+
+
+@pytest.mark.guest_core
+def test_the_misses_of_a_process_that_outlives_the_build_are_blamed():
+    try:
+        record("sh", "-c", f"{STOPPED}; {UNTIL_STOPPED}")
+    finally:
+        os.kill(int(Path("pid").read_text()), signal.SIGKILL)
+    assert misses().items() >= HELD.items()
+
+
+@pytest.mark.slow
+def test_a_flood_of_new_paths_makes_no_other_process_lose_its_misses():
+    """These are enough for the recorder to forget its steps several times over."""
+    flood = f"{PLANTS} stat-many 200000 /flood"
+    script = f"{STOPPED}; {UNTIL_STOPPED}; {flood}; kill -CONT $!; wait"
+    record("sh", "-c", script, flags=["--ring-size", "64M"])
+    assert misses().items() >= (HELD | {("/flood", None): 200000}).items()

@@ -52,6 +52,33 @@ static void stat_at(void) {
   for (long round = 0; round < number; ++round) fstatat(dir, words[1], &status, 0);
 }
 
+// Looks for as many headers, each in every directory of the words, as a compiler does.
+static void search(void) {
+  char path[4096];
+  for (long round = 0; round < number; ++round) {
+    for (char** dir = words; *dir; ++dir) {
+      snprintf(path, sizeof path, "%s/%ld.h", *dir, round);
+      require(open(path, O_RDONLY) < 0);
+    }
+  }
+}
+
+// Checks for as many different files in the directory words[0].
+static void stat_many(void) {
+  char path[4096];
+  struct stat status;
+  for (long round = 0; round < number; ++round) {
+    snprintf(path, sizeof path, "%s/%ld", words[0], round);
+    stat(path, &status);
+  }
+}
+
+// Has its last misses still to send when it stops.
+static void search_then_stop(void) {
+  search();
+  raise(SIGSTOP);
+}
+
 static void stat_by_descriptor(void) {
   struct stat status;
   for (long round = 0; round < number; ++round) require(fstatat(0, "", &status, AT_EMPTY_PATH) == 0);
@@ -203,6 +230,9 @@ static const struct {
 } kPlants[] = {
     {"stat", stat_it},
     {"stat-at", stat_at},
+    {"stat-many", stat_many},
+    {"search", search},
+    {"search-then-stop", search_then_stop},
     {"fstat", stat_by_descriptor},
     {"exec", exec_it},
     {"read", read_zeros},

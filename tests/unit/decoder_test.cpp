@@ -114,19 +114,20 @@ TEST_CASE("a directory arrives leaf first") {
   CHECK(std::get<ChangedDirectory>(fixture.events.at(1).what).cwd == "/");
 }
 
-TEST_CASE("any record is decoded, held for an exec, or counted as lost") {
+TEST_CASE("any record is decoded, held for a later one, or counted as lost") {
   RandomText random(6);
   DecoderFixture fixture;
   for (int round = 0; round < 3000; ++round) {
     std::string record = random.word(300) + "..";
-    record[0] = static_cast<char>(random.below(KT_RECORD_USAGE + 2));
+    record[0] = static_cast<char>(random.below(KT_RECORD_LOOKUP_SUMS + 2));
     record[1] = 0;
     const auto outcomes = [&] {
       return static_cast<int64_t>(fixture.events.size()) + fixture.decoder.health().lost.begin()->second;
     };
     const int64_t before = outcomes();
     fixture.decoder.decode(record);
-    REQUIRE((outcomes() > before || record[0] == KT_RECORD_STRINGS));
+    REQUIRE((outcomes() > before || record[0] == KT_RECORD_STRINGS || record[0] == KT_RECORD_CGROUP ||
+ record[0] == KT_RECORD_STEP));
   }
 }
 

@@ -59,18 +59,21 @@ class Script {
     play(process, LookedUp{path, std::nullopt, family, outcome, 1, Nanos(10), {}});
   }
 
-  // By "DIR ORIGIN". It ends the script.
-  std::map<std::string, int64_t> misses() {
+  // By "DIR ORIGIN", for the directories with misses. It ends the script.
+  template <typename Number>
+  std::map<std::string, Number> blame(Number Blame::Sums::*member) {
     attributor_.publish(true);
-    std::map<std::string, int64_t> sums;
+    std::map<std::string, Number> sums;
     for (const auto& [id, set] : blames_) {
-      for (const BlameSet::Place& blame : set.places) {
-        if (blame.kind == Blame::Kind::dir && blame.sums.misses > 0)
-          sums[blame.name + " " + blame.origin] += blame.sums.misses;
+      for (const BlameSet::Place& place : set.places) {
+        if (place.kind == Blame::Kind::dir && place.sums.misses > 0)
+          sums[place.name + " " + place.origin] += place.sums.*member;
       }
     }
     return sums;
   }
+
+  std::map<std::string, int64_t> misses() { return blame(&Blame::Sums::misses); }
 
   std::optional<Failure> failure() { return attributor_.failure(); }
 

@@ -303,7 +303,7 @@ TEST_CASE("blame takes the same room however many jobs run at once") {
         attribute::LiveJobs live;
         for (image.job = first; image.job < first + at_once; ++image.job) {
           for (int dir = 0; dir < kDirs * header / kHeaders; ++dir)
-            ledger.charge(Blame::Kind::dir, image, std::to_string(dir), kFromInclude, {.misses = 1});
+            ledger.charge(image, {Blame::Kind::dir, std::to_string(dir), kFromInclude}, {.misses = 1});
           if (header < kHeaders) live.emplace(image.job, 0);
         }
         // The more jobs share the cores, the more commits each one lives through.
@@ -340,7 +340,7 @@ TEST_CASE("no blame is lost or doubled when sets are closed early") {
     image.job = job;
     live.emplace(job, 0);
     for (int dir = 0; dir < dirs; ++dir, ++charged)
-      ledger.charge(Blame::Kind::dir, image, std::string(200, '/') + std::to_string(dir), "", {.misses = 1});
+      ledger.charge(image, {Blame::Kind::dir, std::string(200, '/') + std::to_string(dir), ""}, {.misses = 1});
   };
 
   SECTION("one set is too large") { charge(1, 9000); }

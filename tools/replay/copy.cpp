@@ -4,7 +4,6 @@
 #include <climits>
 
 #include "base/text.h"
-#include "replay/event_texts.h"
 
 namespace ktrace::replay {
 namespace {
@@ -39,7 +38,7 @@ void Copy::rewrite(Event& event) const {
   if (auto* forked = std::get_if<Forked>(&event.what); forked && forked->parent != 0)
     forked->parent += key_offset_;
   const auto move = [this](std::string& text) { move_paths(text); };
-  for_each_text(event, move, move);
+  for_each_text(event, moved_steps_, move, move);
 }
 
 void Copy::move_paths(std::string& text) const {

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "replay/event_texts.h"
 #include "replay/stream.h"
 
 namespace ktrace::replay {
@@ -20,6 +21,7 @@ class Copy {
   const StreamHeader& header_;
   ProcessKey key_offset_;
   std::string path_prefix_;
+  mutable ChangedSteps moved_steps_;
 };
 
 // The path as the stream has it.

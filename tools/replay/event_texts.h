@@ -2,20 +2,52 @@
 #pragma once
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "model/events.h"
 
 namespace ktrace::replay {
 
+// Events share their steps of lookups. Each is changed once, in a copy that they then share.
+class ChangedSteps {
+ public:
+  template <typename Change>
+  void change(LookupsSummed& summed, const Change& change_step) {
+    auto& [base, searches, files] = summed;
+    for (auto* sums : {&searches, &files}) {
+      for (auto& [step, times, cpu] : *sums) step = changed(step, change_step);
+    }
+  }
+
+ private:
+  using Step = std::shared_ptr<const LookupStep>;
+
+  template <typename Change>
+  Step changed(const Step& step, const Change& change_step) {
+    if (!step) return step;
+    if (const auto found = copies_.find(step); found != copies_.end()) return found->second;
+    auto copy = std::make_shared<LookupStep>(*step);
+    auto& [previous, path, family, outcome, misses] = *copy;
+    previous = changed(previous, change_step);
+    change_step(*copy);
+    return copies_[step] = std::move(copy);
+  }
+
+  std::unordered_map<Step, Step> copies_;
+};
+
 // Calls `on_argument` with each word of a command, and `on_text` with every other string. The structured
 // bindings make an event's new member a compile error here, so that it cannot reach a stream unmasked.
 template <typename OnText, typename OnArgument>
-void for_each_text(Event& event, const OnText& on_text, const OnArgument& on_argument) {
-  static_assert(std::variant_size_v<decltype(Event::what)> == 10, "does the new event hold any text?");
+void for_each_text(Event& event, ChangedSteps& steps, const OnText& on_text, const OnArgument& on_argument) {
+  static_assert(std::variant_size_v<decltype(Event::what)> == 11, "does the new event hold any text?");
   if (auto* lookup = std::get_if<LookedUp>(&event.what)) {
     auto& [path, base, family, outcome, stands_for, cpu, slept] = *lookup;
     on_text(path);
     if (base) on_text(*base);
+  } else if (auto* summed = std::get_if<LookupsSummed>(&event.what)) {
+    if (summed->base) on_text(*summed->base);
+    steps.change(*summed, [&](LookupStep& step) { on_text(step.path); });
   } else if (auto* forked = std::get_if<Forked>(&event.what)) {
     auto& [parent, job, earlier] = *forked;
     if (job) on_text(job->target);

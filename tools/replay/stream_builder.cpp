@@ -7,7 +7,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/serialization.h"
-#include "replay/event_texts.h"
 
 namespace ktrace::replay {
 namespace {
@@ -83,6 +82,10 @@ void StreamBuilder::add(Event event) {
     if (lookup->slept > Nanos())
       mounts_.insert(find_mount_(absolute_path(lookup->base.value_or(process->cwd), lookup->path)));
     if (lookup->outcome != Outcome::hit) hide_masked_words(event.process, lookup->path);
+  } else if (auto* summed = std::get_if<LookupsSummed>(&event.what)) {
+    steps_without_words_.change(*summed, [&](LookupStep& step) {
+      if (step.outcome != Outcome::hit) hide_masked_words(event.process, step.path);
+    });
   } else if (auto* touched = std::get_if<FileTouched>(&event.what); touched && !touched->written) {
     hide_masked_words(event.process, touched->path);
   } else if (auto* logged = std::get_if<Logged>(&event.what)) {
@@ -94,7 +97,7 @@ void StreamBuilder::add(Event event) {
   }
   // The masker forgets old values, so those that it knows now are masked now.
   const auto mask_known = [this](std::string& text) { text = masker_.mask_known(std::move(text)); };
-  for_each_text(event, mask_known, mask_known);
+  for_each_text(event, masked_steps_, mask_known, mask_known);
   events_->writer(event);
   ++header_.events;
   header_.highest_pid = std::max(header_.highest_pid, event.pid);
@@ -142,11 +145,12 @@ void StreamBuilder::write(const std::string& path, Run run) {
   for (const auto& [point, type] : mounts_) header_.mounts[masker_.mask_known(point)] = type;
   header_.run = std::move(run);
 
+  ChangedSteps named_steps;
   write_stream(path, header_, [&] {
     Event event;
     events_->reader(event);
     for_each_text(
-        event, [this](std::string& name) { masker_.mask_name(name); },
+        event, named_steps, [this](std::string& name) { masker_.mask_name(name); },
         [this](std::string& word) { word = masker_.mask_known(std::move(word)); });
     return event;
   });

@@ -11,6 +11,7 @@
 
 #include "attribute/blame.h"
 #include "attribute/masking/masker.h"
+#include "replay/event_texts.h"
 #include "replay/stream.h"
 #include "track/tracker.h"
 
@@ -51,6 +52,7 @@ class StreamBuilder {
   std::unordered_map<ProcessKey, ProcessKey> new_keys_;
   std::unordered_map<ProcessKey, std::vector<std::string>> masked_words_;  // Of each live process's command.
   std::set<std::string> top_directories_;  // Such as /home, of every working directory.
+  ChangedSteps steps_without_words_, masked_steps_;
   std::unique_ptr<Archive> events_;
 };
 

@@ -121,6 +121,9 @@ void Attributor::dispatch(const Event& event) {
   if (const auto* lookup = std::get_if<LookedUp>(&event.what)) {
     blamer_.looked_up(context.lookups, *process, *lookup);
     if (lookup->outcome == Outcome::hit) context.late_paths.touched(lookup->path);
+  } else if (const auto* summed = std::get_if<LookupsSummed>(&event.what)) {
+    blamer_.looked_up(context.lookups, *process, *summed);
+    for (const auto& file : summed->files) context.late_paths.touched(file.step->path);
   } else if (const auto* fork = std::get_if<Forked>(&event.what)) {
     on_fork(*process, context, *fork, event.time);
   } else if (const auto* exec = std::get_if<Executed>(&event.what)) {

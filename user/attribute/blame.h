@@ -1,13 +1,10 @@
-// Charges each lookup to the directory that was being searched, and says what asked for that search.
-//
-// A path alone can be ambiguous: inc/sub/a.h is sub/a.h under -Iinc, or a.h under -Iinc/sub. So a
-// compiler's opens are held until its search ends, and the header's name is the ending that puts the
-// most of them in a directory that it was given.
+// Charges each lookup to the directory that was being searched, and notes repeats and sleeps.
 #pragma once
 
 #include <memory>
 
 #include "attribute/ledger.h"
+#include "attribute/search_cache.h"
 #include "track/tracker.h"
 
 namespace ktrace::attribute {
@@ -26,22 +23,17 @@ struct BlameOptions {
 
 // The search paths and recent lookups of one program in one process.
 struct LookupState {
-  enum class Role : uint8_t { other, make, compiler, linker };
   struct Repeat {
     std::string path;  // Only once it has been found often.
     Blame::Sums sums;
   };
 
-  Role role = Role::other;
+  SearchSettings settings;
   bool other_root = false;
-  std::shared_ptr<const SearchPaths> includes, libraries, loader;  // Any may be null.
-  std::vector<LookedUp> search;
-  std::string loader_dir;  // Where the loader last missed, which it then checks for.
+  SearchFollower follower;
   std::unordered_map<size_t, Repeat> repeats;
 
-  [[nodiscard]] LookupState child() const {
-    return {role, other_root, includes, libraries, loader, {}, {}, {}};
-  }
+  [[nodiscard]] LookupState child() const { return {settings, other_root, {}, {}}; }
 };
 
 class Blamer {
@@ -56,6 +48,7 @@ class Blamer {
   // Call after `executed`, with the path that was given to exec.
   void found_program(const LookupState& state, const track::Process& process, const std::string& path);
   void looked_up(LookupState& state, const track::Process& process, const LookedUp& lookup);
+  void looked_up(LookupState& state, const track::Process& process, const LookupsSummed& summed);
 
   // Call before the process moves, execs or ends.
   void end_search(LookupState& state, const track::Process& process);
@@ -66,10 +59,12 @@ class Blamer {
 
  private:
   void charge(const track::Process& process, const LookedUp& lookup, SearchPaths::Entry entry);
+  void charge(const Image& image, const SearchPlaces& places, const LookupsSummed::Sum& search);
   void note_sleep(const LookupState& state, const track::Process& process, const LookedUp& lookup);
 
   BlameOptions options_;
   Ledger ledger_;
+  SearchCache searches_;
 };
 
 }  // namespace ktrace::attribute

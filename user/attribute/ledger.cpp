@@ -16,22 +16,25 @@ constexpr size_t kMostProgramDirs = 10'000;
 
 }  // namespace
 
-void Ledger::charge(Blame::Kind kind, const Image& image, std::string_view name, std::string_view origin,
-                    const Blame::Sums& sums) {
-  auto found = by_owner_.find(std::tie(image.job, image.package, image.tool));
-  if (found == by_owner_.end()) {
-    const Owner owner(image.job, image.package, image.tool);
-    found = by_owner_.emplace(owner, sets_.insert(sets_.end(), {++last_set_, owner})).first;
-  }
-  const auto set = found->second;
-  sets_.splice(sets_.end(), sets_, set);
+Ledger::Place::Place(Blame::Kind kind, std::string_view name, std::string_view origin)
+    : key(std::string(1, static_cast<char>(kind)).append(origin).append(1, '\0').append(name)), hash(TextHash()(key)) {}
 
-  key_.assign(1, static_cast<char>(kind)).append(origin).append(1, '\0').append(name);
-  const auto [place, added] = set->places.try_emplace(key_);
-  place->second += sums;
+Ledger::Sets::iterator Ledger::set_of(const Image& image) {
+  const auto owner = std::tie(image.job, image.package, image.tool);
+  if (!sets_.empty() && sets_.back().owner == owner) return std::prev(sets_.end());
+  auto found = by_owner_.find(owner);
+  if (found == by_owner_.end()) found = by_owner_.emplace(owner, sets_.insert(sets_.end(), {++last_set_, owner})).first;
+  sets_.splice(sets_.end(), sets_, found->second);
+  return found->second;
+}
+
+void Ledger::charge(const Image& image, const Place& place, const Blame::Sums& sums) {
+  const auto set = set_of(image);
+  const auto [total, added] = set->places.try_emplace(place);
+  total->second += sums;
   ++set->charges;
   if (!added) return;
-  const size_t bytes = key_.size() + kPlaceBytes + (set->bytes == 0 ? kSetBytes : 0);
+  const size_t bytes = place.key.size() + kPlaceBytes + (set->bytes == 0 ? kSetBytes : 0);
   set->bytes += bytes;
   bytes_ += bytes;
   if (set->bytes > kMostBytesOfASet) close(set);
@@ -56,7 +59,8 @@ void Ledger::emit_fact(OpenSet& set, bool closed) {
   const auto& [job, package, tool] = set.owner;
   BlameSet fact{set.id, job, package, tool, {}, closed};
   fact.places.reserve(set.places.size());
-  for (const auto& [key, sums] : set.places) {
+  for (const auto& [place, sums] : set.places) {
+    const std::string& key = place.key;
     const auto kind = static_cast<Blame::Kind>(key[0]);
     const size_t name_start = key.find('\0', 1) + 1;
     const std::string_view name = std::string_view(key).substr(name_start);

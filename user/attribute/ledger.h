@@ -27,8 +27,17 @@ class Ledger {
  public:
   explicit Ledger(FactSink sink) : sink_(std::move(sink)) {}
 
-  void charge(Blame::Kind kind, const Image& image, std::string_view name, std::string_view origin,
-              const Blame::Sums& sums);
+  // What is blamed, in a form that is quick to look up.
+  struct Place {
+    Place(Blame::Kind kind, std::string_view name, std::string_view origin);
+
+    bool operator==(const Place& other) const { return key == other.key; }
+
+    std::string key;  // The kind, the origin, a NUL and the name.
+    size_t hash;
+  };
+
+  void charge(const Image& image, const Place& place, const Blame::Sums& sums);
 
   // The entries of a PATH that some program was started with.
   void learn_path(std::string_view list, std::string_view cwd);
@@ -42,15 +51,19 @@ class Ledger {
  private:
   using Owner = std::tuple<Id, Id, std::string>;  // A job, a package and a tool.
 
+  struct PlaceHash {
+    size_t operator()(const Place& place) const noexcept { return place.hash; }
+  };
   struct OpenSet {
     Id id = 0;
     Owner owner;
-    std::unordered_map<std::string, Blame::Sums> places{};  // By the kind, the origin, a NUL and the name.
+    std::unordered_map<Place, Blame::Sums, PlaceHash> places{};
     size_t bytes = 0;
     size_t charges = 0;  // Since the set was last passed on.
   };
   using Sets = std::list<OpenSet>;
 
+  Sets::iterator set_of(const Image& image);
   void emit_fact(OpenSet& set, bool closed);
   Sets::iterator close(Sets::iterator set);
 
@@ -59,7 +72,6 @@ class Ledger {
   std::map<Owner, Sets::iterator, std::less<>> by_owner_;
   Id last_set_ = 0;
   size_t bytes_ = 0;
-  std::string key_;
   SearchPaths program_dirs_;
   std::string last_path_;
 };

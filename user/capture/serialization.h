@@ -4,6 +4,7 @@
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/chrono.hpp>
 #include <cereal/types/map.hpp>
+#include <cereal/types/memory.hpp>
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/variant.hpp>
@@ -30,6 +31,10 @@ KTRACE_MEMBERS(ChangedDirectory, cwd)
 KTRACE_MEMBERS(FileTouched, written, path)
 KTRACE_MEMBERS(Logged, text)
 KTRACE_MEMBERS(LookedUp, path, base, family, outcome, stands_for, cpu, slept)
+// An archive holds each shared step once.
+KTRACE_MEMBERS(LookupStep, previous, path, family, outcome, misses)
+KTRACE_MEMBERS(LookupsSummed::Sum, step, times, cpu)
+KTRACE_MEMBERS(LookupsSummed, base, searches, files)
 KTRACE_MEMBERS(UsageDelta, counters, calls)
 KTRACE_MEMBERS(ThreadExited, wait_status, name)
 KTRACE_MEMBERS(Event, process, pid, time, what)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -99,6 +100,31 @@ struct LookedUp {
   Nanos cpu{}, slept{};
 };
 
+// A lookup that many processes may make. It is a file that was found, or the last step of a search: a run of
+// lookups for one name, in one directory after another.
+struct LookupStep {
+  std::shared_ptr<const LookupStep> previous;  // In the search. Only a search's last step can be a hit.
+  std::string path;                            // As the program spelt it, or with kAnyName for its last part.
+  Family family = Family::none;
+  Outcome outcome = Outcome::miss;
+  int misses = 0;  // In the search so far, with this step.
+};
+inline constexpr std::string_view kAnyName = "*";
+
+// Lookups of one thread, which the source has added up. A source gives each lookup in this form or as a
+// LookedUp. An open that succeeds is in both lists.
+struct LookupsSummed {
+  struct Sum {
+    std::shared_ptr<const LookupStep> step;
+    // With 0, `cpu` is more time for the search's last step alone. A hit that is no open is estimated.
+    int64_t times = 0;
+    Nanos cpu{};  // For a search, of its misses only.
+  };
+
+  std::optional<std::string> base;  // As in LookedUp.
+  std::vector<Sum> searches, files;
+};
+
 // What one thread did since it last said.
 struct UsageDelta {
   Counters counters;
@@ -120,7 +146,7 @@ struct Event {
   int pid = 0;
   Nanos time{};
   std::variant<Forked, ThreadStarted, Executed, ChangedDirectory, FileTouched, Logged, LookedUp, UsageDelta,
-               ThreadExited, ThreadGone>
+               ThreadExited, ThreadGone, LookupsSummed>
       what;
 };
 

@@ -26,12 +26,14 @@ std::string path_from_leaf(std::string_view components) {
   return path.empty() ? "/" : path;
 }
 
-Family family_of(__u8 role) {
-  constexpr std::array kFamilies = {Family::none,     Family::stat,   Family::open, Family::access,
-                                    Family::readlink, Family::create, Family::none, Family::none,
-                                    Family::exec,     Family::exit};
-  static_assert(kFamilies[KT_ROLE_READLINK] == Family::readlink && kFamilies[KT_ROLE_EXEC] == Family::exec);
-  return role < kFamilies.size() ? kFamilies.at(role) : Family::none;
+size_t sums_bytes(const kt_lookup_sums& table) {
+  return offsetof(kt_lookup_sums, sums) + table.used * sizeof(kt_lookup_sum);
+}
+
+bool starts_with_sums(std::string_view records) {
+  kt_header header{};
+  std::memcpy(&header, records.data(), std::min(records.size(), sizeof header));
+  return header.type == KT_RECORD_LOOKUP_SUMS;
 }
 
 }  // namespace
@@ -68,7 +70,7 @@ void Decoder::decode(std::string_view record) {
     case KT_RECORD_EXEC:
       return decode_exec(event_, text);
     case KT_RECORD_CWD:
-      return emit(header, ChangedDirectory{has(header, KT_TEXT_CUT) ? "" : path_from_leaf(text)});
+      return decode_cwd(event_, text);
     case KT_RECORD_CHECKED_PATH:
       return emit(header, FileTouched{false, std::string(text)});
     case KT_RECORD_WRITTEN_PATH:
@@ -77,6 +79,11 @@ void Decoder::decode(std::string_view record) {
       return emit(header, Logged{std::string(text)});
     case KT_RECORD_LOOKUP:
       return decode_lookup(event_, text);
+    case KT_RECORD_STEP:
+      malformed_ += steps_.add(event_.step, text) ? 0 : 1;
+      return;
+    case KT_RECORD_LOOKUP_SUMS:
+      return decode_sums(record);
     case KT_RECORD_USAGE:
       return decode_usage(record);
     default:
@@ -130,7 +137,7 @@ void Decoder::decode_lookup(const kt_event& event, std::string_view text) {
   const kt_lookup& lookup = event.lookup;
   LookedUp looked{std::string(text.substr(0, end)),
                   std::nullopt,
-                  family_of(lookup.role),
+                  family_of_role(lookup.role),
                   static_cast<Outcome>(lookup.outcome),
                   lookup.stands_for,
                   usage_.corrected(lookup.cpu_ns, 1),
@@ -138,6 +145,37 @@ void Decoder::decode_lookup(const kt_event& event, std::string_view text) {
   if (lookup.from_descriptor != 0)
     looked.base = has(event.header, KT_TEXT_CUT) ? "" : path_from_leaf(text.substr(end + 1));
   emit(event.header, std::move(looked));
+}
+
+void Decoder::decode_cwd(const kt_event& event, std::string_view text) {
+  std::string cwd = has(event.header, KT_TEXT_CUT) ? "" : path_from_leaf(text);
+  steps_.add_cwd(event.cwd.fingerprint, cwd);
+  emit(event.header, ChangedDirectory{std::move(cwd)});
+}
+
+std::optional<kt_lookup_sums> Decoder::read_sums(std::string_view record) {
+  kt_lookup_sums table{};
+  std::memcpy(&table, record.data(), std::min(record.size(), sizeof table));
+  if (table.used <= KT_LOOKUP_SUMS && record.size() >= sums_bytes(table)) return table;
+  ++malformed_;
+  return std::nullopt;
+}
+
+void Decoder::decode_sums(std::string_view record) {
+  const auto table = read_sums(record);
+  if (!table) return;
+  deltas_.note_sent(*table);
+  emit_sums(*table, {table->sums, table->used});
+}
+
+void Decoder::emit_sums(const kt_lookup_sums& table, std::span<const kt_lookup_sum> sums) {
+  LookupsSummed summed = steps_.read(table.cwd, sums);
+  const auto correct = [this](LookupsSummed::Sum& sum, int64_t calls) {
+    sum.cpu = usage_.corrected(static_cast<__u64>(sum.cpu.count()), static_cast<__u64>(calls));
+  };
+  for (auto& search : summed.searches) correct(search, search.times * search.step->misses);
+  for (auto& file : summed.files) correct(file, file.times);
+  emit(table.header, std::move(summed));
 }
 
 std::optional<kt_usage> Decoder::read_usage(std::string_view record) {
@@ -158,19 +196,36 @@ void Decoder::decode_usage(std::string_view record) {
   if (has(header, KT_USAGE_GONE)) emit(header, ThreadGone{});
 }
 
+bool Decoder::take_held_sums(std::string_view& snapshot, bool last) {
+  const auto table = read_sums(snapshot);
+  if (!table) return false;
+  snapshot.remove_prefix(sums_bytes(*table));
+  std::vector<kt_lookup_sum> held(table->sums, table->sums + table->used);
+  if (table->unfinished.step != 0) held.push_back(table->unfinished);
+  steps_.keep(table->cwd, held);
+  if (last && !deltas_.was_sent(*table)) emit_sums(*table, held);
+  return true;
+}
+
+bool Decoder::take_live_usage(std::string_view& snapshot, bool last, std::vector<ProcessKey>& alive) {
+  auto usage = read_usage(snapshot);
+  if (!usage) return false;
+  snapshot.remove_prefix(bytes_used(*usage));
+  alive.push_back(usage->header.process);
+  // Clear the flags of a record that the thread may have been sending just then.
+  usage->header.flags =
+      static_cast<__u16>((usage->header.flags & KT_USAGE_COMPAT) | (last ? KT_USAGE_FINAL : 0));
+  if (deltas_.subtract_from_snapshot(*usage)) emit(usage->header, usage_.read(*usage));
+  return true;
+}
+
 std::vector<ProcessKey> Decoder::decode_snapshot(std::string_view snapshot, bool last,
                                                  const std::function<void()>& drain) {
   deltas_.begin_snapshot();
   drain();
   std::vector<ProcessKey> alive;
-  while (auto usage = snapshot.empty() ? std::nullopt : read_usage(snapshot)) {
-    snapshot.remove_prefix(bytes_used(*usage));
-    alive.push_back(usage->header.process);
-    // Clear the flags of a record that the thread may have been sending just then.
-    usage->header.flags =
-        static_cast<__u16>((usage->header.flags & KT_USAGE_COMPAT) | (last ? KT_USAGE_FINAL : 0));
-    if (deltas_.subtract_from_snapshot(*usage)) emit(usage->header, usage_.read(*usage));
-  }
+  for (bool whole = true; whole && !snapshot.empty();)
+    whole = starts_with_sums(snapshot) ? take_held_sums(snapshot, last) : take_live_usage(snapshot, last, alive);
   deltas_.end_snapshot();
   // An exec sends its records together, so what has waited through two snapshots belongs to one that was
   // lost.
@@ -181,6 +236,7 @@ std::vector<ProcessKey> Decoder::decode_snapshot(std::string_view snapshot, bool
 
 SourceHealth Decoder::health() const {
   SourceHealth health{{{Loss::malformed_record, malformed_}}, {}, usage_.costs(), usage_.overhead()};
+  if (steps_.lost() > 0) health.lost[Loss::lookup_backlog] = steps_.lost();
   if (usage_.uncounted_programs() > 0)
     health.warnings.push_back({Warning::Kind::compat_calls_unseen, {usage_.uncounted_programs()}});
   if (cut_targets_ > 0) health.warnings.push_back({Warning::Kind::targets_cut, {cut_targets_}});

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "capture/bpf/lookup_steps.h"
 #include "capture/bpf/snapshot_deltas.h"
 #include "capture/bpf/usage_reader.h"
 
@@ -21,10 +22,11 @@ class Decoder {
 
   // Emits the usage that a snapshot adds, and returns the processes in the snapshot. Calls `drain` first,
   // since a thread may have sent a record after the snapshot was taken. With `last`, calls still in progress
-  // are counted.
+  // are counted, and so are the lookups that threads still hold.
   std::vector<ProcessKey> decode_snapshot(std::string_view snapshot, bool last,
                                           const std::function<void()>& drain);
 
+  LookupSteps& steps() { return steps_; }
   [[nodiscard]] SourceHealth health() const;
   [[nodiscard]] const FaultBudget& fault_budget() const { return usage_.fault_budget(); }
 
@@ -39,13 +41,21 @@ class Decoder {
   void decode_fork(const kt_event& event, std::string_view text);
   void decode_exec(const kt_event& event, std::string_view text);
   void decode_lookup(const kt_event& event, std::string_view text);
+  void decode_cwd(const kt_event& event, std::string_view text);
+  void decode_sums(std::string_view record);
+  void emit_sums(const kt_lookup_sums& table, std::span<const kt_lookup_sum> sums);
   void decode_usage(std::string_view record);
+  // Each of these two takes one record off the front of a snapshot. False if it is malformed.
+  bool take_held_sums(std::string_view& snapshot, bool last);
+  bool take_live_usage(std::string_view& snapshot, bool last, std::vector<ProcessKey>& alive);
+  std::optional<kt_lookup_sums> read_sums(std::string_view record);
   std::optional<kt_usage> read_usage(std::string_view record);
 
   CaptureOptions options_;
   UsageReader usage_;
   EventSink sink_;
   SnapshotDeltas deltas_;
+  LookupSteps steps_;
   std::unordered_map<ProcessKey, PendingExec> pending_;
   kt_event event_{};
   int64_t malformed_ = 0;

@@ -66,10 +66,19 @@ bool SnapshotDeltas::subtract_from_snapshot(kt_usage& usage) {
   return changed || (usage.header.flags & KT_USAGE_FINAL) != 0;
 }
 
+void SnapshotDeltas::note_sent(const kt_lookup_sums& table) {
+  if (in_snapshot_) sums_sent_during_snapshot_.emplace(table.thread, table.sequence);
+}
+
+bool SnapshotDeltas::was_sent(const kt_lookup_sums& table) const {
+  return sums_sent_during_snapshot_.contains({table.thread, table.sequence});
+}
+
 // Also forgets old entries, whose record must have been lost.
 void SnapshotDeltas::end_snapshot() {
   in_snapshot_ = false;
   sent_during_snapshot_.clear();
+  sums_sent_during_snapshot_.clear();
   std::erase_if(reported_, [&](const auto& each) { return each.second.snapshot + 2 < snapshots_; });
 }
 

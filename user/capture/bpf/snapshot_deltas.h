@@ -21,6 +21,10 @@ class SnapshotDeltas {
   bool subtract_from_snapshot(kt_usage& usage);
   void end_snapshot();
 
+  // Summed lookups are taken only from the last snapshot, and only if their thread has not sent them since.
+  void note_sent(const kt_lookup_sums& table);
+  [[nodiscard]] bool was_sent(const kt_lookup_sums& table) const;
+
  private:
   using RecordId = std::pair<__u64, __u32>;  // The thread, and the number of its record.
   struct Reported {
@@ -29,7 +33,7 @@ class SnapshotDeltas {
   };
 
   std::map<RecordId, Reported> reported_;
-  std::set<RecordId> sent_during_snapshot_;
+  std::set<RecordId> sent_during_snapshot_, sums_sent_during_snapshot_;
   uint64_t snapshots_ = 0;
   bool in_snapshot_ = false;
 };
