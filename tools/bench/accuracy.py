@@ -1,14 +1,19 @@
 """Holds ktrace's seconds to the system time of a cgroup that has the build alone in it."""
 
 import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from context import CAUSES, BenchContext, LimitError, progress
-from overhead import Run, run_build
 from tables import print_table
-from tracers import ktrace
+from tracers import chosen, ktrace
+from whole_builds import Run, run_build
 
-LEAST_CPU_SECONDS = 60
+SECONDS = 60  # The least CPU time for each row.
+BUSY_LOOPS = {"configure": 0, "crowded-configure": 2, "googletest": 0}  # Beside each workload.
+DETAILS = ["full", "sampled", "light"]  # Those that give seconds by cause.
 SYSTEM_ERROR_LIMIT = 0.03  # Of system_s against the cgroup's system time.
 KERNEL_ERROR_LIMIT = 0.10  # Of kernel_s against that time less overhead_s.
 
@@ -18,21 +23,30 @@ def stolen_seconds() -> float:
     return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
-def broken_limits(runs: list[Run], stolen: float) -> list[str]:
+@contextmanager
+def busy_loops(count: int) -> Iterator[None]:
+    """They compete for the cores from outside the build's cgroup."""
+    loops = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for loop in loops:
+            loop.kill()
+            loop.wait()
+
+
+def broken_limits(runs: list[Run]) -> list[str]:
     def total(key: str) -> float:
         return sum(each.recorded[key] for each in runs)
 
     system = sum(each.system for each in runs)
     system_error = total("system_s") / system - 1
     kernel_error = total("kernel_s") / (system - total("overhead_s")) - 1
-    # kernel_s includes stolen time and the cgroup does not, so it may be higher by the share that was stolen.
-    highest = KERNEL_ERROR_LIMIT + stolen / total("cpu_s")
     broken = []
     if abs(system_error) > SYSTEM_ERROR_LIMIT:
         broken.append(f"system_s is off by {system_error:+.1%}, and the limit is {SYSTEM_ERROR_LIMIT:.0%}")
-    if not -KERNEL_ERROR_LIMIT <= kernel_error <= highest:
-        limits = f"{-KERNEL_ERROR_LIMIT:+.1%} to {highest:+.1%}"
-        broken.append(f"kernel_s is off by {kernel_error:+.1%}, and the limits are {limits}")
+    if abs(kernel_error) > KERNEL_ERROR_LIMIT:
+        broken.append(f"kernel_s is off by {kernel_error:+.1%}, and the limit is {KERNEL_ERROR_LIMIT:.0%}")
     if total("lost"):
         broken.append(f"{total('lost'):.0f} events were lost, and none may be")
     return broken
@@ -57,16 +71,18 @@ def row(name: str, runs: list[Run], stolen: float) -> list[str]:
 
 def measure(context: BenchContext) -> None:
     rows, broken = [], []
-    for build in (context.configure(), context.googletest()):
-        for detail in ("full", "sampled"):
-            progress(f"accuracy of {detail} on {build.name}")
+    for workload in context.chosen_workloads(list(BUSY_LOOPS)):
+        build = context.googletest() if workload == "googletest" else context.configure()
+        for tracer in chosen(context, [ktrace(detail) for detail in DETAILS], ["full", "sampled"]):
+            name = f"{workload}, {tracer.name}"
+            progress(f"accuracy on {name}")
             runs: list[Run] = []
             before = stolen_seconds()
-            while sum(each.recorded["cpu_s"] for each in runs) < LEAST_CPU_SECONDS:
-                runs.append(run_build(context, build, ktrace(detail)))
-            name, stolen = f"{build.name}, {detail}", stolen_seconds() - before
-            rows.append(row(name, runs, stolen))
-            broken += [f"{name}: {limit}" for limit in broken_limits(runs, stolen)]
+            with busy_loops(BUSY_LOOPS[workload]):
+                while sum(each.recorded["cpu_s"] for each in runs) < (context.seconds or SECONDS):
+                    runs.append(run_build(context, build, tracer))
+            rows.append(row(name, runs, stolen_seconds() - before))
+            broken += [f"{name}: {limit}" for limit in broken_limits(runs)]
     seconds = ["`cpu_s`", "cgroup's system", "`system_s`", "`overhead_s`", "`kernel_s`", "Stolen"]
     print_table("Accuracy", ["Build", *seconds, "Error", "In one run", "Causes, %", "Lost"], rows)
     if broken:

@@ -4,9 +4,9 @@ import random
 from collections import defaultdict
 
 from context import KTRACE, BenchContext, progress, run, shell
-from overhead import run_build
 from tables import print_table, with_interval
 from tracers import Tracer
+from whole_builds import run_build
 
 
 def compare(context: BenchContext) -> None:

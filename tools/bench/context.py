@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -11,9 +12,17 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
-KTRACE, FLOOR, LOOPS = (
-    str(ROOT / "build" / name) for name in ("ktrace", "tools/bench/floor", "tools/bench/loops")
-)
+
+
+def program(variable: str, built: str) -> str:
+    """The program that this environment variable names, or else the one that was built here."""
+    return os.path.abspath(os.environ.get(variable) or ROOT / "build" / built)
+
+
+KTRACE = program("BENCH_KTRACE", "ktrace")
+REPLAY = program("BENCH_REPLAY", "tools/ktrace-replay")
+FLOOR = program("BENCH_FLOOR", "tools/bench/floor")
+LOOPS = program("BENCH_LOOPS", "tools/bench/loops")
 CAUSES = ["lookup_s", "io_s", "memory_s", "fault_s", "spawn_s", "exit_s", "other_s"]
 
 Json = dict[str, Any]
@@ -37,6 +46,25 @@ class BenchContext:
     rounds: int
     peer_rounds: int
     processes: int
+    seconds: float | None  # None stands for each section's default, as an empty list does below.
+    workloads: list[str]
+    arms: list[str]
+    also: list[tuple[str, tuple[str, ...]]]  # The name and the command prefix of each extra arm.
+    recorders: int
+
+    @property
+    def state(self) -> Path:
+        """Where ktrace records when it is given no -o."""
+        return self.folder / "ktrace"
+
+    def clear_state(self) -> None:
+        shutil.rmtree(self.state, ignore_errors=True)
+
+    def chosen_workloads(self, offered: list[str]) -> list[str]:
+        names = [name for name in offered if name in (self.workloads or offered)]
+        if not names:
+            progress(f"skipped a section whose only workloads are {', '.join(offered)}")
+        return names
 
     def libiberty(self) -> Path:
         if not (self.folder / "binutils").exists():
@@ -50,11 +78,8 @@ class BenchContext:
         shell("cmake -S /usr/src/googletest -B g")
         return Build("googletest", "make -C g clean", "make -C g -j2")
 
-    def system_seconds(self) -> float:
-        return (
-            int(dict(map(str.split, (self.cgroup / "cpu.stat").read_text().splitlines()))["system_usec"])
-            / 1e6
-        )
+    def cgroup_seconds(self, key: str) -> float:
+        return int(dict(map(str.split, (self.cgroup / "cpu.stat").read_text().splitlines()))[key]) / 1e6
 
 
 @contextmanager

@@ -1,13 +1,18 @@
 // The benchmark's small workloads.
 // - `loops events` prints, as JSON, the nanoseconds of a reference call, and each event in multiples of it.
+// - `loops time N TAG CMD...` runs a command N times with no stdout, and prints their wall and CPU time as
+//   JSON. TAG is only there for a tracer to see.
+// - `loops call N` makes N empty system calls.
 // - `loops spawn N TAG` starts N processes, each with 200 bytes of arguments of its own.
 // - `loops close N` closes every descriptor from 3 to N, and `loops close-range N` does so in one call.
 #include <fcntl.h>
 #include <sched.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -89,12 +94,39 @@ static void events(void) {
   printf("\"process\": %g}\n", in_reference_calls(process, 1));
 }
 
+static double seconds_of(struct timeval time) { return (double)time.tv_sec + (double)time.tv_usec / 1e6; }
+
+static void time_command(long repeats, char** command) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  double cpu_s = 0;
+  const double start = now_ns();
+  for (long repeat = 0; repeat < repeats; ++repeat) {
+    pid_t child = 0;
+    int status = 1;
+    struct rusage usage;
+    if (posix_spawnp(&child, command[0], &actions, NULL, command, environ) != 0 ||
+        wait4(child, &status, 0, &usage) < 0 || status != 0) {
+      fprintf(stderr, "loops: %s failed\n", command[0]);
+      exit(1);
+    }
+    cpu_s += seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+  }
+  printf("{\"wall_s\": %.6f, \"cpu_s\": %.6f}\n", (now_ns() - start) / 1e9, cpu_s);
+  posix_spawn_file_actions_destroy(&actions);
+}
+
 int main(int count, char** words) {
   self = words[0];
   const char* verb = count > 1 ? words[1] : "";
   const long number = count > 2 ? strtol(words[2], NULL, 10) : 0;
   if (strcmp(verb, "events") == 0) {
     events();
+  } else if (strcmp(verb, "time") == 0 && count > 4) {
+    time_command(number, words + 4);
+  } else if (strcmp(verb, "call") == 0) {
+    for (long index = 0; index < number; ++index) call(index);
   } else if (strcmp(verb, "spawn") == 0 && count > 3) {
     for (long index = 0; index < number; ++index) spawn(index, words[3]);
   } else if (strcmp(verb, "close") == 0) {

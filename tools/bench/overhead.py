@@ -1,157 +1,106 @@
-"""What each tracer adds to single events and to real builds."""
+"""What each tracer adds to short builds, by the clock."""
 
 import functools
-import json
-import random
 import statistics
-import subprocess
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from context import KTRACE, LOOPS, BenchContext, Build, progress, run, shell, totals
-from tables import print_table, with_interval
-from tracers import Tracer, tracers
+from context import BenchContext, LimitError, progress
+from recordings import Recorded, consume
+from rounds import figures, points_over, take_rounds
+from tables import median_interval, print_table, with_median_interval
+from tracers import BASELINE, FLOOR_ARM, Tracer, wrapping_arms
+from workloads import WORKLOADS, Timing, Workload, prepare, time_batch
 
-EVENT_ROUNDS = 3  # For each round of a build, since these take a tenth of a second.
-FAULTS_A_SAMPLE = 7
-
-Costs = dict[str, float]  # Nanoseconds, by kind of event.
-
-
-def interleaved(context: BenchContext, repeat: int = 1) -> Iterator[tuple[int, Tracer]]:
-    """Rounds in a seeded order. The slow tracers come last, each in a round with its own untraced run."""
-    shuffle = random.Random(1)
-    everyone = tracers(context)
-    rounds = [[each for each in everyone if not each.slow]] * context.rounds * repeat
-    rounds += [[everyone[0], *(each for each in everyone if each.slow)]] * context.peer_rounds * repeat
-    for number, members in enumerate(rounds):
-        for tracer in shuffle.sample(members, len(members)):
-            yield number, tracer
-
-
-def traced(context: BenchContext, tracer: Tracer, script: str) -> None:
-    with tracer.attached():
-        run(*tracer.wrapper, "sh", "-c", f"echo $$ >{context.cgroup}/cgroup.procs && {script}")
-
-
-def as_bystander(tracer: Tracer) -> Costs:
-    waiter = [*tracer.wrapper, "sh", "-c", "echo; read line"]
-    with (
-        tracer.attached(),
-        subprocess.Popen(waiter, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process,
-    ):
-        assert process.stdout is not None
-        process.stdout.readline()
-        costs: Costs = json.loads(run(LOOPS, "events"))
-        process.communicate(b"\n")
-    return costs
-
-
-@functools.cache
-def measure_events(context: BenchContext) -> dict[str, Costs]:
-    """Returns what each tracer adds: its median difference from the untraced run of the same round."""
-    progress("single events")
-    runs: dict[str, dict[int, Costs]] = defaultdict(dict)
-    for number, tracer in interleaved(context, EVENT_ROUNDS):
-        traced(context, tracer, f"{LOOPS} events >events.json")
-        beside = {f"bystander's {kind}": cost for kind, cost in as_bystander(tracer).items()}
-        runs[tracer.name][number] = json.loads(Path("events.json").read_text()) | beside
-    kinds = ["call", "fault", "miss", "process", "bystander's call", "bystander's fault"]
-    bare = runs["none"]
-    reference_call = statistics.median(each["reference_call"] for each in bare.values())
-    for rounds in runs.values():
-        for each in rounds.values():
-            each.update({kind: each[kind] * reference_call for kind in kinds})
-    added = {
-        name: {
-            kind: statistics.median(each[kind] - bare[n][kind] for n, each in runs[name].items())
-            for kind in kinds
-        }
-        for name in (tracer.name for tracer in tracers(context)[1:])
-    }
-    rows = [["none", *(f"{statistics.median(each[kind] for each in bare.values()):,.0f}" for kind in kinds)]]
-    rows += [[name, *(f"{costs[kind]:+,.0f}" for kind in kinds)] for name, costs in added.items()]
-    print_table("Nanoseconds an event", ["Tracer", *kinds], rows)
-    return added
-
-
-def priced(
-    counts: dict[str, float], added: dict[str, Costs], tracer: str, one_spawn: dict[str, float]
-) -> float:
-    """Events times their cost, in seconds. A process's cost includes some calls and faults."""
-    costs = added[tracer]
-    sent = counts["open"] + sum(counts[f"{family}_failed"] for family in ("stat", "access", "readlink"))
-    calls = counts["syscalls"] - sent - counts["processes"] * one_spawn["syscalls"]
-    faults = counts["faults"] - counts["processes"] * one_spawn["faults"]
-    amounts = {"call": calls, "fault": faults, "miss": sent, "process": counts["processes"]}
-    price = sum(amount * costs[kind] for kind, amount in amounts.items())
-    if (
-        tracer == "ktrace full"
-    ):  # The loops' faults are all timed. While timing pauses, a fault is only counted.
-        paused = max(counts["faults"] - counts["timed_faults"] * FAULTS_A_SAMPLE, 0)
-        price -= paused * (costs["fault"] - added["ktrace count"]["fault"])
-    return price / 1e9
+SECONDS = 240
+SLOW_REPEATS = 4  # For each attach of a slow tracer. The references on its two sides share as many.
 
 
 @dataclass(frozen=True)
-class Run:
-    wall: float  # Of the build alone, without the tracer's start and stop.
-    system: float  # As its cgroup counts it.
-    recorded: dict[str, float]
+class Batch:
+    timing: Timing
+    recorded: Recorded
 
 
-def run_build(context: BenchContext, build: Build, tracer: Tracer) -> Run:
-    shell(build.reset)
-    before = context.system_seconds()
-    traced(context, tracer, f"date +%s.%N >times && ({build.command}) >/dev/null 2>&1 && date +%s.%N >>times")
-    start, end = map(float, Path("times").read_text().split())
-    return Run(end - start, context.system_seconds() - before, totals() if tracer.detail else {})
+Rounds = dict[str, list[dict[str, list[Batch]]]]  # As take_rounds returns them.
+
+HEADER = [
+    "Tracer",
+    "Rounds",
+    "Slower by, %",
+    "Points over the floor",
+    "CPU time, %",
+    "Points over the floor's",
+    "`overhead_s`, %",
+    "Of the clock's",
+]
 
 
-def print_overhead(
-    context: BenchContext, build: Build, runs: dict[str, dict[int, Run]], added: dict[str, Costs]
-) -> None:
-    run(KTRACE, "--source", "bpf", "--", LOOPS, "spawn", "200", "tag")
-    one_spawn = {key: value / 200 for key, value in totals().items()}
-    full = [each.recorded for each in runs["ktrace full"].values()]
-    counts = {key: statistics.mean(each[key] for each in full) for key in full[0]}
-    cpu = statistics.mean(each.recorded["cpu_s"] for each in runs["ktrace process"].values())
-    rows = []
-    for tracer in tracers(context)[1:]:
-        own = runs[tracer.name]
-        ratios = [each.wall / runs["none"][n].wall for n, each in own.items()]
-        over = [
-            100 * (each.wall - runs["floor"][n].wall) / runs["none"][n].wall
-            for n, each in own.items()
-            if n in runs["floor"]
-        ]
-        stated = statistics.mean(each.recorded.get("overhead_s", 0) for each in own.values())
-        rows.append(
-            [
-                tracer.name,
-                len(ratios),
-                with_interval(ratios, 3),
-                with_interval(over, 1) if tracer.detail in ("count", "full") else "",
-                f"{1 + priced(counts, added, tracer.name, one_spawn) / cpu:.3f}",
-                f"{1 + stated / cpu:.3f}" if tracer.detail else "",
-            ]
-        )
-    walls = [each.wall for each in runs["none"].values()]
-    print_table(
-        f"{build.name}: {statistics.median(walls):.1f} s untraced ({min(walls):.1f} to {max(walls):.1f}); "
-        f"{counts['processes']:,.0f} processes, {counts['syscalls']:,.0f} calls, "
-        f"{counts['faults']:,.0f} faults",
-        ["Tracer", "Pairs", "Wall time", "Points over the floor", "Events × cost", "By `overhead_s`"],
-        rows,
+def stated_overhead(batches: list[Batch], slower: list[float]) -> list[str]:
+    """What `overhead_s` says, and its ratio to the clock's figure where the clock shows a cost."""
+    stated = [percent for each in batches if (percent := each.recorded.overhead_percent) is not None]
+    if not stated:
+        return ["", ""]
+    middle, interval = statistics.median(stated), median_interval(slower)
+    if interval is None or interval[0] <= 0:
+        return [f"{middle:.1f}", ""]
+    low, high = interval
+    return [
+        f"{middle:.1f}",
+        f"{middle / statistics.median(slower):.2f} ({middle / high:.2f} to {middle / low:.2f})",
+    ]
+
+
+def row(name: str, rounds: list[dict[str, list[Batch]]]) -> list[str]:
+    walls, cpus = (
+        figures(rounds, lambda batch: batch.timing.wall),
+        figures(rounds, lambda batch: batch.timing.cpu),
     )
+    cells = [name, str(len(rounds))]
+    for times in (walls, cpus):
+        cells.append(with_median_interval(points_over(times, name, BASELINE.name), 1))
+        is_floor = name == FLOOR_ARM.name
+        cells.append("" if is_floor else with_median_interval(points_over(times, name, FLOOR_ARM.name), 1))
+    return cells + stated_overhead(batches_of(name, rounds), points_over(walls, name, BASELINE.name))
 
 
-def measure(context: BenchContext, build: Build) -> None:
-    added = measure_events(context)
-    runs: dict[str, dict[int, Run]] = defaultdict(dict)
-    for number, tracer in interleaved(context):
-        runs[tracer.name][number] = run_build(context, build, tracer)
-        progress(f"{build.name}, round {number + 1}: {tracer.name} {runs[tracer.name][number].wall:.2f} s")
-    print_overhead(context, build, runs, added)
+def batches_of(name: str, rounds: list[dict[str, list[Batch]]]) -> list[Batch]:
+    return [batch for each in rounds for batch in each[name]]
+
+
+def describe_untraced(rounds: Rounds) -> str:
+    timings = [batch.timing for batch in batches_of(BASELINE.name, rounds[BASELINE.name])]
+    wall = statistics.median(each.wall for each in timings)
+    cores = statistics.median(each.cpu / each.wall for each in timings)
+    return f"{wall:.2f} s untraced, with {cores:.1f} cores busy"
+
+
+def losses(workload: Workload, rounds: Rounds) -> list[str]:
+    lost = {name: sum(each.recorded.lost for each in batches_of(name, own)) for name, own in rounds.items()}
+    return [f"{name} lost {events} events on {workload.name}" for name, events in lost.items() if events]
+
+
+def compare(context: BenchContext, workload: Workload, tracers: Sequence[Tracer]) -> Rounds:
+    def batch(tracer: Tracer, bracketed: bool) -> Batch:
+        repeats = 1 if not bracketed else SLOW_REPEATS if tracer.slow else SLOW_REPEATS // 2
+        # Only the slow tracers need the cgroup, and entering one takes milliseconds.
+        with tracer.attached():
+            timing = time_batch(workload, repeats, tracer.wrapper, context.cgroup if bracketed else None)
+        return Batch(timing, consume(context.state))
+
+    quick, slow = (functools.partial(batch, bracketed=bracketed) for bracketed in (False, True))
+    return take_rounds(tracers, quick, slow, context.seconds or SECONDS)
+
+
+def measure(context: BenchContext) -> None:
+    tracers, lost = wrapping_arms(context), []
+    context.clear_state()
+    for name in context.chosen_workloads(list(WORKLOADS)):
+        progress(f"overhead on {name}")
+        workload = prepare(context, name)
+        rounds = compare(context, workload, tracers)
+        rows = [row(tracer.name, rounds[tracer.name]) for tracer in tracers[1:]]
+        print_table(f"Overhead on `{name}`: {describe_untraced(rounds)}", HEADER, rows)
+        lost += losses(workload, rounds)
+    if lost:
+        raise LimitError("; ".join(lost))

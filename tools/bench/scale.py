@@ -1,4 +1,4 @@
-"""Start-up time; and memory and report time as a recording grows."""
+"""Memory and report time as a recording grows."""
 
 import re
 import statistics
@@ -64,10 +64,5 @@ def record_storm(processes: int) -> list[str]:
 
 
 def measure(context: BenchContext) -> None:
-    details = ["process", "sampled", "lookups", "count", "full"]
-    starts = [
-        [each, spread(seconds_of(context.rounds, KTRACE, "--detail", each, "--", "true"))] for each in details
-    ]
-    print_table("`ktrace -- true`", ["Detail", "Seconds"], starts)
     header = ["Processes", "Rows", "Lost", "Memory, MiB", "File, MiB", "`report`, seconds"]
     print_table("Scale", header, [record_storm(context.processes // 10), record_storm(context.processes)])
