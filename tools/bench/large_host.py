@@ -1,6 +1,5 @@
 """How many cores of small compiles one reader keeps up with, by replaying real ones in many copies."""
 
-import json
 import math
 import shutil
 import statistics
@@ -38,7 +37,7 @@ def measure(context: BenchContext) -> None:
     workload = compiles_with_includes()
     copy_cpu = statistics.median(time_batch(workload).cpu for _ in range(5))
     run(REPLAY, "save", "-o", "stream", "--source", "bpf", "--", *workload.command.split())
-    stream_seconds = json.loads(run(REPLAY, "play", "stream", "-o", "once.db"))["virtual_s"]
+    stream_seconds = json_of(REPLAY, "play", "stream", "-o", "once.db")["virtual_s"]
 
     # The first CORES copies bring the load up to its height, and the rest hold it there.
     flat_out_copies = 2 * CORES
@@ -46,7 +45,9 @@ def measure(context: BenchContext) -> None:
     seconds_a_wave = max(copy_cpu, flat_out["wall_s"] * CORES / flat_out_copies)
     paced_copies = CORES * max(2, math.floor((context.seconds or SECONDS) / seconds_a_wave))
     # The stream was saved under the probes, which slowed it. This speed restores the untraced pace.
-    paced = play(paced_copies, stream_seconds, "--speed", f"{stream_seconds / copy_cpu:.6f}")
+    speed = stream_seconds / copy_cpu
+    # Commits follow the virtual clock, and must still come once in each real second.
+    paced = play(paced_copies, stream_seconds, "--speed", f"{speed:.6f}", "--commit-every", f"{speed:.6f}s")
 
     def row(name: str, copies: int, costs: Json) -> list[str]:
         return [
@@ -73,7 +74,7 @@ def measure(context: BenchContext) -> None:
             "Cores that one core keeps up with",
             "Peak memory, MiB",
             "Furthest behind, s",
-            "Lost",
+            "Lost after the ring",  # A replay has no ring. A real one overflows if the reader falls behind.
         ],
         [row("As fast as it can", flat_out_copies, flat_out), row(f"Of {CORES} cores", paced_copies, paced)],
     )

@@ -34,7 +34,7 @@ int sum(const std::vector<int>& numbers) {
 }
 """
 
-# libiberty's script is made to exit before this check. By then it has set itself up, and run its first compiler tests.
+# libiberty's script exits before this check. By then it has set itself up, and found and tried the compiler.
 CONFIGURE_CUT = "checking for suffix of executables"
 
 
