@@ -1,5 +1,9 @@
 #include "attribute/packager.h"
 
+#include <fnmatch.h>
+
+#include <algorithm>
+
 namespace ktrace::attribute {
 namespace {
 
@@ -23,7 +27,12 @@ void Packager::executed(Membership& member, const Image& image, const Invocation
   if (run->package.id == 0) {
     run->package.id = ++last_package_;
     run->outer = member.leads ? member.run->outer : member.run;
+    run->counted = std::ranges::any_of(counted_globs_, [&](const std::string& glob) {
+      return glob == match->name || fnmatch(glob.c_str(), match->name.c_str(), 0) == 0;
+    });
   }
+  counted_leaders_ += run->counted ? 1 : 0;
+  counted_run_began_ |= run->counted;
   member = {run, true};
   sink_(Package(run->package));
 }
@@ -49,6 +58,7 @@ void Packager::leave(Membership& member, std::optional<int> wait_status, Nanos t
   if (!member.leads) return;
   PackageRun& run = *member.run;
   run.last_end = time;
+  counted_leaders_ -= run.counted ? 1 : 0;
   if (--run.leaders > 0) return;
   run.package.wait_status = wait_status;
   sink_(Package(run.package));

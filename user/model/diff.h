@@ -43,7 +43,14 @@ struct RowChange {
 
 // Why two builds cannot be compared fairly.
 struct Mismatch {
-  enum class Kind : uint8_t { unfinished, events_lost, recorded_differently, one_failed, not_measured };
+  enum class Kind : uint8_t {
+    unfinished,
+    events_lost,
+    recorded_differently,
+    one_failed,
+    not_measured,
+    within_error
+  };
   struct Method {
     SourceKind source{};
     Detail detail{};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/estimates.h"
 #include "model/metrics.h"
 
 namespace ktrace::inline model {
@@ -11,6 +12,8 @@ struct FigureInfo {
   std::string_view key;
   Unit unit = Unit::count;
   bool peak = false;
+  std::optional<Figure> error{};
+  bool is_error = false;
 };
 
 const FigureInfo& info_of(Figure figure) {
@@ -23,6 +26,10 @@ const FigureInfo& info_of(Figure figure) {
       list.at(next++) = {metric.column.key, metric.column.unit, peak};
     }
     for (const Column& column : kViewFigures) list.at(next++) = {column.key, column.unit};
+    for (const EstimatedCount& count : kEstimatedCounts) {
+      list.at(static_cast<size_t>(count.metric)).error = figure_of(count.error);
+      list.at(static_cast<size_t>(count.error)).is_error = true;
+    }
     return list;
   }();
   return all[static_cast<size_t>(figure)];
@@ -33,6 +40,13 @@ const FigureInfo& info_of(Figure figure) {
 std::string_view key_of(Figure figure) { return info_of(figure).key; }
 Unit unit_of(Figure figure) { return info_of(figure).unit; }
 bool is_peak(Figure figure) { return info_of(figure).peak; }
+std::optional<Figure> error_of(Figure figure) { return info_of(figure).error; }
+bool is_count_error(Figure figure) { return info_of(figure).is_error; }
+
+std::optional<double> Figures::error(Figure figure) const {
+  const auto holder = error_of(figure);
+  return holder ? (*this)[*holder] : std::nullopt;
+}
 
 bool Figures::empty() const {
   return std::ranges::all_of(values_, [](double value) { return std::isnan(value); });

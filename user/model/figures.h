@@ -31,6 +31,9 @@ constexpr Figure figure_of(MetricId metric) { return static_cast<Figure>(metric)
 std::string_view key_of(Figure figure);
 Unit unit_of(Figure figure);
 inline bool is_time(Figure figure) { return unit_of(figure) == Unit::seconds; }
+// The figure that holds the error of a count that may be an estimate.
+std::optional<Figure> error_of(Figure figure);
+bool is_count_error(Figure figure);
 // True if two rows together have the larger of their values, and not the sum.
 bool is_peak(Figure figure);
 
@@ -47,6 +50,8 @@ class Figures {
     return has(figure) ? std::optional(values_[static_cast<size_t>(figure)]) : std::nullopt;
   }
   [[nodiscard]] bool empty() const;
+  // Nothing, unless the figure is an estimated count.
+  [[nodiscard]] std::optional<double> error(Figure figure) const;
 
   void set(Figure figure, double value) { values_[static_cast<size_t>(figure)] = value; }
   // Adds the value, or for a peak keeps the larger.

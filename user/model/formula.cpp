@@ -41,7 +41,8 @@ double value_of(const Formula& formula, const Totals& totals, const Context& con
 
   const double left = value_of(formula.operands[0], totals, context);
   if (op == Op::square_root) return std::sqrt(left);
-  if (op == Op::coalesce && !std::isnan(left)) return left;
+  // The right operand matters to coalesce only after a null, and to the others only after a number.
+  if ((op == Op::coalesce) != std::isnan(left)) return left;
 
   const double right = value_of(formula.operands[1], totals, context);
   if (op == Op::coalesce) return right;

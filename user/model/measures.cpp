@@ -26,6 +26,8 @@ Measures measures_of(Detail detail) {
   switch (detail) {
     case Detail::sampled:
       return {every_process, every_command, queue_time, cause_samples};
+    case Detail::light:
+      return {every_process, every_command, queue_time, cause_samples, call_estimates};
     case Detail::lookups:
       return {every_process, every_command, queue_time, lookup_counts};
     case Detail::count:

@@ -15,9 +15,9 @@ inline constexpr auto kSourceNames =
 constexpr std::string_view name_of(SourceKind kind) { return kSourceNames.at(static_cast<size_t>(kind)); }
 
 // The levels of --detail. They have no order: measures_of says what each gives.
-enum class Detail : uint8_t { process, sampled, lookups, count, full };
+enum class Detail : uint8_t { process, sampled, light, lookups, count, full };
 inline constexpr auto kDetailNames =
-    std::to_array<std::string_view>({"process", "sampled", "lookups", "count", "full"});
+    std::to_array<std::string_view>({"process", "sampled", "light", "lookups", "count", "full"});
 
 constexpr std::string_view name_of(Detail detail) { return kDetailNames.at(static_cast<size_t>(detail)); }
 
@@ -32,6 +32,7 @@ enum class Measure : uint8_t {
   search_dirs = 6,    // Failed lookups by directory.
   all_paths = 7,      // Every path that is looked up, with its hits.
   queue_time = 8,
+  call_estimates = 9,  // Every system call, but only in windows of time; see estimates.h.
 };
 
 class Measures {

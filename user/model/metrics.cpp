@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "model/causes.h"
+#include "model/estimates.h"
 
 namespace ktrace::inline model {
 namespace {
@@ -39,6 +40,26 @@ Formula unexplained_seconds() {
 Formula sampling_error() {
   return (constant(1.96) * square_root(total(Counter::samples) + constant(1)) + constant(1.92)) *
          property(Property::sample_period_s);
+}
+
+// Null for an exact row.
+Formula one_if_estimated() { return total(Counter::estimated_ns) / total(Counter::estimated_ns); }
+
+// Half of the 95% interval of an estimated count. attribute/count_estimator.h says what the counters hold.
+//
+// The first two terms are those of sampling_error. What arrives at random is here a window with calls in it,
+// so `step`, what a typical one adds to the estimate, takes the place of one sample. The variance has a
+// floor, so that a count of 0 still has an error. The other terms are biases, which a longer run does not
+// average out.
+Formula count_error(Counter counter, Counter variance_counter) {
+  constexpr double kCalibrationError = 0.5;  // Of what the hook adds to a call.
+  const Formula count = total(counter);
+  const Formula variance = (or_zero(total(variance_counter)) + constant(1)) * constant(kVarianceUnit);
+  const Formula step = variance / square_root(count * count + variance);
+  const Formula delayed_share = or_zero(total(Counter::delayed_calls) / total(Counter::syscalls));
+  return one_if_estimated() *
+         (constant(1.96) * square_root(variance + step * step) + constant(1.92) * step +
+          constant(kCalibrationError) * delayed_share * count + or_zero(total(Counter::uncounted_calls)));
 }
 
 Metric define_metric(MetricId id, std::string_view key, Unit unit, Formula formula, MetricOptions options) {

@@ -30,6 +30,7 @@ struct CaptureOptions {
   bool wake_per_event = false;  // BPF wakes its reader for each event.
   bool cgroups = false;         // Each exec comes with its cgroup.
   uint32_t ring_bytes = 8 << 20;
+  bool counts_packages = false;  // `count_all_calls` may follow any exec, so BPF wakes its reader for each.
 };
 
 // The part of a host that is watched. All that its processes start is in it too, unless that is born in
@@ -77,6 +78,10 @@ class Source {
 
   // With a scope, changes the `variables` and `cgroups` that are wanted.
   virtual void update_options(const CaptureOptions& /*options*/) {}
+
+  // At --detail light, says whether every call is wanted, and not only those in windows. A command
+  // may itself be a package to count, so with `counts_packages` and no scope, every call is wanted at first.
+  virtual void count_all_calls(bool /*wanted*/) {}
 
   // Call when the command has ended. Passes on its last events, and what the tasks that are still alive
   // have used so far. No event follows.

@@ -117,6 +117,12 @@ void begin_lookup_counts(Counters& counters) {
   }
 }
 
+void begin_call_counts(Counters& counters) {
+  begin_lookup_counts(counters);
+  counters.add(Counter::syscalls, 0);
+  counters.add(Counter::errors, 0);
+}
+
 void count_lookup(Counters& counters, const CallCount& count, bool variant) {
   const auto add = [&](Counter all, Counter failed) {
     counters.add(all, count.calls);

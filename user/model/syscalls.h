@@ -58,6 +58,8 @@ void merge_calls(std::vector<CallCount>& into, std::span<const CallCount> more);
 
 // Marks the lookup families as measured, so that they read 0 and not null.
 void begin_lookup_counts(Counters& counters);
+// The same, and `syscalls` and `errors` too.
+void begin_call_counts(Counters& counters);
 
 // `variant` is a stat by descriptor, a readlink that failed only because the file is not a link, or a
 // failed exec.

@@ -20,6 +20,11 @@ Value signal_of(std::optional<int> wait_status) {
   return wait_status && WIFSIGNALED(*wait_status) ? Value(int64_t{WTERMSIG(*wait_status)}) : Value();
 }
 
+bool Meta::may_hold_estimates() const {
+  return std::ranges::any_of(recordings,
+                             [](const Run& run) { return run.measured.has(Measure::call_estimates); });
+}
+
 size_t Table::column(std::string_view key) const {
   const auto found = std::ranges::find(columns, key, &Column::key);
   if (found == columns.end()) throw std::logic_error("no column named " + std::string(key));

@@ -69,6 +69,9 @@ struct Meta {
   std::optional<Failure> failure;  // Of the first recording that has one.
   Conditions conditions, against_conditions;
   std::vector<std::pair<std::string, Value>> extras;  // More keys, for JSON alone.
+
+  // Some recording counted calls only in windows.
+  [[nodiscard]] bool may_hold_estimates() const;
 };
 
 // Rows that people are shown as a table of their own.

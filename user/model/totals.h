@@ -23,6 +23,9 @@ struct Totals {
   // Adds all but the wall time, since rows overlap in time.
   Totals& operator+=(const Totals& more);
 
+  // Some of its calls were counted only in windows.
+  [[nodiscard]] bool is_estimated() const { return count(Counter::estimated_ns) > 0; }
+
   // These two read what was not measured as 0.
   [[nodiscard]] int64_t count(Counter counter) const { return counters[counter].value_or(0); }
   [[nodiscard]] Nanos time(Counter counter) const { return counters.time(counter); }

@@ -37,6 +37,8 @@ struct Warning {
     programs_unread = 19,       // those unread, all
     cpu_unseen = 20,            // the time that polling saw, the time that the kernel charged
     stolen_time = 21,           // Unlike the others, it holds for one segment and not for those after it.
+    windows_missed = 28,        // windows; the error, if there was one
+    light_needs_bpf = 29,       // whether packages were to be counted; the source
 
     // Of attribution.
     server_client = 30,        // ; the program
@@ -61,6 +63,7 @@ struct Warning {
     hits_unrecorded,    // ; the recording's path
     view_has_no_times,  //
     calls_uncounted,    // whether lookups were counted; the level of detail
+    calls_estimated,    //
     cpu_unmeasured,     //
     cores_denied,       // the time queued for, the time that the cores had
     empty_period,       //
