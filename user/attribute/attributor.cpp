@@ -116,7 +116,12 @@ void Attributor::dispatch(const Event& event) {
     contexts_.erase(event.process);
     return;
   }
-  if (std::holds_alternative<UsageDelta>(event.what)) return;
+  if (const auto* used = std::get_if<UsageDelta>(&event.what)) {
+    if (used->windows)
+      estimator_.add(process->image, *used, event.time - tracker_.origin(),
+                     contexts_[event.process].membership.is_counted());
+    return;
+  }
   ProcessContext& context = contexts_[event.process];
   if (const auto* lookup = std::get_if<LookedUp>(&event.what)) {
     blamer_.looked_up(context.lookups, *process, *lookup);

@@ -10,6 +10,7 @@
 #include "attribute/build_files.h"
 #include "attribute/builders/builder.h"
 #include "attribute/compilers.h"
+#include "attribute/count_estimator.h"
 #include "attribute/failure.h"
 #include "attribute/masking/late_paths.h"
 #include "attribute/packager.h"
@@ -44,6 +45,7 @@ class Attributor {
 
   void set_rules(PackageRules rules) { packager_.set_rules(std::move(rules)); }
 
+  Packager& packager() { return packager_; }
   track::Tracker& tracker() { return tracker_; }
   // Why the first process failed. Nothing if it did not, or has not been seen to end.
   std::optional<Failure> failure();
@@ -86,6 +88,7 @@ class Attributor {
   track::Tracker tracker_;
   Blamer blamer_;
   Packager packager_;
+  CountEstimator estimator_;
   BuildFiles files_;
   std::unordered_map<ProcessKey, ProcessContext> contexts_;
   std::set<std::string> server_clients_;

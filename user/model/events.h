@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "model/counters.h"
+#include "model/estimates.h"
 #include "model/syscalls.h"
 
 namespace ktrace::inline model {
@@ -103,6 +104,7 @@ struct LookedUp {
 struct UsageDelta {
   Counters counters;
   std::vector<CallCount> calls;
+  std::optional<WindowCalls> windows{};  // Set if `counters` and `calls` lack some of its calls.
 };
 
 struct ThreadExited {
