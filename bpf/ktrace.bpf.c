@@ -4,5 +4,6 @@
 #include "lifecycle.h"
 #include "samples.h"
 #include "syscalls.h"
+#include "windows.h"
 
 char LICENSE[] SEC("license") = "GPL";

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "capture/bpf/calibration.h"
+#include "capture/bpf/call_windows.h"
 #include "capture/bpf/decoder.h"
 #include "capture/bpf/live_processes.h"
 #include "capture/bpf/make_probes.h"
@@ -19,6 +20,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kTeardownTimeout = 500ms;
+// Calls go on being counted for so long after the last wish, since a package's next phase may follow at once.
+constexpr auto kCountAllLinger = 1s;
 
 class BpfSource final : public Source {
  public:
@@ -32,6 +35,10 @@ class BpfSource final : public Source {
         use_uprobes_(wants_uprobes(options_)) {
     if (!ring_) throw system_error("cannot map the ring buffer", errno);
     if (watch.scope) live_.emplace();
+    if (measures_of(options_.detail).has(Measure::call_estimates)) {
+      windows_.emplace(probes_, costs_, wake_descriptor(), options_.counts_packages && !watch.scope);
+      counts_all_ = windows_->counts_all();
+    }
   }
 
   void probe_makes(const std::vector<std::string>& paths) {
@@ -46,15 +53,14 @@ class BpfSource final : public Source {
   [[nodiscard]] int wake_descriptor() const override { return ring_buffer__epoll_fd(ring_.get()); }
 
   void drain() override {
-    makes_.release_rewritten();
-    budget_bytes_ = options_.ring_bytes;
-    ring_buffer__consume(ring_.get());
-    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-    try {
-      probes_.time_minor_faults(decoder_.fault_budget().allows_timing());
-    } catch (const Error& error) {
-      timing_failure_ = {Warning::Kind::fault_timing_stopped, {}, {error.what()}};
-    }
+    drain_ring();
+    if (windows_) follow_windows();
+  }
+
+  void count_all_calls(bool wanted) override {
+    if (!windows_) return;
+    count_all_until_ = wanted ? Nanos::max() : monotonic_now() + kCountAllLinger;
+    if (wanted) windows_->want_all(true);
   }
 
   void rescan() override {
@@ -94,19 +100,55 @@ class BpfSource final : public Source {
     if (unseen_ends_ > 0) health.warnings.push_back({Warning::Kind::ends_unseen, {unseen_ends_}});
     if (const int64_t others = probes_.others_programs())
       health.warnings.push_back({Warning::Kind::other_users_programs, {others}});
-    for (const std::optional<Warning>& warning :
-         {uprobe_failure_, timing_failure_, probes_.untimed_faults()}) {
+    for (const std::optional<Warning>& warning : {uprobe_failure_, timing_failure_, probes_.untimed_faults(),
+                                                  windows_ ? windows_->warning() : std::nullopt}) {
       if (warning) health.warnings.push_back(*warning);
     }
     return health;
   }
 
  private:
+  void drain_ring() {
+    makes_.release_rewritten();
+    budget_bytes_ = options_.ring_bytes;
+    ring_buffer__consume(ring_.get());
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    try {
+      probes_.time_minor_faults(decoder_.fault_budget().allows_timing());
+    } catch (const Error& error) {
+      timing_failure_ = {Warning::Kind::fault_timing_stopped, {}, {error.what()}};
+    }
+  }
+
+  // A snapshot collects a window's calls from the threads that are still alive. It also parts what a thread
+  // did while every call was counted from what it did before and after.
+  void follow_windows() {
+    if (windows_->take_news() && !counts_all_) {
+      const bool counts_all = windows_->counts_all();
+      read_live_threads(false);
+      counts_all_ = counts_all;
+      ++window_;
+    }
+    if (!count_all_until_ || monotonic_now() < *count_all_until_) return;
+    if (counts_all_) read_live_threads(false);
+    windows_->want_all(counts_all_ = false);
+    count_all_until_.reset();
+  }
+
+  void describe_windows(UsageDelta& used) const {
+    if (counts_all_ && !used.windows) return begin_call_counts(used.counters);
+    WindowCalls& windows = used.windows ? *used.windows : used.windows.emplace();
+    windows.window = window_;
+    windows.bare_call_ns = costs_.bare_call;
+    windows.call_added_ns = costs_.call_added;
+    windows.sample_period_ns = costs_.sample_period;
+  }
+
   // The snapshot is taken before the drain, so that a thread that exits meanwhile is in the snapshot or in
   // the ring.
   std::optional<std::vector<ProcessKey>> read_live_threads(bool last) {
     const auto snapshot = probes_.snapshot();
-    auto alive = decoder_.decode_snapshot(snapshot.value_or(""), last, [this] { drain(); });
+    auto alive = decoder_.decode_snapshot(snapshot.value_or(""), last, [this] { drain_ring(); });
     return snapshot ? std::optional(std::move(alive)) : std::nullopt;
   }
 
@@ -122,13 +164,14 @@ class BpfSource final : public Source {
     if (std::holds_alternative<ThreadExited>(event.what)) ++exiting_threads_;
     if (std::holds_alternative<ThreadGone>(event.what) && exiting_threads_ > 0) --exiting_threads_;
     if (const auto* executed = std::get_if<Executed>(&event.what)) probe_if_make(event, *executed);
+    if (auto* used = windows_ ? std::get_if<UsageDelta>(&event.what) : nullptr) describe_windows(*used);
     if (live_) live_->update(event);
     sink_(std::move(event));
   }
 
   Calibration calibrate(Detail detail) {
-    const Costs costs = attach_and_calibrate(probes_, measures_of(detail));
-    return {costs, probes_.times_faults()};
+    costs_ = attach_and_calibrate(probes_, measures_of(detail));
+    return {costs_, probes_.times_faults()};
   }
 
   // No exception may cross libbpf. A negative result stops the drain, so that a build which writes faster
@@ -161,10 +204,15 @@ class BpfSource final : public Source {
   Probes probes_;
   MakeProbes makes_;
   EventSink sink_;
+  Costs costs_;
   Decoder decoder_;
   Handle<ring_buffer, ring_buffer__free> ring_;
   bool use_uprobes_;
-  std::optional<LiveProcesses> live_;  // Kept only when watching a scope.
+  std::optional<LiveProcesses> live_;   // Kept only when watching a scope.
+  std::optional<CallWindows> windows_;  // Only at --detail light.
+  uint64_t window_ = 0;
+  bool counts_all_ = false;  // No call has gone uncounted since any thread's last record.
+  std::optional<Nanos> count_all_until_;
   std::optional<Warning> uprobe_failure_, timing_failure_;
   std::exception_ptr failure_;
   int64_t budget_bytes_ = 0;

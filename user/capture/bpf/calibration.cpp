@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "capture/bpf/features.h"
 #include "capture/bpf/perf_events.h"
 #include "model/architecture.h"
 
@@ -46,7 +47,7 @@ class Calls {
   }
   [[nodiscard]] ProbeCounts seen(const kt_task& task) const {
     for (const kt_call_slot& slot : task.usage.slots) {
-      if (slot.key == (static_cast<__u32>(number_) | KT_KEY_USED))
+      if ((slot.key & ~__u32{KT_KEY_IN_WINDOW}) == (static_cast<__u32>(number_) | KT_KEY_USED))
         return {slot.calls, slot.calls, slot.cpu_ns};
     }
     return {};
@@ -123,6 +124,19 @@ void require_events(const Timing& timing, const std::string& events) {
               "use --detail process, which does not need them");
 }
 
+// Measures a call in a window of --detail light. No task of the build is traced yet.
+double call_in_window(const Probes& probes, const Calls& calls) {
+  const Link hook = probes.attach_window_hook();
+  if (!hook) throw stage_error("attach to sys_exit", errno);
+  TracedTask self(probes, getpid());
+  probes.windows().end_ns = INT64_MAX;
+  const Timing call = median_round(calls, &self);
+  probes.windows().end_ns = 0;
+  self.remove();
+  require_events(call, "system calls");
+  return call.total;
+}
+
 // Measures the cost of one sample: spins under a fast sampling timer, whose interrupts are the longest gaps
 // between readings of the clock.
 double sample_cost(const Probes& probes) {
@@ -171,6 +185,8 @@ Costs attach_and_calibrate(Probes& probes, Measures measures) {
   const double bare_fault = median_round(faults, nullptr).total;
   costs.bare_call = median_round(calls, nullptr).total;
   probes.attach(Nanos(std::llround(costs.sample_period)));
+  if (measures.has(Measure::call_estimates))
+    costs.call_added = std::max(call_in_window(probes, calls) - costs.bare_call, kMinCostNs);
   if (!measures.has(Measure::lookup_counts)) return costs;
 
   TracedTask self(probes, getpid());

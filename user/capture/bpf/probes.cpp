@@ -79,6 +79,12 @@ void fill_settings(kt_settings& settings, const CaptureOptions& options, const s
   settings.wake_per_event = options.wake_per_event ? 1 : 0;
 }
 
+__u16 number_of_sigreturn(Abi abi) {
+  __u16 number = 0;
+  while (number < KT_CALL_NUMBERS && syscall_numbered(abi, number).name != "rt_sigreturn") ++number;
+  return number;
+}
+
 // libbpf attaches a tracepoint program from its section name. The others need a perf event, a file or an
 // iterator, and are attached where they are used.
 enum class Attachment : uint8_t { tracepoint, custom };
@@ -96,16 +102,20 @@ auto program_table(const ktrace_bpf& skeleton, const CaptureOptions& options, bo
   const Measures measures = measures_of(options.detail);
   const bool counts_calls = measures.has(Measure::call_counts);
   const bool times_calls = measures.has(Measure::call_times);
+  const bool has_windows = measures.has(Measure::call_estimates);
   return std::to_array<ProgramRow>({
       {programs.on_switch, tracepoint, true},
       {programs.on_fork, tracepoint, true},
       {programs.on_new_task, tracepoint, true},
       {programs.on_exec, tracepoint, true},
+      {programs.wake_at_exec, tracepoint, has_windows && options.counts_packages},
+      {programs.on_window_exit, tracepoint, has_windows},
       {programs.on_exit, tracepoint, true},
       {programs.on_fault, tracepoint, measures.has(Measure::lookup_counts) && kHasFaultTracepoint},
       {programs.on_signal, tracepoint, times_calls},
       {programs.on_sys_enter, tracepoint, counts_calls},
       {programs.on_sys_exit, tracepoint, counts_calls},
+      {programs.on_window_call, custom, has_windows},
       {programs.on_lookup_enter, custom, counts_only_lookups(measures)},
       {programs.on_lookup_exit, custom, counts_only_lookups(measures)},
       {programs.on_minor_fault_end, custom, times_calls && kHasFaultTracepoint},
@@ -147,6 +157,8 @@ Probes::Probes(const CaptureOptions& options, const std::optional<Scope>& scope)
   bpf_program__set_expected_attach_type(skeleton_->progs.on_make_functions, kUprobeMulti);
   if (const int error = ktrace_bpf__load(skeleton_.get())) throw stage_error("load BPF probes", -error);
   update_options(options);
+  for (const Abi abi : {Abi::native, Abi::compat})
+    windows().sigreturn[static_cast<size_t>(abi)] = number_of_sigreturn(abi);
 }
 
 void Probes::update_options(const CaptureOptions& options) {
@@ -194,6 +206,22 @@ void Probes::time_minor_faults(bool wanted) {
                            {PERF_COUNT_SW_PAGE_FAULTS_MIN, KT_FAULTS_PER_SAMPLE, Mode::user});
   }
   skeleton_->bss->minor_fault_event_attached = wanted;
+}
+
+Link Probes::attach_window_hook() const { return Link(bpf_program__attach(skeleton_->progs.on_window_call)); }
+
+volatile kt_windows& Probes::windows() const { return skeleton_->bss->windows; }
+
+Nanos Probes::window_delay() const {
+  std::vector<kt_window_delay> cpus(static_cast<size_t>(std::max(libbpf_num_possible_cpus(), 0)));
+  const __u32 only = 0;
+  __u64 longest = 0;
+  bpf_map__lookup_elem(skeleton_->maps.window_delays, &only, sizeof only, cpus.data(),
+                       cpus.size() * sizeof(kt_window_delay), 0);
+  for (const kt_window_delay& cpu : cpus) {
+    if (cpu.end_ns == windows().end_ns) longest = std::max(longest, cpu.delay_ns);
+  }
+  return Nanos(longest);
 }
 
 void Probes::keep(std::vector<Link> links) { std::ranges::move(links, std::back_inserter(links_)); }

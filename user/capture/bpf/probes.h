@@ -9,6 +9,7 @@
 #include "abi.h"
 #include "capture/bpf/link.h"
 #include "model/source.h"
+#include "windows_abi.h"
 
 struct ktrace_bpf;
 
@@ -34,6 +35,12 @@ class Probes {
   [[nodiscard]] bool times_faults() const { return measures_.has(Measure::call_times) && !untimed_faults_; }
   // Why faults are not timed, at a level of detail that should time them.
   [[nodiscard]] const std::optional<Warning>& untimed_faults() const { return untimed_faults_; }
+
+  // For --detail light. These three may be called on any thread. The link is null if the kernel refuses.
+  [[nodiscard]] Link attach_window_hook() const;
+  [[nodiscard]] volatile kt_windows& windows() const;
+  // The most that the latest window has been lengthened by, on any CPU.
+  [[nodiscard]] Nanos window_delay() const;
 
   // The programs and maps that other files use directly.
   [[nodiscard]] bpf_program* sample_program() const;

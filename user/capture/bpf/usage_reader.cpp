@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "model/architecture.h"
+#include "windows_abi.h"
 
 namespace ktrace::capture {
 namespace {
@@ -49,6 +50,7 @@ UsageDelta UsageReader::read(const kt_usage& usage) {
     if (kHasFaultTracepoint) used.counters.add(Counter::faults, static_cast<int64_t>(faults_of(usage)));
     add_calls(used, usage);
   }
+  if (measures_.has(Measure::call_estimates)) add_window_calls(used, usage);
   if (measures_.has(Measure::call_times)) add_time_outside_calls(used, usage);
   if (measures_.has(Measure::cause_samples)) add_samples(used.counters, usage);
   add_overhead(used, usage);
@@ -61,14 +63,29 @@ void UsageReader::add_calls(UsageDelta& used, const kt_usage& usage) {
     uncounted_programs_ += has(KT_USAGE_GONE) ? 1 : 0;
     return;
   }
-  begin_lookup_counts(used.counters);
   if (measures_.has(Measure::call_counts)) {
-    used.counters.add(Counter::syscalls, 0);
-    used.counters.add(Counter::errors, 0);
+    begin_call_counts(used.counters);
+  } else {
+    begin_lookup_counts(used.counters);
   }
   used.calls.reserve(usage.slots_used + 3);
   for (const kt_call_slot& slot : std::span(usage.slots, usage.slots_used)) add_call(used, slot);
   if (usage.open_call != 0 && has(KT_USAGE_FINAL)) add_call(used, {usage.open_call, 1, 0, 0, 0});
+}
+
+// The calls of a window are kept apart from the rest, since attribution scales them up.
+void UsageReader::add_window_calls(UsageDelta& used, const kt_usage& usage) {
+  if (usage.slots_used == 0) return;
+  UsageDelta in_window;
+  for (const kt_call_slot& slot : std::span(usage.slots, usage.slots_used)) {
+    if (slot.calls > 0) add_call((slot.key & KT_KEY_IN_WINDOW) != 0 ? in_window : used, slot);
+  }
+  if (!used.calls.empty()) begin_call_counts(used.counters);
+  if (in_window.calls.empty()) return;
+  WindowCalls& windows = used.windows.emplace();
+  windows.calls = std::move(in_window.calls);
+  for (const EstimatedCount& count : kEstimatedCounts)
+    windows.counts.push_back(in_window.counters[count.counter].value_or(0));
 }
 
 void UsageReader::add_call(UsageDelta& used, const kt_call_slot& slot) {
@@ -87,7 +104,7 @@ void UsageReader::add_call(UsageDelta& used, const kt_call_slot& slot) {
   }
   used.calls.push_back(count);
   count_lookup(used.counters, count, variant);
-  if (!measures_.has(Measure::call_counts)) return;
+  if (counts_only_lookups(measures_)) return;
   used.counters.add(Counter::syscalls, count.calls);
   used.counters.add(Counter::errors, count.errors);
 }
@@ -153,6 +170,10 @@ void UsageReader::add_overhead(UsageDelta& used, const kt_usage& usage) {
   double added =
       static_cast<double>(usage.probe_ns) + static_cast<double>(faults_of(usage)) * costs().fault_added;
   for (const CallCount& count : used.calls) added += static_cast<double>(count.calls) * costs().call_added;
+  if (used.windows) {
+    for (const CallCount& count : used.windows->calls)
+      added += static_cast<double>(count.calls) * costs().call_added;
+  }
   const double timing =
       static_cast<double>(usage.minor.count * KT_FAULTS_PER_SAMPLE) * costs().fault_timing_added;
   fault_budget_.charge(static_cast<double>(usage.to.run_ns - usage.from.run_ns), timing);

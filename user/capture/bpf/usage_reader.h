@@ -33,6 +33,7 @@ class UsageReader {
  private:
   void add_calls(UsageDelta& used, const kt_usage& usage);
   void add_call(UsageDelta& used, const kt_call_slot& slot);
+  void add_window_calls(UsageDelta& used, const kt_usage& usage);
   Nanos fault_time(const kt_usage& usage);
   void add_time_outside_calls(UsageDelta& used, const kt_usage& usage);
   void add_samples(Counters& counters, const kt_usage& usage) const;

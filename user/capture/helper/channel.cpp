@@ -15,6 +15,7 @@ namespace ktrace::capture {
 KTRACE_MEMBERS(Ready, uprobes_refused)
 KTRACE_MEMBERS(HelperError, cause, fix, kind)
 KTRACE_MEMBERS(Batch, events, health, last)
+KTRACE_MEMBERS(CountAllCalls, wanted)
 
 template <typename Archive>
 void serialize(Archive& /*archive*/, Finish& /*it*/) {}

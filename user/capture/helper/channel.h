@@ -11,7 +11,7 @@
 namespace ktrace::capture {
 
 // The helper is sent a WatchRequest and answers Ready or HelperError. Batches follow, until the one that
-// answers Finish.
+// answers Finish. CountAllCalls may be sent meanwhile, and has no answer.
 struct Ready {
   std::string uprobes_refused;
 };
@@ -24,9 +24,12 @@ struct Batch {
   std::optional<SourceHealth> health;
   bool last = false;
 };
+struct CountAllCalls {
+  bool wanted = false;
+};
 struct Finish {};
 
-using Message = std::variant<WatchRequest, Ready, HelperError, Batch, Finish>;
+using Message = std::variant<WatchRequest, Ready, HelperError, Batch, CountAllCalls, Finish>;
 
 class Channel {
  public:

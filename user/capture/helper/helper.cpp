@@ -37,7 +37,10 @@ void relay_events(Channel& channel, Source& source, Batch& batch) {
     std::array<pollfd, 2> watched = {
         {{channel.descriptor(), POLLIN, 0}, {source.wake_descriptor(), POLLIN, 0}}};
     poll(watched.data(), watched.size(), static_cast<int>(kDrainEvery.count()));
-    const bool last = channel.receive(0ms).has_value();
+    const std::optional<Message> request = channel.receive(0ms);
+    const auto* count = request ? std::get_if<CountAllCalls>(&*request) : nullptr;
+    if (count != nullptr) source.count_all_calls(count->wanted);
+    const bool last = request && count == nullptr;
     last ? source.finish() : source.drain();
     channel.send(Batch{std::exchange(batch.events, {}), source.health(), batch.last = last});
   }
@@ -74,6 +77,8 @@ class RemoteSource final : public Source {
       forward(throw_if_error(std::move(*message)));
     }
   }
+
+  void count_all_calls(bool wanted) override { channel_.send(CountAllCalls{wanted}); }
 
   void finish() override {
     channel_.send(Finish{});
