@@ -46,8 +46,11 @@ export class Chart {
     const { ids, firsts } = this.groups;
     const [opens, stats] = FAMILIES.map((family) => this.groups.sum(family));
     const owner = ownerAt(this.data, "package");
+    // The estimate for one compile is too rough to draw.
+    const estimated = this.groups.metric("estimated");
     this.rows = [...ids.keys()]
       .filter((row) => this.data.compiles.kind[ids[row]] === "compile" && opens[row] >= 0)
+      .filter((row) => estimated[row] !== 1)
       .filter((row) => place.package < 0 || owner(firsts[row]) === place.package)
       .sort((a, b) => opens[b] + stats[b] - opens[a] - stats[a]);
     this.chosen = this.rows.findIndex((row) => ids[row] === place.compile);

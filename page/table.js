@@ -96,10 +96,16 @@ export class TableView {
     );
   }
 
+  /** @type {(column: Column, row: number) => boolean} */
+  isEstimate(column, row) {
+    const error = this.sheet.columns.find((each) => each.key === `${column.key}_error`);
+    return error !== undefined && error.value(row) !== null;
+  }
+
   /** @type {(column: Column, row: number) => HTMLElement} */
   cell(column, row) {
     const text = human(column.value(row), column.unit);
-    if (column.unit !== "text") return element("td", {}, text);
+    if (column.unit !== "text") return element("td", {}, this.isEstimate(column, row) ? `~${text}` : text);
     const short = elide(text, NAME_WIDTH);
     const place = column.key === "name" ? this.sheet.opens?.(row) : undefined;
     const content = place ? element("a", { href: addressOf(place) }, short) : short;

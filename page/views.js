@@ -19,9 +19,9 @@ export const TITLES = {
 
 /**
  * A column is left out if all its cells read so.
- * @type {Record<string, string>}
+ * @type {Record<string, Value>}
  */
-const USUAL = { package: "(none)", dir: "." };
+const USUAL = { package: "(none)", dir: ".", estimated: false };
 
 /** @param {Data} data */
 export function viewsOf({ tables, packages }) {

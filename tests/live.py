@@ -102,5 +102,11 @@ def write_builder():
     return str(Path("hammer").resolve())
 
 
+def until_exact(recording_path):
+    """A shell line that loops until --detail light has counted a process of the package zlib in full."""
+    tools = f"{KTRACE} report --by process --package zlib --format json {recording_path}"
+    return f"""until {tools} | grep -q '"estimated": *false'; do sleep 0.1; done"""
+
+
 def build(cgroup, package, *command, **options):
     cgroup.run(write_builder(), f"recipes/{package}.toml", *command, **options)

@@ -8,7 +8,8 @@ SELECT
     sum(cpu_s) AS total_cpu_s,
     sum(processes) AS total_processes,
     sum(stat) AS total_stat,
-    sum(open) AS total_open
+    sum(open) AS total_open,
+    max(detail = 'light') AS counts_may_be_estimates
 FROM ktrace_recipes
 WHERE time >= now() - 7 * 86400
 GROUP BY package

@@ -1,6 +1,6 @@
 -- The packages whose mean run cost the kernel a tenth more today than yesterday (UTC), or made a tenth more lookups
 -- or processes. Counts hardly move from run to run; time does. Only runs that succeeded and were recorded whole are
--- compared, and only with runs of the same source and detail.
+-- compared, and only with runs of the same source and detail. At detail light lookups are estimates, and decide nothing.
 SELECT
     package,
     source,
@@ -28,6 +28,7 @@ FROM
 )
 GROUP BY package, source, detail
 HAVING countIf(age = 0) > 0 AND countIf(age = 1) > 0
-    AND (ifNull(kernel_s_today > 1.1 * kernel_s_yesterday, 0) OR ifNull(lookups_today > 1.1 * lookups_yesterday, 0)
+    AND (ifNull(kernel_s_today > 1.1 * kernel_s_yesterday, 0)
+        OR (detail != 'light' AND ifNull(lookups_today > 1.1 * lookups_yesterday, 0))
         OR processes_today > 1.1 * processes_yesterday)
 ORDER BY kernel_s_today - kernel_s_yesterday DESC

@@ -14,12 +14,14 @@ from harness import (
     LOOKUP_KEYS,
     NOBODY,
     ROOT,
+    SCENES_MUSL,
     by_name,
     pick,
     recorded_source,
     rows,
     run,
 )
+from live import until_exact, write_builder
 
 SUDOERS = 'Defaults env_reset, use_pty, !fqdn, secure_path="/usr/sbin:/usr/bin:/sbin:/bin"\n'
 SHOW_STATE = "env | grep -v ^_= | sort; id; ls /proc/$$/fd; grep ^Cap[PEA] /proc/self/status; umask; pwd; cat"
@@ -107,3 +109,14 @@ def test_libiberty_gives_an_ordinary_user_the_counts_that_root_gets(here):
     assert len(seen["bpf"][1]) > 60
     for by_bpf, by_ptrace in zip(seen["bpf"], seen["ptrace"], strict=True):
         assert by_bpf == by_ptrace
+
+
+def test_with_sudo_a_package_is_counted_at_detail_light(as_sudoer):
+    # A command's first second is counted anyway, so the package begins only once that has ended.
+    Path("package").write_text(f"{until_exact('ktrace.db')}; {SCENES_MUSL} marks 77; :")
+    script = f"sleep 1.5; {write_builder()} recipes/zlib.toml sh package; :"
+    flags = ["--sudo", *IN_FILE, "--detail", "light", "--count-package", "zlib"]
+    done = run(*as_sudoer, "ktrace", *flags, "--", "sh", "-c", script)
+    assert done.returncode == 0, done.stderr
+    tools = by_name("tool")
+    assert (tools["scenes-musl"]["access"], tools["scenes-musl"]["estimated"]) == (77, False)

@@ -89,3 +89,13 @@ def test_it_reads_a_folder_without_its_file_capabilities(here, terminal):
     terminal.press(until="by kernel_s")
     status = Path("/proc", Path("pid").read_text().strip(), "status").read_text()
     assert "CapPrm:\t0000000000000000" in status
+
+
+def test_it_marks_the_estimates_of_its_own_light_recorder(cgroup, terminal):
+    with cgroup.start(write_builder(), "recipes/zlib.toml", SCENES_MUSL, "marks", str(10**12)):
+        try:
+            terminal.start(f"{KTRACE} top --cgroup {cgroup.folder} --detail light")
+            terminal.press(until=r"~0 .*~ marks an estimate")
+            terminal.press("q", until="ended 0")
+        finally:
+            (cgroup.folder / "cgroup.kill").write_text("1")

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import ALL_ARGUMENTS, FIXTURE, ktrace, record, write_files
+from harness import ALL_ARGUMENTS, FIXTURE, SCENES_MUSL, by_name, ktrace, record, write_files
 from live import build, recording
 from selenium.webdriver.common.by import By
 
@@ -94,3 +94,13 @@ def test_commands_are_cut_to_fit_and_the_page_says_so(page):
     page.open("--by", "process")
     assert "Commands are cut to" in page.text("#legend")
     assert Path("page.html").stat().st_size < 2.5 * 2**20
+
+
+def test_an_estimate_is_marked_and_has_the_error_of_the_report(page):
+    record("timeout", "1", SCENES_MUSL, "marks", str(10**12), flags=["--detail", "light"], code=124)
+    reported = by_name("tool")["scenes-musl"]
+    page.open()
+    page.follow("Tools", "#views")
+    (shown,) = (row for row in page.rows() if row["name"] == "scenes-musl")
+    assert (shown["syscalls"], shown["estimated"]) == (f"~{reported['syscalls']:,}", "yes")
+    assert shown["syscalls_error"] == f"{reported['syscalls_error']:,}"

@@ -75,6 +75,7 @@ class Script {
   std::optional<Failure> failure() { return attributor_.failure(); }
 
   Tracker& tracker() { return attributor_.tracker(); }
+  Packager& packager() { return attributor_.packager(); }
 
   // The process's last image.
   const Image& image(int pid) {

@@ -14,15 +14,17 @@ CompileSummary summary_of_compiles(const ImageSums& invocations) {
   constexpr std::array kCounters = {Counter::stat, Counter::stat_failed, Counter::open, Counter::open_failed};
   std::array<std::vector<int64_t>, kCounters.size()> samples;
   CompileSummary summary;
+  bool estimated = false;  // The windows see few compiles, and only a piece of each.
   summary.invocations = invocations.size();
   for (size_t row = 0; row < invocations.size(); ++row) {
     if (invocations.labels(row).name.kind != "compile") continue;
     ++summary.compiles;
     const Totals& totals = invocations.totals(row);
+    estimated |= totals.is_estimated();
     if (!totals.counters[Counter::stat]) continue;
     for (size_t at = 0; at < kCounters.size(); ++at) samples.at(at).push_back(totals.count(kCounters.at(at)));
   }
-  if (!samples[0].empty())
+  if (!samples[0].empty() && !estimated)
     summary.medians = {median_of(samples[0]), median_of(samples[1]), median_of(samples[2]),
                        median_of(samples[3])};
   return summary;

@@ -20,6 +20,8 @@ std::span<const Example> examples() {
       {"diff", "ktrace diff main.db head.db --fail-over open=+10%", "A gate for CI"},
       {"runs", "ktrace runs", "The recordings that were made in this directory"},
       {"live", "ktrace live -o /var/lib/ktrace", "Record every build on this host, as root", kHeadline},
+      {"live", "ktrace live -o always --detail light --count-package zlib",
+       "Always on: estimated counts, but exact ones for zlib"},
       {"live", "ktrace live -o night --uid nobody --duration 8h", "One user's builds, for a night"},
       {"top", "ktrace top /var/lib/ktrace", "Watch what a live recorder sees"},
       {"export", "ktrace export -o build.pftrace", "A trace for Perfetto"},

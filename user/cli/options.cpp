@@ -136,6 +136,10 @@ void add_capture(CLI::App& app, record::SourceRequest& source, std::string& conf
   CaptureOptions& capture = source.capture;
   add_choice(app, "--source", "SOURCE", source.kind, kSourceNames, "What watches the build");
   add_choice(app, "--detail", "LEVEL", capture.detail, kDetailNames, "How much to measure");
+  app.add_option("--count-package", source.counted_packages,
+                 "At --detail light, count all calls while this package builds; may be repeated")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
   app.add_flag("--paths", capture.all_paths, "Also record every path that is looked up");
   add_choice(app, "--names", "METHOD", capture.names, kNameMethodNames, "How to learn make's targets");
   add_choice(app, "--arguments", "WHICH", source.arguments, attribute::kArgumentsNames,

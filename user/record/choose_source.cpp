@@ -44,7 +44,14 @@ class Candidates {
   explicit Candidates(const SourceRequest& request)
       : required_(request.capture.names == NameMethod::uprobe ? bpf
                   : request.capture.seccomp                   ? ptrace
-                                                              : request.kind) {}
+                                                              : request.kind),
+        request_(request) {}
+
+  [[nodiscard]] CaptureOptions capture_for(SourceKind kind) const {
+    CaptureOptions capture = supported_capture(kind, request_.capture);
+    capture.counts_packages = !request_.counted_packages.empty();
+    return capture;
+  }
 
   [[nodiscard]] std::span<const SourceKind> among(std::span<const SourceKind> all) const {
     return required_ == automatic ? all : std::span(&required_, 1);
@@ -64,6 +71,11 @@ class Candidates {
           {Warning::Kind::source_fell_back, {}, {std::string(name_of(watch.kind)), refusals_, fix_for_bpf_}});
     }
     if (auto limits = limits_of(watch.kind, watch.options)) chosen.notices.push_back(std::move(*limits));
+    if (request_.capture.detail == Detail::light && watch.options.detail != Detail::light) {
+      chosen.notices.push_back({Warning::Kind::light_needs_bpf,
+                                {watch.options.counts_packages},
+                                {std::string(name_of(watch.kind))}});
+    }
     return chosen;
   }
 
@@ -73,13 +85,15 @@ class Candidates {
 
  private:
   SourceKind required_;
+  const SourceRequest& request_;
   std::string refusals_, fix_for_bpf_;
 };
 
 }  // namespace
 
 CaptureOptions supported_capture(SourceKind kind, CaptureOptions capture) {
-  if (kind == connector || kind == proc || (kind == ptrace && capture.detail == Detail::sampled))
+  if (kind == connector || kind == proc ||
+      (kind == ptrace && measures_of(capture.detail).has(Measure::cause_samples)))
     capture.detail = Detail::process;
   capture.all_paths &= capture.detail == Detail::full;
   std::ranges::move(attribute::builder_variables(capture.names), std::back_inserter(capture.variables));
@@ -109,6 +123,9 @@ void check_request(const SourceRequest& request) {
   };
   if (capture.all_paths && capture.detail != Detail::full)
     throw Error("--paths needs --detail full", "leave out one of the two options");
+  if (!request.counted_packages.empty() && capture.detail != Detail::light)
+    throw Error("--count-package needs --detail light",
+                "add that, or leave --count-package out: --detail count and full count every package");
   if (capture.seccomp && capture.detail != Detail::lookups)
     throw Error("--seccomp needs --detail lookups", "leave out one of the two options");
   if (capture.seccomp && (request.sudo || capture.names == NameMethod::uprobe))
@@ -125,8 +142,7 @@ ChosenSource choose_source(const SourceRequest& request, Command& command,
                            const std::optional<Identity>& identity, const EventSink& sink) {
   Candidates candidates(request);
   for (const SourceKind kind : candidates.among(kBestFirst)) {
-    const WatchRequest watch{kind, supported_capture(kind, request.capture), command.pid(),
-                             likely_makes(command.argv())};
+    const WatchRequest watch{kind, candidates.capture_for(kind), command.pid(), likely_makes(command.argv())};
     StartedSource started;
     bool may_fall_back = true;
     try {
@@ -165,7 +181,7 @@ ChosenSource choose_source(const SourceRequest& request, const Scope& scope, con
   require_own_scope(scope);
   Candidates candidates(request);
   for (const SourceKind kind : candidates.among(kBestLiveFirst)) {
-    const WatchRequest watch{kind, supported_capture(kind, request.capture), 0, likely_makes({}), scope};
+    const WatchRequest watch{kind, candidates.capture_for(kind), 0, likely_makes({}), scope};
     StartedSource started;
     try {
       started = capture::start_source(watch, sink);

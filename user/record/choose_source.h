@@ -12,6 +12,7 @@ struct SourceRequest {
   CaptureOptions capture;
   bool sudo = false;
   attribute::Arguments arguments = attribute::Arguments::safe;
+  std::vector<std::string> counted_packages{};  // Globs.
 };
 
 struct ChosenSource {

@@ -43,7 +43,8 @@ class LiveRecorder {
                    .rules = first_rules_,
                    .host = this_host(mounts_, build_files_of_any_user()),
                    .commit_every = kLiveCommitEvery,
-                   .segment_time = options.segment_time},
+                   .segment_time = options.segment_time,
+                   .counted_packages = options.source.counted_packages},
                   {.on_fact = std::bind_front(&LiveRecorder::package_totals, this),
                    .on_commit = [this](const Run& totals) { report_health(totals, false); },
                    .on_new_segment = std::bind_front(&LiveRecorder::on_new_segment, this)}) {

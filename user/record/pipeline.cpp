@@ -67,7 +67,14 @@ void Pipeline::start(Destination& destination) {
                                       run_.measured.has(Measure::all_paths), options_.host.find_mount};
   attributor_.emplace(origin_, std::bind_front(&Pipeline::on_fact, this), options_.host.files, blame,
                       options_.rules, masker_);
+  attributor_->packager().count_packages(options_.counted_packages);
+  counts_all_calls_ = !options_.counted_packages.empty() && !run_.is_live();
   if (run_.is_live()) source_->rescan();
+}
+
+void Pipeline::follow_counted_packages() {
+  const bool wanted = attributor_->packager().take_wish_to_count();
+  if (std::exchange(counts_all_calls_, wanted) != wanted) source_->count_all_calls(wanted);
 }
 
 void Pipeline::on_fact(Fact&& fact) {
@@ -85,6 +92,7 @@ Run Pipeline::run_until(const StopRule& should_stop) {
     const bool stopping = should_stop(source_->wake_descriptor(), next_commit);
     source_->drain();
     if (stopping) break;
+    follow_counted_packages();
     if (source_->now() < next_commit) continue;
     next_commit =
         source_->now() + std::min(*options_.commit_every, options_.segment_time.value_or(Nanos::max()));

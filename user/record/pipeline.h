@@ -27,7 +27,8 @@ struct PipelineOptions {
   // With this the recording is live: a series of segments, each of which ends after so long or when it is
   // full.
   std::optional<Nanos> segment_time{};
-  bool for_comparison = false;  // Leaves out blame, and all warnings but the source's own.
+  bool for_comparison = false;                  // Leaves out blame, and all warnings but the source's own.
+  std::vector<std::string> counted_packages{};  // The globs of --count-package.
 };
 
 // Any may be left empty. All run on the pipeline's thread.
@@ -75,6 +76,7 @@ class Pipeline {
 
  private:
   void on_fact(Fact&& fact);
+  void follow_counted_packages();
   Run commit(bool last);
   void publish_live_state(bool last);
   [[nodiscard]] Run totals_at(Nanos now);
@@ -87,8 +89,9 @@ class Pipeline {
   Run totals_before_segment_;
   Nanos origin_{};
   std::optional<capture::HostTime> cpu_times_at_segment_start_;
-  bool publishing_ = false;    // No fact may be refused just now.
-  bool needs_repeat_ = false;  // The destination may lack facts that live images refer to.
+  bool publishing_ = false;        // No fact may be refused just now.
+  bool needs_repeat_ = false;      // The destination may lack facts that live images refer to.
+  bool counts_all_calls_ = false;  // What the source was last asked for.
   Destination* destination_ = nullptr;
   std::optional<Spool> spool_;
   std::optional<attribute::Attributor> attributor_;

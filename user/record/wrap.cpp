@@ -30,7 +30,8 @@ class WrappedCommand {
                    .rules = options.rules,
                    .host = this_host(mounts_, build_files_as(options.identity)),
                    .spool = {.owner = options.identity},
-                   .commit_every = kWrapCommitEvery},
+                   .commit_every = kWrapCommitEvery,
+                   .counted_packages = options.source.counted_packages},
                   {.annotate = std::bind_front(&WrappedCommand::annotate, this)}) {}
 
   WrappedCommand(const WrappedCommand&) = delete;

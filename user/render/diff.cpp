@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/causes.h"
+#include "render/grid.h"
 
 namespace ktrace::render {
 namespace {
@@ -15,13 +16,17 @@ constexpr auto kTotalColumns = std::to_array<Column>({{.key = "name", .brief = t
                                                       {"old", Unit::seconds, true},
                                                       {"new", Unit::seconds, true},
                                                       {"change", Unit::id, true},
-                                                      {"status", Unit::text, true}});
+                                                      {"status", Unit::text, true},
+                                                      {"old_error", Unit::count},
+                                                      {"new_error", Unit::count}});
 constexpr auto kGateColumns = std::to_array<Column>({{.key = "name", .brief = true, .heading = "gate"},
                                                      {"old", Unit::seconds, true},
                                                      {"new", Unit::seconds, true},
                                                      {"change", Unit::id, true},
                                                      {"status", Unit::text, true},
-                                                     {"limit", Unit::id, true}});
+                                                     {"limit", Unit::id, true},
+                                                     {"old_error", Unit::count},
+                                                     {"new_error", Unit::count}});
 
 std::string status_text(ChangeStatus status) {
   constexpr std::array kWords = {"same", "changed", "added", "removed"};
@@ -41,12 +46,14 @@ std::string signed_share(double before, double after) {
 // "from 280 to 1,540 (+450%)", for a total that both builds have.
 std::string from_to(const Diff& diff, Figure figure) {
   const double before = diff.before[figure].value(), after = diff.after[figure].value();
-  const auto human = [&](double value) {
+  const auto human = [&](const Figures& side) {
+    const double value = side[figure].value();
     return is_time(figure)                  ? human_seconds(value)
            : unit_of(figure) == Unit::bytes ? human_bytes(std::llround(value))
-                                            : human_count(std::llround(value));
+                                            : count_text(std::llround(value), side.error(figure));
   };
-  return fmt::format("from {} to {} ({})", human(before), human(after), signed_share(before, after));
+  return fmt::format("from {} to {} ({})", human(diff.before), human(diff.after),
+                     signed_share(before, after));
 }
 
 std::string evidence_text(const Diff& diff, const Explanation& explanation) {
@@ -78,6 +85,9 @@ Error mismatch_error(const Mismatch& mismatch, std::string_view key = {}) {
                    "record both with the same --source and --detail");
     case Mismatch::Kind::one_failed:
       return Error(fmt::format("only the {} build failed", side), "compare two builds that succeed");
+    case Mismatch::Kind::within_error:
+      return Error(fmt::format("{} is an estimate, and the limit lies within the errors", key),
+                   "for exact counts, record with --count-package or --detail count");
     case Mismatch::Kind::not_measured:
       break;
   }
@@ -115,20 +125,25 @@ Row diff_row(const Diff& diff, const RowChange& change) {
   return row;
 }
 
-Row total_row(const Diff& diff, Figure figure, std::string status) {
+// `verdict` is the status, and for a gate its limit too.
+Row total_row(const Diff& diff, Figure figure, const Row& verdict) {
   const auto before = diff.before[figure], after = diff.after[figure];
-  return {std::string(key_of(figure)), diff.before.cell(figure), diff.after.cell(figure),
-          before && after ? Value(signed_share(*before, *after)) : Value(), std::move(status)};
+  Row row = {std::string(key_of(figure)), diff.before.cell(figure), diff.after.cell(figure),
+             before && after ? Value(signed_share(*before, *after)) : Value()};
+  row.insert(row.end(), verdict.begin(), verdict.end());
+  const auto error = error_of(figure);
+  for (const Figures* side : {&diff.before, &diff.after}) row.push_back(error ? side->cell(*error) : Value());
+  return row;
 }
 
 std::vector<Table> annexes_of(const Diff& diff) {
   std::vector<Row> totals, gates;
   totals.reserve(diff.totals.size());
   for (const auto& [figure, status] : diff.totals)
-    totals.push_back(total_row(diff, figure, status_text(status)));
+    totals.push_back(total_row(diff, figure, {status_text(status)}));
   for (const GateResult& result : diff.gates) {
-    gates.push_back(total_row(diff, figure_of(result.gate.metric), verdict_text(result.verdict)));
-    gates.back().emplace_back(fmt::format("+{}%", result.gate.percent));
+    gates.push_back(total_row(diff, figure_of(result.gate.metric),
+                              {verdict_text(result.verdict), fmt::format("+{}%", result.gate.percent)}));
   }
   return {table_in_order("totals", {}, kTotalColumns, std::move(totals)),
           table_in_order("gates", {}, kGateColumns, std::move(gates))};

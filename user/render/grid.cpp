@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -32,6 +34,16 @@ std::vector<size_t> shown_columns(const Table& table, const std::vector<Row>& ro
   std::stable_partition(shown.begin(), shown.end(),
                         [&](size_t index) { return table.columns[index].unit != Unit::text; });
   return shown;
+}
+
+// A count is an estimate in the rows where its column KEY_error is not null.
+std::optional<size_t> error_column(const Table& table, const Column& column) {
+  const std::string key = std::string(column.key) + "_error";
+  const auto found = std::ranges::find_if(table.columns, [&](const Column& each) {
+    return each.key == key && each.object == column.object && each.unit == Unit::count;
+  });
+  if (found == table.columns.end()) return std::nullopt;
+  return static_cast<size_t>(found - table.columns.begin());
 }
 
 // Takes from the widest text column until the grid fits, or none can give more.
@@ -87,6 +99,17 @@ std::string human_value(const Value& value, Unit unit) {
                                : human_count(*whole);
 }
 
+std::string count_text(int64_t count, std::optional<double> error) {
+  if (!error) return human_count(count);
+  return fmt::format("{}{} +/- {}", kEstimateMark, human_count(count), human_count(std::llround(*error)));
+}
+
+std::optional<std::string> estimates_note(const Table& table) {
+  const auto has_error = [&](const Column& column) { return error_column(table, column).has_value(); };
+  if (!table.meta.may_hold_estimates() || std::ranges::none_of(table.columns, has_error)) return std::nullopt;
+  return std::string(kEstimateMark) + " marks an estimate, and --format json gives its error.";
+}
+
 Grid grid_of(const Table& table, const GridShape& shape) {
   std::vector<Row> rows(std::min(shape.top, table.size));
   for (size_t index = 0; index < rows.size(); ++index) rows[index] = table.row(index);
@@ -94,7 +117,9 @@ Grid grid_of(const Table& table, const GridShape& shape) {
   const std::vector<size_t> shown = shown_columns(table, rows, shape);
 
   Grid grid;
+  std::vector<std::optional<size_t>> errors(table.columns.size());
   for (const size_t index : shown) {
+    errors[index] = error_column(table, table.columns[index]);
     grid.header.push_back(heading(table, table.columns[index]));
     grid.numbers += table.columns[index].unit != Unit::text ? 1U : 0U;
   }
@@ -103,7 +128,9 @@ Grid grid_of(const Table& table, const GridShape& shape) {
     for (const size_t index : shown) {
       const Column& column = table.columns[index];
       const bool rise = column.difference && as_number(row[index]) > 0;
-      cells.push_back((rise ? "+" : "") + human_value(row[index], column.unit));
+      const bool estimate = errors[index] && row[*errors[index]] != Value() && row[index] != Value();
+      cells.push_back(std::string(estimate ? kEstimateMark : "") + (rise ? "+" : "") +
+                      human_value(row[index], column.unit));
     }
     return cells;
   };

@@ -20,6 +20,15 @@ void shorten_directory(const Table& table, const std::string& home, Row& row);
 
 std::string human_value(const Value& value, Unit unit);
 
+// Stands before a count that is an estimate.
+inline constexpr std::string_view kEstimateMark = "~";
+
+// "1,200", or "~1,200 +/- 340".
+std::string count_text(int64_t count, std::optional<double> error);
+
+// Explains the mark, if the table may have it.
+std::optional<std::string> estimates_note(const Table& table);
+
 struct Grid {
   using Cells = std::vector<std::string>;
 

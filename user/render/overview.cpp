@@ -8,6 +8,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/figures.h"
+#include "render/grid.h"
 #include "render/wall_time.h"
 
 namespace ktrace::render {
@@ -47,23 +49,29 @@ std::string kernel_line(const Overview& overview) {
   return line;
 }
 
-std::string work_line(const Totals& totals) {
+std::string work_line(const Overview& overview) {
+  const Totals& totals = overview.totals;
   std::string line = counted(totals.processes, "process", "processes");
-  if (const auto calls = totals.counters[Counter::syscalls]) line += ", " + counted(*calls, "system call");
+  if (const auto calls = totals.counters[Counter::syscalls]) {
+    line += ", " + (totals.is_estimated() ? total_text(overview, MetricId::syscalls) + " system calls"
+                                          : counted(*calls, "system call"));
+  }
   if (const auto faults = totals.counters[Counter::faults]) line += ", " + counted(*faults, "page fault");
   return line;
 }
 
 std::string lookups_line(const Overview& overview) {
-  if (!overview.totals.counters[Counter::stat]) return "not measured";
+  const bool estimated = overview.totals.is_estimated();
+  if (!overview.totals.counters[Counter::stat])
+    return estimated ? "not known: no call fell in a window of --detail light" : "not measured";
   int64_t failed = 0;
   for (const Counter counter :
        {Counter::stat_failed, Counter::open_failed, Counter::access_failed, Counter::readlink_failed})
     failed += overview.totals.count(counter);
-  return fmt::format("{} stat, {} open, {} access, {} readlink; {} failed",
+  return fmt::format("{} stat, {} open, {} access, {} readlink; {}{} failed",
                      total_text(overview, MetricId::stat), total_text(overview, MetricId::open),
                      total_text(overview, MetricId::access), total_text(overview, MetricId::readlink),
-                     human_count(failed));
+                     estimated ? kEstimateMark : "", human_count(failed));
 }
 
 // Empty if nothing was compiled.
@@ -102,6 +110,10 @@ std::optional<FailureText> failure_text(const Meta& meta) {
 }
 
 std::string total_text(const Overview& overview, MetricId metric) {
+  const auto error_figure = error_of(figure_of(metric));
+  if (const auto error =
+          error_figure ? total_number(overview, static_cast<MetricId>(*error_figure)) : std::nullopt)
+    return count_text(std::get<int64_t>(overview.total(metric)), error);
   return human_value(overview.total(metric), metric_of(metric).column.unit);
 }
 
@@ -109,7 +121,7 @@ std::vector<OverviewLine> lines_of(const Overview& overview, bool with_causes) {
   std::vector<OverviewLine> lines = {{"CPU", cpu_line(overview)},
                                      {"Kernel", with_causes ? kernel_line(overview) : ""},
                                      {"Wall", wall_time_line(overview.core_use, overview.critical_path)},
-                                     {"Work", work_line(overview.totals)},
+                                     {"Work", work_line(overview)},
                                      {"Lookups", lookups_line(overview)},
                                      {"Compiles", compiles_line(overview.compiles)}};
   std::erase_if(lines, [](const OverviewLine& line) { return line.text.empty(); });

@@ -5,6 +5,7 @@
 #include <protozero/pbf_builder.hpp>
 
 #include "base/text.h"
+#include "model/estimates.h"
 #include "render/lanes.h"
 #include "render/warnings.h"
 
@@ -140,6 +141,13 @@ Details with_metrics(Details details, const Totals& totals, const Context& conte
   for (const MetricId id : kShown) {
     const Metric& metric = metric_of(id);
     details.emplace_back(metric.column.key, metric.of(totals, context));
+  }
+  if (!totals.is_estimated()) return details;
+  details.emplace_back(metric_of(MetricId::estimated).column.key, true);
+  for (const EstimatedCount& count : kEstimatedCounts) {
+    const Metric& error = metric_of(count.error);
+    if (std::ranges::count(kShown, count.metric) > 0)
+      details.emplace_back(error.column.key, error.of(totals, context));
   }
   return details;
 }

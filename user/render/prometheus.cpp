@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "model/estimates.h"
 
 namespace ktrace::render {
 namespace {
@@ -49,6 +50,9 @@ const std::vector<MetricFamily>& families() {
       {"page_faults",
        "Page faults, by the kernel's counters.",
        {{R"(,kind="minor")", minor_faults}, {R"(,kind="major")", major_faults}}},
+      {"estimated_cpu_seconds",
+       "CPU time whose system calls and lookups are estimates.",
+       {{"", estimated_ns}}},
   };
   return all;
 }
@@ -74,6 +78,23 @@ void write_value(std::ostream& out, std::string_view name, std::string_view help
   write_family(out, name, help, {fmt::format(" {}", value)});
 }
 
+// An error over any stretch of time follows from the rise of a variance, which is why this gives no errors.
+void write_variances(std::ostream& out, const PackageTotals& package_totals, const MetricFamily& family) {
+  std::vector<std::string> samples;
+  for (const auto& [package, entry] : package_totals.by_package()) {
+    for (const Series& series : family.series) {
+      const auto* count = std::ranges::find(kEstimatedCounts, series.counter, &EstimatedCount::counter);
+      if (count == kEstimatedCounts.end() || !entry.totals.is_estimated()) continue;
+      samples.push_back(
+          fmt::format("{{package={}{}}} {}", label(package), series.labels,
+                      static_cast<double>(entry.totals.count(count->variance)) * kVarianceUnit));
+    }
+  }
+  write_family(out, fmt::format("{}_variance_total", family.name),
+               fmt::format("The variance of ktrace_{}_total, where that is an estimate.", family.name),
+               samples);
+}
+
 void write_packages(std::ostream& out, const PackageTotals& package_totals) {
   std::vector<std::string> samples;
   for (const auto& [package, entry] : package_totals.by_package())
@@ -92,6 +113,7 @@ void write_packages(std::ostream& out, const PackageTotals& package_totals) {
       }
     }
     write_family(out, std::string(family.name) + "_total", family.help, samples);
+    write_variances(out, package_totals, family);
   }
 }
 

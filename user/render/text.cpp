@@ -51,6 +51,7 @@ std::string footnote(const Table& table) {
   if (const auto seconds = table.meta.overhead_s)
     note +=
         (note.empty() ? "" : " ") + ("The probes added about " + human_seconds(*seconds) + " to the build.");
+  if (const auto marks = estimates_note(table)) note += (note.empty() ? "" : " ") + *marks;
   return note;
 }
 
@@ -170,7 +171,7 @@ void write_markdown(std::ostream& out, const Table& table, const Style& style) {
     out << (table.sections.empty() ? "\n" : "") << markdown_text(legend) << "\n\n";
   for (const auto& [title, list] : conditions_of(table.meta))
     out << "**" << title << ":** " << markdown_text(list) << "\n\n";
-  if (const std::string note = footnote(table); !note.empty()) out << '\n' << note << '\n';
+  if (const std::string note = footnote(table); !note.empty()) out << '\n' << markdown_text(note) << '\n';
   for (const Warning& warning : table.meta.warnings) {
     out << "\n**Warning:** " << markdown_text(printable(warning_text(warning))) << '\n';
   }

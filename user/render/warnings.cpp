@@ -85,7 +85,17 @@ std::string sentence(const Warning& warning) {
     case sudo_reset_environment:
       return "sudo resets PATH and drops variables such as CC and CFLAGS; if the build needs them, run: "
              "ktrace --sudo -- ...";
+    case light_needs_bpf:
+      return "--detail light needs BPF, so --source " + word +
+             " records at --detail process, with no counts of calls" +
+             (number != 0 ? ", and --count-package does nothing" : "");
 
+    case windows_missed:
+      return counted(number, "window was", "windows were") + " missed, since " +
+             (word.empty() ? "the recorder was stopped or starved"
+                           : "the hook on calls would not attach (" + word + ")") +
+             ": estimated counts are too low by the calls of a third of a second for each, beyond their "
+             "errors";
     case ends_unseen:
       return counted(number, "process was", "processes were") +
              " not seen to end, and may have a few seconds too much wall time";
@@ -168,6 +178,10 @@ std::string sentence(const Warning& warning) {
     case calls_uncounted:
       return "--detail " + word + (number != 0 ? " counts only lookups" : " counts no system call") +
              "; record with --detail count or full, on BPF or ptrace, to see them all";
+    case calls_estimated:
+      return "these counts are estimates, from the 3% of the time in which --detail light counts, and a rare "
+             "call "
+             "may be missing; for exact ones, record with --count-package or --detail count";
     case cpu_unmeasured:
       return "no CPU time was measured, so it is not known when cores sat idle";
     case cores_denied:

@@ -169,6 +169,8 @@ Screenful Browser::page(size_t width, size_t rows) {
         return run.is_live() && !run.measured.has(Measure::every_command);
       }))
     page.notes.emplace_back("Without BPF there are no system calls and no make targets.");
+  if (table.meta.may_hold_estimates())
+    page.notes.push_back(std::string(render::kEstimateMark) + " marks an estimate.");
   if (const auto share = table.meta.named_share)
     page.notes.push_back(human_share(*share, 1) + " of the CPU time has a " + table.view + "'s name.");
   return page;

@@ -65,7 +65,7 @@ Change::Sums Change::sums(FigureList figures) const {
 bool Change::moved(Figure figure) const {
   const Sums both = sums(figure);
   const double size = std::abs(both.rise());
-  if (size == 0) return false;
+  if (size <= before_.error(figure).value_or(0) + after_.error(figure).value_or(0)) return false;
   if (is_time(figure)) return size > kNoiseSeconds && both.share() > time_noise_;
   if (is_among(kSteadyCounts, figure)) return both.share() > kSteadyShare;
   return size > kUnsteadyCount && both.share() > kUnsteadyShare;

@@ -21,7 +21,8 @@ class Change {
   Change(const Figures& before, const Figures& after, double time_noise)
       : before_(before), after_(after), time_noise_(time_noise) {}
 
-  // Whether the figure changed by more than noise. False if either side lacks it.
+  // Whether the figure changed by more than noise, and than the errors of estimates. False if either side
+  // lacks it.
   [[nodiscard]] bool moved(Figure figure) const;
 
   // The largest part of the change in CPU time. Where that is within the noise the counts decide, since they

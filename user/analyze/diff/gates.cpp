@@ -11,7 +11,7 @@ namespace {
 
 bool can_gate(const Metric& metric) {
   return metric.column.unit != Unit::id && metric.id != MetricId::unexplained_s &&
-         metric.id != MetricId::kernel_error_s;
+         metric.id != MetricId::kernel_error_s && !is_count_error(figure_of(metric.id));
 }
 
 }  // namespace
@@ -43,9 +43,16 @@ GateResult judge(const Gate& gate, const BuildTotals& before, const BuildTotals&
   if (mismatch) return {gate, Verdict::not_judged, mismatch};
 
   GateResult result{.gate = gate, .may_fail_by_chance = is_time(figure) && gate.percent < 100 * kTotalNoise};
-  const double rise = *to - *from;
-  if (rise * 100 <= *from * gate.percent) return result;
-  if (is_time(figure) && rise <= kNoiseSeconds) {
+  const auto is_over = [&](double old_value, double new_value) {
+    return (new_value - old_value) * 100 > old_value * gate.percent;
+  };
+  // An estimate may be anywhere within its error, and the verdict must hold for all of that.
+  const double from_error = before.figures.error(figure).value_or(0);
+  const double to_error = after.figures.error(figure).value_or(0);
+  if (!is_over(std::max(*from - from_error, 0.0), *to + to_error)) return result;
+  if (!is_over(*from + from_error, *to - to_error))
+    return {gate, Verdict::not_judged, Mismatch{Mismatch::Kind::within_error}};
+  if (is_time(figure) && *to - *from <= kNoiseSeconds) {
     result.verdict = Verdict::within_noise;
   } else {
     result.verdict = Verdict::failed;

@@ -15,8 +15,12 @@ RowChanges::RowChanges(CostResult before, CostResult after, Matches matches,
       after_(std::move(after)),
       matches_(std::move(matches)),
       columns_(std::move(columns)) {
+  const bool estimates = before_.table.meta.may_hold_estimates() || after_.table.meta.may_hold_estimates();
+  if (!estimates)  // They would all be null, and reading them takes time.
+    std::erase_if(columns_, [](const Diff::FigureColumn& column) { return is_count_error(column.figure); });
   for (const auto& [figure, brief] : columns_) {
     if (brief) brief_.push_back(figure);
+    if (const auto error = error_of(figure); brief && estimates && error) brief_.push_back(*error);
   }
   const size_t count = matches_.size();
   ranking_.resize(count);
@@ -61,6 +65,10 @@ RowChange RowChanges::compare(const Match& match) const {
   add_figures(row.after, after_, match[1]);
   for (const Diff::FigureColumn& column : columns_) {
     const auto before = row.before[column.figure], after = row.after[column.figure];
+    if (is_count_error(column.figure)) {  // The error of a change is that of both its ends.
+      if (before || after) row.change.set(column.figure, before.value_or(0) + after.value_or(0));
+      continue;
+    }
     if (removed && before) row.change.set(column.figure, -*before);
     if (after && (added || before)) row.change.set(column.figure, *after - before.value_or(0));
   }

@@ -90,6 +90,8 @@ class Profiler {
 
   void add_make(const Image& image, const Job& job) {
     const Counters& counters = image.counters;
+    // Its time cannot be shared out among its jobs unless they were all counted.
+    if (!counters[Counter::syscalls] || counters[Counter::estimated_ns] > 0) return;
     int64_t jobs = 0;
     for (const CallCount& count : image.calls) {
       if (count.call->cause == Cause::spawn) jobs += count.calls;

@@ -17,8 +17,9 @@ std::string lookups_evidence(const BuildProfile& build) {
     for (const Counter counter : {stat, open, access, readlink}) all += totals.count(counter);
     for (const Counter counter : {stat_failed, open_failed, access_failed, readlink_failed})
       failed += totals.count(counter);
-    text = fmt::format("{} stat, open, access and readlink calls, of which {} failed,", human_count(all),
-                       human_count(failed));
+    text = fmt::format("{0}{1} stat, open, access and readlink calls, of which {2}{3} failed,",
+                       totals.is_estimated() ? "An estimated " : "", human_count(all),
+                       totals.is_estimated() ? "about " : "", human_count(failed));
   }
   if (!totals.counters[lookup_ns]) return text + " were not timed.";
   text += fmt::format(" took {} of the CPU time.",

@@ -1,22 +1,47 @@
 // The view whose rows are system calls.
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include "analyze/views.h"
+#include "model/metrics.h"
 
 namespace ktrace::analyze {
 namespace {
 
+struct SyscallRow : CallCount {
+  Totals for_errors{};  // Holds counters only if some of the calls were estimated.
+};
+
+// A recording holds the variance of all of an image's calls together. Each call takes its share of that,
+// which is more than its own variance.
+void add_share_of_variance(Counters& row, const CallCount& count, const Counters& image) {
+  const auto add_share = [&](Counter counter, int64_t part, Counter whole) {
+    const auto share =
+        static_cast<double>(part) / static_cast<double>(std::max<int64_t>(image[whole].value_or(0), 1));
+    row.add(counter, std::llround(std::ceil(share * static_cast<double>(image[counter].value_or(0)))));
+  };
+  add_share(Counter::syscalls_variance, count.calls, Counter::syscalls);
+  add_share(Counter::delayed_calls, count.calls, Counter::syscalls);
+  add_share(Counter::errors_variance, count.errors, Counter::errors);
+}
+
 class SyscallRows : public CostRows {
  public:
-  SyscallRows(std::vector<CallCount> calls, bool timed) : calls_(std::move(calls)), timed_(timed) {
+  SyscallRows(std::vector<SyscallRow> calls, bool timed) : calls_(std::move(calls)), timed_(timed) {
     std::ranges::sort(calls_, {}, [](const CallCount& count) { return std::string_view(count.call->name); });
   }
 
   [[nodiscard]] std::vector<CostColumn> columns() const override {
-    return {{{"name", Unit::text, true}, &RowName::name}, figure_column(Figure::syscalls, true),
-            figure_column(Figure::errors, true),          figure_column(Figure::kernel_s, true),
-            figure_column(Figure::wait_s, true),          figure_column(Figure::child_wait_s, false)};
+    return {{{"name", Unit::text, true}, &RowName::name},
+            figure_column(Figure::syscalls, true),
+            figure_column(Figure::errors, true),
+            figure_column(Figure::kernel_s, true),
+            figure_column(Figure::wait_s, true),
+            figure_column(Figure::child_wait_s, false),
+            {metric_of(MetricId::estimated).column, Figure::estimated},
+            figure_column(Figure::syscalls_error, false),
+            figure_column(Figure::errors_error, false)};
   }
   [[nodiscard]] std::vector<Figure> usual_order() const override {
     return {Figure::kernel_s, Figure::syscalls};
@@ -25,9 +50,11 @@ class SyscallRows : public CostRows {
   [[nodiscard]] RowLabels labels(size_t row) const override { return {{calls_[row].call->name}}; }
 
   [[nodiscard]] Value figure(size_t row, Figure figure) const override {
-    const CallCount& count = calls_[row];
+    const SyscallRow& count = calls_[row];
     if (figure == Figure::syscalls) return count.calls;
     if (figure == Figure::errors) return count.errors;
+    if (figure == Figure::estimated || is_count_error(figure))
+      return metric_of(static_cast<MetricId>(figure)).of(count.for_errors, {});
     if (!timed_) return {};
     if (figure == Figure::kernel_s) return to_seconds(count.cpu);
     const Nanos child_wait = count.call->waits_for_child ? count.wait : Nanos();
@@ -35,7 +62,7 @@ class SyscallRows : public CostRows {
   }
 
  private:
-  std::vector<CallCount> calls_;
+  std::vector<SyscallRow> calls_;
   bool timed_;
 };
 
@@ -43,20 +70,35 @@ class SyscallRows : public CostRows {
 
 std::shared_ptr<CostRows> by_syscall(const ViewInput& input, Meta& meta) {
   std::unordered_map<const Syscall*, size_t> places;
-  std::vector<CallCount> calls;
+  std::vector<SyscallRow> calls;
+  Counters uncounted;  // Any call may be among those that were not counted, so these hold for every row.
   bool timed = false;
   scan_images(input, store::ImageParts::all, [&](const ScannedImage& scanned) {
     if (!scanned.wanted) return;
     timed |= scanned.image.counters[Counter::wait_ns].has_value();
+    const Counters& counters = scanned.image.counters;
+    const bool estimated = counters[Counter::estimated_ns] > 0;
+    for (const Counter counter : {Counter::estimated_ns, Counter::uncounted_calls}) {
+      if (estimated) uncounted.add(counter, counters[counter].value_or(0));
+    }
     for (const CallCount& count : scanned.image.calls) {
       const auto [place, added] = places.try_emplace(count.call, calls.size());
       if (added) calls.emplace_back().call = count.call;
       calls[place->second] += count;
+      if (estimated) add_share_of_variance(calls[place->second].for_errors.counters, count, counters);
     }
   });
+  if (uncounted[Counter::estimated_ns]) {
+    meta.warnings.push_back({Warning::Kind::calls_estimated});
+    for (SyscallRow& row : calls) {
+      row.for_errors.counters += uncounted;
+      row.for_errors.counters.set(Counter::syscalls, row.calls);
+      row.for_errors.counters.set(Counter::errors, row.errors);
+    }
+  }
   for (const auto& recording : input.recordings) {
     const Run& run = recording->run();
-    if (run.measured.has(Measure::call_counts)) continue;
+    if (run.measured.has(Measure::call_counts) || run.measured.has(Measure::call_estimates)) continue;
     meta.warnings.push_back({Warning::Kind::calls_uncounted,
                              {run.measured.has(Measure::lookup_counts)},
                              {std::string(name_of(run.detail))}});

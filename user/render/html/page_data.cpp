@@ -53,7 +53,9 @@ size_t image_count(const Page& page) {
 class PageDataWriter {
  public:
   explicit PageDataWriter(const Page& page)
-      : home_(home_of(page.overview.recipes)), metrics_(page.overview.context), commands_(image_count(page)) {
+      : home_(home_of(page.overview.recipes)),
+        metrics_(page.overview.context, page.overview.totals.is_estimated()),
+        commands_(image_count(page)) {
     for (const Timeline& timeline : page.timelines) {
       const std::vector<int64_t> numbers = add_spans(timeline);
       add_wall(timeline, numbers);

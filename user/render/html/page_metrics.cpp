@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "model/figures.h"
 #include "model/headings.h"
 
 namespace ktrace::render {
@@ -14,19 +15,24 @@ constexpr std::array kChartCounters = {Counter::stat, Counter::stat_failed, Coun
 
 }  // namespace
 
-PageMetrics::PageMetrics(const Context& context) {
+PageMetrics::PageMetrics(const Context& context, bool estimates) {
   std::vector<const Metric*> shown;
   for (const Metric& metric : metrics()) {
     if (metric.options.page != 0) shown.push_back(&metric);
   }
   std::ranges::stable_sort(shown, {}, [](const Metric* metric) { return metric->options.page; });
-  for (const Metric* metric : shown) {
-    const std::string_view own_heading = metric->options.page_heading;
+  if (estimates) shown.push_back(&metric_of(MetricId::estimated));
+  const auto define = [&](const Metric& metric, std::string_view own_heading) {
     definitions_.push_back(
-        {{"key", metric->column.key},
-         {"heading", own_heading.empty() ? heading({}, metric->column) : std::string(own_heading)},
-         {"unit", name_of(metric->column.unit)},
-         {"formula", formula_json(metric->formula, context)}});
+        {{"key", metric.column.key},
+         {"heading", own_heading.empty() ? heading({}, metric.column) : std::string(own_heading)},
+         {"unit", name_of(metric.column.unit)},
+         {"formula", formula_json(metric.formula, context)}});
+  };
+  for (const Metric* metric : shown) {
+    define(*metric, metric->options.page_heading);
+    if (const auto error = error_of(figure_of(metric->id)); error && estimates)
+      define(metric_of(static_cast<MetricId>(*error)), "+/-");
   }
   for (const Counter counter : kChartCounters) use(counter);
 }
@@ -34,6 +40,7 @@ PageMetrics::PageMetrics(const Context& context) {
 std::string_view PageMetrics::use(Counter counter) {
   constexpr int64_t kMicrosecond = 1000, kMemoryPage = 4096;
   const std::string_view name = name_of(counter);
+  if (counter == Counter::estimated_ns) return use({counter, name});  // Rounded to 0, it would read as exact.
   const bool is_memory = name.ends_with("_bytes") && fold_of(counter) == Fold::peak;
   return use({counter, name,
               name.ends_with("_ns") ? kMicrosecond

@@ -12,7 +12,8 @@ namespace ktrace::render {
 
 class PageMetrics {
  public:
-  explicit PageMetrics(const Context& context);
+  // With `estimates`, the page also gets the errors of its counts.
+  PageMetrics(const Context& context, bool estimates);
 
   // `Data.metrics` and `Data.inputs` of page/types.d.ts.
   [[nodiscard]] const Json& definitions() const { return definitions_; }
