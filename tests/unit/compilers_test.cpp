@@ -179,6 +179,31 @@ TEST_CASE("search directories are known in each family's spellings") {
   for (const char* line : {"gcc /Id", "gcc -MT -Id"}) CHECK(origin(line).empty());
 }
 
+TEST_CASE("search paths have the same fingerprint if their directories and origins are the same") {
+  const auto fingerprint = [](std::string_view options) {
+    SearchPaths paths;
+    paths.add_options("gcc", split_shell_line(options), "-I -isystem -L", "");
+    return SearchPaths(paths).fingerprint();
+  };
+  CHECK(fingerprint("-Ia -Ib") == fingerprint("-c x.c -I b/ -Ia -Ib"));
+  CHECK(fingerprint("-Ia -isystem a") == fingerprint("-isystem a"));
+  std::set<uint64_t> distinct;
+  for (const char* options : {"", "-Ia", "-Ib", "-Iab", "-Ia -Ib", "-La -Ib", "-Ia -Lb", "-La", "-isystem a"})
+    CHECK(distinct.insert(fingerprint(options)).second);
+}
+
+TEST_CASE("a copy of search paths finds each of many directories, and grows apart from the original") {
+  SearchPaths original;
+  for (int dir = 0; dir < 1000; ++dir) original.add_list("/d/" + std::to_string(dir), kFromInclude);
+  SearchPaths copy = original;
+  copy.add_list("/more", kFromLibrary);
+  for (int dir = 0; dir < 1000; ++dir)
+    REQUIRE(copy.above("/d/" + std::to_string(dir) + "/a.h").dir == "/d/" + std::to_string(dir));
+  CHECK(copy.exactly("/d/1000").origin.empty());
+  CHECK(copy.exactly("/more").origin == kFromLibrary);
+  CHECK(original.exactly("/more").origin.empty());
+}
+
 TEST_CASE("any arguments to a driver give a row") {
   RandomText random(4);
   const std::vector<std::string> options = {"-o", "-c", "-x",  "-E",    "-I",    "-",        "a.c",   "@args",

@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
+#include "base/flat_table.h"
 #include "base/text.h"
 #include "model/facts.h"
 
@@ -23,11 +23,14 @@ class SearchPaths {
   void add_options(std::string_view program, std::span<const std::string> arguments, std::string_view origins,
                    std::string_view cwd);
 
-  // Adds the directories of a colon-separated list, such as PATH.
+  // Adds the directories of a colon-separated list, such as PATH. `origin` must outlive this object.
   void add_list(std::string_view list, std::string_view origin, std::string_view cwd = {});
 
-  [[nodiscard]] bool empty() const { return origins_.empty(); }
-  [[nodiscard]] size_t size() const { return origins_.size(); }
+  [[nodiscard]] bool empty() const { return size() == 0; }
+  [[nodiscard]] size_t size() const { return dirs_.size(); }
+
+  // A hash of the directories and their origins, whatever the order in which they were added.
+  [[nodiscard]] uint64_t fingerprint() const { return fingerprint_; }
 
   // The entry for `dir`. Its origin is empty if `dir` is not searched.
   [[nodiscard]] Entry exactly(std::string_view dir) const;
@@ -36,9 +39,20 @@ class SearchPaths {
   [[nodiscard]] Entry above(std::string_view path) const;
 
  private:
-  void add(std::string_view dir, std::string_view origin, std::string_view cwd);
+  struct Dir {
+    uint32_t start = 0, length = 0;  // Of its name, in `names_`.
+    std::string_view origin;
+  };
 
-  std::unordered_map<std::string, std::string_view, TextHash, std::equal_to<>> origins_;
+  void add(std::string_view dir, std::string_view origin, std::string_view cwd);
+  // Returns the test with which `dirs_` finds the directory.
+  [[nodiscard]] auto is_named(std::string_view name) const {
+    return [this, name](const Dir& dir) { return std::string_view(&names_[dir.start], dir.length) == name; };
+  }
+
+  std::string names_;  // One after another.
+  FlatTable<Dir> dirs_;
+  uint64_t fingerprint_ = 0;
 };
 
 // `path` without its last component, and not normalized. Empty if `path` has only one component.

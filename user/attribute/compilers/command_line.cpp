@@ -142,9 +142,13 @@ std::string cl_output(const CompilerCommand& command, const GivenOptions& given,
 CompilerCommand read_compiler_command(const Driver& driver, std::span<const std::string> arguments,
                                       const ResponseReader& read_response) {
   int files_left = kMaxResponseFiles;
-  const std::vector<std::string> words =
-      expand_responses(arguments, *driver.grammar, read_response, files_left);
-  const std::vector<CompilerArgument> read = driver.grammar->read(words);
+  std::vector<std::string> expanded;
+  if (driver.grammar->style() == Grammar::Style::nvcc ||
+      std::ranges::any_of(arguments, [](const std::string& word) { return word.starts_with('@'); })) {
+    expanded = expand_responses(arguments, *driver.grammar, read_response, files_left);
+    arguments = expanded;
+  }
+  const std::vector<CompilerArgument> read = driver.grammar->read(arguments);
   const GivenOptions given(read);
   CompilerCommand command;
   command.question = given[Meaning::question].word;

@@ -25,6 +25,8 @@ size_t following_values(OptionForm form) {
   return SIZE_MAX;
 }
 
+size_t first_byte(std::string_view name) { return name.empty() ? 0 : static_cast<unsigned char>(name[0]); }
+
 }  // namespace
 
 Grammar::Grammar(Style style, std::initializer_list<std::span<const OptionRow>> tables) : style_(style) {
@@ -32,26 +34,37 @@ Grammar::Grammar(Style style, std::initializer_list<std::span<const OptionRow>> 
     for (const OptionRow& row : table) {
       const bool joins = row.form == OptionForm::joined || row.form == OptionForm::joined_or_separate;
       for (const std::string_view spelling : split(row.spellings, ' ')) {
-        if (rows_.emplace(spelling.substr(1), &row).second && joins) prefixes_.push_back(spelling.substr(1));
+        const std::string_view name = spelling.substr(1);
+        if (row_named(name) != nullptr) continue;
+        spellings_[first_byte(name)].push_back({name, &row});
+        if (joins) prefixes_[first_byte(name)].push_back({name, &row});
       }
     }
   }
-  std::ranges::sort(prefixes_, std::greater(), &std::string_view::size);
+  for (std::vector<Spelling>& prefixes : prefixes_)
+    std::ranges::sort(prefixes, std::greater(), [](const Spelling& each) { return each.name.size(); });
+}
+
+const OptionRow* Grammar::row_named(std::string_view name) const {
+  for (const Spelling& spelling : spellings_[first_byte(name)]) {
+    if (spelling.name == name) return spelling.row;
+  }
+  return nullptr;
 }
 
 Grammar::Match Grammar::match(std::string_view word) const {
   const bool is_option = word.starts_with('-') || (style_ == Style::cl && word.starts_with('/'));
   if (!is_option) return {};
   const std::string_view name = word.substr(1);
-  if (const auto found = rows_.find(name); found != rows_.end()) return {found->second};
-  if (const size_t equals = name.find('=');
-      equals != name.npos && (name[0] == '-' || style_ == Style::nvcc)) {
-    if (const auto found = rows_.find(name.substr(0, equals)); found != rows_.end())
-      return {found->second, equals + 2};
+  if (const OptionRow* row = row_named(name)) return {row};
+  const size_t equals = name.starts_with('-') || style_ == Style::nvcc ? name.find('=') : name.npos;
+  if (equals != name.npos) {
+    if (const OptionRow* row = row_named(name.substr(0, equals))) return {row, equals + 2};
   }
-  const auto prefix =
-      std::ranges::find_if(prefixes_, [&](std::string_view each) { return name.starts_with(each); });
-  return prefix == prefixes_.end() ? Match{} : Match{rows_.at(*prefix), prefix->size() + 1};
+  for (const Spelling& prefix : prefixes_[first_byte(name)]) {
+    if (name.starts_with(prefix.name)) return {prefix.row, prefix.name.size() + 1};
+  }
+  return {};
 }
 
 // Classifies a word that is in no table. To cl, /nologo is an option and /src/a.c is a path.

@@ -5,12 +5,12 @@
 // for.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 namespace ktrace::attribute {
@@ -96,14 +96,19 @@ class Grammar {
     size_t value_at = std::string_view::npos;  // The offset of a joined value in the word, if there is one.
   };
 
+  struct Spelling {
+    std::string_view name;  // Without the first dash.
+    const OptionRow* row = nullptr;
+  };
+
+  [[nodiscard]] const OptionRow* row_named(std::string_view name) const;
   [[nodiscard]] Match match(std::string_view word) const;
   [[nodiscard]] bool is_input(std::string_view word) const;
 
   Style style_;
-  // Keys and prefixes omit the first dash. The prefixes are the spellings that a value may be joined to,
+  // Both are indexed by a name's first byte. The prefixes are the spellings that a value may be joined to,
   // longest first.
-  std::unordered_map<std::string_view, const OptionRow*> rows_;
-  std::vector<std::string_view> prefixes_;
+  std::array<std::vector<Spelling>, 256> spellings_, prefixes_;
 };
 
 }  // namespace ktrace::attribute

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "store/format2/hash.h"
+#include "base/hash.h"
 
 namespace ktrace::store::format2 {
 namespace {

@@ -4,7 +4,7 @@
 #include <random>
 #include <utility>
 
-#include "store/format2/hash.h"
+#include "base/hash.h"
 #include "store/format2/tables.h"
 
 namespace ktrace::store::format2 {
