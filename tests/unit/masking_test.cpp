@@ -143,6 +143,82 @@ TEST_CASE("a value that was masked once is masked wherever it comes again") {
         "gcc -DA=*** -I***/x -DB=*** -o ***.o -DC=***");
 }
 
+TEST_CASE("a word that was harmless is masked as soon as it is known to hold a secret") {
+  const std::string line = "gcc -Ilib/swordfish/x -Iq7ZtB0xk/y";
+  MaskedBuild build;
+  for (int round = 0; round < 3; ++round) REQUIRE(build.run(line) == line);
+  SECTION("from an earlier command") {
+    build.run("make TOKEN=swordfish");
+    CHECK(build.run(line) == "gcc -Ilib/***/x -Iq7ZtB0xk/y");
+  }
+  SECTION("from its own environment") {
+    CHECK(build.stored(split_shell_line(line), {"TOKEN=swordfish"}) == "gcc -Ilib/***/x -Iq7ZtB0xk/y");
+  }
+  SECTION("from a later word of its own command") {
+    CHECK(build.run(line + " -DTOKEN=swordfish") == "gcc -Ilib/***/x -Iq7ZtB0xk/y -DTOKEN=***");
+  }
+  SECTION("from its place after an option") {
+    CHECK(build.run("gcc --password -Iq7ZtB0xk/y") == "gcc --password ***");
+  }
+  SECTION("but not by another program, for which it is not known to be harmless") {
+    CHECK(build.run("tool -Ilib/swordfish/x") == "tool -I***");
+  }
+}
+
+TEST_CASE("a value that was let through as a file is masked once the file has gone") {
+  bool exists = true;
+  Masker masker({Arguments::all, [&](const std::string& /*path*/) { return exists; }});
+  Executed executed;
+  executed.argv = {"tool", "--key=certs/id"};
+  for (int round = 0; round < 3; ++round)
+    REQUIRE(masker.mask_command("tool", executed, "/src") == executed.argv);
+  exists = false;
+  CHECK(masker.mask_command("tool", executed, "/src").at(1) == "--key=***");
+}
+
+TEST_CASE("a name that was harmless is masked as soon as it is known to hold a secret") {
+  Masker masker({});
+  const auto masked = [&](std::string name) {
+    masker.mask_name(name);
+    return name;
+  };
+  const auto learn = [&](const std::string& word) {
+    Executed executed;
+    executed.argv = {"tool", word};
+    masker.mask_command("tool", executed, "/src");
+  };
+  const std::string name = "/src/swordfish/q7ZtB0xk";
+  for (int round = 0; round < 3; ++round) {
+    REQUIRE(masked(name) == name);
+    REQUIRE(masked("/src/TOKEN=marlin") == "/src/TOKEN=***");
+  }
+  learn("TOKEN=swordfish");
+  for (int round = 0; round < 3; ++round) REQUIRE(masked(name) == "/src/***/q7ZtB0xk");
+  REQUIRE(masked("/src/q7ZtB0xk") == "/src/q7ZtB0xk");
+  learn("q7ZtB0xk");
+  CHECK(masked("/src/q7ZtB0xk") == "/src/***");
+}
+
+TEST_CASE("a token that each command holds stays known as harmless, however many others come and go") {
+  MaskedBuild build;
+  for (int round = 0; round < 30'000; ++round)
+    build.stored({"gcc", "-I/nix/q7ZtB0xkW3pLm9", "abcdef" + std::to_string(1'000'000 + round)});
+  CHECK(build.run("gcc -DID=q7ZtB0xkW3pLm9") == "gcc -DID=q7ZtB0xkW3pLm9");
+}
+
+TEST_CASE("harmless texts are kept in bounded memory, and only for their version") {
+  HarmlessTexts texts;
+  texts.add("first", 1);
+  CHECK(texts.contains("first", 1));
+  CHECK_FALSE(texts.contains("firs", 1));
+  CHECK_FALSE(texts.contains("first", 2));
+  texts.add("second", 2);
+  CHECK_FALSE(texts.contains("first", 2));
+  for (int number = 0; number < 40'000; ++number) texts.add(std::to_string(number), 2);
+  CHECK_FALSE(texts.contains("second", 2));
+  CHECK(texts.contains("39999", 2));
+}
+
 TEST_CASE("a plain word, a setting or a temporary file's name does not mask the paths that hold it") {
   MaskedBuild build;
   build.run("echo test 'PASS: test' x86_64 'CC gen/a1B2c3D4e5.o' /tmp/tmp.Zk3x9QpL/list");

@@ -97,6 +97,7 @@ class ArgumentMasker {
 
   void mask(std::string_view program, std::span<std::string> words) {
     kind_ = kind_of_program(program);
+    if (kind_ == ProgramKind::toolchain) return mask_flags(words);
     std::string before;
     bool after_compiler = false;
     for (std::string& word : words) {
@@ -119,6 +120,15 @@ class ArgumentMasker {
   }
 
  private:
+  void mask_flags(std::span<std::string> words) const {
+    std::string_view previous;
+    for (std::string& word : words) {
+      if (word.empty()) continue;
+      mask_flag(word, previous);
+      previous = word;
+    }
+  }
+
   // Returns true if `word` is the program that a wrapper or shell runs. The words after it are then judged as
   // that program's arguments.
   bool accept_as_program(const std::string& word, std::string_view previous) {
@@ -154,11 +164,13 @@ class ArgumentMasker {
   // such as -Xclang, or to a script.
   void mask_flag(std::string& word, std::string_view previous) const {
     constexpr std::string_view kLongForm = "--define-macro";
-    const bool macro = previous == "-D" || previous == kLongForm || word.starts_with("-D") ||
-                       previous == "/D" || word.starts_with("/D") || word.starts_with("-Wp,-D") ||
-                       word.starts_with(kLongForm);
+    const std::string_view text = word;
+    const bool macro = previous == "-D" || previous == kLongForm || text.starts_with("-D") ||
+                       previous == "/D" || text.starts_with("/D") || text.starts_with("-Wp,-D") ||
+                       text.starts_with(kLongForm);
+    if (!macro) return;
     const size_t equals = word.find('=', word.starts_with(kLongForm) ? kLongForm.size() + 1 : 0);
-    if (macro && equals != word.npos && context_.may_be_secret(std::string_view(word).substr(equals + 1)))
+    if (equals != word.npos && context_.may_be_secret(std::string_view(word).substr(equals + 1)))
       mask_from(word, equals + 1, true);
   }
 

@@ -81,11 +81,12 @@ void Masker::learn_variables(std::span<const std::string> variables, const std::
   for (const std::string& entry : variables) {
     const size_t equals = entry.find('=');
     if (equals == entry.npos) continue;
-    std::string value = entry.substr(equals + 1);
+    const std::string_view value = std::string_view(entry).substr(equals + 1);
     if (names_a_secret(std::string_view(entry).substr(0, equals))) {
       learn(value);
     } else if (value.find("://") != value.npos) {
-      mask_named_secrets(value, true, learn);
+      std::string url(value);
+      mask_named_secrets(url, true, learn);
     }
   }
 }
@@ -94,17 +95,25 @@ std::vector<std::string> Masker::mask_command(const std::string& program, const 
                                               const std::string& cwd) {
   std::vector<std::string> argv = executed.argv;
   learn_variables(executed.variables, cwd);
+  const uint64_t version_at_start = version();
+  std::vector<bool> harmless(argv.size());
+  for (size_t index = 0; index < argv.size(); ++index)
+    harmless[index] = harmless_words_.contains(argv[index], version_at_start);
   // The allowlist must read a script as the shell will, so named secrets are only learnt here, and masked
   // afterwards.
   bool named = false;
-  mask_named_secrets(argv, [&](std::string_view value) {
+  const auto learn = [&](std::string_view value) {
     const bool secret = learn_secret(value, cwd);
     named |= secret;
     return secret;
-  });
+  };
+  mask_named_secrets(argv, learn, harmless);
   if (named) argv = executed.argv;
   if (options_.arguments == Arguments::safe && !argv.empty()) {
-    note_stored(mask_known(cwd));
+    if (!harmless_words_.contains(cwd, version())) {
+      std::string directory = cwd;
+      finish_word(directory);
+    }
     const AllowlistContext context{
         [&](std::string_view path) { return exists(cwd, path); },
         [&](std::string_view value) { return may_be_secret(value, cwd); },
@@ -115,23 +124,40 @@ std::vector<std::string> Masker::mask_command(const std::string& program, const 
     mask_unknown_arguments(program, std::span(argv).subspan(name + 1), context);
   }
   if (named) mask_named_secrets(argv, [&](std::string_view value) { return is_secret(value, cwd); });
-  for (std::string& word : argv) {
-    word = mask_known(std::move(word));
-    note_stored(word);
+  for (size_t index = 0; index < argv.size(); ++index) {
+    const bool as_before = version() == version_at_start && argv[index] == executed.argv[index];
+    if (!harmless[index] || !as_before) finish_word(argv[index]);
   }
   return argv;
 }
 
+void Masker::finish_word(std::string& word) {
+  const uint64_t checked_at = version();
+  const bool masked = mask_known_in(word);
+  note_stored(word);
+  if (!masked && word.size() <= HarmlessTexts::kMaxLength && !has_named_secret(word))
+    harmless_words_.add(word, checked_at);
+}
+
+bool Masker::mask_known_in(std::string& text) const {
+  const bool secret = secrets_.mask_in(text);
+  return random_tokens_.mask_in(text) || secret;
+}
+
 std::string Masker::mask_known(std::string text) const {
-  secrets_.mask_in(text);
-  random_tokens_.mask_in(text);
+  mask_known_in(text);
   return text;
 }
 
 // A program may try any of its arguments as a path, and a makefile may make a target of one.
 void Masker::mask_name(std::string& name) {
-  mask_named_secrets(name, true, [](std::string_view value) { return !is_setting(value); });
-  name = mask_known(std::move(name));
+  if (harmless_names_.contains(name, version())) return;
+  bool named = false;
+  mask_named_secrets(name, true, [&](std::string_view value) {
+    named = true;
+    return !is_setting(value);
+  });
+  if (!mask_known_in(name) && !named) harmless_names_.add(name, version());
 }
 
 void Masker::mask(Fact& fact) {

@@ -12,6 +12,7 @@
 #include <array>
 #include <span>
 
+#include "attribute/masking/harmless_texts.h"
 #include "attribute/masking/value_set.h"
 #include "model/events.h"
 #include "model/facts.h"
@@ -57,12 +58,22 @@ class Masker {
   void learn_unknown(std::string_view value, bool named, const std::string& cwd);
   [[nodiscard]] bool may_be_secret(std::string_view value, const std::string& cwd) const;
   void note_stored(std::string_view text);
+  // The last step for a word of a command: masks the remembered values, and notes the tokens that are left.
+  void finish_word(std::string& word);
+  // Returns false if `text` holds no remembered value.
+  bool mask_known_in(std::string& text) const;
+  // Rises whenever a text that was harmless may need to be looked at again.
+  [[nodiscard]] uint64_t version() const {
+    return secrets_.changes() + random_tokens_.changes() + stored_tokens_.turnovers();
+  }
 
   MaskOptions options_;
   ValueSet secrets_;        // Values whose option or variable has a secret's name.
   ValueSet random_tokens_;  // From unknown words. A separate set, so that they cannot evict the secrets.
   ValueSet plain_values_;   // Also from unknown words, but masked only as the whole value of a macro.
   ValueSet stored_tokens_;  // Random tokens that were first seen in a harmless place, such as a directory.
+  // These hold no named secret and no remembered value. The tokens of the words are in `stored_tokens_` too.
+  HarmlessTexts harmless_words_, harmless_names_;
 };
 
 }  // namespace ktrace::attribute

@@ -34,8 +34,8 @@ bool is_known_token(std::string_view word) {
 
 // A compiler's -fno-foo-token and -DHAS_KEY are switches, not options with a secret after them.
 bool is_secret_option(std::string_view word) {
-  const bool one_word = word.starts_with('-') &&
-                        std::ranges::all_of(word.substr(1), [](char c) { return c >= 'a' && c <= 'z'; });
+  if (word.size() <= 2 || word[0] != '-') return false;
+  const bool one_word = std::ranges::all_of(word.substr(1), [](char c) { return c >= 'a' && c <= 'z'; });
   const bool long_option = word.starts_with("--") && std::ranges::all_of(word, is_name_character);
   return (one_word || long_option) && names_a_secret(word);
 }
@@ -100,13 +100,27 @@ TextSpan secret_at(std::string_view text, TextSpan name, bool script) {
 
 // Where a secret begins in `word`, going by the program and the word before. npos if none does.
 size_t secret_by_position(std::string_view program, std::string_view before, std::string_view word) {
-  if (is_secret_option(before) && !is_another_option(word)) return 0;
-  if (has_word(kWithPasswordOption, program))
-    return before == "-p" ? 0 : word.starts_with("-p") ? 2 : word.npos;
+  if (!is_another_option(word) && is_secret_option(before)) return 0;
+  if ((before == "-p" || word.starts_with("-p")) && has_word(kWithPasswordOption, program))
+    return before == "-p" ? 0 : 2;
+  if (program != kWithUserOption) return word.npos;
   const bool user = before == "--user" || word.starts_with("-u") ||
                     (before.starts_with('-') && !before.starts_with("--") && before.ends_with('u'));
   const size_t colon = word.find(':');
-  return program == kWithUserOption && user && colon != word.npos ? colon + 1 : word.npos;
+  return user && colon != word.npos ? colon + 1 : word.npos;
+}
+
+// The next secret in `text`, starting from `at`, which is left at the end of the secret's name. Empty if
+// there is none.
+TextSpan next_secret(std::string_view text, size_t& at, bool script) {
+  for (; at < text.size(); ++at) {
+    const size_t from = at;
+    while (at < text.size() && is_name_character(text[at])) ++at;
+    if (at == from) continue;
+    const TextSpan secret = secret_at(text, {from, at}, script);
+    if (secret.from != secret.to && !(script && text[secret.from] == '$')) return secret;
+  }
+  return {};
 }
 
 }  // namespace
@@ -115,27 +129,33 @@ void mask_named_secrets(std::string& text, bool script, const SecretFilter& shou
   std::string masked;
   size_t copied = 0;
   for (size_t at = 0; at < text.size(); ++at) {
-    const size_t from = at;
-    while (at < text.size() && is_name_character(text[at])) ++at;
-    if (at == from) continue;
-    const TextSpan secret = secret_at(text, {from, at}, script);
+    const TextSpan secret = next_secret(text, at, script);
     const std::string_view value = std::string_view(text).substr(secret.from, secret.to - secret.from);
-    if (value.empty() || (script && value.starts_with('$')) || !should_mask(value)) continue;
+    if (value.empty() || !should_mask(value)) continue;
     masked.append(text, copied, secret.from - copied).append(kMask);
     at = copied = secret.to;
   }
   if (copied > 0) text = masked.append(text, copied);
 }
 
-void mask_named_secrets(std::span<std::string> argv, const SecretFilter& should_mask) {
+bool has_named_secret(std::string_view text) {
+  return std::ranges::any_of(std::array{false, true}, [&](bool script) {
+    size_t at = 0;
+    return next_secret(text, at, script).to != 0;
+  });
+}
+
+void mask_named_secrets(std::span<std::string> argv, const SecretFilter& should_mask,
+                        const std::vector<bool>& searched) {
   if (argv.empty()) return;
   const std::string program(base_name(argv[0]));
   std::string_view before;
-  for (std::string& word : argv) {
+  for (size_t index = 0; index < argv.size(); ++index) {
+    std::string& word = argv[index];
     const size_t start = secret_by_position(program, before, word);
     if (start < word.size() && should_mask(std::string_view(word).substr(start))) {
       word.replace(start, std::string::npos, kMask);
-    } else {
+    } else if (searched.empty() || !searched[index]) {
       const bool script = before.starts_with('-') && before.ends_with('c') && program.ends_with("sh");
       mask_named_secrets(word, script, should_mask);
     }

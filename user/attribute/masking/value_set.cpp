@@ -20,7 +20,11 @@ void ValueSet::add(std::string_view value) {
   constexpr size_t kGenerationBytes = 1 << 20, kEntryOverheadBytes = 100, kMaxValueLength = 8 << 10;
   value = value.substr(0, kMaxValueLength);
   if (value.size() < kMinValueLength || generations_[0].values.contains(value)) return;
-  if (generations_[0].bytes > kGenerationBytes) generations_[1] = std::exchange(generations_[0], {});
+  ++changes_;
+  if (generations_[0].bytes > kGenerationBytes) {
+    generations_[1] = std::exchange(generations_[0], {});
+    ++turnovers_;
+  }
   Generation& newer = generations_[0];
   newer.values.emplace(value);
   newer.bytes += value.size() + kEntryOverheadBytes;
@@ -46,8 +50,8 @@ size_t ValueSet::length_at(std::string_view text) const {
   return longest;
 }
 
-void ValueSet::mask_in(std::string& text) const {
-  if (generations_[0].values.empty()) return;
+bool ValueSet::mask_in(std::string& text) const {
+  if (generations_[0].values.empty()) return false;
   std::string masked;
   size_t done = 0;  // The text before this has been copied or masked. Values may overlap.
   for (size_t at = 0; at + kMinValueLength <= text.size(); ++at) {
@@ -57,6 +61,7 @@ void ValueSet::mask_in(std::string& text) const {
     done = std::max(done, at + length);
   }
   if (done > 0) text = masked.append(text, done);
+  return done > 0;
 }
 
 }  // namespace ktrace::attribute

@@ -21,8 +21,13 @@ class ValueSet {
 
   [[nodiscard]] bool contains(std::string_view value) const;
 
-  // Replaces each value that stands anywhere in `text` with the mask.
-  void mask_in(std::string& text) const;
+  // Replaces each value that stands anywhere in `text` with the mask. Returns false if there is none.
+  bool mask_in(std::string& text) const;
+
+  // These count the calls of `add` that changed the set, and those that began a new generation. Until the
+  // next generation, adding a value a second time changes nothing.
+  [[nodiscard]] uint64_t changes() const { return changes_; }
+  [[nodiscard]] uint64_t turnovers() const { return turnovers_; }
 
  private:
   static constexpr size_t kPrefixHashes = 1 << 18;
@@ -40,6 +45,7 @@ class ValueSet {
   [[nodiscard]] size_t length_at(std::string_view text) const;
 
   std::array<Generation, 2> generations_;  // The newer first.
+  uint64_t changes_ = 0, turnovers_ = 0;
 };
 
 }  // namespace ktrace::attribute

@@ -30,6 +30,8 @@ constexpr size_t kMinKeyLength = 12;
 
 char lowered(char letter) { return static_cast<char>(letter | ('a' - 'A')); }
 
+bool is_vowel(char c) { return c == 'a' || c == 'e' || c == 'i' || c == 'o' || c == 'u' || c == 'y'; }
+
 bool is_path_character(char c) {
   return is_letter_or_digit(c) || std::string_view("/._-+,~@").find(c) != std::string_view::npos;
 }
@@ -38,9 +40,11 @@ bool is_path_character(char c) {
 bool is_unusual_pair(char first, char second) {
   if (is_digit(first) || is_digit(second)) return is_digit(first) != is_digit(second);
   if (first >= 'a' && second < 'a') return true;
-  const std::string pair = {lowered(first), lowered(second)};
-  return pair.find_first_of("aeiouy") == std::string::npos &&
-         kUsualPairs.find(pair) == std::string_view::npos;
+  if (is_vowel(lowered(first)) || is_vowel(lowered(second))) return false;
+  for (size_t at = 0; at < kUsualPairs.size(); at += 3) {
+    if (kUsualPairs[at] == lowered(first) && kUsualPairs[at + 1] == lowered(second)) return false;
+  }
+  return true;
 }
 
 // Random text has an unusual pair at about every second place, and names at well under every fourth.
