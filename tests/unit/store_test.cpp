@@ -168,6 +168,26 @@ TEST_CASE("every fact comes back from a file as it went in") {
   }
 }
 
+TEST_CASE("the last version of a fact is stored, in whatever transaction each version comes") {
+  const TemporaryFolder folder;
+  const StoredFacts early = RandomFacts(7).recording(200), other = RandomFacts(8).recording(200);
+  const size_t in_a_write = GENERATE(size_t{1}, size_t{50}, size_t{1000});
+  StoredFacts expected{early.run, {early.facts.begin(), early.facts.begin() + 200}};
+  std::vector<Fact> facts;
+  for (size_t index = 0; index < 200; ++index) {
+    facts.push_back(early.facts[index]);
+    // The new version follows at once, or long after.
+    const size_t replaced = index % 2 == 0 ? index : index / 2;
+    if (index % 7 == 0) facts.push_back(expected.facts[replaced] = other.facts[replaced]);
+  }
+  store::Writer writer(folder.file("a", ""), early.run);
+  for (size_t at = 0; at < facts.size(); at += in_a_write)
+    writer.write(std::span(facts).subspan(at, std::min(in_a_write, facts.size() - at)), early.run);
+  writer.close();
+  store::open_reader(folder.file("a"))->check_all();
+  CHECK(same_facts(StoredFacts::read(folder.file("a")), expected));
+}
+
 TEST_CASE("SQL spells each command as a shell would need it typed") {
   const TemporaryFolder folder;
   StoredFacts written = RandomFacts(1).recording(200);

@@ -5,6 +5,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <charconv>
 #include <cstring>
@@ -102,12 +103,19 @@ std::vector<std::string> wrapped(std::string_view text, size_t width) {
   return lines;
 }
 
+bool is_plain_shell_word(std::string_view word) {
+  static constexpr auto kPlain = [] {
+    std::array<bool, 256> plain{};
+    for (const char c :
+         std::string_view("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"))
+      plain.at(static_cast<unsigned char>(c)) = true;
+    return plain;
+  }();
+  return !word.empty() && std::all_of(word.begin(), word.end(), [](unsigned char c) { return kPlain[c]; });
+}
+
 std::string shell_word(std::string_view word) {
-  const auto plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
-           std::string_view("_-+=/.,:@%").find(c) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
+  if (is_plain_shell_word(word)) return std::string(word);
   std::string quoted = "'";
   for (const char& c : word) quoted += c == '\'' ? std::string_view(R"('\'')") : std::string_view(&c, 1);
   return quoted + "'";
@@ -115,7 +123,7 @@ std::string shell_word(std::string_view word) {
 
 std::string shell_line(std::span<const std::string> words) {
   std::string line;
-  for (const std::string& word : words) line += (line.empty() ? "" : " ") + shell_word(word);
+  for (const std::string& word : words) line.append(line.empty() ? "" : " ").append(shell_word(word));
   return line;
 }
 

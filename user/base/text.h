@@ -23,6 +23,9 @@ std::string elide(std::string_view text, size_t width);
 // itself.
 std::vector<std::string> wrapped(std::string_view text, size_t width);
 
+// True if a POSIX shell needs no quotes round the word.
+bool is_plain_shell_word(std::string_view word);
+
 // Quotes a word for a POSIX shell, if it needs quoting.
 std::string shell_word(std::string_view word);
 std::string shell_line(std::span<const std::string> words);

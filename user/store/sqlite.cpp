@@ -12,6 +12,12 @@ namespace {
 constexpr size_t kLongestPath = 480;  // SQLite has room for 512 bytes, with a suffix.
 constexpr int kLongestValue = 16 << 20;
 
+// SQLite would take a lock at each allocation, to keep statistics that nobody reads. This must come before
+// any other use of it.
+void configure_sqlite() {
+  [[maybe_unused]] static const int result = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 // SQLite's own VFS would make a path absolute, which fails in a deep directory, and would resolve its links,
 // which defeats the O_NOFOLLOW with which it opens each file.
 const char* plain_path_vfs() {
@@ -39,6 +45,7 @@ std::string uri_of(std::string_view path) {
 }  // namespace
 
 Database::Database(std::string path, Use use) : path_(std::move(path)), writable_(use == Use::write) {
+  configure_sqlite();
   if (path_.size() > kLongestPath)
     folder_ = Fd(open(std::string(dir_name(path_)).c_str(), O_PATH | O_CLOEXEC));
   const std::string uri =
@@ -60,6 +67,7 @@ Database::Database(std::string path, Use use) : path_(std::move(path)), writable
 }
 
 Database::Database(Temporary /*tag*/) : writable_(true) {
+  configure_sqlite();
   sqlite3* handle = nullptr;
   const int result = sqlite3_open_v2("", &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(handle);

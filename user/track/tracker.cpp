@@ -25,7 +25,14 @@ uint64_t command_hash(const std::vector<std::string>& whole, const std::vector<s
     std::random_device random;
     return std::to_string(random()) + std::to_string(random()) + std::to_string(random());
   }();
-  return hash_text(join(whole, std::string_view("\0", 1)).insert(0, whole == masked ? "" : salt));
+  const std::string_view prefix = whole == masked ? std::string_view() : salt;
+  size_t bytes = prefix.size();
+  for (const std::string& word : whole) bytes += word.size() + 1;
+  // The words, with a NUL between each two.
+  std::string text(whole.empty() ? bytes : bytes - 1, '\0');
+  size_t at = prefix.copy(text.data(), prefix.size());
+  for (const std::string& word : whole) at += word.copy(&text[at], word.size()) + 1;
+  return hash_text(text);
 }
 
 }  // namespace
@@ -74,6 +81,7 @@ Process* Tracker::apply(const Event& event) {
     process.cwd = moved->cwd;
   } else if (const auto* used = std::get_if<UsageDelta>(&event.what)) {
     process.image.counters += used->counters;
+    if (process.image.calls.empty()) process.image.calls.reserve(used->calls.size());
     merge_calls(process.image.calls, used->calls);
     process.changed = true;
   } else if (std::holds_alternative<ThreadStarted>(event.what)) {
@@ -86,7 +94,7 @@ Process* Tracker::apply(const Event& event) {
   } else if (process.is_ended_by(event)) {
     process.image.end = std::max(event.time - origin_, process.image.start);
     process.image.wait_status = process.wait_status;
-    emit_image(process, std::exchange(process.image, {}));
+    emit_image(process, std::move(process.image));
     processes_.erase(event.process);
     return nullptr;
   } else if (std::holds_alternative<ThreadGone>(event.what)) {

@@ -5,14 +5,18 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/hash.h"
+#include "base/text.h"
 
 namespace ktrace::store::format2 {
 namespace {
 
 constexpr std::string_view kManifest = "manifest";
 constexpr size_t kMostColumns = 128;
+constexpr size_t kMostParameters = 999;  // Of one statement, before SQLite 3.32.
+constexpr size_t kMostRowsInBatch = 32, kMostHeldBytes = 256 << 10;
 
 // The table's name goes into it, so that one table's page cannot pass for another's.
 int64_t checksum_of(std::string_view table, Cells cells) {
@@ -44,9 +48,9 @@ Cells read_checked(const Database& database, std::string_view table, const RowCu
   return values;
 }
 
-std::string insert_sql(const Database& database, std::string_view on_conflict, const std::string& table) {
-  const std::vector<char> marks(columns_in(database, table).size(), '?');
-  return fmt::format("INSERT OR {} INTO {} VALUES ({})", on_conflict, table, fmt::join(marks, ","));
+std::string insert_sql(std::string_view on_conflict, std::string_view table, size_t columns, size_t rows) {
+  const std::string row = fmt::format("({})", fmt::join(std::vector(columns, '?'), ","));
+  return fmt::format("INSERT OR {} INTO {} VALUES {}", on_conflict, table, join(std::vector(rows, row), ","));
 }
 
 TableExtent extent_of(const Database& database, const Manifest& manifest, std::string_view table) {
@@ -77,35 +81,78 @@ std::string create_manifest_sql() {
 TableWriter::TableWriter(const Database& database, std::string name)
     : database_(database),
       name_(std::move(name)),
-      insert_(database, insert_sql(database, "IGNORE", name_)),
-      replace_(database, insert_sql(database, "REPLACE", name_)) {}
+      columns_(columns_in(database, name_).size()),
+      cells_in_batch_(columns_ * std::min(kMostRowsInBatch, kMostParameters / columns_)) {}
 
 void TableWriter::put(Cells cells) {
-  const int64_t checksum = checksum_of(name_, cells);
-  insert_.bind(cells, checksum).step();
-  if (database_.changes() == 0) {
-    replace_.bind(cells, checksum).step();
-  } else {
-    extent_ = {extent_.rows + 1, std::max(extent_.last_id, cells[0].number)};
+  for (const Cell& cell : cells) {
+    held_.push_back(cell);
+    if (cell.bytes.empty()) continue;
+    held_.back().number = std::ssize(held_bytes_);
+    held_bytes_ += cell.bytes;
   }
+  held_.push_back(Cell::integer(checksum_of(name_, cells)));
+  extent_.last_id = std::max(extent_.last_id, cells[0].number);
+  if (held_.size() == cells_in_batch_ || held_bytes_.size() > kMostHeldBytes) flush();
+}
+
+void TableWriter::flush() {
+  for (Cell& cell : held_) {
+    if (!cell.bytes.empty()) cell.bytes = {held_bytes_.data() + cell.number, cell.bytes.size()};
+  }
+  if (held_.size() == cells_in_batch_) {
+    store(for_batch_, held_);
+  } else {
+    for (size_t at = 0; at < held_.size(); at += columns_)
+      store(for_one_, Cells(held_).subspan(at, columns_));
+  }
+  held_.clear();
+  held_bytes_.clear();
+}
+
+// REPLACE alone would not tell how many of the rows are new.
+void TableWriter::store(Statements& statements, Cells cells) {
+  const size_t rows = cells.size() / columns_;
+  const auto run = [&](std::optional<Statement>& statement, std::string_view on_conflict) {
+    if (!statement) statement.emplace(database_, insert_sql(on_conflict, name_, columns_, rows));
+    statement->bind(cells).step();
+  };
+  run(statements.insert, "IGNORE");
+  const int added = database_.changes();
+  extent_.rows += added;
+  if (std::cmp_less(added, rows)) run(statements.replace, "REPLACE");
 }
 
 void TableWriter::clear() {
-  database_.execute("DELETE FROM " + name_ + " WHERE 1");
+  flush();
+  // Before the first commit, the table may have the rows of an earlier writer.
+  if (extent_.rows == 0 && has_committed()) return;
+  if (!delete_all_) delete_all_.emplace(database_, "DELETE FROM " + name_ + " WHERE 1");
+  delete_all_->step();
   extent_ = {};
+}
+
+void TableWriter::rolled_back() {
+  held_.clear();
+  held_bytes_.clear();
+  extent_ = committed_.value_or(TableExtent());
 }
 
 ManifestWriter::ManifestWriter(const Database& database)
     : table_(database, std::string(kManifest)), definitions_(definitions_in(database)) {}
 
 void ManifestWriter::write(std::span<TableWriter* const> tables) {
+  for (TableWriter* table : tables) table->flush();
   Id id = 0;
   for (const auto& [name, definition] : definitions_) {
+    ++id;
     const auto table = std::ranges::find(tables, name, &TableWriter::name);
     const TableExtent extent = table != tables.end() ? (*table)->extent() : TableExtent();
-    table_.put(std::array{Cell::integer(++id), Cell::text(name), Cell::integer(definition),
+    if (table != tables.end() ? !(*table)->has_new_extent() : table_.has_committed()) continue;
+    table_.put(std::array{Cell::integer(id), Cell::text(name), Cell::integer(definition),
                           Cell::integer(extent.rows), Cell::integer(extent.last_id)});
   }
+  table_.flush();
 }
 
 Manifest read_manifest(const Database& database) {

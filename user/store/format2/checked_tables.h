@@ -26,36 +26,61 @@ std::string create_manifest_sql();
 struct TableExtent {
   int64_t rows = 0;
   Id last_id = 0;
+
+  bool operator==(const TableExtent&) const = default;
 };
 
+// Holds rows back, and inserts several with one statement: for a short row, running a statement costs more
+// than storing the row.
 class TableWriter {
  public:
   TableWriter(const Database& database, std::string name);
 
   // Replaces any row that has the same id.
   void put(Cells cells);
+  // Stores the rows that were held back. Call it before the transaction ends.
+  void flush();
   void clear();
 
   // Call one of these after each transaction.
   void committed() { committed_ = extent_; }
-  void rolled_back() { extent_ = committed_; }
+  void rolled_back();
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  // Rows that are held back count in `last_id`, but not yet in `rows`.
   [[nodiscard]] TableExtent extent() const { return extent_; }
+  // True if the extent has changed since the last commit, or if there has been no commit.
+  [[nodiscard]] bool has_new_extent() const { return committed_ != extent_; }
+  [[nodiscard]] bool has_committed() const { return committed_.has_value(); }
 
  private:
+  // For a fixed number of rows. Each is prepared when it is first needed.
+  struct Statements {
+    std::optional<Statement> insert, replace;
+  };
+
+  void store(Statements& statements, Cells cells);
+
   const Database& database_;
   std::string name_;
-  Statement insert_, replace_;
-  TableExtent extent_, committed_;
+  size_t columns_, cells_in_batch_;
+  Statements for_one_, for_batch_;
+  std::optional<Statement> delete_all_;
+  // With their checksums. Until the flush, the `number` of a text or a blob is its place in `held_bytes_`.
+  std::vector<Cell> held_;
+  std::string held_bytes_;
+  TableExtent extent_;
+  std::optional<TableExtent> committed_;
 };
 
 class ManifestWriter {
  public:
   explicit ManifestWriter(const Database& database);
 
-  // Call last in each transaction, with every table.
+  // Call last in each transaction, with every table. It flushes them.
   void write(std::span<TableWriter* const> tables);
+  void committed() { table_.committed(); }
+  void rolled_back() { table_.rolled_back(); }
 
  private:
   TableWriter table_;

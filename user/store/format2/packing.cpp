@@ -1,9 +1,8 @@
 #include "store/format2/packing.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <protozero/buffer_string.hpp>
 #include <utility>
 
@@ -15,6 +14,16 @@ namespace {
 
 void append_varint(std::string& bytes, int64_t number) {
   protozero::add_varint_to_buffer(&bytes, static_cast<uint64_t>(number));
+}
+
+// In decimal, each followed by a space.
+void append_ids(std::string& text, std::span<const Id> ids) {
+  constexpr size_t kLongestId = 21;
+  const size_t start = text.size();
+  text.resize(start + ids.size() * kLongestId, ' ');
+  char* end = &text[start];
+  for (const Id id : ids) end = std::to_chars(end, end + kLongestId, id).ptr + 1;
+  text.resize(static_cast<size_t>(end - text.data()));
 }
 
 // Of an entry's N numbers, the first `counts` are counts, and the rest are times. The very first is mostly
@@ -44,29 +53,51 @@ constexpr size_t kCountsOfACall = 2, kCountsOfAPlace = 3;
 
 }  // namespace
 
+// The same as split(shell_line(argv), ' '), but a word that needs no quotes is not copied.
+void Packer::cut_into_words(std::span<const std::string> argv) {
+  words_.clear();
+  quoted_.clear();
+  for (const std::string& word : argv) {
+    if (is_plain_shell_word(word)) {
+      words_.emplace_back(word);
+    } else {
+      std::ranges::copy(split(quoted_.emplace_back(shell_word(word)), ' '), std::back_inserter(words_));
+    }
+  }
+}
+
+// Appends the ids in `run_` to a command's list.
+void Packer::end_run(std::string& list) {
+  constexpr size_t kShortestRun = 3;
+  if (run_.size() < kShortestRun) {
+    append_ids(list, run_);
+  } else {
+    run_text_.clear();
+    append_ids(run_text_, run_);
+    append_ids(list, std::array{-strings_.id_of(run_text_)});
+  }
+  run_.clear();
+}
+
 ProgramRow Packer::pack(const Program& program) {
   // A source's name comes up in each command of its recipe, and should not count as common for that.
   constexpr int64_t kCommonUses = 24;
-  constexpr size_t kShortestRun = 3;
   // SQL copies the rest of a list at each id, so a long command is all runs, and no run is long.
   constexpr size_t kLongestList = 256;
   ProgramRow row{program.id, program.command_hash, ""};
-  std::string run;
-  size_t run_words = 0;
-  const auto end_run = [&] {
-    row.words += std::exchange(run_words, 0) < kShortestRun ? run : fmt::format("-{} ", strings_.id_of(run));
-    run.clear();
-  };
-  const std::string line = shell_line(program.argv);
-  const std::vector<std::string_view> words = split(line, ' ');
-  for (const std::string_view word : words) {
+  cut_into_words(program.argv);
+  run_.clear();
+  for (const std::string_view word : words_) {
     const auto [id, uses] = strings_.use(Cell::text(word));
-    const bool common = uses >= kCommonUses || words.size() > kLongestList;
-    if (!common || run_words == kLongestList) end_run();
-    (common ? run : row.words).append(std::to_string(id)).push_back(' ');
-    run_words += common ? 1 : 0;
+    const bool common = uses >= kCommonUses || words_.size() > kLongestList;
+    if (!common || run_.size() == kLongestList) end_run(row.words);
+    if (common) {
+      run_.push_back(id);
+    } else {
+      append_ids(row.words, std::array{id});
+    }
   }
-  end_run();
+  end_run(row.words);
   return row;
 }
 

@@ -10,6 +10,7 @@
 // process to the next, and are stored once.
 #pragma once
 
+#include <deque>
 #include <span>
 
 #include "store/format2/string_table.h"
@@ -27,9 +28,16 @@ class Packer {
   BlameRow pack(const BlameSet& set);
 
  private:
+  void cut_into_words(std::span<const std::string> argv);
+  void end_run(std::string& list);
   void share(PackedList& list);
 
   StringTable& strings_;
+  // These are kept between calls only for their memory.
+  std::vector<std::string_view> words_;
+  std::deque<std::string> quoted_;  // `words_` points into these.
+  std::vector<Id> run_;
+  std::string run_text_;
 };
 
 WarningRow pack_warning(Id id, const Warning& warning);

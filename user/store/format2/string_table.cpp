@@ -19,23 +19,23 @@ StringTable::Entry StringTable::use(const Cell& value) {
   constexpr size_t kGeneration = 50'000;
   const XXH128_hash_t hash = XXH3_128bits_withSeed(value.bytes.data(), value.bytes.size(),
                                                    seed_ + static_cast<uint64_t>(value.type));
-  const Key key(hash.low64, hash.high64);
-  auto found = recent_.find(key);
-  if (found == recent_.end()) {
-    const auto old = older_.find(key);
-    const Entry entry = old != older_.end() ? old->second : Entry{table_.extent().last_id + 1};
-    if (old == older_.end()) table_.put(std::array{Cell::integer(entry.id), value});
+  const auto matches = [&](const Known& known) { return known.high_hash == hash.high64; };
+  Known* found = recent_.find(hash.low64, matches);
+  if (found == nullptr) {
+    const Known* old = older_.find(hash.low64, matches);
+    const Entry entry = old != nullptr ? old->entry : Entry{table_.extent().last_id + 1};
+    if (old == nullptr) table_.put(std::array{Cell::integer(entry.id), value});
     if (recent_.size() == kGeneration) older_ = std::exchange(recent_, {});
-    found = recent_.emplace(key, entry).first;
+    found = &recent_.insert(hash.low64, {hash.high64, entry});
   }
-  ++found->second.uses;
-  return found->second;
+  ++found->entry.uses;
+  return found->entry;
 }
 
 void StringTable::forget() {
-  const auto is_gone = [last = table_.extent().last_id](const auto& each) { return each.second.id > last; };
-  std::erase_if(recent_, is_gone);
-  std::erase_if(older_, is_gone);
+  const auto is_gone = [last = table_.extent().last_id](const Known& each) { return each.entry.id > last; };
+  recent_.erase_if(is_gone);
+  older_.erase_if(is_gone);
 }
 
 }  // namespace ktrace::store::format2

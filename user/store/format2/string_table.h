@@ -1,8 +1,7 @@
 // Writes the table `string`, and gives each text the id of its one row.
 #pragma once
 
-#include <unordered_map>
-
+#include "base/flat_table.h"
 #include "store/format2/checked_tables.h"
 
 namespace ktrace::store::format2 {
@@ -29,16 +28,17 @@ class StringTable {
   TableWriter& table() { return table_; }
 
  private:
-  using Key = std::pair<uint64_t, uint64_t>;  // A hash of 128 bits.
-  struct KeyHash {
-    size_t operator()(const Key& key) const { return key.first; }
+  // A text is known by a hash of 128 bits. The table has the low half.
+  struct Known {
+    uint64_t high_hash = 0;
+    Entry entry;
   };
 
   TableWriter table_;
   uint64_t seed_;
   // To bound memory, a text that has gone unused for a whole generation is forgotten, and may get a second
   // row.
-  std::unordered_map<Key, Entry, KeyHash> recent_, older_;
+  FlatTable<Known> recent_, older_;
 };
 
 }  // namespace ktrace::store::format2

@@ -68,10 +68,12 @@ class Writer::Tables {
 
   void committed() {
     for (TableWriter* each : all_) each->committed();
+    manifest_.committed();
   }
 
   void rolled_back() {
     for (TableWriter* each : all_) each->rolled_back();
+    manifest_.rolled_back();
     strings_.forget();
   }
 
