@@ -34,6 +34,7 @@ def test_one_copy_gives_the_rows_of_the_real_recording(saved_make):
     costs = play("-o", "played.db")
     assert costs["losses"] == {}
     assert min(costs[key] for key in ("events", "events_per_s", "cpu_s", "peak_memory_bytes")) > 0
+    assert 0 < costs["copying_cpu_s"] < costs["reader_cpu_s"]
     assert {"a.o", "b.o", "c.o"} < {row["name"] for row in rows("recipe", "played.db")}
     for view in ("recipe", "compile", "tool", "process", "syscall", "dir"):
         assert rows(view, "played.db") == rows(view, "stream.db"), view

@@ -78,6 +78,7 @@ void print_costs(const PlayResult& result, Nanos wall) {
       {"wall_s", to_seconds(wall)},
       {"cpu_s", to_seconds(process_cpu_now())},
       {"reader_cpu_s", to_seconds(thread_cpu_now())},
+      {"copying_cpu_s", to_seconds(result.copying_cpu)},
       {"peak_memory_bytes", peak_memory_bytes()},
       {"max_lag_s", result.max_lag ? nlohmann::ordered_json(to_seconds(*result.max_lag)) : nullptr},
       {"losses", losses}};

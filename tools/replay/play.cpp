@@ -84,6 +84,7 @@ PlayResult play(const Stream& stream, const PlayOptions& options, record::Destin
   });
   result.write_error = pipeline.stop();
   result.events = source.events_played();
+  result.copying_cpu = source.own_cpu();
   result.virtual_time = source.now();
   return result;
 }

@@ -24,6 +24,7 @@ struct PlayResult {
   Run totals;  // With the losses of all segments.
   int64_t events = 0;
   Nanos virtual_time{};
+  Nanos copying_cpu{};  // What the replay itself spent on making the events.
   // With a speed: the furthest that the reader fell behind, in real time. A real source's buffer would have
   // had to hold the events of that long.
   std::optional<Nanos> max_lag{};

@@ -51,14 +51,29 @@ void ReplaySource::read_next(RunningCopy& copy) const {
   copy.due = std::max(copy.due, copy.has_next ? copy.next.time : copy.start + stream_.header().run.wall);
 }
 
+// Events are made a batch at a time, so that making them can be timed apart from recording them.
 void ReplaySource::drain() {
-  while (!running_.empty() && running_.front()->due <= target_) {
+  while (is_due()) {
+    const Nanos start = thread_cpu_now();
+    make_batch();
+    own_cpu_ += thread_cpu_now() - start;
+    for (Event& event : batch_) sink_(std::move(event));
+  }
+  if (!has_ended()) now_ = target_;
+}
+
+bool ReplaySource::is_due() const { return !running_.empty() && running_.front()->due <= target_; }
+
+void ReplaySource::make_batch() {
+  constexpr size_t kBatchEvents = 128;
+  batch_.clear();
+  while (batch_.size() < kBatchEvents && is_due()) {
     std::ranges::pop_heap(running_, kDueLater);
     RunningCopy& copy = *running_.back();
     now_ = copy.due;
     if (copy.has_next) {
       ++events_played_;
-      sink_(std::move(copy.next));
+      batch_.push_back(std::move(copy.next));
       read_next(copy);
       std::ranges::push_heap(running_, kDueLater);
       continue;
@@ -68,7 +83,6 @@ void ReplaySource::drain() {
     ++ended_;
     if (started_ < schedule_.copies) start_copy();
   }
-  if (!has_ended()) now_ = target_;
 }
 
 // Otherwise the attributor's memory would grow with every copy that has been played.
@@ -76,7 +90,7 @@ void ReplaySource::end_survivors(const RunningCopy& copy) {
   for (const ProcessKey survivor : stream_.header().survivors) {
     Event end{survivor, 0, now_, ThreadGone{.with_all_others = true}};
     copy.copy.rewrite(end);
-    sink_(std::move(end));
+    batch_.push_back(std::move(end));
   }
 }
 

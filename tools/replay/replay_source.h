@@ -26,6 +26,8 @@ class ReplaySource : public Source {
   void advance_to(Nanos time) { target_ = time; }
   [[nodiscard]] bool has_ended() const { return running_.empty() && started_ == schedule_.copies; }
   [[nodiscard]] int64_t events_played() const { return events_played_; }
+  // The CPU time that went into reading the stream and making the copies, which a real recorder does not do.
+  [[nodiscard]] Nanos own_cpu() const { return own_cpu_; }
 
   [[nodiscard]] int wake_descriptor() const override { return -1; }
   void drain() override;
@@ -37,6 +39,8 @@ class ReplaySource : public Source {
  private:
   struct RunningCopy;
 
+  [[nodiscard]] bool is_due() const;
+  void make_batch();
   void start_copy();
   void read_next(RunningCopy& copy) const;
   void end_survivors(const RunningCopy& copy);
@@ -45,8 +49,9 @@ class ReplaySource : public Source {
   Schedule schedule_;
   EventSink sink_;
   std::vector<std::unique_ptr<RunningCopy>> running_;  // A heap, with the copy that is due first on top.
+  std::vector<Event> batch_;
   int64_t started_ = 0, ended_ = 0, events_played_ = 0;
-  Nanos now_{}, target_{}, earliest_start_{};
+  Nanos now_{}, target_{}, earliest_start_{}, own_cpu_{};
 };
 
 }  // namespace ktrace::replay
