@@ -94,6 +94,26 @@ TEST_CASE("a stalled destination never blocks the spool, which counts each fact 
   CHECK(destination.closed);
 }
 
+TEST_CASE("a spool holds more for a host with many cores, up to a limit") {
+  const auto held_for = [](int cores) {
+    std::promise<void> resume;
+    ImageList destination;
+    destination.stall = resume.get_future();
+    Run run;
+    run.cores = cores;
+    record::Spool spool(destination, run, {});
+    size_t mebibytes = 0;
+    while (spool.push(Program{1, {std::string(1 << 20, 'x')}})) ++mebibytes;
+    destination.failing = true;
+    resume.set_value();
+    spool.stop();
+    return mebibytes;
+  };
+  CHECK(held_for(2) == 12);
+  CHECK(held_for(64) == 24);
+  CHECK(held_for(1024) == 96);
+}
+
 TEST_CASE("a lossless spool waits for a slow destination") {
   ImageList destination;
   destination.stall = std::async(std::launch::async, [] { std::this_thread::sleep_for(50ms); });

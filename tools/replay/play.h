@@ -17,7 +17,7 @@ struct PlayOptions {
   std::optional<Nanos> segment_time{};  // Makes it a live recording.
   std::optional<Nanos> commit_every{};  // By default, as in a real recording.
   attribute::PackageRules rules{};
-  size_t spool_bytes = record::SpoolOptions().max_bytes;
+  std::optional<size_t> spool_bytes{};  // By default, as in a real recording.
 };
 
 struct PlayResult {

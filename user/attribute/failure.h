@@ -11,12 +11,13 @@
 
 #include "attribute/builders/builder.h"
 #include "attribute/failure_rule.h"
+#include "track/kept_program.h"
 
 namespace ktrace::attribute {
 
 // A process that ended badly. Its recipe is read last, since a command may be named long after it has ended.
 struct FailedCommand {
-  std::shared_ptr<const Program> program;
+  std::shared_ptr<const track::KeptProgram> program;
   std::shared_ptr<const RecipeCommand> command;  // Null outside any recipe.
   std::string cwd;
   int wait_status = 0;

@@ -26,6 +26,12 @@ class FlatTable {
     return const_cast<Value*>(std::as_const(*this).find(hash, matches));
   }
 
+  // Starts to fetch the memory that `find` will read. In a large table, waiting for that is most of the cost,
+  // and several fetches can overlap.
+  void prefetch(uint64_t hash) const {
+    if (!slots_.empty()) __builtin_prefetch(&slots_[first_place(hash)]);
+  }
+
   // The table must not yet have the value's key.
   Value& insert(uint64_t hash, Value value) {
     reserve(size_ + 1);

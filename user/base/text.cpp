@@ -111,7 +111,11 @@ bool is_plain_shell_word(std::string_view word) {
       plain.at(static_cast<unsigned char>(c)) = true;
     return plain;
   }();
-  return !word.empty() && std::all_of(word.begin(), word.end(), [](unsigned char c) { return kPlain[c]; });
+  // This runs for each stored word, and nearly all are plain, so it is faster not to stop early.
+  bool plain = !word.empty();
+#pragma GCC unroll 8
+  for (const char c : word) plain &= kPlain[static_cast<unsigned char>(c)];
+  return plain;
 }
 
 std::string shell_word(std::string_view word) {

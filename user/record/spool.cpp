@@ -1,5 +1,6 @@
 #include "record/spool.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/units.h"
@@ -7,7 +8,13 @@
 namespace ktrace::record {
 namespace {
 
-constexpr size_t kBatchesInFullSpool = 12;
+constexpr size_t kBatchesInFullSpool = 12, kMostBytesOfABatch = 1 << 20;
+
+// Facts come in proportion to the cores, and must have room while the writer is held up, as by a new segment.
+size_t default_max_bytes(int cores) {
+  constexpr size_t kBytesForACore = 384 << 10;
+  return static_cast<size_t>(std::clamp(cores, 32, 256)) * kBytesForACore;
+}
 
 size_t bytes_of(const Fact& fact) {
   size_t bytes = sizeof fact + 64;
@@ -34,6 +41,7 @@ void count_loss(Losses& losses, bool unwritable, const Fact& fact) {
 
 Spool::Spool(Destination& destination, Run run, SpoolOptions options)
     : options_(std::move(options)),
+      max_bytes_(options_.max_bytes.value_or(default_max_bytes(run.cores))),
       destination_(destination),
       filling_{{}, 0, std::move(run)},
       writer_thread_(&Spool::write_until_stopped, this) {}
@@ -69,8 +77,9 @@ void Spool::append(Fact&& fact) {
   filling_.facts.push_back(std::move(fact));
   filling_.bytes += bytes;
   queued_bytes_ += bytes;
-  if (filling_.bytes < options_.max_bytes / kBatchesInFullSpool) return;
+  if (filling_.bytes < std::min(max_bytes_ / kBatchesInFullSpool, kMostBytesOfABatch)) return;
   seal();
+  filling_.facts.reserve(sealed_.back().facts.size());
   // A write that has failed is retried only at a commit.
   if (!write_error_ && !std::exchange(write_due_, true)) work_ready_.notify_one();
 }

@@ -19,8 +19,8 @@
 namespace ktrace::record {
 
 struct SpoolOptions {
-  std::optional<Identity> owner{};  // The writer thread uses this user's rights over files.
-  size_t max_bytes = 12 << 20;
+  std::optional<Identity> owner{};    // The writer thread uses this user's rights over files.
+  std::optional<size_t> max_bytes{};  // By default 12 MiB, and more if the run has over 32 cores.
   // Waits for a slow destination, and refuses facts only while its writes fail. This suits a source that can
   // be paused. It also makes the batches, and so the sizes of segments, independent of timing.
   bool lossless = false;
@@ -61,7 +61,7 @@ class Spool {
   using Lock = std::unique_lock<std::mutex>;
 
   // Call these with the mutex held.
-  [[nodiscard]] bool is_full() const { return queued_bytes_ > options_.max_bytes; }
+  [[nodiscard]] bool is_full() const { return queued_bytes_ > max_bytes_; }
   void append(Fact&& fact);
   void seal();
   void wait_for_writer(Lock& lock);
@@ -72,6 +72,7 @@ class Spool {
   void give_up();
 
   const SpoolOptions options_;
+  const size_t max_bytes_;
 
   // Owned by the pipeline's thread.
   Losses losses_;

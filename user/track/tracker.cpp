@@ -146,7 +146,7 @@ void Tracker::exec(Process& process, const Executed& executed, Nanos time) {
 }
 
 void Tracker::set_program(Process& process, Program program) {
-  process.program = std::make_shared<const Program>(program);
+  process.program = std::make_shared<const KeptProgram>(program);
   sink_(std::move(program));
 }
 
@@ -178,7 +178,7 @@ void Tracker::carry_over(Nanos now) {
 
 void Tracker::repeat_programs() const {
   for (const auto& [key, process] : processes_) {
-    if (process.program) sink_(Program(*process.program));
+    if (process.program) sink_(process.program->unpacked());
   }
 }
 

@@ -11,6 +11,7 @@
 
 #include "model/events.h"
 #include "model/facts.h"
+#include "track/kept_program.h"
 
 namespace ktrace::track {
 
@@ -26,7 +27,7 @@ struct Process {
   int threads = 1;
   int exiting_threads = 0;  // Counted in `threads` too.
   std::optional<int> wait_status;
-  std::shared_ptr<const Program> program;
+  std::shared_ptr<const KeptProgram> program;
   bool changed = true;  // Since the image was last sent to the sink.
   // The fork or the exec came before the current segment, which must not count it.
   bool forked_earlier = false, execed_earlier = false;

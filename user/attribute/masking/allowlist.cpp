@@ -164,6 +164,7 @@ class ArgumentMasker {
   // such as -Xclang, or to a script.
   void mask_flag(std::string& word, std::string_view previous) const {
     constexpr std::string_view kLongForm = "--define-macro";
+    if (word.find('=') == word.npos) return;
     const std::string_view text = word;
     const bool macro = previous == "-D" || previous == kLongForm || text.starts_with("-D") ||
                        previous == "/D" || text.starts_with("/D") || text.starts_with("-Wp,-D") ||

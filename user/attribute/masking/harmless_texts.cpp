@@ -4,9 +4,22 @@
 
 namespace ktrace::attribute {
 
-bool HarmlessTexts::contains(std::string_view text, uint64_t version) const {
+bool HarmlessTexts::has(std::string_view text, uint64_t hash) const {
   const auto matches = [&](Span span) { return std::string_view(&bytes_[span.start], span.length) == text; };
-  return version == version_ && spans_.find(hash_bytes(text), matches) != nullptr;
+  return spans_.find(hash, matches) != nullptr;
+}
+
+bool HarmlessTexts::contains(std::string_view text, uint64_t version) const {
+  return version == version_ && has(text, hash_bytes(text));
+}
+
+std::vector<bool> HarmlessTexts::contains_each(std::span<const std::string> texts, uint64_t version) const {
+  std::vector<bool> found(texts.size());
+  if (version != version_) return found;
+  std::vector<uint64_t> hashes(texts.size());
+  for (size_t at = 0; at < texts.size(); ++at) spans_.prefetch(hashes[at] = hash_bytes(texts[at]));
+  for (size_t at = 0; at < texts.size(); ++at) found[at] = has(texts[at], hashes[at]);
+  return found;
 }
 
 void HarmlessTexts::add(std::string_view text, uint64_t version) {

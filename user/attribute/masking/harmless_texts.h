@@ -6,8 +6,10 @@
 // hash alone never lets one pass.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/flat_table.h"
 
@@ -19,6 +21,7 @@ class HarmlessTexts {
   static constexpr size_t kMaxLength = 512;
 
   [[nodiscard]] bool contains(std::string_view text, uint64_t version) const;
+  [[nodiscard]] std::vector<bool> contains_each(std::span<const std::string> texts, uint64_t version) const;
 
   // Forgets all other texts if the version is new, or if there is no more room.
   void add(std::string_view text, uint64_t version);
@@ -27,6 +30,8 @@ class HarmlessTexts {
   struct Span {
     uint32_t start = 0, length = 0;
   };
+
+  [[nodiscard]] bool has(std::string_view text, uint64_t hash) const;
 
   uint64_t version_ = 0;
   std::string bytes_;  // All the texts, one after another.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "attribute/masking/masker.h"
+#include "track/kept_program.h"
 
 namespace ktrace::attribute {
 
@@ -10,13 +11,14 @@ class LatePaths {
  public:
   LatePaths() = default;
   // `cwd` has the same meaning as in Masker::mask_command.
-  LatePaths(std::span<const std::string> whole, std::span<const std::string> masked, std::string cwd);
+  LatePaths(std::span<const std::string> whole, const track::PackedWords& masked, std::string cwd);
 
   // Records that the process used `path`, exactly as it passed the path to the kernel.
   void touched(std::string_view path);
 
   // Returns `program` with the words that proved to be paths restored, or nothing if there are none.
-  [[nodiscard]] std::optional<Program> restored(const Program& program, const Masker& masker) const;
+  [[nodiscard]] std::optional<Program> restored(const track::KeptProgram& program,
+                                                const Masker& masker) const;
 
  private:
   struct Word {

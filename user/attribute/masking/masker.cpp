@@ -96,9 +96,7 @@ std::vector<std::string> Masker::mask_command(const std::string& program, const 
   std::vector<std::string> argv = executed.argv;
   learn_variables(executed.variables, cwd);
   const uint64_t version_at_start = version();
-  std::vector<bool> harmless(argv.size());
-  for (size_t index = 0; index < argv.size(); ++index)
-    harmless[index] = harmless_words_.contains(argv[index], version_at_start);
+  const std::vector<bool> harmless = harmless_words_.contains_each(argv, version_at_start);
   // The allowlist must read a script as the shell will, so named secrets are only learnt here, and masked
   // afterwards.
   bool named = false;

@@ -19,6 +19,10 @@ constexpr auto kTokenPrefixes = std::to_array<std::string_view>(
 constexpr std::string_view kWithPasswordOption = "sshpass mysql mysqldump mariadb security";
 constexpr std::string_view kWithUserOption = "curl";
 
+struct ProgramOptions {
+  bool password = false, user = false;
+};
+
 struct TextSpan {
   size_t from = 0, to = 0;
 };
@@ -36,7 +40,7 @@ bool is_known_token(std::string_view word) {
 bool is_secret_option(std::string_view word) {
   if (word.size() <= 2 || word[0] != '-') return false;
   const bool one_word = std::ranges::all_of(word.substr(1), [](char c) { return c >= 'a' && c <= 'z'; });
-  const bool long_option = word.starts_with("--") && std::ranges::all_of(word, is_name_character);
+  const bool long_option = word[1] == '-' && std::ranges::all_of(word, is_name_character);
   return (one_word || long_option) && names_a_secret(word);
 }
 
@@ -99,11 +103,10 @@ TextSpan secret_at(std::string_view text, TextSpan name, bool script) {
 }
 
 // Where a secret begins in `word`, going by the program and the word before. npos if none does.
-size_t secret_by_position(std::string_view program, std::string_view before, std::string_view word) {
-  if (!is_another_option(word) && is_secret_option(before)) return 0;
-  if ((before == "-p" || word.starts_with("-p")) && has_word(kWithPasswordOption, program))
-    return before == "-p" ? 0 : 2;
-  if (program != kWithUserOption) return word.npos;
+size_t secret_by_position(ProgramOptions options, std::string_view before, std::string_view word) {
+  if (is_secret_option(before) && !is_another_option(word)) return 0;
+  if (options.password) return before == "-p" ? 0 : word.starts_with("-p") ? 2 : word.npos;
+  if (!options.user) return word.npos;
   const bool user = before == "--user" || word.starts_with("-u") ||
                     (before.starts_with('-') && !before.starts_with("--") && before.ends_with('u'));
   const size_t colon = word.find(':');
@@ -149,10 +152,11 @@ void mask_named_secrets(std::span<std::string> argv, const SecretFilter& should_
                         const std::vector<bool>& searched) {
   if (argv.empty()) return;
   const std::string program(base_name(argv[0]));
+  const ProgramOptions options{has_word(kWithPasswordOption, program), program == kWithUserOption};
   std::string_view before;
   for (size_t index = 0; index < argv.size(); ++index) {
     std::string& word = argv[index];
-    const size_t start = secret_by_position(program, before, word);
+    const size_t start = secret_by_position(options, before, word);
     if (start < word.size() && should_mask(std::string_view(word).substr(start))) {
       word.replace(start, std::string::npos, kMask);
     } else if (searched.empty() || !searched[index]) {

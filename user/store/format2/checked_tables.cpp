@@ -85,10 +85,10 @@ TableWriter::TableWriter(const Database& database, std::string name)
       cells_in_batch_(columns_ * std::min(kMostRowsInBatch, kMostParameters / columns_)) {}
 
 void TableWriter::put(Cells cells) {
-  for (const Cell& cell : cells) {
-    held_.push_back(cell);
+  held_.insert(held_.end(), cells.begin(), cells.end());
+  for (Cell& cell : std::span(held_).last(cells.size())) {
     if (cell.bytes.empty()) continue;
-    held_.back().number = std::ssize(held_bytes_);
+    cell.number = std::ssize(held_bytes_);
     held_bytes_ += cell.bytes;
   }
   held_.push_back(Cell::integer(checksum_of(name_, cells)));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstring>
 #include <protozero/buffer_string.hpp>
 #include <utility>
 
@@ -49,20 +50,26 @@ std::array<int64_t, N> next_entry(size_t counts, Varints& count_blob, Varints& t
   return numbers;
 }
 
+// Alphabetical order. Most names differ in their first letter, which spares a call.
+bool is_before(const char* one, const char* other) {
+  return *one != *other ? *one < *other : std::strcmp(one, other) < 0;
+}
+
 constexpr size_t kCountsOfACall = 2, kCountsOfAPlace = 3;
 
 }  // namespace
 
-// The same as split(shell_line(argv), ' '), but a word that needs no quotes is not copied.
+// Fills `keys_` with the pieces of split(shell_line(argv), ' '), but copies only the words that need quotes.
 void Packer::cut_into_words(std::span<const std::string> argv) {
-  words_.clear();
+  keys_.clear();
   quoted_.clear();
   for (const std::string& word : argv) {
     if (is_plain_shell_word(word)) {
-      words_.emplace_back(word);
-    } else {
-      std::ranges::copy(split(quoted_.emplace_back(shell_word(word)), ' '), std::back_inserter(words_));
+      keys_.push_back(strings_.key_of(Cell::text(word)));
+      continue;
     }
+    for (const std::string_view piece : split(quoted_.emplace_back(shell_word(word)), ' '))
+      keys_.push_back(strings_.key_of(Cell::text(piece)));
   }
 }
 
@@ -87,9 +94,9 @@ ProgramRow Packer::pack(const Program& program) {
   ProgramRow row{program.id, program.command_hash, ""};
   cut_into_words(program.argv);
   run_.clear();
-  for (const std::string_view word : words_) {
-    const auto [id, uses] = strings_.use(Cell::text(word));
-    const bool common = uses >= kCommonUses || words_.size() > kLongestList;
+  for (const StringTable::Key& word : keys_) {
+    const auto [id, uses] = strings_.use(word);
+    const bool common = uses >= kCommonUses || keys_.size() > kLongestList;
     if (!common || run_.size() == kLongestList) end_run(row.words);
     if (common) {
       run_.push_back(id);
@@ -131,7 +138,7 @@ ImageRow Packer::pack(const Image& image) {
   if (image.end) row.wall = *image.end - image.start;
   for (size_t bit = 0; bit < kImageMarks.size(); ++bit) row.marks |= image.*kImageMarks[bit] ? 1 << bit : 0;
   row.cwd_name = strings_.id_of(image.cwd);
-  std::ranges::sort(row.calls, {}, [](const CallCount& count) { return std::string_view(count.call->name); });
+  std::ranges::sort(row.calls, is_before, [](const CallCount& count) { return count.call->name.c_str(); });
   for (const auto& [call, calls, errors, cpu, wait] : row.calls) {
     append_varint(row.packed_calls.names.own, strings_.id_of(call->name));
     append_entry(row.packed_calls, kCountsOfACall, std::array{calls, errors, cpu.count(), wait.count()});
@@ -161,8 +168,10 @@ void Unpacker::unpack_calls(ImageRow& row) {
 
 BlameRow Packer::pack(const BlameSet& set) {
   BlameRow row{set.id, set.job, set.package, set.tool};
-  for (const auto& [kind, name, origin, sums] : set.places) {
-    for (const int64_t number : {static_cast<int64_t>(kind), strings_.id_of(name), strings_.id_of(origin)})
+  keys_.clear();
+  for (const BlameSet::Place& place : set.places) keys_.push_back(strings_.key_of(Cell::text(place.name)));
+  for (auto key = keys_.begin(); const auto& [kind, name, origin, sums] : set.places) {
+    for (const int64_t number : {static_cast<int64_t>(kind), strings_.id_of(*key++), strings_.id_of(origin)})
       append_varint(row.places.names.own, number);
     append_entry(row.places, kCountsOfAPlace,
                  std::array{sums.misses, sums.hits, sums.sleeps, sums.miss_cpu.count(), sums.hit_cpu.count(),

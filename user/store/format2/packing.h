@@ -34,8 +34,8 @@ class Packer {
 
   StringTable& strings_;
   // These are kept between calls only for their memory.
-  std::vector<std::string_view> words_;
-  std::deque<std::string> quoted_;  // `words_` points into these.
+  std::vector<StringTable::Key> keys_;
+  std::deque<std::string> quoted_;  // `keys_` may point into these.
   std::vector<Id> run_;
   std::string run_text_;
 };

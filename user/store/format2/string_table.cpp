@@ -15,18 +15,23 @@ StringTable::StringTable(const Database& database) : table_(database, std::strin
   seed_ = std::uniform_int_distribution<uint64_t>()(random);
 }
 
-StringTable::Entry StringTable::use(const Cell& value) {
-  constexpr size_t kGeneration = 50'000;
+StringTable::Key StringTable::key_of(const Cell& value) const {
   const XXH128_hash_t hash = XXH3_128bits_withSeed(value.bytes.data(), value.bytes.size(),
                                                    seed_ + static_cast<uint64_t>(value.type));
-  const auto matches = [&](const Known& known) { return known.high_hash == hash.high64; };
-  Known* found = recent_.find(hash.low64, matches);
+  recent_.prefetch(hash.low64);
+  return {value, hash.low64, hash.high64};
+}
+
+StringTable::Entry StringTable::use(const Key& key) {
+  constexpr size_t kGeneration = 50'000;
+  const auto matches = [&](const Known& known) { return known.high_hash == key.high_hash; };
+  Known* found = recent_.find(key.low_hash, matches);
   if (found == nullptr) {
-    const Known* old = older_.find(hash.low64, matches);
+    const Known* old = older_.find(key.low_hash, matches);
     const Entry entry = old != nullptr ? old->entry : Entry{table_.extent().last_id + 1};
-    if (old == nullptr) table_.put(std::array{Cell::integer(entry.id), value});
+    if (old == nullptr) table_.put(std::array{Cell::integer(entry.id), key.value});
     if (recent_.size() == kGeneration) older_ = std::exchange(recent_, {});
-    found = &recent_.insert(hash.low64, {hash.high64, entry});
+    found = &recent_.insert(key.low_hash, {key.high_hash, entry});
   }
   ++found->entry.uses;
   return found->entry;

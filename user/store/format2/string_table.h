@@ -15,12 +15,22 @@ class StringTable {
     int64_t uses = 0;
   };
 
-  // Adds a row if the text or blob has none.
-  Entry use(const Cell& value);
+  // A text or a blob, with its hash.
+  struct Key {
+    Cell value;
+    uint64_t low_hash = 0, high_hash = 0;
+  };
 
-  // These two give 0 for what is empty.
-  Id id_of(std::string_view text) { return text.empty() ? 0 : use(Cell::text(text)).id; }
-  Id id_of_blob(std::string_view bytes) { return bytes.empty() ? 0 : use(Cell::blob(bytes)).id; }
+  // Also starts to fetch the entry, so it is faster to make several keys before any is used.
+  [[nodiscard]] Key key_of(const Cell& value) const;
+
+  // Adds a row if the text or blob has none.
+  Entry use(const Key& key);
+
+  // These three give 0 for what is empty.
+  Id id_of(const Key& key) { return key.value.bytes.empty() ? 0 : use(key).id; }
+  Id id_of(std::string_view text) { return id_of(key_of(Cell::text(text))); }
+  Id id_of_blob(std::string_view bytes) { return id_of(key_of(Cell::blob(bytes))); }
 
   // Call after a rollback, which takes the latest rows away.
   void forget();
