@@ -27,8 +27,8 @@ class FlatTable {
   }
 
   // Starts to fetch the memory that `find` will read. In a large table, waiting for that is most of the cost,
-  // and several fetches can overlap.
-  void prefetch(uint64_t hash) const {
+  // and several fetches can overlap. Unless this is inlined early, gcc drops the call as having no effect.
+  [[gnu::always_inline]] void prefetch(uint64_t hash) const {
     if (!slots_.empty()) __builtin_prefetch(&slots_[first_place(hash)]);
   }
 

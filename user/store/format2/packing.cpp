@@ -63,6 +63,8 @@ constexpr size_t kCountsOfACall = 2, kCountsOfAPlace = 3;
 void Packer::cut_into_words(std::span<const std::string> argv) {
   keys_.clear();
   quoted_.clear();
+  // Another thread wrote the words, so they are not in this core's cache.
+  for (const std::string& word : argv) __builtin_prefetch(word.data());
   for (const std::string& word : argv) {
     if (is_plain_shell_word(word)) {
       keys_.push_back(strings_.key_of(Cell::text(word)));
