@@ -17,13 +17,14 @@ struct PlayOptions {
   std::optional<Nanos> segment_time{};  // Makes it a live recording.
   std::optional<Nanos> commit_every{};  // By default, as in a real recording.
   attribute::PackageRules rules{};
-  size_t spool_bytes = record::SpoolOptions().max_bytes;
+  std::optional<size_t> spool_bytes{};  // By default, as in a real recording.
 };
 
 struct PlayResult {
   Run totals;  // With the losses of all segments.
   int64_t events = 0;
   Nanos virtual_time{};
+  Nanos copying_cpu{};  // What the replay itself spent on making the events.
   // With a speed: the furthest that the reader fell behind, in real time. A real source's buffer would have
   // had to hold the events of that long.
   std::optional<Nanos> max_lag{};

@@ -19,6 +19,10 @@ constexpr auto kTokenPrefixes = std::to_array<std::string_view>(
 constexpr std::string_view kWithPasswordOption = "sshpass mysql mysqldump mariadb security";
 constexpr std::string_view kWithUserOption = "curl";
 
+struct ProgramOptions {
+  bool password = false, user = false;
+};
+
 struct TextSpan {
   size_t from = 0, to = 0;
 };
@@ -34,9 +38,9 @@ bool is_known_token(std::string_view word) {
 
 // A compiler's -fno-foo-token and -DHAS_KEY are switches, not options with a secret after them.
 bool is_secret_option(std::string_view word) {
-  const bool one_word = word.starts_with('-') &&
-                        std::ranges::all_of(word.substr(1), [](char c) { return c >= 'a' && c <= 'z'; });
-  const bool long_option = word.starts_with("--") && std::ranges::all_of(word, is_name_character);
+  if (word.size() <= 2 || word[0] != '-') return false;
+  const bool one_word = std::ranges::all_of(word.substr(1), [](char c) { return c >= 'a' && c <= 'z'; });
+  const bool long_option = word[1] == '-' && std::ranges::all_of(word, is_name_character);
   return (one_word || long_option) && names_a_secret(word);
 }
 
@@ -99,14 +103,27 @@ TextSpan secret_at(std::string_view text, TextSpan name, bool script) {
 }
 
 // Where a secret begins in `word`, going by the program and the word before. npos if none does.
-size_t secret_by_position(std::string_view program, std::string_view before, std::string_view word) {
+size_t secret_by_position(ProgramOptions options, std::string_view before, std::string_view word) {
   if (is_secret_option(before) && !is_another_option(word)) return 0;
-  if (has_word(kWithPasswordOption, program))
-    return before == "-p" ? 0 : word.starts_with("-p") ? 2 : word.npos;
+  if (options.password) return before == "-p" ? 0 : word.starts_with("-p") ? 2 : word.npos;
+  if (!options.user) return word.npos;
   const bool user = before == "--user" || word.starts_with("-u") ||
                     (before.starts_with('-') && !before.starts_with("--") && before.ends_with('u'));
   const size_t colon = word.find(':');
-  return program == kWithUserOption && user && colon != word.npos ? colon + 1 : word.npos;
+  return user && colon != word.npos ? colon + 1 : word.npos;
+}
+
+// The next secret in `text`, starting from `at`, which is left at the end of the secret's name. Empty if
+// there is none.
+TextSpan next_secret(std::string_view text, size_t& at, bool script) {
+  for (; at < text.size(); ++at) {
+    const size_t from = at;
+    while (at < text.size() && is_name_character(text[at])) ++at;
+    if (at == from) continue;
+    const TextSpan secret = secret_at(text, {from, at}, script);
+    if (secret.from != secret.to && !(script && text[secret.from] == '$')) return secret;
+  }
+  return {};
 }
 
 }  // namespace
@@ -115,27 +132,34 @@ void mask_named_secrets(std::string& text, bool script, const SecretFilter& shou
   std::string masked;
   size_t copied = 0;
   for (size_t at = 0; at < text.size(); ++at) {
-    const size_t from = at;
-    while (at < text.size() && is_name_character(text[at])) ++at;
-    if (at == from) continue;
-    const TextSpan secret = secret_at(text, {from, at}, script);
+    const TextSpan secret = next_secret(text, at, script);
     const std::string_view value = std::string_view(text).substr(secret.from, secret.to - secret.from);
-    if (value.empty() || (script && value.starts_with('$')) || !should_mask(value)) continue;
+    if (value.empty() || !should_mask(value)) continue;
     masked.append(text, copied, secret.from - copied).append(kMask);
     at = copied = secret.to;
   }
   if (copied > 0) text = masked.append(text, copied);
 }
 
-void mask_named_secrets(std::span<std::string> argv, const SecretFilter& should_mask) {
+bool has_named_secret(std::string_view text) {
+  return std::ranges::any_of(std::array{false, true}, [&](bool script) {
+    size_t at = 0;
+    return next_secret(text, at, script).to != 0;
+  });
+}
+
+void mask_named_secrets(std::span<std::string> argv, const SecretFilter& should_mask,
+                        const std::vector<bool>& searched) {
   if (argv.empty()) return;
   const std::string program(base_name(argv[0]));
+  const ProgramOptions options{has_word(kWithPasswordOption, program), program == kWithUserOption};
   std::string_view before;
-  for (std::string& word : argv) {
-    const size_t start = secret_by_position(program, before, word);
+  for (size_t index = 0; index < argv.size(); ++index) {
+    std::string& word = argv[index];
+    const size_t start = secret_by_position(options, before, word);
     if (start < word.size() && should_mask(std::string_view(word).substr(start))) {
       word.replace(start, std::string::npos, kMask);
-    } else {
+    } else if (searched.empty() || !searched[index]) {
       const bool script = before.starts_with('-') && before.ends_with('c') && program.ends_with("sh");
       mask_named_secrets(word, script, should_mask);
     }

@@ -1,9 +1,9 @@
 #include "store/format2/packing.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cstring>
 #include <protozero/buffer_string.hpp>
 #include <utility>
 
@@ -15,6 +15,16 @@ namespace {
 
 void append_varint(std::string& bytes, int64_t number) {
   protozero::add_varint_to_buffer(&bytes, static_cast<uint64_t>(number));
+}
+
+// In decimal, each followed by a space.
+void append_ids(std::string& text, std::span<const Id> ids) {
+  constexpr size_t kLongestId = 21;
+  const size_t start = text.size();
+  text.resize(start + ids.size() * kLongestId, ' ');
+  char* end = &text[start];
+  for (const Id id : ids) end = std::to_chars(end, end + kLongestId, id).ptr + 1;
+  text.resize(static_cast<size_t>(end - text.data()));
 }
 
 // Of an entry's N numbers, the first `counts` are counts, and the rest are times. The very first is mostly
@@ -40,33 +50,63 @@ std::array<int64_t, N> next_entry(size_t counts, Varints& count_blob, Varints& t
   return numbers;
 }
 
+// Alphabetical order. Most names differ in their first letter, which spares a call.
+bool is_before(const char* one, const char* other) {
+  return *one != *other ? *one < *other : std::strcmp(one, other) < 0;
+}
+
 constexpr size_t kCountsOfACall = 2, kCountsOfAPlace = 3;
 
 }  // namespace
 
+// Fills `keys_` with the pieces of split(shell_line(argv), ' '), but copies only the words that need quotes.
+void Packer::cut_into_words(std::span<const std::string> argv) {
+  keys_.clear();
+  quoted_.clear();
+  // Another thread wrote the words, so they are not in this core's cache.
+  for (const std::string& word : argv) __builtin_prefetch(word.data());
+  for (const std::string& word : argv) {
+    if (is_plain_shell_word(word)) {
+      keys_.push_back(strings_.key_of(Cell::text(word)));
+      continue;
+    }
+    for (const std::string_view piece : split(quoted_.emplace_back(shell_word(word)), ' '))
+      keys_.push_back(strings_.key_of(Cell::text(piece)));
+  }
+}
+
+// Appends the ids in `run_` to a command's list.
+void Packer::end_run(std::string& list) {
+  constexpr size_t kShortestRun = 3;
+  if (run_.size() < kShortestRun) {
+    append_ids(list, run_);
+  } else {
+    run_text_.clear();
+    append_ids(run_text_, run_);
+    append_ids(list, std::array{-strings_.id_of(run_text_)});
+  }
+  run_.clear();
+}
+
 ProgramRow Packer::pack(const Program& program) {
   // A source's name comes up in each command of its recipe, and should not count as common for that.
   constexpr int64_t kCommonUses = 24;
-  constexpr size_t kShortestRun = 3;
   // SQL copies the rest of a list at each id, so a long command is all runs, and no run is long.
   constexpr size_t kLongestList = 256;
   ProgramRow row{program.id, program.command_hash, ""};
-  std::string run;
-  size_t run_words = 0;
-  const auto end_run = [&] {
-    row.words += std::exchange(run_words, 0) < kShortestRun ? run : fmt::format("-{} ", strings_.id_of(run));
-    run.clear();
-  };
-  const std::string line = shell_line(program.argv);
-  const std::vector<std::string_view> words = split(line, ' ');
-  for (const std::string_view word : words) {
-    const auto [id, uses] = strings_.use(Cell::text(word));
-    const bool common = uses >= kCommonUses || words.size() > kLongestList;
-    if (!common || run_words == kLongestList) end_run();
-    (common ? run : row.words).append(std::to_string(id)).push_back(' ');
-    run_words += common ? 1 : 0;
+  cut_into_words(program.argv);
+  run_.clear();
+  for (const StringTable::Key& word : keys_) {
+    const auto [id, uses] = strings_.use(word);
+    const bool common = uses >= kCommonUses || keys_.size() > kLongestList;
+    if (!common || run_.size() == kLongestList) end_run(row.words);
+    if (common) {
+      run_.push_back(id);
+    } else {
+      append_ids(row.words, std::array{id});
+    }
   }
-  end_run();
+  end_run(row.words);
   return row;
 }
 
@@ -100,7 +140,7 @@ ImageRow Packer::pack(const Image& image) {
   if (image.end) row.wall = *image.end - image.start;
   for (size_t bit = 0; bit < kImageMarks.size(); ++bit) row.marks |= image.*kImageMarks[bit] ? 1 << bit : 0;
   row.cwd_name = strings_.id_of(image.cwd);
-  std::ranges::sort(row.calls, {}, [](const CallCount& count) { return std::string_view(count.call->name); });
+  std::ranges::sort(row.calls, is_before, [](const CallCount& count) { return count.call->name.c_str(); });
   for (const auto& [call, calls, errors, cpu, wait] : row.calls) {
     append_varint(row.packed_calls.names.own, strings_.id_of(call->name));
     append_entry(row.packed_calls, kCountsOfACall, std::array{calls, errors, cpu.count(), wait.count()});
@@ -130,8 +170,10 @@ void Unpacker::unpack_calls(ImageRow& row) {
 
 BlameRow Packer::pack(const BlameSet& set) {
   BlameRow row{set.id, set.job, set.package, set.tool};
-  for (const auto& [kind, name, origin, sums] : set.places) {
-    for (const int64_t number : {static_cast<int64_t>(kind), strings_.id_of(name), strings_.id_of(origin)})
+  keys_.clear();
+  for (const BlameSet::Place& place : set.places) keys_.push_back(strings_.key_of(Cell::text(place.name)));
+  for (auto key = keys_.begin(); const auto& [kind, name, origin, sums] : set.places) {
+    for (const int64_t number : {static_cast<int64_t>(kind), strings_.id_of(*key++), strings_.id_of(origin)})
       append_varint(row.places.names.own, number);
     append_entry(row.places, kCountsOfAPlace,
                  std::array{sums.misses, sums.hits, sums.sleeps, sums.miss_cpu.count(), sums.hit_cpu.count(),

@@ -1,8 +1,7 @@
 // Writes the table `string`, and gives each text the id of its one row.
 #pragma once
 
-#include <unordered_map>
-
+#include "base/flat_table.h"
 #include "store/format2/checked_tables.h"
 
 namespace ktrace::store::format2 {
@@ -16,12 +15,22 @@ class StringTable {
     int64_t uses = 0;
   };
 
-  // Adds a row if the text or blob has none.
-  Entry use(const Cell& value);
+  // A text or a blob, with its hash.
+  struct Key {
+    Cell value;
+    uint64_t low_hash = 0, high_hash = 0;
+  };
 
-  // These two give 0 for what is empty.
-  Id id_of(std::string_view text) { return text.empty() ? 0 : use(Cell::text(text)).id; }
-  Id id_of_blob(std::string_view bytes) { return bytes.empty() ? 0 : use(Cell::blob(bytes)).id; }
+  // Also starts to fetch the entry, so it is faster to make several keys before any is used.
+  [[nodiscard]] Key key_of(const Cell& value) const;
+
+  // Adds a row if the text or blob has none.
+  Entry use(const Key& key);
+
+  // These three give 0 for what is empty.
+  Id id_of(const Key& key) { return key.value.bytes.empty() ? 0 : use(key).id; }
+  Id id_of(std::string_view text) { return id_of(key_of(Cell::text(text))); }
+  Id id_of_blob(std::string_view bytes) { return id_of(key_of(Cell::blob(bytes))); }
 
   // Call after a rollback, which takes the latest rows away.
   void forget();
@@ -29,16 +38,17 @@ class StringTable {
   TableWriter& table() { return table_; }
 
  private:
-  using Key = std::pair<uint64_t, uint64_t>;  // A hash of 128 bits.
-  struct KeyHash {
-    size_t operator()(const Key& key) const { return key.first; }
+  // A text is known by a hash of 128 bits. The table has the low half.
+  struct Known {
+    uint64_t high_hash = 0;
+    Entry entry;
   };
 
   TableWriter table_;
   uint64_t seed_;
   // To bound memory, a text that has gone unused for a whole generation is forgotten, and may get a second
   // row.
-  std::unordered_map<Key, Entry, KeyHash> recent_, older_;
+  FlatTable<Known> recent_, older_;
 };
 
 }  // namespace ktrace::store::format2
