@@ -81,7 +81,7 @@ enum kt_scope { KT_SCOPE_COMMAND, KT_SCOPE_HOST, KT_SCOPE_CGROUP, KT_SCOPE_TREE,
 struct kt_settings {
   struct kt_call_info call_table[2][KT_CALL_NUMBERS];  // Native, then 32-bit.
   __u64 scope_id;
-  __u32 ring_bytes;  // A power of two.
+  __u32 ring_bytes, step_buckets;  // Powers of two.
   __u32 own_uid;
   __u8 only_own_user;  // A program that has any other user's or group's rights is not watched.
   __u8 scope;

@@ -8,11 +8,12 @@ static __always_inline bool in_compat_call(const struct task_struct* task) {
 }
 
 // By the end of a call, its result has replaced its first argument in x0.
-static __always_inline __u64 call_argument(const struct pt_regs* regs, bool compat, __u32 index) {
-  __u64 x0 = regs->orig_x0, x1 = regs->regs[1], x2 = regs->regs[2], x3 = regs->regs[3];
-  asm volatile("" : "+r"(x0), "+r"(x1), "+r"(x2), "+r"(x3));
-  const __u64 value = index == 0 ? x0 : index == 1 ? x1 : index == 2 ? x2 : x3;
-  return compat ? (__u32)value : value;
+static __always_inline void read_arguments(const struct pt_regs* regs, bool compat, __u64 arguments[4]) {
+  const __u64 mask = compat ? 0xffffffff : ~0ULL;
+  arguments[0] = regs->orig_x0 & mask;
+  arguments[1] = regs->regs[1] & mask;
+  arguments[2] = regs->regs[2] & mask;
+  arguments[3] = regs->regs[3] & mask;
 }
 
 static __always_inline __u64 first_parameter(const struct pt_regs* regs) { return regs->regs[0]; }
@@ -21,13 +22,9 @@ static __always_inline __u64 stack_pointer(const struct pt_regs* regs) { return 
 
 static __always_inline __u64 instruction_pointer(const struct pt_regs* regs) { return regs->pc; }
 
-static __always_inline long entry_number(struct task_struct* task) {
-  return ((const struct pt_regs*)bpf_task_pt_regs(task))->syscallno;
-}
+static __always_inline long entry_number(const struct pt_regs* regs) { return regs->syscallno; }
 
-static __always_inline long call_result(struct task_struct* task) {
-  return (long)((const struct pt_regs*)bpf_task_pt_regs(task))->regs[0];
-}
+static __always_inline long call_result(const struct pt_regs* regs) { return (long)regs->regs[0]; }
 
 // BPF has no fence, but an atomic exchange acts as one.
 static __always_inline void order_stores(void) {

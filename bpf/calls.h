@@ -13,7 +13,7 @@ static __always_inline const volatile struct kt_call_info* call_info(__u32 key) 
   barrier_var(number);
   // That number is unassigned, so it has no role.
   if (number >= KT_CALL_NUMBERS) number = KT_CALL_NUMBERS - 1;
-  return key & KT_KEY_COMPAT ? &settings.call_table[1][number] : &settings.call_table[0][number];
+  return &settings.call_table[key / KT_KEY_COMPAT % 2][number];
 }
 
 static __always_inline bool is_error(long result) {
@@ -21,24 +21,45 @@ static __always_inline bool is_error(long result) {
   return result < 0 && result >= -MAX_ERRNO && !restart;
 }
 
-static __always_inline __u64 argument(struct task_struct* task, __u32 key, __u32 index) {
-  return call_argument((const struct pt_regs*)bpf_task_pt_regs(task), key & KT_KEY_COMPAT, index);
+struct call {
+  __u64 arguments[4];
+  __u32 key;
+};
+
+static __always_inline struct call read_call(const struct pt_regs* regs, __u32 key) {
+  struct call call = {.key = key};
+  read_arguments(regs, key & KT_KEY_COMPAT, call.arguments);
+  return call;
 }
 
-static __always_inline bool is_by_descriptor(struct task_struct* task, __u32 key) {
-  const volatile struct kt_call_info* info = call_info(key);
-  if (info->flags_argument == KT_NO_ARGUMENT) return false;
-  if (!(argument(task, key, info->flags_argument) & AT_EMPTY_PATH)) return false;
-  const char* path = (const char*)argument(task, key, info->path_argument);
+static __always_inline __u64 argument(const struct call* call, __u64 index) {
+  barrier_var(index);
+  return call->arguments[index % 4];
+}
+
+static __always_inline const char* path_argument(const struct call* call) {
+  return (const char*)argument(call, call_info(call->key)->path_argument);
+}
+
+// The descriptor of the directory that a relative path starts from.
+static __always_inline int dir_argument(const struct call* call) {
+  const __u8 index = call_info(call->key)->dir_argument;
+  return index == KT_NO_ARGUMENT ? AT_FDCWD : (int)argument(call, index);
+}
+
+static __always_inline bool is_by_descriptor(const struct call* call) {
+  const __u8 flags_index = call_info(call->key)->flags_argument;
+  if (flags_index == KT_NO_ARGUMENT || !(argument(call, flags_index) & AT_EMPTY_PATH)) return false;
+  const char* path = path_argument(call);
   char first = 1;
   return !path || (bpf_probe_read_user(&first, 1, path) == 0 && first == 0);
 }
 
 // For a call of the open family. The only one without flags is creat.
-static __always_inline bool opens_to_write(struct task_struct* task, __u32 key) {
-  const volatile struct kt_call_info* info = call_info(key);
+static __always_inline bool opens_to_write(const struct call* call) {
+  const volatile struct kt_call_info* info = call_info(call->key);
   if (info->flags_argument == KT_NO_ARGUMENT) return true;
-  __u64 flags = argument(task, key, info->flags_argument);
+  __u64 flags = argument(call, info->flags_argument);
   if (info->flags_by_pointer) bpf_probe_read_user(&flags, sizeof flags, (const void*)flags);
   return flags & (O_CREAT | O_TRUNC);
 }

@@ -41,6 +41,11 @@ enum {
   BINPRM_FLAGS_PRESERVE_ARGV0 = 1 << 3,
 };
 
+// The registers that the task had when it last entered the kernel.
+static __always_inline const struct pt_regs* user_registers(struct task_struct* task) {
+  return (const struct pt_regs*)bpf_task_pt_regs(task);
+}
+
 // The process's id in the pid namespace at depth `level`, or null if the process is not nested so deep.
 static __always_inline const struct upid* pid_entry(struct task_struct* task, __u32 level) {
   const struct pid* pid = BPF_CORE_READ(task, group_leader, thread_pid);

@@ -7,6 +7,14 @@
 
 bool minor_fault_event_attached = false;  // The loader detaches the event while it costs too much.
 
+// How often that event has fired on each CPU, for any task. The loader tells its cost from this.
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, 1);
+  __type(key, __u32);
+  __type(value, __u64);
+} fault_samples SEC(".maps");
+
 // The dynamic loader's work ends at the first instruction of the program's own code. That instruction faults,
 // unless the code shares a segment with tables that the dynamic loader has read.
 static __always_inline void note_startup(struct cpu_state* cpu) {
@@ -51,7 +59,10 @@ static __always_inline void end_fault(struct cpu_state* cpu, bool major) {
 SEC("perf_event")
 int on_minor_fault_end(void* ctx) {
   struct cpu_state* cpu = this_cpu_state(bpf_get_current_task_btf());
-  if (!cpu) return 0;
+  const __u32 only = 0;
+  __u64* samples = bpf_map_lookup_elem(&fault_samples, &only);
+  if (!cpu || !samples) return 0;
+  ++*samples;
   cpu->faults_before_sample = KT_FAULTS_PER_SAMPLE - 1;
   end_fault(cpu, false);
   return 0;

@@ -8,31 +8,39 @@
 #include "scope.h"
 #include "usage.h"
 
-static __always_inline void follow_child(struct kt_task* parent, struct task_struct* parent_task,
-                                         struct task_struct* child_task, enum scratch_owner owner) {
-  const bool thread = child_task->tgid == parent_task->tgid;
-  if (settings.scope == KT_SCOPE_CGROUP && !thread && !is_under_cgroup(child_task, settings.scope_id)) return;
-  struct scratch* scratch = scratch_of(owner);
+// Returns null if there is no memory for it.
+static __always_inline struct kt_task* new_child_state(const struct kt_task* parent, struct task_struct* child_task) {
   struct kt_task* child = bpf_task_storage_get(&tasks, child_task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-  if (!child || !scratch) {
+  if (!child) {
     count_loss(KT_LOSS_NO_STORAGE);
-    return;
+    return NULL;
   }
-  struct kt_event* event = &scratch->event;
   child->usage.header = parent->usage.header;
   child->usage.thread = new_id();
   // Time the child's half of the fork, which begins off the CPU.
   if (settings.timed) child->entered_ns = child->switched_ns = bpf_ktime_get_ns();
-  if (thread) {
-    child->flags = parent->flags | KT_TASK_IN_FORK;
-    child->earlier_peak_pages = parent->earlier_peak_pages;
-    // An older kernel clears this flag as the worker exits, before its totals are read.
-    if (child_task->flags & PF_IO_WORKER) child->usage.traits |= KT_IO_WORKER;
-    begin_event(event, KT_RECORD_THREAD, child);
-    send_event(event, 0);
-    return;
-  }
-  send_cwd_if_changed(scratch, parent, parent_task);
+  return child;
+}
+
+static __always_inline void follow_thread(const struct kt_task* parent, struct task_struct* child_task,
+                                          struct kt_event* event) {
+  struct kt_task* child = new_child_state(parent, child_task);
+  if (!child) return;
+  child->flags = parent->flags | KT_TASK_IN_FORK;
+  child->earlier_peak_pages = parent->earlier_peak_pages;
+  // An older kernel clears this flag as the worker exits, before its totals are read.
+  if (child_task->flags & PF_IO_WORKER) child->usage.traits |= KT_IO_WORKER;
+  begin_event(event, KT_RECORD_THREAD, child);
+  send_event(event, 0);
+}
+
+static __always_inline void follow_process(struct kt_task* parent, struct task_struct* child_task,
+                                           struct scratch* scratch) {
+  if (settings.scope == KT_SCOPE_CGROUP && !is_under_cgroup(child_task, settings.scope_id)) return;
+  struct kt_task* child = new_child_state(parent, child_task);
+  if (!child) return;
+  struct kt_event* event = &scratch->event;
+  update_cwd(parent, scratch);
   child->cwd_fingerprint = parent->cwd_fingerprint;
   child->usage.header.process = child->usage.thread;
   child->usage.header.pid = pid_at_level(child_task, pid_level);
@@ -47,31 +55,21 @@ static __always_inline void follow_child(struct kt_task* parent, struct task_str
   send_event(event, text_bytes);
 }
 
-// Returns the running task's state, and adopts the task first if it has come into the scope. A task that is
-// adopted at an exec is reported as a fork, since all of its new program will be seen.
-static __always_inline struct kt_task* state_or_adopt(struct task_struct* task, enum scratch_owner owner,
-                                                      enum kt_record_type type) {
-  struct kt_task* state = traced(task);
-  if (state || !may_adopt(task)) return state;
-  struct scratch* scratch = scratch_of(owner);
-  struct cpu_state* cpu = this_cpu_state(task);
-  if (!scratch || !cpu) return NULL;
-  if (task->pid != task->tgid && in_scope(task->group_leader)) adopt_task(scratch, task->group_leader, type);
-  adopt_task(scratch, task, type);
-  state = traced(task);
-  if (state) switch_in(cpu, state, task, bpf_ktime_get_ns());
-  return state;
-}
-
 // Fires before the child first runs, so none of its events is missed.
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct* parent_task, struct task_struct* child_task) {
-  struct kt_task* parent = state_or_adopt(parent_task, SCRATCH_FORK, KT_RECORD_FOUND);
+  struct kt_task* parent = traced(parent_task);
+  if (!parent) return 0;
+  struct scratch* scratch = scratch_of(SCRATCH_FORK);
   struct cpu_state* cpu = this_cpu_state(parent_task);
-  if (!parent || !cpu) return 0;
+  if (!scratch || !cpu) return 0;
   flush_pending(parent, cpu);
   begin_probe(parent, bpf_ktime_get_ns());
-  follow_child(parent, parent_task, child_task, SCRATCH_FORK);
+  if (child_task->tgid == parent_task->tgid) {
+    follow_thread(parent, child_task, &scratch->event);
+  } else {
+    follow_process(parent, child_task, scratch);
+  }
   end_probe(parent);
   return 0;
 }
@@ -81,8 +79,10 @@ SEC("tp_btf/task_newtask")
 int BPF_PROG(on_new_task, struct task_struct* task) {
   if (!(task->flags & PF_IO_WORKER)) return 0;
   struct task_struct* creator_task = bpf_get_current_task_btf();
-  struct kt_task* creator = traced(creator_task);
-  if (creator && task->tgid == creator_task->tgid) follow_child(creator, creator_task, task, SCRATCH_WORKER);
+  const struct kt_task* creator = traced(creator_task);
+  if (!creator || task->tgid != creator_task->tgid) return 0;
+  struct scratch* scratch = scratch_of(SCRATCH_WORKER);
+  if (scratch) follow_thread(creator, task, &scratch->event);
   return 0;
 }
 
@@ -169,7 +169,7 @@ static __always_inline void stop_tracing(struct kt_task* state, struct task_stru
 // State belongs to the task, so it stays right when a thread execs and takes over its leader's pid.
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm* binary) {
-  struct kt_task* state = state_or_adopt(task, SCRATCH_EXEC, KT_RECORD_FORK);
+  struct kt_task* state = traced(task);
   if (!state) return 0;
   struct scratch* scratch = scratch_of(SCRATCH_EXEC);
   struct cpu_state* cpu = this_cpu_state(task);

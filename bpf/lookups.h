@@ -42,31 +42,15 @@ VERIFIED_ONCE send_lookup(struct kt_task* state, struct scratch* scratch, const 
   return send_event(event, scratch->length);
 }
 
-// Before a relative path is reported. Returns 1 if that has overwritten the scratch event.
-VERIFIED_ONCE update_cwd(struct kt_task* state, struct scratch* scratch) {
-  if (!state || !scratch) return 0;
-  struct task_struct* task = bpf_get_current_task_btf();
-  const __u64 cwd = cwd_fingerprint(task);
-  if (state->lookups.cwd && state->lookups.cwd != cwd) send_all_lookups(state);
-  state->lookups.cwd = cwd;
-  if (state->cwd_fingerprint == cwd) return 0;
-  send_cwd(scratch, state, task);
-  return 1;
-}
-
-VERIFIED_ONCE report_lookup(struct kt_task* state, __u32 key, struct kt_lookup* lookup) {
+VERIFIED_ONCE report_lookup(struct kt_task* state, const struct call* call, struct kt_lookup* lookup) {
   struct scratch* scratch = scratch_of(SCRATCH_CALL);
-  if (!state || !lookup || !scratch) return 0;
-  struct task_struct* task = bpf_get_current_task_btf();
-  const volatile struct kt_call_info* info = call_info(key);
+  if (!state || !call || !lookup || !scratch) return 0;
   char* text = scratch->event.text;
-  const char* path = (const char*)argument(task, key, info->path_argument);
+  const char* path = path_argument(call);
   long copied = bpf_probe_read_user_str(text, KT_PATH_BYTES, path);
-  int dir = AT_FDCWD;
-  if (text[0] != '/') {
-    if (info->dir_argument != KT_NO_ARGUMENT) dir = (int)argument(task, key, info->dir_argument);
-    if (dir == AT_FDCWD && update_cwd(state, scratch)) copied = bpf_probe_read_user_str(text, KT_PATH_BYTES, path);
-  }
+  const int dir = text[0] == '/' ? AT_FDCWD : dir_argument(call);
+  if (text[0] != '/' && dir == AT_FDCWD && update_cwd(state, scratch))
+    copied = bpf_probe_read_user_str(text, KT_PATH_BYTES, path);
   if (copied <= 1) return 0;
   scratch->length = (__u64)copied - 1;
   if (!settings.all_paths && dir == AT_FDCWD && lookup->stands_for && sum_lookup(state, scratch, lookup)) {
@@ -77,9 +61,8 @@ VERIFIED_ONCE report_lookup(struct kt_task* state, __u32 key, struct kt_lookup* 
 }
 
 // `now` is when the call's timer stopped.
-static __always_inline void maybe_report_lookup(struct kt_task* state, struct task_struct* task, __u32 key,
-                                              long result, __u64 cpu_ns, __u64 now) {
-  const __u8 role = call_info(key)->role;
+static __always_inline void maybe_report_lookup(struct kt_task* state, const struct call* call, __u8 role,
+                                                long result, __u64 cpu_ns, __u64 now) {
   struct kt_lookup lookup = {.cpu_ns = cpu_ns,
                              .slept_ns = state->slept_ns,
                              .role = role,
@@ -88,9 +71,9 @@ static __always_inline void maybe_report_lookup(struct kt_task* state, struct ta
   if (!lookup.stands_for && !lookup.slept_ns) return;
   begin_probe(state, now);
   // Opening a FIFO waits for its other end, not for a filesystem.
-  if (lookup.slept_ns && role == KT_ROLE_OPEN && result >= 0 && is_pipe(file_of(task, (__u32)result)))
+  if (lookup.slept_ns && role == KT_ROLE_OPEN && result >= 0 && is_pipe(file_of(bpf_get_current_task_btf(), (__u32)result)))
     lookup.slept_ns = 0;
   send_lookups_if_old(state, now);
-  report_lookup(state, key, &lookup);
+  report_lookup(state, call, &lookup);
   end_probe(state);
 }

@@ -25,8 +25,9 @@ static __always_inline struct write_buffer read_iovec(__u32 key, __u64 array, __
 }
 
 // musl gives writev two buffers: what its stream held, which may be nothing, and the new text.
-static __always_inline struct write_buffer first_filled_buffer(struct task_struct* task, __u32 key) {
-  const __u64 data = argument(task, key, 1), count = argument(task, key, 2);
+static __always_inline struct write_buffer first_filled_buffer(const struct call* call) {
+  const __u32 key = call->key;
+  const __u64 data = call->arguments[1], count = call->arguments[2];
   if (call_info(key)->role == KT_ROLE_WRITE || count == 0) return (struct write_buffer){data, count};
   const struct write_buffer first = read_iovec(key, data, 0);
   return first.bytes == 0 && count > 1 ? read_iovec(key, data, 1) : first;
@@ -64,13 +65,12 @@ VERIFIED_ONCE send_message(struct kt_task* state, __u64 address, __u64 bytes) {
 
 // make writes each message whole, to standard error or, under -O, to a temporary file. An autoconf script
 // writes each line with a built-in command, for which the shell has made config.log its standard output.
-static __always_inline void maybe_send_message(struct kt_task* state, struct task_struct* task, __u32 key,
-                                               long written) {
+static __always_inline void maybe_send_message(struct kt_task* state, const struct call* call, long written) {
   const bool make = state->flags & KT_TASK_MAKE;
   if (!make && (written < MIN_LOG_LINE || written > MAX_LOG_LINE)) return;
-  const bool to_stdout = (int)argument(task, key, 0) == 1;
+  const bool to_stdout = (int)call->arguments[0] == 1;
   if (make ? to_stdout : !to_stdout) return;
-  const struct write_buffer buffer = first_filled_buffer(task, key);
+  const struct write_buffer buffer = first_filled_buffer(call);
   if (make ? buffer.bytes < MAKE_ERROR_MARK_BYTES : !starts_as_log_line(buffer.address)) return;
   begin_probe(state, bpf_ktime_get_ns());
   send_message(state, buffer.address, buffer.bytes);

@@ -66,9 +66,14 @@ static __noinline void send_cwd(struct scratch* scratch, struct kt_task* state, 
   if (send_event(&scratch->event, scratch->length)) state->cwd_fingerprint = scratch->event.cwd.fingerprint;
 }
 
-static __always_inline void send_cwd_if_changed(struct scratch* scratch, struct kt_task* state,
-                                                struct task_struct* task) {
-  if (state->cwd_fingerprint == cwd_fingerprint(task)) return;
-  send_all_lookups(state);
+// Call before the running task reports a relative path, or forks. Returns 1 if this has overwritten the scratch event.
+VERIFIED_ONCE update_cwd(struct kt_task* state, struct scratch* scratch) {
+  if (!state || !scratch) return 0;
+  struct task_struct* task = bpf_get_current_task_btf();
+  const __u64 cwd = cwd_fingerprint(task);
+  if (state->lookups.cwd && state->lookups.cwd != cwd) send_all_lookups(state);
+  state->lookups.cwd = cwd;
+  if (state->cwd_fingerprint == cwd) return 0;
   send_cwd(scratch, state, task);
+  return 1;
 }

@@ -7,11 +7,12 @@
 static __always_inline __u64 cause_now(struct task_struct* task) {
   if (task->flags & PF_EXITING) return KT_CAUSE_EXIT;
   if (task->flags & PF_IO_WORKER) return KT_CAUSE_IO;
-  const long number = entry_number(task);
+  const struct pt_regs* regs = user_registers(task);
+  const long number = entry_number(regs);
   if (number < 0) return KT_CAUSE_FAULT;
-  const __u32 key = call_key(task, (__u64)number);
-  if (call_info(key)->role == KT_ROLE_STAT && is_by_descriptor(task, key)) return KT_CAUSE_IO;
-  return call_info(key)->cause;
+  const struct call call = read_call(regs, call_key(task, (__u64)number));
+  if (call_info(call.key)->role == KT_ROLE_STAT && is_by_descriptor(&call)) return KT_CAUSE_IO;
+  return call_info(call.key)->cause;
 }
 
 // The perf event excludes user mode.

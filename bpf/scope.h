@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cgroups.h"
+#include "cpu_state.h"
 #include "make.h"
 #include "paths.h"
 #include "usage.h"
@@ -37,10 +38,6 @@ static __noinline bool in_scope(struct task_struct* task) {
   }
 }
 
-static __always_inline bool may_adopt(struct task_struct* task) {
-  return settings.scope != KT_SCOPE_COMMAND && initial_search_done && in_scope(task);
-}
-
 // Starts tracing a task, counting from now. A leader is reported with a record of `type`; any other thread
 // needs its leader to be traced. The task may be running, or another CPU may be adopting it too, so its state
 // is filled in before it is stored.
@@ -72,6 +69,32 @@ static __noinline void adopt_task(struct scratch* scratch, struct task_struct* t
   begin_event(&scratch->event, is_leader ? type : KT_RECORD_THREAD, state);
   scratch->event.fork.parent = related_process;
   send(&scratch->event.header, __builtin_offsetof(struct kt_event, text), true);
+}
+
+static __always_inline void adopt_running_task(struct task_struct* task, enum scratch_owner owner,
+                                               enum kt_record_type type) {
+  if (!initial_search_done || traced(task) || !in_scope(task)) return;
+  struct scratch* scratch = scratch_of(owner);
+  struct cpu_state* cpu = this_cpu_state(task);
+  if (!scratch || !cpu) return;
+  if (task->pid != task->tgid && in_scope(task->group_leader)) adopt_task(scratch, task->group_leader, type);
+  adopt_task(scratch, task, type);
+  struct kt_task* state = traced(task);
+  if (state) switch_in(cpu, state, task, bpf_ktime_get_ns());
+}
+
+// These two are attached before on_fork and on_exec, and so run before them.
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(adopt_at_fork, struct task_struct* parent) {
+  adopt_running_task(parent, SCRATCH_ADOPT_AT_FORK, KT_RECORD_FOUND);
+  return 0;
+}
+
+// The task is reported as a fork, since all of its new program will be seen.
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(adopt_at_exec, struct task_struct* task) {
+  adopt_running_task(task, SCRATCH_ADOPT_AT_EXEC, KT_RECORD_FORK);
+  return 0;
 }
 
 // Parents are adopted before their children. Pids wrap around, so the loader repeats this until it finds no

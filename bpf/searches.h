@@ -11,7 +11,7 @@
 #include "lookup_sums.h"
 #include "path_hashes.h"
 
-enum { STEPS_IN_BUCKET = 4, STEP_BUCKETS = 1 << 14 };
+enum { STEPS_IN_BUCKET = 4 };
 
 // The loader raises this when it forgets old steps, and all are then sent anew.
 __u64 step_generation = 0;
@@ -19,7 +19,6 @@ __u64 step_generation = 0;
 // CPUs share this, but write to it only for a step that is new. A race can only cause a step to be sent twice.
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
-  __uint(max_entries, STEP_BUCKETS);
   __type(key, __u32);
   __type(value, __u64[STEPS_IN_BUCKET]);
 } sent_steps SEC(".maps");
@@ -32,7 +31,7 @@ static __always_inline __u64 step_id(__u64 previous, __u64 place, const struct k
 VERIFIED_ONCE announce_step(struct kt_task* state, struct scratch* scratch) {
   if (!state || !scratch) return 0;
   struct kt_event* event = &scratch->event;
-  const __u32 index = (event->step.id >> 40) % STEP_BUCKETS;
+  const __u32 index = (__u32)(event->step.id >> 32) & (settings.step_buckets - 1);
   const __u64 mark = event->step.id + step_generation;
   __u64* bucket = bpf_map_lookup_elem(&sent_steps, &index);
   if (!bucket) return 0;

@@ -8,37 +8,30 @@
 #include "messages.h"
 #include "usage.h"
 
-VERIFIED_ONCE send_path(struct kt_task* state, __u32 key, __u32 type) {
-  struct task_struct* task = bpf_get_current_task_btf();
-  const volatile struct kt_call_info* info = call_info(key);
+VERIFIED_ONCE send_path(struct kt_task* state, const struct call* call, __u32 type) {
   struct scratch* scratch = scratch_of(SCRATCH_CALL);
-  if (!state || !scratch) return 0;
-  send_cwd_if_changed(scratch, state, task);
+  if (!state || !call || !scratch) return 0;
+  update_cwd(state, scratch);
   struct kt_event* event = &scratch->event;
   begin_event(event, type, state);
-  const char* path = (const char*)argument(task, key, info->path_argument);
-  const long copied = bpf_probe_read_user_str(event->text, KT_PATH_BYTES, path);
+  const long copied = bpf_probe_read_user_str(event->text, KT_PATH_BYTES, path_argument(call));
   if (copied <= 1) return 0;
-  const bool from_cwd =
-      info->dir_argument == KT_NO_ARGUMENT || (int)argument(task, key, info->dir_argument) == AT_FDCWD;
-  return (from_cwd || event->text[0] == '/') && send_event(event, (__u64)copied - 1);
+  return (dir_argument(call) == AT_FDCWD || event->text[0] == '/') && send_event(event, (__u64)copied - 1);
 }
 
 // Where no uprobe names a recipe, the loader infers the target from the paths that the recipe wrote and that
 // make checked.
-static __always_inline void maybe_send_touched_path(struct kt_task* state, struct task_struct* task,
-                                                    __u32 key, long result) {
-  const __u8 role = call_info(key)->role;
+static __always_inline void maybe_send_touched_path(struct kt_task* state, const struct call* call, __u8 role, long result) {
   enum kt_record_type type = KT_RECORD_WRITTEN_PATH;
   if (state->flags & KT_TASK_MAKE) {
     if (role != KT_ROLE_STAT || (state->flags & (KT_TASK_PROBED | KT_TASK_PROBED_LATE)) == KT_TASK_PROBED)
       return;
     type = KT_RECORD_CHECKED_PATH;
   } else {
-    if (result < 0 || !(role == KT_ROLE_OPEN ? opens_to_write(task, key) : role == KT_ROLE_CREATE)) return;
+    if (result < 0 || !(role == KT_ROLE_OPEN ? opens_to_write(call) : role == KT_ROLE_CREATE)) return;
   }
   begin_probe(state, bpf_ktime_get_ns());
-  send_path(state, key, type);
+  send_path(state, call, type);
   end_probe(state);
 }
 
@@ -54,8 +47,8 @@ static __always_inline void enter_call(__u64 number) {
   if (settings.timed) cpu->entered_ns = bpf_ktime_get_ns();
 }
 
-static __always_inline bool is_variant(struct task_struct* task, __u32 key, __u8 role, long result) {
-  if (role == KT_ROLE_STAT) return is_by_descriptor(task, key);
+static __always_inline bool is_variant(const struct call* call, __u8 role, long result) {
+  if (role == KT_ROLE_STAT) return is_by_descriptor(call);
   return role == KT_ROLE_READLINK ? result == -EINVAL : role == KT_ROLE_EXEC && result < 0;
 }
 
@@ -64,7 +57,20 @@ static __always_inline bool looked_up_a_path(__u8 role, bool variant) {
   return role == KT_ROLE_EXEC ? variant : role <= KT_ROLE_READLINK;
 }
 
-static __always_inline void leave_call(long result) {
+// For a call that has a role. Returns whether it is a variant.
+static __always_inline bool inspect_call(struct kt_task* state, const struct call* call, __u8 role, long result,
+                                         __u64 cpu_ns, __u64 now) {
+  if (role == KT_ROLE_WRITE || role == KT_ROLE_WRITEV) {
+    maybe_send_message(state, call, result);
+    return false;
+  }
+  const bool variant = is_variant(call, role, result);
+  if (settings.timed && looked_up_a_path(role, variant)) maybe_report_lookup(state, call, role, result, cpu_ns, now);
+  if (!variant && state->flags & (KT_TASK_MAKE | KT_TASK_UNNAMED)) maybe_send_touched_path(state, call, role, result);
+  return variant;
+}
+
+static __always_inline void leave_call(const struct pt_regs* regs, long result) {
   struct task_struct* task = bpf_get_current_task_btf();
   struct cpu_state* cpu = this_cpu_state(task);
   if (!cpu || !cpu->traced) return;
@@ -79,7 +85,7 @@ static __always_inline void leave_call(long result) {
   if (key & KT_KEY_COMPAT) result = (int)result;
   if (key == 0) {
     // No entry: either a new child's return from fork, or a call that seccomp refused.
-    key = call_key(task, (__u64)entry_number(task));
+    key = call_key(task, (__u64)entry_number(regs));
     if (!is_error(result)) {
       if (settings.timed && state->flags & KT_TASK_IN_FORK) slot_for(state, task, key)->cpu_ns += span.cpu_ns;
       state->flags &= ~(__u32)KT_TASK_IN_FORK;
@@ -88,17 +94,9 @@ static __always_inline void leave_call(long result) {
     span = (struct span){};
   }
   const __u8 role = call_info(key)->role;
-  if (role == KT_ROLE_WRITE || role == KT_ROLE_WRITEV) {
-    maybe_send_message(state, task, key, result);
-  } else if (role != KT_ROLE_NONE) {
-    const bool variant = is_variant(task, key, role, result);
-    if (settings.timed && looked_up_a_path(role, variant))
-      maybe_report_lookup(state, task, key, result, span.cpu_ns, now);
-    if (variant) {
-      key |= KT_KEY_VARIANT;
-    } else if (state->flags & (KT_TASK_MAKE | KT_TASK_UNNAMED)) {
-      maybe_send_touched_path(state, task, key, result);
-    }
+  if (role != KT_ROLE_NONE) {
+    const struct call call = read_call(regs, key);
+    if (inspect_call(state, &call, role, result, span.cpu_ns, now)) key |= KT_KEY_VARIANT;
   }
   struct kt_call_slot* slot = slot_for(state, task, key);
   slot->calls++;
@@ -117,7 +115,7 @@ int BPF_PROG(on_sys_enter, struct pt_regs* regs, long number) {
 
 SEC("tp_btf/sys_exit")
 int BPF_PROG(on_sys_exit, struct pt_regs* regs, long result) {
-  leave_call(result);
+  leave_call(regs, result);
   return 0;
 }
 
@@ -126,12 +124,13 @@ int BPF_PROG(on_sys_exit, struct pt_regs* regs, long result) {
 // every user of perf on the host.
 SEC("tracepoint")
 int on_lookup_enter(void* event) {
-  enter_call((__u32)entry_number(bpf_get_current_task_btf()));
+  enter_call((__u32)entry_number(user_registers(bpf_get_current_task_btf())));
   return 1;
 }
 
 SEC("tracepoint")
 int on_lookup_exit(void* event) {
-  leave_call(call_result(bpf_get_current_task_btf()));
+  const struct pt_regs* regs = user_registers(bpf_get_current_task_btf());
+  leave_call(regs, call_result(regs));
   return 1;
 }

@@ -31,7 +31,7 @@ static __always_inline enum off_cpu_reason off_cpu_reason_of(struct task_struct*
   if (preempted || run_state == 0) return PREEMPTED;
   const bool elsewhere = run_state & TASK_STOPPED_OR_TRACED || task->flags & (PF_EXITING | PF_IO_WORKER) ||
                          task->jobctl & JOBCTL_TRAP_FREEZE;
-  return !elsewhere && entry_number(task) < 0 ? ASLEEP_IN_FAULT : ASLEEP;
+  return !elsewhere && entry_number(user_registers(task)) < 0 ? ASLEEP_IN_FAULT : ASLEEP;
 }
 
 static __always_inline void note_switch_out(struct kt_task* state, __u64 now,

@@ -3,17 +3,14 @@
 
 #include "lookup_sums.h"
 
-// Each counter gets a CO-RE view of task_struct that declares only its own member.
-#define DECLARE_COUNTER(counter, member, declaration) \
-  struct task_struct___##counter {                    \
-    declaration;                                      \
-  } __attribute__((preserve_access_index));
-KT_TASK_COUNTERS(DECLARE_COUNTER)
+struct task_struct___counters {
+  KT_TASK_COUNTER_MEMBERS
+} __attribute__((preserve_access_index));
 
-#define READ_COUNTER(counter, member, declaration)                                    \
-  if (bpf_core_field_exists(((const struct task_struct___##counter*)task)->member)) { \
-    totals->counter = ((const struct task_struct___##counter*)task)->member;          \
-    counters_read |= 1U << KT_COUNTER_##counter;                                      \
+#define READ_COUNTER(counter, member)                                                \
+  if (bpf_core_field_exists(((const struct task_struct___counters*)task)->member)) { \
+    totals->counter = ((const struct task_struct___counters*)task)->member;          \
+    counters_read |= 1U << KT_COUNTER_##counter;                                     \
   }
 
 static __always_inline void read_totals(struct kt_usage* usage, const struct task_struct* task,

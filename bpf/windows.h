@@ -49,14 +49,15 @@ int BPF_PROG(on_window_call, struct pt_regs* regs, long result) {
   if (!state) return 0;
   const bool compat = in_compat_call(task);
   if (compat) result = (int)result;
-  long number = entry_number(task);
+  long number = entry_number(regs);
   // rt_sigreturn erases its own number.
   if (number == -1 && result != -ENOSYS) number = compat ? windows.sigreturn[1] : windows.sigreturn[0];
   __u32 key = call_key(task, (__u64)number);
   const __u8 role = call_info(key)->role;
   // A new child's return from fork is no call of its own.
   if (result == 0 && role != KT_ROLE_EXEC && call_info(key)->cause == KT_CAUSE_SPAWN) return 0;
-  if (is_variant(task, key, role, result)) key |= KT_KEY_VARIANT;
+  const struct call call = read_call(regs, key);
+  if (is_variant(&call, role, result)) key |= KT_KEY_VARIANT;
   count_call(state, task, key, is_error(result));
   return 0;
 }
@@ -65,7 +66,7 @@ int BPF_PROG(on_window_call, struct pt_regs* regs, long result) {
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_window_exit) {
   struct task_struct* task = bpf_get_current_task_btf();
-  const __u32 key = call_key(task, (__u64)entry_number(task));
+  const __u32 key = call_key(task, (__u64)entry_number(user_registers(task)));
   struct kt_task* state = call_info(key)->role == KT_ROLE_EXIT ? traced(task) : NULL;
   if (state) count_call(state, task, key, false);
   return 0;

@@ -49,21 +49,6 @@ def cgroup():
     group.remove()
 
 
-@pytest.fixture
-def allowed_warnings():
-    """A function that gives the warnings which the host has justified since the test began.
-
-    The only one is that of stolen time, once /proc/stat says that the hypervisor has taken a second.
-    """
-    from harness import STOLEN_TIME
-
-    def stolen_ticks():
-        return int(Path("/proc/stat").read_text().split()[8])
-
-    before = stolen_ticks()
-    return lambda: {STOLEN_TIME} if stolen_ticks() - before >= os.sysconf("SC_CLK_TCK") else set()
-
-
 @pytest.fixture(scope="session")
 def libiberty(tmp_path_factory):
     """The path of libiberty's configure script."""

@@ -39,10 +39,6 @@ NOBODY = 65534
 UNUSED_UID = 1_000_000 + os.getpid()
 LOOKUPS = ["stat", "open", "access", "readlink"]
 LOOKUP_KEYS = [*LOOKUPS, *(key + "_failed" for key in LOOKUPS), "fstat"]
-STOLEN_TIME = (
-    "the hypervisor stole over 5% as much time as this host was busy; seconds by cause include that, and may "
-    "be too high, but cpu_s and counts do not"
-)
 CAUSES = ["lookup_s", "io_s", "memory_s", "fault_s", "spawn_s", "exit_s", "other_s"]
 
 # A stop under ptrace costs a guest a millisecond, so the longest loops are shorter there.

@@ -256,12 +256,12 @@ def test_steps_are_heard_from_any_shell(shell):
 
 
 @pytest.mark.parametrize("compiler", ["ccache gcc", "/usr/lib/ccache/gcc", "aarch64-linux-gnu-gcc"])
-def test_one_compile_row_for_each_source(here, compiler, allowed_warnings):
+def test_one_compile_row_for_each_source(here, compiler):
     write_files({"a.c": MAIN, "b.c": "int b;\n", "Makefile": "all: a.o b.o\n"})
     for _ in "missed", "hit":
         record("make", "-B", f"CC={compiler}", env=os.environ | {"CCACHE_DIR": str(here / "cache")})
         assert compiled() == {"a.c": 1, "b.c": 1} and len(rows("compile")) == 2
-        assert set(report("tool")["meta"]["warnings"]) <= allowed_warnings()
+        assert report("tool")["meta"]["warnings"] == []
     assert ("cc1" in by_name("tool")) == ("ccache" not in compiler)
 
 

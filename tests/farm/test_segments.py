@@ -148,7 +148,8 @@ def test_the_oldest_segment_outlives_others_while_it_may_yet_be_shipped(cgroup, 
         fill_until(cgroup, lambda: not second.exists())
         assert oldest.exists()
         Path("up").touch()
-    assert (report("tool", "rec")["meta"]["lost"] == 0) == (first == "exit 1")
+    losses = report("tool", "rec")["meta"]["losses"]
+    assert (losses == {}) == (first == "exit 1"), losses
 
 
 def test_a_series_is_incomplete_without_its_last_segment_but_one_file_is_whole(cgroup):
@@ -193,16 +194,16 @@ def test_periods_add_up_and_a_missing_segment_is_noticed(cgroup):
     assert not meta["complete"] and "1 segment is missing" in " ".join(meta["warnings"])
 
 
-def test_a_period_that_cuts_a_process_says_how_much_is_at_stake(cgroup, allowed_warnings):
+def test_a_period_that_cuts_a_process_says_how_much_is_at_stake(cgroup):
     with recording(*cgroup.flags), cgroup.start("sh", "-c", "read line", stdin=subprocess.PIPE) as shell:
         wait_until(lambda: rows("tool", "rec"))
         middle = f"@{time.time()}"
         time.sleep(0.1)
         shell.communicate(b"\n")
     for flag in ("--since", "--until"):
-        (warning,) = set(report("tool", "rec", flag, middle)["meta"]["warnings"]) - allowed_warnings()
+        (warning,) = report("tool", "rec", flag, middle)["meta"]["warnings"]
         assert f"ran on past {flag}" in warning
-    assert set(report("tool", "rec", "--since", "1h")["meta"]["warnings"]) <= allowed_warnings()
+    assert report("tool", "rec", "--since", "1h")["meta"]["warnings"] == []
 
 
 def test_a_name_that_is_learnt_in_a_later_segment_reaches_the_earlier_one(cgroup):

@@ -5,7 +5,6 @@
 #include "capture/bpf/decoder.h"
 #include "capture/connector/subscription.h"
 #include "capture/connector/taskstats.h"
-#include "capture/procfs/host_time.h"
 #include "capture/procfs/stat.h"
 #include "model/programs.h"
 #include "script.h"
@@ -87,7 +86,6 @@ void fuzz_netlink(std::string_view bytes) {
 
 void fuzz_proc(std::string_view bytes) {
   if (const auto stat = parse_stat(bytes)) require(bytes.find("(" + stat->comm + ") ") != bytes.npos);
-  if (const auto time = parse_host_time(bytes)) require(time->busy >= 0 && time->stolen >= 0);
   require(!keyed_number(bytes, "Tgid") || bytes.find("Tgid:") != bytes.npos);
   for (const Mount& mount : parse_mounts(bytes)) require(mount.point.size() < bytes.size());
   for (const std::string& entry : pick_variables(bytes, std::vector<std::string>{"PATH"}))

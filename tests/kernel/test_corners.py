@@ -11,12 +11,12 @@ from harness import EXTREMES, KTRACE, by_name, record, report, rows, run, total,
 
 
 @pytest.mark.guest_core
-def test_the_workers_of_an_io_uring_are_threads_of_its_process(allowed_warnings):
+def test_the_workers_of_an_io_uring_are_threads_of_its_process():
     record(EXTREMES, "io-workers", "500")
     table = report("process")
     (row,) = table["rows"]
     assert row["cpu_s"] >= 0.5 and row["running"] == 0
-    assert set(table["meta"]["warnings"]) <= allowed_warnings()
+    assert table["meta"]["warnings"] == []
     workers = by_name("syscall")["(io_uring)"]["kernel_s"]
     assert row["cpu_s"] / 2 < workers <= min(row["io_s"], row["cpu_s"])
 

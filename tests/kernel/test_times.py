@@ -1,6 +1,5 @@
 """What holds of seconds by cause on any machine, an emulated one too."""
 
-from pathlib import Path
 
 import pytest
 from harness import (
@@ -8,7 +7,6 @@ from harness import (
     KTRACE,
     PLANTS,
     SCENES,
-    STOLEN_TIME,
     by_name,
     ktrace,
     record,
@@ -16,13 +14,10 @@ from harness import (
     rows,
     run,
     total,
-    wait_until,
     warns_once,
 )
-from live import recording, segments
 
 PERF_EVENT_OPEN = 298
-WITH_OUR_PROC_STAT = ["unshare", "--mount", "sh", "-c", 'mount --bind stat /proc/stat && exec "$@"', "sh"]
 
 
 @pytest.mark.guest_core
@@ -61,7 +56,7 @@ def test_each_view_adds_up_to_the_same_seconds():
 
 @pytest.mark.guest_core
 @pytest.mark.parametrize("detail", ["process", "sampled", "lookups", "count", "full"])
-def test_what_a_detail_does_not_measure_is_null(detail, allowed_warnings):
+def test_what_a_detail_does_not_measure_is_null(detail):
     record(PLANTS, "stat", "100", "/no/such/file", flags=["--detail", detail])
     table = report("tool")
     (row,) = table["rows"]
@@ -72,7 +67,7 @@ def test_what_a_detail_does_not_measure_is_null(detail, allowed_warnings):
     assert (row["stat"] is not None) == (detail not in ("process", "sampled"))
     blame = report("dir")
     assert bool(blame["rows"]) == (detail == "full")
-    assert bool(set(blame["meta"]["warnings"]) - allowed_warnings()) == (detail != "full")
+    assert bool(blame["meta"]["warnings"]) == (detail != "full")
 
 
 def test_the_clock_finds_a_loop_of_lookups():
@@ -91,43 +86,6 @@ def test_without_perf_events_faults_are_counted_but_not_timed():
     assert warns_once(table, "perf event")
     done = run(*denied, "--detail", "sampled", "--", "true")
     assert done.returncode == 125 and "perf_event_paranoid" in done.stderr
-
-
-def host_time(busy_s, stolen_s):
-    """A line of /proc/stat. Its counters start high, so only their growth may count."""
-    return f"cpu  {1000 + int(busy_s * 100)} 0 0 0 0 0 0 {9000 + int(stolen_s * 100)} 0 0\n"
-
-
-def warns_of_stolen_time(*paths):
-    return report("recipe", *paths)["meta"]["warnings"].count(STOLEN_TIME)
-
-
-@pytest.mark.parametrize(
-    ("detail", "busy_s", "stolen_s", "warnings"),
-    [
-        ("full", 100, 6, 1),
-        ("sampled", 100, 6, 1),
-        ("full", 100, 4, 0),
-        ("full", 1, 0.9, 0),
-        ("count", 100, 6, 0),
-    ],
-)
-def test_stolen_time_is_told_where_it_skews_seconds(detail, busy_s, stolen_s, warnings):
-    Path("stat").write_text(host_time(0, 0))
-    steal = ["sh", "-c", 'printf %s "$0" >stat', host_time(busy_s, stolen_s)]
-    done = run(*WITH_OUR_PROC_STAT, KTRACE, "--source", "bpf", "--detail", detail, "--", *steal)
-    assert done.returncode == 0, done.stderr
-    assert done.stderr.count("the hypervisor stole") == warns_of_stolen_time() == warnings
-
-
-def test_stolen_time_is_told_of_the_segment_that_had_it_and_of_their_folder(cgroup):
-    Path("stat").write_text(host_time(0, 0))
-    with recording(*cgroup.flags, "--detail", "full", "--rotate-every", "1s", under=WITH_OUR_PROC_STAT):
-        with open("stat", "r+") as counts:
-            counts.write(host_time(100, 6))
-        so_far = len(segments())
-        wait_until(lambda: len(segments()) > so_far + 1)
-    assert sum(map(warns_of_stolen_time, segments())) == 1 == warns_of_stolen_time("rec")
 
 
 def test_paths_need_full_detail():

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 
+#include "capture/bpf/fault_budget.h"
 #include "catch.h"
 #include "random_text.h"
 
@@ -71,6 +72,49 @@ TEST_CASE("the probes' own time is taken out of enter-to-exit times, and stated"
   CHECK(reader.read(untimed).counters[Counter::fault_ns] == 3 * 1005);
 }
 
+TEST_CASE("time that a hypervisor stole from a thread is in none of its seconds by cause") {
+  const Detail detail = GENERATE(Detail::full, Detail::sampled);
+  Costs costs;
+  costs.sample_period = 1000;
+  std::vector<Event> events;
+  Decoder decoder({detail, NameMethod::automatic, {}}, {costs, true}, [&](Event&& event) { events.push_back(std::move(event)); });
+  const auto send = [&](const kt_usage& usage) { decoder.decode({reinterpret_cast<const char*>(&usage), bytes_used(usage)}); };
+  // The thread is on a CPU just once, so only its last record can tell that three quarters were stolen.
+  kt_usage exited{}, gone{};
+  exited.header = {KT_RECORD_USAGE, KT_USAGE_EXIT | KT_USAGE_FINAL, 1, 1, 0};
+  exited.to.faults = exited.minor.count = 1;
+  exited.minor.cpu_ns = 4000;
+  exited.slots[exited.slots_used++] = {SYS_access | KT_KEY_USED, 1, 0, 8000, 50};
+  exited.to.samples[KT_CAUSE_LOOKUP] = 8;
+  exited.to.samples[KT_CAUSE_FAULT] = 4;
+  gone.header = {KT_RECORD_USAGE, KT_USAGE_GONE, 1, 1, 0};
+  gone.from = gone.to = exited.to;
+  gone.to.samples[KT_CAUSE_EXIT] = 2;
+  gone.exit_ns = 2000;
+  gone.on_cpu_ns = 16000;
+  gone.to.run_ns = gone.charged_ns = 4000;
+  send(exited);
+  send(gone);
+  REQUIRE(events.size() == 3);
+  const Counters& counters = std::get<UsageDelta>(events[1].what).counters;
+  CHECK(counters[Counter::run_ns] == 4000);
+  CHECK(counters[Counter::lookup_ns] == 2000);
+  CHECK(counters[Counter::fault_ns] == 1000);
+  CHECK(counters[Counter::exit_ns] == 500);
+  if (detail == Detail::full) CHECK(counters[Counter::wait_ns] == 50);
+}
+
+TEST_CASE("a thread's counts are not lost with its last record") {
+  DecoderFixture fixture;
+  kt_usage exited{};
+  exited.header = {KT_RECORD_USAGE, KT_USAGE_EXIT | KT_USAGE_FINAL, 1, 1, 0};
+  exited.slots[exited.slots_used++] = {SYS_access | KT_KEY_USED, 3, 0, 0, 0};
+  fixture.decoder.decode({reinterpret_cast<const char*>(&exited), bytes_used(exited)});
+  for (const bool last : {false, true}) fixture.decoder.decode_snapshot("", last, [] {});
+  REQUIRE(fixture.events.size() == 2);
+  CHECK(std::get<UsageDelta>(fixture.events[1].what).counters[Counter::access] == 3);
+}
+
 TEST_CASE("time in the run queue is null where the kernel does not keep it") {
   UsageReader reader(Detail::process, {});
   kt_usage usage{};
@@ -81,19 +125,19 @@ TEST_CASE("time in the run queue is null where the kernel does not keep it") {
   CHECK(reader.read(usage).counters[Counter::queue_ns] == 250);
 }
 
-TEST_CASE("timing faults keeps to its share of CPU time, and goes on coming back") {
+TEST_CASE("timing faults keeps to its share of the time, and goes on coming back") {
   FaultBudget budget;
   double spent = 0;
   int restarts = 0;
   constexpr int kSteps = 10000;
   for (int step = 0; step < kSteps; ++step) {
     const bool timing = budget.allows_timing();
-    budget.charge(1e8, timing ? 2e6 : 0);
-    spent += timing ? 2e6 : 0;
+    budget.charge(std::chrono::milliseconds(100), timing ? 1e6 : 0);
+    spent += timing ? 1e6 : 0;
     restarts += !timing && budget.allows_timing() ? 1 : 0;
   }
-  CHECK(spent / (kSteps * 1e8) > 0.005);
-  CHECK(spent / (kSteps * 1e8) < 0.007);
+  CHECK(spent / (kSteps * 1e8) > 0.0019);
+  CHECK(spent / (kSteps * 1e8) < 0.0021);
   CHECK(restarts > kSteps / 10);
 }
 

@@ -18,7 +18,6 @@
 #include "capture/helper/channel.h"
 #include "capture/helper/helper.h"
 #include "capture/helper/sudo.h"
-#include "capture/procfs/host_time.h"
 #include "capture/procfs/stat.h"
 #include "catch.h"
 #include "model/programs.h"
@@ -60,16 +59,6 @@ TEST_CASE("a stat line's fields are found after any comm, and a cut line is refu
                      stat.wait_status) == std::tuple(comm, 'S', 4, 10, 22U, 52));
     REQUIRE_FALSE(parse_stat(line.substr(0, random() % line.size())));
   }
-}
-
-TEST_CASE("the host's busy time leaves out idling, waiting and stolen time, and a cut line is refused") {
-  const std::string line = "cpu  100 200 400 800 1600 3200 6400 250 7 7\n";
-  const HostTime time = parse_host_time(line + "cpu0 1 1 1 1 1 1 1 1 1 1\n").value_or(HostTime{});
-  CHECK(std::tie(time.busy, time.stolen) == std::tuple(103.0, 2.5));
-  for (size_t length = 0; length < line.size(); ++length)
-    REQUIRE_FALSE(parse_host_time(line.substr(0, length)));
-  CHECK_FALSE(parse_host_time("cpu  1 2 3 4 5 6 7\n"));
-  CHECK_FALSE(parse_host_time("cpu  1 2 3 4 5 6 7 x\n"));
 }
 
 TEST_CASE("a keyed number is that of the whole key") {

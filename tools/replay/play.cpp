@@ -27,8 +27,7 @@ std::pair<std::string, std::string> saved_mount(const StreamHeader& header, cons
 record::HostAccess host_of(const StreamHeader& header) {
   return {.files = {},
           .path_exists = [](const std::string& /*path*/) { return true; },
-          .find_mount = std::bind_front(saved_mount, std::cref(header)),
-          .read_cpu_times = [] { return std::nullopt; }};
+          .find_mount = std::bind_front(saved_mount, std::cref(header))};
 }
 
 Run describe_replay(const Stream& stream, const PlayOptions& options) {

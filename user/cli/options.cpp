@@ -155,9 +155,8 @@ void add_capture(CLI::App& app, record::SourceRequest& source, std::string& conf
     return valid ? std::optional(static_cast<uint32_t>(bytes)) : std::nullopt;
   };
   add_parsed(app, "--ring-size", capture.ring_bytes, parse, "a power of two from 16K to 1G",
-             "The size of BPF's ring buffer")
-      ->type_name("SIZE")
-      ->default_str(size_argument(capture.ring_bytes));
+             "The size of BPF's ring buffer; 256K a CPU by default, from 8M to 64M")
+      ->type_name("SIZE");
 }
 
 std::vector<CLI::Option*> add_rotation(CLI::App& app, record::LiveOptions& options) {

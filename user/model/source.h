@@ -29,7 +29,7 @@ struct CaptureOptions {
   bool seccomp = false;         // The ptrace source stops only where the command's filter tells it to.
   bool wake_per_event = false;  // BPF wakes its reader for each event.
   bool cgroups = false;         // Each exec comes with its cgroup.
-  uint32_t ring_bytes = 8 << 20;
+  uint32_t ring_bytes = 0;  // 0 sizes it by the host's CPUs.
   bool counts_packages = false;  // `count_all_calls` may follow any exec, so BPF wakes its reader for each.
 };
 

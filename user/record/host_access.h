@@ -6,7 +6,6 @@
 #include "attribute/masking/masker.h"
 #include "base/files.h"
 #include "base/mounts.h"
-#include "capture/procfs/host_time.h"
 
 namespace ktrace::record {
 
@@ -14,11 +13,10 @@ struct HostAccess {
   attribute::BuildFiles files;
   attribute::PathTest path_exists;
   attribute::MountFinder find_mount;
-  std::function<std::optional<capture::HostTime>()> read_cpu_times;
 };
 
 inline HostAccess this_host(Mounts& mounts, attribute::BuildFiles files) {
-  return {std::move(files), is_cached_path, std::bind_front(&Mounts::find, &mounts), capture::read_host_time};
+  return {std::move(files), is_cached_path, std::bind_front(&Mounts::find, &mounts)};
 }
 
 }  // namespace ktrace::record

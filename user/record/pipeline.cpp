@@ -28,16 +28,6 @@ void add_attribution_warnings(Run& run, attribute::Attributor& attributor) {
     run.warnings.push_back({Warning::Kind::peaks_unread, {tracker.unread_peaks()}});
 }
 
-// Warns if the hypervisor has stolen enough time to skew the run's seconds by cause.
-void add_stolen_time(Run& run, const HostAccess& host, const std::optional<capture::HostTime>& at_start) {
-  constexpr double kLeastSeconds = 1, kLeastShare = 0.05;  // The warning's text gives the same numbers.
-  const auto now = at_start && run.measured.has_seconds_by_cause() ? host.read_cpu_times() : std::nullopt;
-  if (!now) return;
-  const double stolen = now->stolen - at_start->stolen, busy = now->busy - at_start->busy;
-  if (stolen >= kLeastSeconds && stolen > kLeastShare * busy)
-    run.warnings.push_back({Warning::Kind::stolen_time});
-}
-
 // Losses and overhead count from the recording's start, but a segment stores only its own.
 Run segment_share(Run totals, const Run& before_segment) {
   for (const auto& [reason, events] : before_segment.lost) totals.lost[reason] -= events;
@@ -53,7 +43,6 @@ Pipeline::Pipeline(PipelineOptions options, PipelineHooks hooks)
       masker_({options_.arguments, options_.host.path_exists}) {}
 
 Nanos Pipeline::start_clock(std::optional<Nanos> origin) {
-  cpu_times_at_segment_start_ = options_.host.read_cpu_times();
   origin_ = origin.value_or(source_->now());
   run_.start = source_->calendar_time();
   run_.segment = options_.segment_time ? 1 : 0;
@@ -133,7 +122,6 @@ Run Pipeline::totals_at(Nanos now) {
   totals.lost.insert(spool_->losses().begin(), spool_->losses().end());
   if (options_.for_comparison) return totals;
   add_attribution_warnings(totals, *attributor_);
-  add_stolen_time(totals, options_.host, cpu_times_at_segment_start_);
   return totals;
 }
 
@@ -143,7 +131,6 @@ void Pipeline::begin_segment(Nanos now, const Run& totals) {
   run_.offset = now - origin_;
   run_.start = source_->calendar_time() - (source_->now() - now);
   run_.costs = totals.costs;
-  cpu_times_at_segment_start_ = options_.host.read_cpu_times();
   spool_->commit(run_);
   if (hooks_.on_new_segment) hooks_.on_new_segment();
   attributor_->begin_segment(now);

@@ -88,7 +88,6 @@ class Pipeline {
   Run run_;
   Run totals_before_segment_;
   Nanos origin_{};
-  std::optional<capture::HostTime> cpu_times_at_segment_start_;
   bool publishing_ = false;        // No fact may be refused just now.
   bool needs_repeat_ = false;      // The destination may lack facts that live images refer to.
   bool counts_all_calls_ = false;  // What the source was last asked for.

@@ -8,6 +8,7 @@
 #include "capture/bpf/calibration.h"
 #include "capture/bpf/call_windows.h"
 #include "capture/bpf/decoder.h"
+#include "capture/bpf/fault_budget.h"
 #include "capture/bpf/live_processes.h"
 #include "capture/bpf/make_probes.h"
 #include "capture/bpf/probes.h"
@@ -54,7 +55,9 @@ class BpfSource final : public Source {
 
   void drain() override {
     drain_ring();
+    keep_to_fault_budget();
     if (windows_) follow_windows();
+    if (decoder_.steps().is_generation_full()) forget_old_steps();
   }
 
   void count_all_calls(bool wanted) override {
@@ -84,10 +87,10 @@ class BpfSource final : public Source {
   }
 
   void finish() override {
-    drain();
+    drain_ring();
     // A parent is woken before its child has quite left the CPU.
     for (const Nanos limit = monotonic_now() + kTeardownTimeout;
-         !live_ && exiting_threads_ > 0 && monotonic_now() < limit; drain()) {
+         !live_ && exiting_threads_ > 0 && monotonic_now() < limit; drain_ring()) {
       std::this_thread::sleep_for(200us);
     }
     if (!read_live_threads(true)) unread_snapshots_ = 1;
@@ -95,7 +98,7 @@ class BpfSource final : public Source {
 
   [[nodiscard]] SourceHealth health() const override {
     SourceHealth health = decoder_.health();
-    health.lost.merge(probes_.losses());
+    for (const auto& [loss, events] : probes_.losses()) health.lost[loss] += events;
     health.lost[Loss::unread_snapshot] = unread_snapshots_;
     if (unseen_ends_ > 0) health.warnings.push_back({Warning::Kind::ends_unseen, {unseen_ends_}});
     if (const int64_t others = probes_.others_programs())
@@ -110,14 +113,25 @@ class BpfSource final : public Source {
  private:
   void drain_ring() {
     makes_.release_rewritten();
-    budget_bytes_ = options_.ring_bytes;
+    budget_bytes_ = probes_.ring_bytes();
     ring_buffer__consume(ring_.get());
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+
+  void keep_to_fault_budget() {
+    const Nanos now = monotonic_now();
+    const auto faults = static_cast<double>(probes_.take_faults_while_timing());
+    fault_budget_.charge(now - std::exchange(budget_charged_, now), faults * costs_.fault_timing_added);
     try {
-      probes_.time_minor_faults(decoder_.fault_budget().allows_timing());
+      probes_.time_minor_faults(fault_budget_.allows_timing());
     } catch (const Error& error) {
       timing_failure_ = {Warning::Kind::fault_timing_stopped, {}, {error.what()}};
     }
+  }
+
+  void forget_old_steps() {
+    probes_.set_step_generation(decoder_.steps().begin_generation());
+    if (read_live_threads(false)) decoder_.steps().forget_old();
   }
 
   // A snapshot collects a window's calls from the threads that are still alive. It also parts what a thread
@@ -171,6 +185,7 @@ class BpfSource final : public Source {
 
   Calibration calibrate(Detail detail) {
     costs_ = attach_and_calibrate(probes_, measures_of(detail));
+    probes_.take_faults_while_timing();  // Those were the calibration's.
     return {costs_, probes_.times_faults()};
   }
 
@@ -214,6 +229,8 @@ class BpfSource final : public Source {
   bool counts_all_ = false;  // No call has gone uncounted since any thread's last record.
   std::optional<Nanos> count_all_until_;
   std::optional<Warning> uprobe_failure_, timing_failure_;
+  FaultBudget fault_budget_;
+  Nanos budget_charged_ = monotonic_now();
   std::exception_ptr failure_;
   int64_t budget_bytes_ = 0;
   int64_t exiting_threads_ = 0;

@@ -30,6 +30,18 @@ size_t sums_bytes(const kt_lookup_sums& table) {
   return offsetof(kt_lookup_sums, sums) + table.used * sizeof(kt_lookup_sum);
 }
 
+// Adds a thread's last record, which holds no calls, to that of its exit.
+const kt_usage& with_teardown(kt_usage& exited, const kt_usage& gone) {
+  exited.header.flags |= gone.header.flags;
+  exited.to = gone.to;
+  exited.exit_ns += gone.exit_ns;
+  exited.exit_wait_ns += gone.exit_wait_ns;
+  exited.probe_ns += gone.probe_ns;
+  exited.on_cpu_ns = gone.on_cpu_ns;
+  exited.charged_ns = gone.charged_ns;
+  return exited;
+}
+
 bool starts_with_sums(std::string_view records) {
   kt_header header{};
   std::memcpy(&header, records.data(), std::min(records.size(), sizeof header));
@@ -191,8 +203,12 @@ void Decoder::decode_usage(std::string_view record) {
   if (!usage) return;
   deltas_.subtract_from_record(*usage);
   const kt_header& header = usage->header;
-  emit(header, usage_.read(*usage));
-  if (has(header, KT_USAGE_EXIT)) emit(header, ThreadExited{usage->wait_status});
+  if (has(header, KT_USAGE_EXIT)) {
+    exiting_.insert_or_assign(usage->thread, *usage);
+    return emit(header, ThreadExited{usage->wait_status});
+  }
+  const auto exited = exiting_.extract(usage->thread);
+  emit(header, usage_.read(exited ? with_teardown(exited.mapped(), *usage) : *usage));
   if (has(header, KT_USAGE_GONE)) emit(header, ThreadGone{});
 }
 
@@ -223,6 +239,7 @@ std::vector<ProcessKey> Decoder::decode_snapshot(std::string_view snapshot, bool
                                                  const std::function<void()>& drain) {
   deltas_.begin_snapshot();
   drain();
+  for (const auto& [thread, usage] : std::exchange(exiting_, {})) emit(usage.header, usage_.read(usage));
   std::vector<ProcessKey> alive;
   for (bool whole = true; whole && !snapshot.empty();)
     whole = starts_with_sums(snapshot) ? take_held_sums(snapshot, last) : take_live_usage(snapshot, last, alive);

@@ -28,7 +28,6 @@ class Decoder {
 
   LookupSteps& steps() { return steps_; }
   [[nodiscard]] SourceHealth health() const;
-  [[nodiscard]] const FaultBudget& fault_budget() const { return usage_.fault_budget(); }
 
  private:
   // The pieces that arrive before an exec's own record.
@@ -57,6 +56,8 @@ class Decoder {
   SnapshotDeltas deltas_;
   LookupSteps steps_;
   std::unordered_map<ProcessKey, PendingExec> pending_;
+  // By the thread. The usage at an exit waits for the thread's last record, which tells its stolen time.
+  std::unordered_map<__u64, kt_usage> exiting_;
   kt_event event_{};
   int64_t malformed_ = 0;
   int64_t cut_targets_ = 0;

@@ -2,8 +2,10 @@
 
 #include <bpf/bpf.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 
 #include <array>
+#include <bit>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -53,6 +55,11 @@ static_assert(KT_CAUSES == kCauses.size() && KT_CAUSE_IO == int{static_cast<uint
 
 static_assert(KT_SCOPE_USER == KT_SCOPE_HOST + int{static_cast<uint8_t>(Scope::Kind::user)});
 
+// A power of two, if the arguments are.
+uint32_t scaled_by_cpus(uint32_t for_each, uint32_t least, uint32_t most) {
+  return std::clamp(std::bit_ceil(static_cast<uint32_t>(get_nprocs())) * for_each, least, most);
+}
+
 void fill_settings(kt_settings& settings, const CaptureOptions& options, const std::optional<Scope>& scope) {
   for (const Abi abi : {Abi::native, Abi::compat}) {
     for (int number = 0; number < KT_CALL_NUMBERS; ++number) {
@@ -73,7 +80,8 @@ void fill_settings(kt_settings& settings, const CaptureOptions& options, const s
   }
   settings.own_uid = getuid();
   settings.only_own_user = has_file_capabilities() ? 1 : 0;
-  settings.ring_bytes = options.ring_bytes;
+  settings.ring_bytes = options.ring_bytes != 0 ? options.ring_bytes : scaled_by_cpus(256 << 10, 8 << 20, 64 << 20);
+  settings.step_buckets = scaled_by_cpus(256, 4 << 10, 64 << 10);
   settings.timed = measures_of(options.detail).has(Measure::call_times) ? 1 : 0;
   settings.all_paths = options.all_paths ? 1 : 0;
   settings.wake_per_event = options.wake_per_event ? 1 : 0;
@@ -105,6 +113,8 @@ auto program_table(const ktrace_bpf& skeleton, const CaptureOptions& options, bo
   const bool has_windows = measures.has(Measure::call_estimates);
   return std::to_array<ProgramRow>({
       {programs.on_switch, tracepoint, true},
+      {programs.adopt_at_fork, tracepoint, has_scope},
+      {programs.adopt_at_exec, tracepoint, has_scope},
       {programs.on_fork, tracepoint, true},
       {programs.on_new_task, tracepoint, true},
       {programs.on_exec, tracepoint, true},
@@ -128,6 +138,15 @@ auto program_table(const ktrace_bpf& skeleton, const CaptureOptions& options, bo
   });
 }
 
+// Reads a per-CPU array of one element.
+template <typename Value>
+std::vector<Value> on_each_cpu(const bpf_map* map) {
+  std::vector<Value> values(static_cast<size_t>(std::max(libbpf_num_possible_cpus(), 0)));
+  const __u32 only = 0;
+  bpf_map__lookup_elem(map, &only, sizeof only, values.data(), values.size() * sizeof(Value), 0);
+  return values;
+}
+
 // Runs an iterator program, and returns what it wrote.
 std::optional<std::string> iterate(bpf_program* iterator) {
   const Link link(bpf_program__attach_iter(iterator, nullptr));
@@ -145,7 +164,8 @@ Probes::Probes(const CaptureOptions& options, const std::optional<Scope>& scope)
   skeleton_.reset(ktrace_bpf__open());
   if (!skeleton_) throw stage_error("open the BPF probes", errno);
   fill_settings(skeleton_->rodata->settings, options, scope);
-  bpf_map__set_max_entries(skeleton_->maps.ring, options.ring_bytes);
+  bpf_map__set_max_entries(skeleton_->maps.ring, ring_bytes());
+  bpf_map__set_max_entries(skeleton_->maps.sent_steps, skeleton_->rodata->settings.step_buckets);
 
   const auto table = program_table(*skeleton_, options, scope.has_value());
   static_assert(std::tuple_size_v<decltype(table)> == sizeof skeleton_->progs / sizeof(bpf_program*),
@@ -208,17 +228,25 @@ void Probes::time_minor_faults(bool wanted) {
   skeleton_->bss->minor_fault_event_attached = wanted;
 }
 
+int64_t Probes::take_faults_while_timing() {
+  if (minor_fault_links_.empty()) return 0;
+  std::vector<__u64> samples = on_each_cpu<__u64>(skeleton_->maps.fault_samples);
+  fault_samples_.resize(samples.size());
+  __u64 most = 0;
+  for (size_t cpu = 0; cpu < samples.size(); ++cpu) most = std::max(most, samples[cpu] - fault_samples_[cpu]);
+  fault_samples_ = std::move(samples);
+  return static_cast<int64_t>(most * KT_FAULTS_PER_SAMPLE);
+}
+
+void Probes::set_step_generation(__u64 generation) { skeleton_->bss->step_generation = generation; }
+
 Link Probes::attach_window_hook() const { return Link(bpf_program__attach(skeleton_->progs.on_window_call)); }
 
 volatile kt_windows& Probes::windows() const { return skeleton_->bss->windows; }
 
 Nanos Probes::window_delay() const {
-  std::vector<kt_window_delay> cpus(static_cast<size_t>(std::max(libbpf_num_possible_cpus(), 0)));
-  const __u32 only = 0;
   __u64 longest = 0;
-  bpf_map__lookup_elem(skeleton_->maps.window_delays, &only, sizeof only, cpus.data(),
-                       cpus.size() * sizeof(kt_window_delay), 0);
-  for (const kt_window_delay& cpu : cpus) {
+  for (const kt_window_delay& cpu : on_each_cpu<kt_window_delay>(skeleton_->maps.window_delays)) {
     if (cpu.end_ns == windows().end_ns) longest = std::max(longest, cpu.delay_ns);
   }
   return Nanos(longest);
@@ -230,6 +258,7 @@ bpf_program* Probes::sample_program() const { return skeleton_->progs.on_sample;
 bpf_program* Probes::uprobe_program() const { return skeleton_->progs.on_make_function; }
 bpf_program* Probes::multi_uprobe_program() const { return skeleton_->progs.on_make_functions; }
 int Probes::ring_descriptor() const { return bpf_map__fd(skeleton_->maps.ring); }
+uint32_t Probes::ring_bytes() const { return skeleton_->rodata->settings.ring_bytes; }
 int Probes::task_map_descriptor() const { return bpf_map__fd(skeleton_->maps.tasks); }
 
 Losses Probes::losses() const {

@@ -32,6 +32,12 @@ class Probes {
   // Starts or pauses the timing of minor faults, which `attach` leaves paused.
   void time_minor_faults(bool wanted);
 
+  // The most minor faults that any one CPU has had while they were being timed, since the last call.
+  int64_t take_faults_while_timing();
+
+  // Makes the probes send each step of a search anew. lookup_steps.h says why.
+  void set_step_generation(__u64 generation);
+
   [[nodiscard]] bool times_faults() const { return measures_.has(Measure::call_times) && !untimed_faults_; }
   // Why faults are not timed, at a level of detail that should time them.
   [[nodiscard]] const std::optional<Warning>& untimed_faults() const { return untimed_faults_; }
@@ -47,6 +53,7 @@ class Probes {
   [[nodiscard]] bpf_program* uprobe_program() const;
   [[nodiscard]] bpf_program* multi_uprobe_program() const;
   [[nodiscard]] int ring_descriptor() const;
+  [[nodiscard]] uint32_t ring_bytes() const;
   [[nodiscard]] int task_map_descriptor() const;
 
   // Events that the probes could not deliver, by the reason.
@@ -71,6 +78,7 @@ class Probes {
   std::unique_ptr<ktrace_bpf, void (*)(ktrace_bpf*)> skeleton_;
   std::vector<bpf_program*> tracepoints_;
   std::vector<Link> links_, minor_fault_links_;
+  std::vector<__u64> fault_samples_;  // On each CPU, as last read.
 };
 
 // Marks a process for tracing, by giving it task-local storage. Nothing is reported until its next exec.

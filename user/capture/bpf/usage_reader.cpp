@@ -32,6 +32,10 @@ double mean_of(const kt_timed_faults& faults) {
   return static_cast<double>(faults.cpu_ns) / static_cast<double>(std::max<__u64>(faults.count, 1));
 }
 
+__u64 scaled(__u64 time_ns, double share) {
+  return share < 1 ? static_cast<__u64>(static_cast<double>(time_ns) * share) : time_ns;
+}
+
 Nanos with_correction(__u64 timed_ns, __u64 events, double correction) {
   const double time = static_cast<double>(timed_ns) + static_cast<double>(events) * correction;
   return Nanos(std::llround(std::max(time, 0.0)));
@@ -40,10 +44,24 @@ Nanos with_correction(__u64 timed_ns, __u64 events, double correction) {
 }  // namespace
 
 Nanos UsageReader::corrected(__u64 timed_ns, __u64 calls) const {
-  return with_correction(timed_ns, calls, costs().call_correction);
+  return with_correction(scaled(timed_ns, recent_charged_share_), calls, costs().call_correction);
 }
 
+// The clock runs on while a hypervisor has taken the CPU away, but a thread's CPU time does not. The kernel does
+// not say at which moment time was stolen, so each of the thread's times loses the same share.
+void UsageReader::note_stolen_time(const kt_usage& usage) {
+  constexpr double kRecentNs = 1e9;
+  // With no stable TSC, the scheduler can miss a short thread altogether.
+  const bool known = usage.on_cpu_ns > 0 && usage.charged_ns > 0;
+  charged_share_ = known ? std::min(static_cast<double>(usage.charged_ns) / static_cast<double>(usage.on_cpu_ns), 1.0) : 1;
+  const double clock_ns = static_cast<double>(usage.to.run_ns - usage.from.run_ns) / charged_share_;
+  recent_charged_share_ += (charged_share_ - recent_charged_share_) * clock_ns / (clock_ns + kRecentNs);
+}
+
+__u64 UsageReader::charged(__u64 clock_ns) const { return scaled(clock_ns, charged_share_); }
+
 UsageDelta UsageReader::read(const kt_usage& usage) {
+  note_stolen_time(usage);
   UsageDelta used;
   add_totals(used.counters, usage);
   if (measures_.has(Measure::lookup_counts)) {
@@ -98,7 +116,7 @@ void UsageReader::add_call(UsageDelta& used, const kt_call_slot& slot) {
   const bool variant = (slot.key & KT_KEY_VARIANT) != 0;
   CallCount count{call, slot.calls, slot.errors};
   if (measures_.has(Measure::call_times)) {
-    count.cpu = slot.cpu_ns > 0 ? corrected(slot.cpu_ns, slot.calls) : Nanos();
+    count.cpu = slot.cpu_ns > 0 ? with_correction(charged(slot.cpu_ns), slot.calls, costs().call_correction) : Nanos();
     count.wait = Nanos(slot.wait_ns);
     count_time(used.counters, count, variant);
   }
@@ -117,16 +135,17 @@ Nanos UsageReader::fault_time(const kt_usage& usage) {
   constexpr double kTrustedSamples = 100;
   if (minor_faults_.count > kMaxRememberedFaults)
     minor_faults_ = {minor_faults_.count / 2, minor_faults_.cpu_ns / 2};
-  minor_faults_.count += usage.minor.count;
-  minor_faults_.cpu_ns += usage.minor.cpu_ns;
+  const kt_timed_faults timed{usage.minor.count, charged(usage.minor.cpu_ns)};
+  minor_faults_.count += timed.count;
+  minor_faults_.cpu_ns += timed.cpu_ns;
   const auto samples = static_cast<double>(usage.minor.count);
-  const double own = mean_of(usage.minor);
+  const double own = mean_of(timed);
   const double blend =
       (own * samples + mean_of(minor_faults_) * kTrustedSamples) / (samples + kTrustedSamples);
   const auto minor = static_cast<double>(faults_of(usage) - std::min(faults_of(usage), usage.major.count));
   const double covered = std::min(minor, samples * int{KT_FAULTS_PER_SAMPLE});
   const auto timed_ns = static_cast<__u64>(std::llround(own * covered + blend * (minor - covered)));
-  return with_correction(timed_ns + usage.major.cpu_ns, faults_of(usage), costs().fault_correction);
+  return with_correction(timed_ns + charged(usage.major.cpu_ns), faults_of(usage), costs().fault_correction);
 }
 
 void UsageReader::add_time_outside_calls(UsageDelta& used, const kt_usage& usage) {
@@ -139,7 +158,7 @@ void UsageReader::add_time_outside_calls(UsageDelta& used, const kt_usage& usage
   used.counters.add(Counter::wait_ns, 0);
   used.counters.add(Counter::child_wait_ns, 0);
   used.counters.add(Counter::timed_faults, static_cast<int64_t>(usage.minor.count + usage.major.count));
-  if (usage.startup_ns > 0) used.counters.add(Counter::startup_ns, static_cast<int64_t>(usage.startup_ns));
+  if (usage.startup_ns > 0) used.counters.add(Counter::startup_ns, static_cast<int64_t>(charged(usage.startup_ns)));
   const auto add = [&](const Syscall& row, Nanos cpu, __u64 wait_ns) {
     used.calls.push_back({&row, 0, 0, cpu, Nanos(wait_ns)});
     count_time(used.counters, used.calls.back(), false);
@@ -150,10 +169,10 @@ void UsageReader::add_time_outside_calls(UsageDelta& used, const kt_usage& usage
   } else if (faults_of(usage) + fault_wait_ns > 0) {
     add(fault, fault_time(usage), fault_wait_ns);
   }
-  if (usage.exit_ns > 0) add(exit, Nanos(usage.exit_ns), usage.exit_wait_ns);
+  if (usage.exit_ns > 0) add(exit, Nanos(charged(usage.exit_ns)), usage.exit_wait_ns);
   if ((usage.traits & KT_IO_WORKER) != 0) {
     const __u64 run_ns = usage.to.run_ns - usage.from.run_ns;
-    add(io_worker, Nanos(run_ns - std::min(run_ns, usage.exit_ns + usage.probe_ns)), 0);
+    add(io_worker, Nanos(run_ns - std::min(run_ns, charged(usage.exit_ns + usage.probe_ns))), 0);
   }
 }
 
@@ -162,13 +181,13 @@ void UsageReader::add_samples(Counters& counters, const kt_usage& usage) const {
     const auto index = static_cast<size_t>(cause.cause);
     const __u32 samples = usage.to.samples[index] - usage.from.samples[index];
     counters.add(Counter::samples, samples);
-    counters.add(cause.counter, std::llround(samples * costs().sample_period));
+    counters.add(cause.counter, std::llround(samples * costs().sample_period * charged_share_));
   }
 }
 
 void UsageReader::add_overhead(UsageDelta& used, const kt_usage& usage) {
   double added =
-      static_cast<double>(usage.probe_ns) + static_cast<double>(faults_of(usage)) * costs().fault_added;
+      static_cast<double>(charged(usage.probe_ns)) + static_cast<double>(faults_of(usage)) * costs().fault_added;
   for (const CallCount& count : used.calls) added += static_cast<double>(count.calls) * costs().call_added;
   if (used.windows) {
     for (const CallCount& count : used.windows->calls)
@@ -176,7 +195,6 @@ void UsageReader::add_overhead(UsageDelta& used, const kt_usage& usage) {
   }
   const double timing =
       static_cast<double>(usage.minor.count * KT_FAULTS_PER_SAMPLE) * costs().fault_timing_added;
-  fault_budget_.charge(static_cast<double>(usage.to.run_ns - usage.from.run_ns), timing);
   added += timing;
   if (costs().sample_period > 0) {
     added += static_cast<double>(usage.to.run_ns - usage.from.run_ns) / costs().sample_period *
