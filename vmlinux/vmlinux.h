@@ -181,6 +181,8 @@ struct task_struct {
   int pid, tgid;
   struct task_struct *real_parent, *group_leader;
   struct pid* thread_pid;
+  __u64 utime, stime;
+  unsigned long min_flt, maj_flt;
   struct completion* vfork_done;
   const struct cred* real_cred;
   struct css_set* cgroups;

@@ -3,7 +3,13 @@
 import pytest
 from harness import record, rows, write_files
 
-SOURCE = '#include <stdio.h>\n#include <sub/one.h>\n#include <two.h>\n#include "near.h"\nint main(void) { return 0; }\n'
+SOURCE = """\
+#include <stdio.h>
+#include <sub/one.h>
+#include <two.h>
+#include "near.h"
+int main(void) { return 0; }
+"""
 
 
 def blame():
@@ -13,10 +19,9 @@ def blame():
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_nested_include_directories_libraries_and_loader_paths(here, compiler):
     flags = "-Ia -Ia/sub -Ib/sub -Ib -Igone -isystem c -La -Lb -lm"
-    write_files(
-        {"src/main.c": SOURCE, "b/sub/one.h": "", "c/two.h": "", "b/near.h": "", "a/sub/other.h": ""}
-        | {"Makefile": f"main: src/main.c\n\tLD_LIBRARY_PATH=$$PWD/a:/no/lib {compiler} $< {flags} -o /dev/null\n"}
-    )
+    recipe = f"LD_LIBRARY_PATH=$$PWD/a:/no/lib {compiler} $< {flags} -o /dev/null"
+    write_files({"src/main.c": SOURCE, "Makefile": f"main: src/main.c\n\t{recipe}\n"})
+    write_files(dict.fromkeys(["b/sub/one.h", "c/two.h", "b/near.h", "a/sub/other.h"], ""))
     record("make", flags=["--paths"])
     one_by_one = blame()
     record("make")
