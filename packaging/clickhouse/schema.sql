@@ -63,7 +63,19 @@ CREATE TABLE IF NOT EXISTS ktrace_loaded
     unexplained_s Nullable(Float64),
     startup_s Nullable(Float64),
     running UInt64,
-    partial UInt8
+    partial UInt8,
+    estimated Nullable(UInt8),
+    syscalls_error Nullable(UInt64),
+    errors_error Nullable(UInt64),
+    stat_error Nullable(UInt64),
+    stat_failed_error Nullable(UInt64),
+    fstat_error Nullable(UInt64),
+    open_error Nullable(UInt64),
+    open_failed_error Nullable(UInt64),
+    access_error Nullable(UInt64),
+    access_failed_error Nullable(UInt64),
+    readlink_error Nullable(UInt64),
+    readlink_failed_error Nullable(UInt64)
 )
 ENGINE = ReplacingMergeTree()
 PARTITION BY toYYYYMM(time)

@@ -31,8 +31,12 @@ def test_every_column_of_every_view():
         )
         for left, right in zip(stored, reported, strict=True):
             assert view != "process" or shlex.split(left["command"]) == right.pop("argv")
-            expected = {key: value for key, value in right.items() if key not in NOT_IN_SQL}
-            expected["partial"] = int(expected["partial"])
+            expected = {
+                key: value
+                for key, value in right.items()
+                if key not in NOT_IN_SQL and not key.endswith("_error")
+            }
+            expected |= {key: int(expected[key]) for key in ("partial", "estimated")}
             assert {key: left[key] for key in expected} == pytest.approx(expected)
 
     (recording,) = select("recording")
