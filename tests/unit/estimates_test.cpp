@@ -160,6 +160,16 @@ TEST_CASE("the start of a counted package is bounded by its age, if its CPU time
   CHECK(metric_number(image, MetricId::open_error) == Approx(2ms / 500ns).margin(200));
 }
 
+TEST_CASE("the error of a loop of empty calls allows for a wrong calibration, however long it runs") {
+  constexpr int64_t kCalls = kWindowLength / 500ns;
+  CountEstimator estimator;
+  Image image;
+  for (uint64_t window = 0; window < 10000; ++window)
+    estimator.add(image, opens_in_window(window, kCalls), {}, false);
+  CHECK(metric_number(image, MetricId::open_error) / metric_number(image, MetricId::open) ==
+        Approx(0.52).margin(0.01));
+}
+
 TEST_CASE("the usage reader keeps the calls of a window apart from those that were all counted") {
   capture::UsageReader reader(Detail::light, {});
   kt_usage usage{};

@@ -95,11 +95,13 @@ void CountEstimator::add_window(Image& image, const WindowCalls& seen) {
     count = {count.call, count.calls * kWindowWeight, count.errors * kWindowWeight};
   merge_calls(image.calls, scaled);
 
-  // The probes lengthened the window by `delay`, and the calls in that part rest on their calibration.
+  // The probes lengthened the window by the calibrated cost of each call. That is taken to be off by up to
+  // half of itself, or of an empty call: beside another tracer, which may since have gone, the hook looks
+  // almost free.
   const auto calls = static_cast<double>(seen.counts[place_among_estimates(Counter::syscalls)]);
-  const double delay = calls * seen.call_added_ns;
-  if (const int64_t delayed = std::llround(calls * kWindowWeight * delay / (kWindowNs + delay)))
-    image.counters.add(Counter::delayed_calls, delayed);
+  const double doubt_ns = calls * std::max(seen.call_added_ns, seen.bare_call_ns) / 2;
+  if (const int64_t uncertain = std::llround(calls * kWindowWeight * doubt_ns / kWindowNs))
+    image.counters.add(Counter::uncertain_calls, uncertain);
 }
 
 }  // namespace ktrace::attribute

@@ -52,14 +52,12 @@ Formula one_if_estimated() { return total(Counter::estimated_ns) / total(Counter
 // floor, so that a count of 0 still has an error. The other terms are biases, which a longer run does not
 // average out.
 Formula count_error(Counter counter, Counter variance_counter) {
-  constexpr double kCalibrationError = 0.5;  // Of what the hook adds to a call.
   const Formula count = total(counter);
   const Formula variance = (or_zero(total(variance_counter)) + constant(1)) * constant(kVarianceUnit);
   const Formula step = variance / square_root(count * count + variance);
-  const Formula delayed_share = or_zero(total(Counter::delayed_calls) / total(Counter::syscalls));
-  return one_if_estimated() *
-         (constant(1.96) * square_root(variance + step * step) + constant(1.92) * step +
-          constant(kCalibrationError) * delayed_share * count + or_zero(total(Counter::uncounted_calls)));
+  const Formula uncertain_share = or_zero(total(Counter::uncertain_calls) / total(Counter::syscalls));
+  return one_if_estimated() * (constant(1.96) * square_root(variance + step * step) + constant(1.92) * step +
+                               uncertain_share * count + or_zero(total(Counter::uncounted_calls)));
 }
 
 Metric define_metric(MetricId id, std::string_view key, Unit unit, Formula formula, MetricOptions options) {

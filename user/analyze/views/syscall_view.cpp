@@ -22,7 +22,7 @@ void add_share_of_variance(Counters& row, const CallCount& count, const Counters
     row.add(counter, std::llround(std::ceil(share * static_cast<double>(image[counter].value_or(0)))));
   };
   add_share(Counter::syscalls_variance, count.calls, Counter::syscalls);
-  add_share(Counter::delayed_calls, count.calls, Counter::syscalls);
+  add_share(Counter::uncertain_calls, count.calls, Counter::syscalls);
   add_share(Counter::errors_variance, count.errors, Counter::errors);
 }
 
