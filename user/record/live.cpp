@@ -31,6 +31,15 @@ Fd catch_signals() {
   return Fd(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
 }
 
+PipelineOptions pipeline_options(const LiveOptions& options, const attribute::PackageRules& rules, Mounts& mounts) {
+  return {.arguments = options.source.arguments,
+          .rules = rules,
+          .host = this_host(mounts, build_files_of_any_user()),
+          .commit_every = kLiveCommitEvery,
+          .segment_time = options.segment_time,
+          .counted_packages = options.source.counted_packages};
+}
+
 class LiveRecorder {
  public:
   explicit LiveRecorder(const LiveOptions& options)
@@ -39,13 +48,8 @@ class LiveRecorder {
         scope_(find_scope(options.scope)),
         first_rules_(attribute::load_package_rules(options.config)),
         folder_(options.folder),
-        pipeline_({.arguments = options.source.arguments,
-                   .rules = first_rules_,
-                   .host = this_host(mounts_, build_files_of_any_user()),
-                   .commit_every = kLiveCommitEvery,
-                   .segment_time = options.segment_time,
-                   .counted_packages = options.source.counted_packages},
-                  {.on_fact = std::bind_front(&LiveRecorder::package_totals, this),
+        pipeline_(pipeline_options(options, first_rules_, mounts_),
+{.on_fact = std::bind_front(&LiveRecorder::package_totals, this),
                    .on_commit = [this](const Run& totals) { report_health(totals, false); },
                    .on_new_segment = std::bind_front(&LiveRecorder::on_new_segment, this)}) {
     start_source();

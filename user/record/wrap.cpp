@@ -19,6 +19,15 @@
 namespace ktrace::record {
 namespace {
 
+PipelineOptions pipeline_options(const WrapOptions& options, Mounts& mounts) {
+  return {.arguments = options.source.arguments,
+          .rules = options.rules,
+          .host = this_host(mounts, build_files_as(options.identity)),
+          .spool = {.owner = options.identity},
+          .commit_every = kWrapCommitEvery,
+          .counted_packages = options.source.counted_packages};
+}
+
 // The wrapped command and its recording, from the loading of the probes to the last commit.
 class WrappedCommand {
  public:
@@ -26,13 +35,7 @@ class WrappedCommand {
       : options_(options),
         command_(options.command, options.identity),
         relay_(command_.pid()),
-        pipeline_({.arguments = options.source.arguments,
-                   .rules = options.rules,
-                   .host = this_host(mounts_, build_files_as(options.identity)),
-                   .spool = {.owner = options.identity},
-                   .commit_every = kWrapCommitEvery,
-                   .counted_packages = options.source.counted_packages},
-                  {.annotate = std::bind_front(&WrappedCommand::annotate, this)}) {}
+        pipeline_(pipeline_options(options, mounts_), {.annotate = std::bind_front(&WrappedCommand::annotate, this)}) {}
 
   WrappedCommand(const WrappedCommand&) = delete;
   WrappedCommand& operator=(const WrappedCommand&) = delete;
