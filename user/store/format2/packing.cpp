@@ -17,6 +17,13 @@ void append_varint(std::string& bytes, int64_t number) {
   protozero::add_varint_to_buffer(&bytes, static_cast<uint64_t>(number));
 }
 
+// Enough for most lists, which would otherwise grow several times.
+void reserve(PackedList& list, size_t entries) {
+  list.names.own.reserve(5 * entries);
+  list.counts.own.reserve(4 * entries);
+  list.times.reserve(6 * entries);
+}
+
 // In decimal, each followed by a space.
 void append_ids(std::string& text, std::span<const Id> ids) {
   constexpr size_t kLongestId = 21;
@@ -67,11 +74,11 @@ void Packer::cut_into_words(std::span<const std::string> argv) {
   for (const std::string& word : argv) __builtin_prefetch(word.data());
   for (const std::string& word : argv) {
     if (is_plain_shell_word(word)) {
-      keys_.push_back(strings_.key_of(Cell::text(word)));
+      keys_.emplace_back() = strings_.key_of(word);
       continue;
     }
     for (const std::string_view piece : split(quoted_.emplace_back(shell_word(word)), ' '))
-      keys_.push_back(strings_.key_of(Cell::text(piece)));
+      keys_.emplace_back() = strings_.key_of(piece);
   }
 }
 
@@ -140,6 +147,7 @@ ImageRow Packer::pack(const Image& image) {
   if (image.end) row.wall = *image.end - image.start;
   for (size_t bit = 0; bit < kImageMarks.size(); ++bit) row.marks |= image.*kImageMarks[bit] ? 1 << bit : 0;
   row.cwd_name = strings_.id_of(image.cwd);
+  reserve(row.packed_calls, row.calls.size());
   std::ranges::sort(row.calls, is_before, [](const CallCount& count) { return count.call->name.c_str(); });
   for (const auto& [call, calls, errors, cpu, wait] : row.calls) {
     append_varint(row.packed_calls.names.own, strings_.id_of(call->name));
@@ -170,8 +178,9 @@ void Unpacker::unpack_calls(ImageRow& row) {
 
 BlameRow Packer::pack(const BlameSet& set) {
   BlameRow row{set.id, set.job, set.package, set.tool};
+  reserve(row.places, set.places.size());
   keys_.clear();
-  for (const BlameSet::Place& place : set.places) keys_.push_back(strings_.key_of(Cell::text(place.name)));
+  for (const BlameSet::Place& place : set.places) keys_.emplace_back() = strings_.key_of(place.name);
   for (auto key = keys_.begin(); const auto& [kind, name, origin, sums] : set.places) {
     for (const int64_t number : {static_cast<int64_t>(kind), strings_.id_of(*key++), strings_.id_of(origin)})
       append_varint(row.places.names.own, number);

@@ -67,8 +67,12 @@ class RowEncoder {
     value(column, static_cast<int64_t>(field));
   }
   void counters(const Counters& field) {
-    for (size_t index = 0; index < kCounterNames.size(); ++index)
-      value({}, field[static_cast<Counter>(index)]);
+    const size_t first = cells_.size();
+    cells_.resize(first + kCounterNames.size());
+    for (size_t index = 0; index < kCounterNames.size(); ++index) {
+      if (const auto number = field[static_cast<Counter>(index)])
+        cells_[first + index] = Cell::integer(*number);
+    }
   }
 
  private:

@@ -4,7 +4,6 @@
 #include <random>
 #include <utility>
 
-#include "base/hash.h"
 #include "store/format2/tables.h"
 
 namespace ktrace::store::format2 {
@@ -15,13 +14,6 @@ StringTable::StringTable(const Database& database) : table_(database, std::strin
   seed_ = std::uniform_int_distribution<uint64_t>()(random);
 }
 
-StringTable::Key StringTable::key_of(const Cell& value) const {
-  const XXH128_hash_t hash = XXH3_128bits_withSeed(value.bytes.data(), value.bytes.size(),
-                                                   seed_ + static_cast<uint64_t>(value.type));
-  recent_.prefetch(hash.low64);
-  return {value, hash.low64, hash.high64};
-}
-
 StringTable::Entry StringTable::use(const Key& key) {
   constexpr size_t kGeneration = 50'000;
   const auto matches = [&](const Known& known) { return known.high_hash == key.high_hash; };
@@ -29,7 +21,7 @@ StringTable::Entry StringTable::use(const Key& key) {
   if (found == nullptr) {
     const Known* old = older_.find(key.low_hash, matches);
     const Entry entry = old != nullptr ? old->entry : Entry{table_.extent().last_id + 1};
-    if (old == nullptr) table_.put(std::array{Cell::integer(entry.id), key.value});
+    if (old == nullptr) table_.put(std::array{Cell::integer(entry.id), Cell{key.type, 0, key.bytes}});
     if (recent_.size() == kGeneration) older_ = std::exchange(recent_, {});
     found = &recent_.insert(key.low_hash, {key.high_hash, entry});
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/flat_table.h"
+#include "base/hash.h"
 #include "store/format2/checked_tables.h"
 
 namespace ktrace::store::format2 {
@@ -17,20 +18,26 @@ class StringTable {
 
   // A text or a blob, with its hash.
   struct Key {
-    Cell value;
+    std::string_view bytes;
+    int type = SQLITE_TEXT;
     uint64_t low_hash = 0, high_hash = 0;
   };
 
   // Also starts to fetch the entry, so it is faster to make several keys before any is used.
-  [[nodiscard]] Key key_of(const Cell& value) const;
+  [[nodiscard]] Key key_of(std::string_view bytes, int type = SQLITE_TEXT) const {
+    const XXH128_hash_t hash =
+        XXH3_128bits_withSeed(bytes.data(), bytes.size(), seed_ + static_cast<uint64_t>(type));
+    recent_.prefetch(hash.low64);
+    return {bytes, type, hash.low64, hash.high64};
+  }
 
   // Adds a row if the text or blob has none.
   Entry use(const Key& key);
 
   // These three give 0 for what is empty.
-  Id id_of(const Key& key) { return key.value.bytes.empty() ? 0 : use(key).id; }
-  Id id_of(std::string_view text) { return id_of(key_of(Cell::text(text))); }
-  Id id_of_blob(std::string_view bytes) { return id_of(key_of(Cell::blob(bytes))); }
+  Id id_of(const Key& key) { return key.bytes.empty() ? 0 : use(key).id; }
+  Id id_of(std::string_view text) { return id_of(key_of(text)); }
+  Id id_of_blob(std::string_view bytes) { return id_of(key_of(bytes, SQLITE_BLOB)); }
 
   // Call after a rollback, which takes the latest rows away.
   void forget();
