@@ -32,7 +32,9 @@ std::string name_from_arguments(const PackageRule& rule, std::span<const std::st
   std::string only;
   std::string_view previous;
   for (const std::string& word : arguments) {
-    const std::string name = is_script(std::exchange(previous, word), word) ? "" : name_from(rule, word);
+    const std::string_view option = std::exchange(previous, word);
+    if (!word.ends_with(rule.ending) || is_script(option, word)) continue;
+    const std::string name = name_from(rule, word);
     if (name.empty()) continue;
     if (!only.empty() && name != only) return "";
     only = name;

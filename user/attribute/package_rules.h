@@ -25,6 +25,8 @@ struct PackageRule {
   std::shared_ptr<const re2::RE2> pattern;
   std::shared_ptr<const re2::RE2> program;  // Null to match any program.
   std::string name;                         // The template of the name, with \1 for a group, as in RE2.
+  // If set, all that the pattern matches ends so. That spares most arguments the search.
+  std::string_view ending{};
 };
 
 // What a rule may look at.

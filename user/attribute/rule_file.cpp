@@ -146,7 +146,11 @@ PackageRules parse_package_rules(std::string text, const std::string& file) {
   std::vector<PackageRule> rules;
   text = as_utf8(std::move(text), file);
   RE2::GlobalReplace(&text, RE2("\r\n?", RE2::Latin1), "\n");  // TOML refuses a line that ends in a lone CR.
-  if (RuleReader(file).read(text, rules)) RuleReader("built-in").read(kBuiltIn, rules);
+  if (RuleReader(file).read(text, rules)) {
+    const size_t recipe_rule = rules.size();
+    RuleReader("built-in").read(kBuiltIn, rules);
+    rules[recipe_rule].ending = ".toml";
+  }
   return PackageRules(std::move(rules));
 }
 
