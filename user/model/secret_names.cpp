@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstdint>
 
 #include "base/text.h"
 
@@ -23,6 +24,28 @@ constexpr std::string_view kStartsOfSettings = "max min num have has use no with
 constexpr std::string_view kEndsOfSettings =
     "file dir path sock type t h name user username helper store stdin max min size len length limit count "
     "bits";
+
+// A letter's place in the alphabet, in either case.
+constexpr unsigned letter_place(char letter) { return static_cast<unsigned char>(letter) % 32U; }
+
+// In either case. This runs for each variable of each exec.
+bool has_secret_stem(std::string_view name) {
+  constexpr auto kLower = [](char letter) { return static_cast<char>(letter | ('a' - 'A')); };
+  // For each first letter of a stem, the second letters that may follow it, as bits.
+  static constexpr auto kSecondLetters = [] {
+    std::array<uint32_t, 32> letters{};
+    for (const std::string_view stem : kSecretStems)
+      letters.at(letter_place(stem[0])) |= 1U << letter_place(stem[1]);
+    return letters;
+  }();
+  for (; name.size() > 2; name.remove_prefix(1)) {
+    if ((kSecondLetters[letter_place(name[0])] >> letter_place(name[1]) & 1U) == 0) continue;
+    for (const std::string_view stem : kSecretStems) {
+      if (std::ranges::equal(name.substr(0, stem.size()), stem, {}, kLower)) return true;
+    }
+  }
+  return false;
+}
 
 bool is_secret_word(std::string_view word) {
   return has_word(kSecretWords, word) ||
@@ -47,11 +70,7 @@ std::vector<std::string> words_of_name(std::string_view name) {
 }
 
 bool names_a_secret(std::string_view name) {
-  std::string lower(name);
-  for (char& letter : lower) letter = static_cast<char>(letter | ('a' - 'A'));
-  if (name == "PWD" ||
-      std::ranges::none_of(kSecretStems, [&](auto stem) { return lower.find(stem) != lower.npos; }))
-    return false;
+  if (name == "PWD" || !has_secret_stem(name)) return false;
   // The D of -DKEY=1 and the P of -Ppassword=x are the option, not the name.
   if (name.starts_with("-D") || name.starts_with("/D") || name.starts_with("-P")) name.remove_prefix(2);
   const std::vector<std::string> words = words_of_name(name);
