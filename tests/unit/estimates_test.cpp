@@ -131,7 +131,8 @@ TEST_CASE("the variance of a window is the same however many processes of a pack
   first.counters += second.counters;
   CHECK(whole.counters[Counter::open] == 100 * kWindowWeight);
   CHECK(whole.calls.at(0).calls == 100 * kWindowWeight);
-  CHECK(metric_value(first, MetricId::open_error) == metric_value(whole, MetricId::open_error));
+  CHECK(first.counters[Counter::open_variance] == 100 * 100);
+  CHECK(whole.counters[Counter::open_variance] == 100 * 100);
   CHECK(of_other_package.counters[Counter::open_variance] == 25);
   shared.add(of_other_package, opens_in_window(2, 5), {}, false);
   CHECK(of_other_package.counters[Counter::open_variance] == 50);
