@@ -106,20 +106,24 @@ VERIFIED_ONCE add_search_step(struct kt_task* state, struct scratch* scratch, co
   return 0;
 }
 
-static __always_inline void add_found_file(struct kt_task* state, struct scratch* scratch,
-                                           const struct kt_lookup* lookup) {
+// For a lookup that neither continues a search nor ends one.
+static __always_inline void add_lone_step(struct kt_task* state, struct scratch* scratch, const struct kt_lookup* lookup) {
+  const bool found = lookup->outcome == KT_HIT;
   struct kt_step* step = &scratch->event.step;
-  *step = (struct kt_step){.kind = KT_STEP_FILE, .role = lookup->role, .outcome = KT_HIT};
-  step->id = step_id(0, scratch->directory_hash + scratch->name_hash, step);
-  if (announce_step(state, scratch))
-    add_to_sum(state, step->id, ((lookup->cpu_ns << KT_SUM_TIMES_BITS) + 1) * lookup->stands_for);
+  *step = (struct kt_step){.kind = found ? KT_STEP_FILE : KT_STEP_IN_DIRECTORY, .role = lookup->role, .outcome = lookup->outcome};
+  step->id = step_id(0, scratch->directory_hash + (found ? scratch->name_hash : 0), step);
+  if (!announce_step(state, scratch)) return;
+  add_to_sum(state, step->id, ((lookup->cpu_ns << KT_SUM_TIMES_BITS) + 1) * lookup->stands_for);
+  state->lookups_summed += !found;
 }
 
 // The lookup's path is in the scratch event. Returns false if it is too long to be summed.
 static __always_inline bool sum_lookup(struct kt_task* state, struct scratch* scratch,
                                        const struct kt_lookup* lookup) {
   if (!hash_name(scratch) || !hash_directory(scratch)) return false;
-  if (lookup->outcome == KT_MISS || lookup->role == KT_ROLE_OPEN) add_search_step(state, scratch, lookup);
-  if (lookup->outcome == KT_HIT) add_found_file(state, scratch, lookup);
+  // gcc resolves the links in a system header's path before each open. Those misses are no part of its search.
+  const bool searches = lookup->role == KT_ROLE_OPEN || (lookup->outcome == KT_MISS && lookup->role != KT_ROLE_READLINK);
+  if (searches) add_search_step(state, scratch, lookup);
+  if (!searches || lookup->outcome == KT_HIT) add_lone_step(state, scratch, lookup);
   return true;
 }

@@ -95,8 +95,9 @@ void Blamer::looked_up(LookupState& state, const track::Process& process, const 
 
 void Blamer::looked_up(LookupState& state, const track::Process& process, const LookupsSummed& summed) {
   const std::string& base = base_of(process, summed.base);
-  const SearchCache::Searcher searcher(state.settings, base);
-  for (const auto& search : summed.searches) charge(process.image, searches_.places(searcher, search.step), search);
+  searches_.sum_by_directory(state.settings, base, summed.searches, [&](const Ledger::Place& place, const Blame::Sums& sums) {
+    ledger_.charge(process.image, place, sums);
+  });
   for (const auto& file : summed.files)
     note_repeat(state, base, file.step->path, {.hits = file.times, .hit_cpu = file.cpu});
 }
@@ -123,19 +124,6 @@ void Blamer::charge(const track::Process& process, const LookedUp& lookup, Searc
   ledger_.charge(process.image, {Blame::Kind::dir, blamed_path(base, entry.dir), entry.origin}, sums);
   if (options_.all_paths)
     ledger_.charge(process.image, {Blame::Kind::path, blamed_path(base, lookup.path), entry.origin}, sums);
-}
-
-void Blamer::charge(const Image& image, const SearchPlaces& places, const LookupsSummed::Sum& search) {
-  if (search.times == 0) {
-    if (!places.misses.empty()) ledger_.charge(image, places.misses.back(), {.miss_cpu = search.cpu});
-    return;
-  }
-  if (places.hit) ledger_.charge(image, *places.hit, {.hits = search.times});
-  if (places.misses.empty()) return;
-  const Nanos share = search.cpu / std::ssize(places.misses);
-  Nanos remainder = search.cpu % std::ssize(places.misses);
-  for (const Ledger::Place& place : places.misses)
-    ledger_.charge(image, place, {.misses = search.times, .miss_cpu = share + std::exchange(remainder, {})});
 }
 
 // A sandbox has mounts of its own, which ktrace cannot see, so there the first folder stands for one.

@@ -59,7 +59,6 @@ class Blamer {
 
  private:
   void charge(const track::Process& process, const LookedUp& lookup, SearchPaths::Entry entry);
-  void charge(const Image& image, const SearchPlaces& places, const LookupsSummed::Sum& search);
   void note_sleep(const LookupState& state, const track::Process& process, const LookedUp& lookup);
 
   BlameOptions options_;

@@ -17,7 +17,10 @@ constexpr size_t kMostProgramDirs = 10'000;
 }  // namespace
 
 Ledger::Place::Place(Blame::Kind kind, std::string_view name, std::string_view origin)
-    : key(std::string(1, static_cast<char>(kind)).append(origin).append(1, '\0').append(name)), hash(TextHash()(key)) {}
+{
+  key.reserve(origin.size() + name.size() + 2);
+  hash = TextHash()(key.append(1, static_cast<char>(kind)).append(origin).append(1, '\0').append(name));
+}
 
 Ledger::Sets::iterator Ledger::set_of(const Image& image) {
   const auto owner = std::tie(image.job, image.package, image.tool);

@@ -34,7 +34,7 @@ class Ledger {
     bool operator==(const Place& other) const { return key == other.key; }
 
     std::string key;  // The kind, the origin, a NUL and the name.
-    size_t hash;
+    size_t hash = 0;
   };
 
   void charge(const Image& image, const Place& place, const Blame::Sums& sums);

@@ -90,13 +90,13 @@ Entry SearchFollower::loader_entry(const SearchSettings& settings, const LookedU
   return entry.origin.empty() ? Entry{dir, kFromLoader} : entry;
 }
 
-void SearchFollower::add(const SearchSettings& settings, const LookedUp& lookup, const OnDirectory& on_directory) {
+void SearchFollower::add(const SearchSettings& settings, LookedUp lookup, const OnDirectory& on_directory) {
   if (const Entry entry = loader_entry(settings, lookup); !entry.origin.empty()) return on_directory(lookup, entry);
   if (settings.role != Role::compiler || !settings.includes || lookup.family != Family::open)
     return on_directory(lookup, search_dir_of(settings, lookup));
   if (!search_.empty() && base_name(search_.back().path) != base_name(lookup.path)) end_search(settings, on_directory);
-  search_.push_back(lookup);
-  if (lookup.outcome != Outcome::miss || search_.size() >= kLongestSearch) end_search(settings, on_directory);
+  search_.push_back(std::move(lookup));
+  if (search_.back().outcome != Outcome::miss || search_.size() >= kLongestSearch) end_search(settings, on_directory);
 }
 
 void SearchFollower::end_search(const SearchSettings& settings, const OnDirectory& on_directory) {
@@ -107,6 +107,11 @@ void SearchFollower::end_search(const SearchSettings& settings, const OnDirector
     on_directory(lookup, dir.empty() ? search_dir_of(settings, lookup) : settings.includes->exactly(dir));
   }
   search_.clear();
+}
+
+void SearchFollower::end_program(const SearchSettings& settings, const OnDirectory& on_directory) {
+  end_search(settings, on_directory);
+  loader_dir_.clear();
 }
 
 }  // namespace ktrace::attribute

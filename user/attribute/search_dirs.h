@@ -33,8 +33,10 @@ class SearchFollower {
   using OnDirectory = std::function<void(const LookedUp&, SearchPaths::Entry)>;
 
   // Calls `on_directory` once for each lookup: now, or when its search has ended.
-  void add(const SearchSettings& settings, const LookedUp& lookup, const OnDirectory& on_directory);
+  void add(const SearchSettings& settings, LookedUp lookup, const OnDirectory& on_directory);
   void end_search(const SearchSettings& settings, const OnDirectory& on_directory);
+  // Also forgets what it has seen, so that it can follow another program.
+  void end_program(const SearchSettings& settings, const OnDirectory& on_directory);
 
  private:
   SearchPaths::Entry loader_entry(const SearchSettings& settings, const LookedUp& lookup);
