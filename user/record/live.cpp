@@ -41,10 +41,10 @@ class LiveRecorder {
         folder_(options.folder),
         pipeline_({.arguments = options.source.arguments,
                    .rules = first_rules_,
+                   .counted_packages = options.source.counted_packages,
                    .host = this_host(mounts_, build_files_of_any_user()),
                    .commit_every = kLiveCommitEvery,
-                   .segment_time = options.segment_time,
-                   .counted_packages = options.source.counted_packages},
+                   .segment_time = options.segment_time},
                   {.on_fact = std::bind_front(&LiveRecorder::package_totals, this),
                    .on_commit = [this](const Run& totals) { report_health(totals, false); },
                    .on_new_segment = std::bind_front(&LiveRecorder::on_new_segment, this)}) {

@@ -21,14 +21,14 @@ namespace ktrace::record {
 struct PipelineOptions {
   attribute::Arguments arguments = attribute::Arguments::safe;
   attribute::PackageRules rules{};
+  std::vector<std::string> counted_packages{};  // The globs of --count-package.
   HostAccess host;
   SpoolOptions spool{};
   std::optional<Nanos> commit_every{};  // Without it, the only commit is the last.
   // With this the recording is live: a series of segments, each of which ends after so long or when it is
   // full.
   std::optional<Nanos> segment_time{};
-  bool for_comparison = false;                  // Leaves out blame, and all warnings but the source's own.
-  std::vector<std::string> counted_packages{};  // The globs of --count-package.
+  bool for_comparison = false;  // Leaves out blame, and all warnings but the source's own.
 };
 
 // Any may be left empty. All run on the pipeline's thread.

@@ -28,10 +28,10 @@ class WrappedCommand {
         relay_(command_.pid()),
         pipeline_({.arguments = options.source.arguments,
                    .rules = options.rules,
+                   .counted_packages = options.source.counted_packages,
                    .host = this_host(mounts_, build_files_as(options.identity)),
                    .spool = {.owner = options.identity},
-                   .commit_every = kWrapCommitEvery,
-                   .counted_packages = options.source.counted_packages},
+                   .commit_every = kWrapCommitEvery},
                   {.annotate = std::bind_front(&WrappedCommand::annotate, this)}) {}
 
   WrappedCommand(const WrappedCommand&) = delete;
