@@ -4,6 +4,7 @@ import itertools
 import shutil
 import statistics
 import subprocess
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 
@@ -45,10 +46,8 @@ def build(context: BenchContext, wrapper: tuple[str, ...], lines: Iterable[str])
 
 def package_row(*recording: str) -> Json:
     table = ktrace_table("report", *recording, "--by", "package", "--package", PACKAGE)
-    if table["meta"]["lost"]:
-        raise LimitError(f"{table['meta']['lost']} events were lost, and none may be")
     row: Json = table["rows"][0]
-    return row
+    return row | {"losses": table["meta"]["losses"]}
 
 
 def exact_run(context: BenchContext) -> tuple[list[str], Json]:
@@ -111,3 +110,8 @@ def measure(context: BenchContext) -> None:
         ["Count", "Exact", "Within the stated error", "Stated error", "Off on average", "Off in one run"],
         [coverage_row(key, exact, estimates) for key in KEYS],
     )
+    lost = sum((Counter(row["losses"]) for row in [exact, *estimates]), Counter[str]())
+    if lost:
+        raise LimitError(
+            "; ".join(f"{events} events were lost ({reason})" for reason, events in lost.items())
+        )
