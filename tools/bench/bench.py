@@ -101,7 +101,7 @@ def parse_options() -> argparse.Namespace:
         metavar="'NAME=COMMAND PREFIX'",
         help="another arm for overhead, events and startup, such as 'old=/usr/bin/ktrace -q --'",
     )
-    add("--recorders", type=int, default=10, help="that watch one build at the same time, in estimates")
+    add("--recorders", type=int, default=5, help="that watch one build at the same time, in estimates")
     add("--rounds", type=int, default=20, help="of noise, savings and perf")
     add("--peer-rounds", type=int, default=3, help="of ptrace")
     add("--processes", type=int, default=1_000_000, help="in the larger run of scale, and twice in storm")
