@@ -1,6 +1,7 @@
 #include "capture/bpf/probes.h"
 
 #include <bpf/bpf.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
 
@@ -9,11 +10,13 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <future>
 
 #include "base/capabilities.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "capture/bpf/features.h"
+#include "capture/bpf/kernel_types.h"
 #include "capture/bpf/lookup_events.h"
 #include "capture/bpf/make_probes.h"
 #include "capture/bpf/perf_events.h"
@@ -138,6 +141,22 @@ auto program_table(const ktrace_bpf& skeleton, const CaptureOptions& options, bo
   });
 }
 
+ktrace_bpf* open_skeleton(const std::string& kernel_types_path) {
+  bpf_object_open_opts options{};
+  options.sz = sizeof options;
+  options.btf_custom_path = kernel_types_path.c_str();
+  return ktrace_bpf__open_opts(&options);
+}
+
+// libbpf still needs the kernel's whole BTF, to find the tracepoints. Naming one makes it read that now, while
+// another thread cuts its own copy down. If that fails, so will the load.
+void read_kernel_types(const ktrace_bpf& skeleton, const Fd& file) {
+  auto written = std::async(std::launch::async, write_kernel_types,
+                            struct_names_of(bpf_object__btf(skeleton.obj)), std::cref(file));
+  bpf_program__set_attach_target(skeleton.progs.on_switch, 0, "sched_switch");
+  written.get();
+}
+
 // Reads a per-CPU array of one element.
 template <typename Value>
 std::vector<Value> on_each_cpu(const bpf_map* map) {
@@ -161,8 +180,10 @@ Probes::Probes(const CaptureOptions& options, const std::optional<Scope>& scope)
   libbpf_set_print(print_if_asked);
   require_kernel_types();
   raise_descriptor_limit();  // Perf events take four for each CPU.
-  skeleton_.reset(ktrace_bpf__open());
+  const Fd kernel_types(memfd_create("kernel-types", MFD_CLOEXEC));
+  skeleton_.reset(kernel_types ? open_skeleton(descriptor_path(kernel_types)) : nullptr);
   if (!skeleton_) throw stage_error("open the BPF probes", errno);
+  read_kernel_types(*skeleton_, kernel_types);
   fill_settings(skeleton_->rodata->settings, options, scope);
   bpf_map__set_max_entries(skeleton_->maps.ring, ring_bytes());
   bpf_map__set_max_entries(skeleton_->maps.sent_steps, skeleton_->rodata->settings.step_buckets);
