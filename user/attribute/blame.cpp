@@ -7,9 +7,6 @@
 namespace ktrace::attribute {
 namespace {
 
-constexpr size_t kMostWatchedPaths = 2048;
-constexpr int64_t kOftenFound = 200;
-
 const std::string& base_of(const track::Process& process, const std::optional<std::string>& base) {
   return base ? *base : process.cwd;
 }
@@ -24,17 +21,6 @@ Blame::Sums sums_of(const LookedUp& lookup, int weight) {
     sums.hit_cpu = lookup.cpu * weight;
   }
   return sums;
-}
-
-void note_repeat(LookupState& state, std::string_view base, std::string_view path, const Blame::Sums& sums) {
-  const size_t key = TextHash()(path) * 31 + (path.starts_with('/') ? 0 : TextHash()(base));
-  if (state.repeats.size() >= kMostWatchedPaths && !state.repeats.contains(key)) {
-    std::erase_if(state.repeats, [](const auto& entry) { return entry.second.path.empty(); });
-    if (state.repeats.size() >= kMostWatchedPaths / 2) state.repeats.erase(state.repeats.begin());
-  }
-  LookupState::Repeat& repeat = state.repeats[key];
-  repeat.sums += sums;
-  if (repeat.sums.hits >= kOftenFound && repeat.path.empty()) repeat.path = blamed_path(base, path);
 }
 
 // Children share their parent's paths, so each change is made to a copy.
@@ -87,7 +73,7 @@ void Blamer::looked_up(LookupState& state, const track::Process& process, const 
   if (lookup.slept > Nanos()) note_sleep(state, process, lookup);
   // A compiler asks readlink about each folder above each system header, and that is its way.
   if (lookup.outcome == Outcome::hit && lookup.family != Family::readlink)
-    note_repeat(state, base_of(process, lookup.base), lookup.path, sums_of(lookup, lookup.stands_for));
+    state.repeats.add(base_of(process, lookup.base), lookup.path, sums_of(lookup, lookup.stands_for));
   if (lookup.stands_for > 1 && lookup.slept == Nanos()) return;
   state.follower.add(state.settings, lookup,
                      [&](const LookedUp& each, SearchPaths::Entry entry) { charge(process, each, entry); });
@@ -95,11 +81,8 @@ void Blamer::looked_up(LookupState& state, const track::Process& process, const 
 
 void Blamer::looked_up(LookupState& state, const track::Process& process, const LookupsSummed& summed) {
   const std::string& base = base_of(process, summed.base);
-  searches_.sum_by_directory(state.settings, base, summed.searches, [&](const Ledger::Place& place, const Blame::Sums& sums) {
-    ledger_.charge(process.image, place, sums);
-  });
-  for (const auto& file : summed.files)
-    note_repeat(state, base, file.step->path, {.hits = file.times, .hit_cpu = file.cpu});
+  ledger_.charge(process.image, searches_.sum_by_directory(state.settings, base, summed.searches));
+  state.repeats.add(base, summed.files);
 }
 
 void Blamer::end_search(LookupState& state, const track::Process& process) {
@@ -109,11 +92,8 @@ void Blamer::end_search(LookupState& state, const track::Process& process) {
 
 void Blamer::end_program(LookupState& state, const track::Process& process) {
   end_search(state, process);
-  for (const auto& [key, repeat] : state.repeats) {
-    if (!repeat.path.empty())
-      ledger_.charge(process.image, {Blame::Kind::repeat, repeat.path, ""}, repeat.sums);
-  }
-  state.repeats.clear();
+  for (const auto& [path, sums] : std::exchange(state.repeats, {}).found_often())
+    ledger_.charge(process.image, {Blame::Kind::repeat, path, ""}, sums);
 }
 
 void Blamer::charge(const track::Process& process, const LookedUp& lookup, SearchPaths::Entry entry) {

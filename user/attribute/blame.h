@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "attribute/ledger.h"
+#include "attribute/repeats.h"
 #include "attribute/search_cache.h"
 #include "track/tracker.h"
 
@@ -23,15 +24,10 @@ struct BlameOptions {
 
 // The search paths and recent lookups of one program in one process.
 struct LookupState {
-  struct Repeat {
-    std::string path;  // Only once it has been found often.
-    Blame::Sums sums;
-  };
-
   SearchSettings settings;
   bool other_root = false;
   SearchFollower follower;
-  std::unordered_map<size_t, Repeat> repeats;
+  Repeats repeats;
 
   [[nodiscard]] LookupState child() const { return {settings, other_root, {}, {}}; }
 };

@@ -10,17 +10,11 @@ namespace {
 
 constexpr size_t kMostBytes = 8 << 20;
 constexpr size_t kMostBytesOfASet = 1 << 20;
-constexpr size_t kPlaceBytes = 112, kSetBytes = 320;  // Beside their text.
+constexpr size_t kSetBytes = 320;  // Beside its places.
 constexpr size_t kLargeSet = 1000;                    // Places.
 constexpr size_t kMostProgramDirs = 10'000;
 
 }  // namespace
-
-Ledger::Place::Place(Blame::Kind kind, std::string_view name, std::string_view origin)
-{
-  key.reserve(origin.size() + name.size() + 2);
-  hash = TextHash()(key.append(1, static_cast<char>(kind)).append(origin).append(1, '\0').append(name));
-}
 
 Ledger::Sets::iterator Ledger::set_of(const Image& image) {
   const auto owner = std::tie(image.job, image.package, image.tool);
@@ -31,15 +25,21 @@ Ledger::Sets::iterator Ledger::set_of(const Image& image) {
   return found->second;
 }
 
-void Ledger::charge(const Image& image, const Place& place, const Blame::Sums& sums) {
+void Ledger::charge(const Image& image, std::span<const Charge> charges) {
+  if (charges.empty()) return;
   const auto set = set_of(image);
-  const auto [total, added] = set->places.try_emplace(place);
-  total->second += sums;
-  ++set->charges;
-  if (!added) return;
-  const size_t bytes = place.key.size() + kPlaceBytes + (set->bytes == 0 ? kSetBytes : 0);
-  set->bytes += bytes;
-  bytes_ += bytes;
+  if (set->sums.empty()) {
+    set->places.reserve(charges.size());
+    set->sums.reserve(charges.size());
+  }
+  for (const auto& [place, sums] : charges) {
+    const uint32_t number = set->places.number_of(place);
+    if (number == set->sums.size()) set->sums.emplace_back();
+    set->sums[number] += sums;
+  }
+  set->charges += charges.size();
+  const size_t bytes = kSetBytes + set->places.bytes() + set->sums.capacity() * sizeof(Blame::Sums);
+  bytes_ += bytes - std::exchange(set->bytes, bytes);
   if (set->bytes > kMostBytesOfASet) close(set);
   while (bytes_ > kMostBytes) close(sets_.begin());
 }
@@ -61,24 +61,20 @@ void Ledger::learn_path(std::string_view list, std::string_view cwd) {
 void Ledger::emit_fact(OpenSet& set, bool closed) {
   const auto& [job, package, tool] = set.owner;
   BlameSet fact{set.id, job, package, tool, {}, closed};
-  fact.places.reserve(set.places.size());
-  for (const auto& [place, sums] : set.places) {
-    const std::string& key = place.key;
-    const auto kind = static_cast<Blame::Kind>(key[0]);
-    const size_t name_start = key.find('\0', 1) + 1;
-    const std::string_view name = std::string_view(key).substr(name_start);
-    std::string_view origin = std::string_view(key).substr(1, name_start - 2);
-    if (kind != Blame::Kind::mount && origin.starts_with(kPathIfListed)) {
-      const std::string_view in_path =
-          program_dirs_.exactly(kind == Blame::Kind::dir ? name : dir_name(name)).origin;
-      origin = in_path.empty() ? origin.substr(kPathIfListed.size()) : in_path;
-    }
-    fact.places.push_back({kind, std::string(name), std::string(origin), sums});
+  std::vector<Charge> charges;
+  charges.reserve(set.places.size());
+  for (uint32_t number = 0; number < set.places.size(); ++number) {
+    Place& place = charges.emplace_back(Charge{set.places[number], set.sums[number]}).place;
+    if (place.kind == Blame::Kind::mount || !place.origin.starts_with(kPathIfListed)) continue;
+    const std::string_view in_path =
+        program_dirs_.exactly(place.kind == Blame::Kind::dir ? place.name : dir_name(place.name)).origin;
+    place.origin = in_path.empty() ? place.origin.substr(kPathIfListed.size()) : in_path;
   }
   // In order, so that two sets of the same places can be stored as one.
-  std::ranges::sort(fact.places, {}, [](const BlameSet::Place& place) {
-    return std::tie(place.kind, place.name, place.origin);
-  });
+  std::ranges::sort(charges, {}, [](const Charge& each) { return each.place.hash; });
+  fact.places.reserve(charges.size());
+  for (const auto& [place, sums] : charges)
+    fact.places.push_back({place.kind, std::string(place.name), std::string(place.origin), sums});
   set.charges = 0;
   sink_(std::move(fact));
 }

@@ -4,12 +4,13 @@
 // version, so a recording's size does not depend on how long its jobs took, or on how many ran at once.
 #pragma once
 
+#include <array>
 #include <list>
 #include <map>
 #include <set>
 #include <tuple>
-#include <unordered_map>
 
+#include "attribute/place_table.h"
 #include "attribute/search_paths.h"
 #include "model/facts.h"
 
@@ -27,17 +28,15 @@ class Ledger {
  public:
   explicit Ledger(FactSink sink) : sink_(std::move(sink)) {}
 
-  // What is blamed, in a form that is quick to look up.
-  struct Place {
-    Place(Blame::Kind kind, std::string_view name, std::string_view origin);
-
-    bool operator==(const Place& other) const { return key == other.key; }
-
-    std::string key;  // The kind, the origin, a NUL and the name.
-    size_t hash = 0;
+  struct Charge {
+    Place place;
+    Blame::Sums sums;
   };
 
-  void charge(const Image& image, const Place& place, const Blame::Sums& sums);
+  void charge(const Image& image, std::span<const Charge> charges);
+  void charge(const Image& image, const Place& place, const Blame::Sums& sums) {
+    charge(image, std::array{Charge{place, sums}});
+  }
 
   // The entries of a PATH that some program was started with.
   void learn_path(std::string_view list, std::string_view cwd);
@@ -51,13 +50,11 @@ class Ledger {
  private:
   using Owner = std::tuple<Id, Id, std::string>;  // A job, a package and a tool.
 
-  struct PlaceHash {
-    size_t operator()(const Place& place) const noexcept { return place.hash; }
-  };
   struct OpenSet {
     Id id = 0;
     Owner owner;
-    std::unordered_map<Place, Blame::Sums, PlaceHash> places{};
+    PlaceTable places{};
+    std::vector<Blame::Sums> sums{};  // For each place.
     size_t bytes = 0;
     size_t charges = 0;  // Since the set was last passed on.
   };

@@ -11,29 +11,27 @@ namespace ktrace::attribute {
 
 class SearchCache {
  public:
-  using OnPlace = std::function<void(const Ledger::Place&, const Blame::Sums&)>;
-
-  // Calls `on_place` once for each directory that missed, or in which a header was found. Relative paths start
-  // from `base`.
-  void sum_by_directory(const SearchSettings& settings, std::string_view base,
-                        std::span<const LookupsSummed::Sum> searches, const OnPlace& on_place);
+  // One charge for each directory that missed, or in which a header was found. Relative paths start from
+  // `base`. The result lasts until the next call.
+  std::span<const Ledger::Charge> sum_by_directory(const SearchSettings& settings, std::string_view base,
+                                                   std::span<const LookupsSummed::Sum> searches);
 
  private:
-  struct Directory {
-    Ledger::Place place;
-    std::optional<Blame::Sums> sums{};  // Only within one call of sum_by_directory.
-  };
   struct Route {
     std::shared_ptr<const LookupStep> last_step;  // Holding it keeps its address from being reused.
-    std::vector<Directory*> misses;               // One for each. If the last step missed, it comes last.
-    Directory* hit = nullptr;
+    uint32_t first_miss = 0, misses = 0;          // In `Searcher::misses`. If the last step missed, it comes last.
+    std::optional<uint32_t> hit;
   };
-  using Routes = std::unordered_map<const LookupStep*, Route>;
-  // All that is known of the programs that have the same settings and base.
+  // All that is known of the programs that have the same settings and base. A directory is known by its number
+  // in `directories`.
   struct Searcher {
-    std::unordered_map<std::string, Directory> directories;  // By the origin, a NUL and the name as it was spelt.
-    Routes searches, slow_steps;
-    size_t bytes = 0;
+    PlaceTable directories, spellings;
+    std::vector<uint32_t> directory_of_spelling;
+    FlatTable<Route> searches, slow_steps;
+    std::vector<uint32_t> misses;
+    size_t step_bytes = 0;  // Its share of the steps that it holds.
+
+    [[nodiscard]] size_t bytes() const;
   };
   struct Request {
     Searcher& searcher;
@@ -43,16 +41,15 @@ class SearchCache {
 
   Searcher& searcher_with(uint64_t fingerprint);
   const Route& route_of(const Request& request, const LookupsSummed::Sum& search);
-  Directory& directory_of(const Request& request, SearchPaths::Entry entry);
-  void add(Directory& directory, const Blame::Sums& sums);
-  void count_bytes(Searcher& searcher, size_t bytes);
+  static uint32_t directory_of(const Request& request, SearchPaths::Entry entry);
+  Blame::Sums& sums_of(const Searcher& searcher, uint32_t directory);
 
   // When `recent_` is full it becomes `older_`, whose searchers move back as they are used.
   std::unordered_map<uint64_t, Searcher> recent_, older_;
   size_t recent_bytes_ = 0;
-  std::vector<Directory*> added_;
+  std::vector<Ledger::Charge> charges_;
+  std::vector<uint32_t> charge_of_;  // For each directory, 1 + its position in `charges_`, or 0.
   SearchFollower follower_;
-  std::string key_;
 };
 
 }  // namespace ktrace::attribute

@@ -48,6 +48,7 @@ class FlatTable {
   void erase_if(const auto& unwanted) { rebuild(slots_.size(), unwanted); }
 
   [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] size_t bytes() const { return slots_.size() * sizeof(Slot); }
 
  private:
   static constexpr uint64_t kUsed = uint64_t{1} << 63U;

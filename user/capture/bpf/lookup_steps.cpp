@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/hash.h"
+
 namespace ktrace::capture {
 
 Family family_of_role(__u8 role) {
@@ -14,16 +16,16 @@ Family family_of_role(__u8 role) {
 
 bool LookupSteps::add(const kt_step& step, std::string_view text) {
   if (step.kind > KT_STEP_FILE || step.outcome > KT_HIT) return false;
-  if (const auto known = entries_.find(step.id); known != entries_.end()) {
-    store(step.id, known->second);  // Later layers cache by the step's address.
+  if (const Entry* known = find(step.id)) {
+    store(step.id, *known);  // Later layers cache by the step's address.
     return true;
   }
   LookupStep added{nullptr, std::string(text), family_of_role(step.role), static_cast<Outcome>(step.outcome)};
   if (step.kind == KT_STEP_IN_DIRECTORY) added.path += kAnyName;
   if (step.previous != 0) {
-    const auto previous = entries_.find(step.previous);
-    if (previous == entries_.end()) return true;  // Each use of this step will be counted as lost.
-    added.previous = previous->second.step;
+    const Entry* previous = find(step.previous);
+    if (previous == nullptr) return true;  // Each use of this step will be counted as lost.
+    added.previous = previous->step;
     added.misses = added.previous->misses;
     if (added.previous->outcome != Outcome::miss || added.misses > KT_SEARCH_STEPS) return false;
   }
@@ -33,43 +35,53 @@ bool LookupSteps::add(const kt_step& step, std::string_view text) {
 }
 
 void LookupSteps::add_cwd(__u64 fingerprint, const std::string& path) {
-  const auto known = entries_.find(fingerprint);
-  if (known == entries_.end() || known->second.step->path != path) {
+  const Entry* known = find(fingerprint);
+  if (known == nullptr || known->step->path != path) {
     store(fingerprint, {std::make_shared<const LookupStep>(LookupStep{nullptr, path, Family::none, Outcome::hit})});
-  } else if (known->second.generation != generation_) {
-    store(fingerprint, known->second);
+  } else if (known->generation != generation_) {
+    store(fingerprint, *known);
   }
+}
+
+LookupSteps::Entry* LookupSteps::find(__u64 id) {
+  return entries_.find(hash_number(id), [id](const Entry& entry) { return entry.id == id; });
 }
 
 void LookupSteps::store(__u64 id, Entry entry) {
   constexpr size_t kBytesBesideText = 176;
   generation_bytes_ += entry.step->path.size() + kBytesBesideText;
   entry.generation = generation_;
-  entries_.insert_or_assign(id, std::move(entry));
+  entry.id = id;
+  if (Entry* known = find(id)) {
+    *known = std::move(entry);
+  } else {
+    entries_.insert(hash_number(id), std::move(entry));
+  }
 }
 
 LookupsSummed LookupSteps::read(__u64 cwd, std::span<const kt_lookup_sum> sums) {
   LookupsSummed summed;
   // Another thread may have changed the process's directory since these lookups.
-  if (const auto base = entries_.find(cwd); cwd != 0 && base != entries_.end()) summed.base = base->second.step->path;
+  if (const Entry* base = find(cwd); cwd != 0 && base != nullptr) summed.base = base->step->path;
+  for (const kt_lookup_sum& sum : sums) entries_.prefetch(hash_number(sum.step));
   summed.searches.reserve(sums.size());
   summed.files.reserve(sums.size());
   for (const kt_lookup_sum& sum : sums) {
     const auto times = static_cast<int64_t>(sum.cpu_ns_and_times % (1U << KT_SUM_TIMES_BITS));
-    const auto entry = entries_.find(sum.step);
-    if (entry == entries_.end()) {
+    const Entry* entry = find(sum.step);
+    if (entry == nullptr) {
       lost_ += std::max<int64_t>(times, 1);
       continue;
     }
-    (entry->second.is_file ? summed.files : summed.searches)
-        .push_back({entry->second.step, times, Nanos(sum.cpu_ns_and_times >> KT_SUM_TIMES_BITS)});
+    (entry->is_file ? summed.files : summed.searches)
+        .push_back({entry->step, times, Nanos(sum.cpu_ns_and_times >> KT_SUM_TIMES_BITS)});
   }
   return summed;
 }
 
 void LookupSteps::keep(__u64 cwd, std::span<const kt_lookup_sum> sums) {
   const auto keep_one = [this](__u64 id) {
-    if (const auto entry = entries_.find(id); entry != entries_.end()) entry->second.generation = generation_;
+    if (Entry* entry = find(id)) entry->generation = generation_;
   };
   keep_one(cwd);
   for (const kt_lookup_sum& sum : sums) keep_one(sum.step);
@@ -82,7 +94,7 @@ __u64 LookupSteps::begin_generation() {
 
 // The generation before this one stays too, for a probe that was in the middle of a lookup during the snapshot.
 void LookupSteps::forget_old() {
-  std::erase_if(entries_, [this](const auto& each) { return each.second.generation + 1 < generation_; });
+  entries_.erase_if([this](const Entry& each) { return each.generation + 1 < generation_; });
 }
 
 }  // namespace ktrace::capture

@@ -5,9 +5,9 @@
 #pragma once
 
 #include <span>
-#include <unordered_map>
 
 #include "abi.h"
+#include "base/flat_table.h"
 #include "model/events.h"
 
 namespace ktrace::capture {
@@ -41,11 +41,13 @@ class LookupSteps {
     std::shared_ptr<const LookupStep> step;
     __u64 generation = 0;
     bool is_file = false;
+    __u64 id = 0;
   };
 
+  Entry* find(__u64 id);
   void store(__u64 id, Entry entry);
 
-  std::unordered_map<__u64, Entry> entries_;  // A working directory is here too, as a step's path.
+  FlatTable<Entry> entries_;  // A working directory is here too, as a step's path.
   __u64 generation_ = 0;
   size_t generation_bytes_ = 0;
   int64_t lost_ = 0;
