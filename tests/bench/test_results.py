@@ -97,6 +97,13 @@ def test_build_reads_a_recording_and_says_what_that_lacks():
     assert "From ktrace.db" in cases(bench("build"))["build: stat a compile"]["note"]
 
 
+def test_build_takes_no_estimate_for_a_compile_s_count():
+    Path("a.c").write_text("#include <stdio.h>\n")
+    record("sh", "-c", "for i in $(seq 50); do cc -c a.c; done", flags=["--detail", "light"])
+    assert any(row["open"] for row in rows("compile"))
+    assert "open is not measured" in reasons(bench("build", "--recording", "ktrace.db"))["build: open a compile"]
+
+
 def test_without_root_the_rest_run():
     table = bench("reflink", "T8", "build", "filters", **AS_NOBODY)
     skipped = reasons(table)

@@ -16,10 +16,13 @@ from harness import (
     ROOT,
     SCENES_MUSL,
     by_name,
+    capable_copy,
     pick,
     recorded_source,
+    report,
     rows,
     run,
+    write_files,
 )
 from live import until_exact, write_builder
 
@@ -65,6 +68,24 @@ def test_with_sudo_only_the_loader_is_elevated(here, as_sudoer, name):
     assert next(row for row in table["rows"] if row["name"] == "sort")["minor_faults"] > 0
     (path,) = Path(os.environ["XDG_STATE_HOME"]).glob("ktrace/*/*.db")
     assert path.stat().st_uid == NOBODY
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["sudo", "capabilities"])
+def test_a_crowd_of_compiles_with_long_searches_loses_nothing(here, as_sudoer, way):
+    """An ordinary user's reader cannot raise its priority, so it competes with all thirty compiles."""
+    folders = [f"inc/{number}" for number in range(400)]
+    write_files({f"{folder}/unused.h": "" for folder in folders})
+    write_files({f"{number}.c": "#include <stdio.h>\n#include <stdlib.h>\n" for number in range(30)})
+    objects = " ".join(f"{number}.o" for number in range(30))
+    write_files({"Makefile": f"CC = gcc\nCFLAGS = -I{' -I'.join(folders)}\nall: {objects}\n"})
+    words = [*as_sudoer, "ktrace", "--sudo"] if way == "sudo" else [*as_sudoer, capable_copy(here)]
+    done = run(*words, "--source", "bpf", *IN_FILE, "--", "make", "-s", "-j30")
+    assert done.returncode == 0, done.stderr
+    table = report("dir")
+    assert table["meta"]["losses"] == {}
+    misses = {row["misses"] for row in table["rows"] if row["origin"] == "-I"}
+    assert len(misses) == 1 and min(misses) > 30 * 30
 
 
 def test_sudo_in_front_does_lose_the_environment(here, as_sudoer):

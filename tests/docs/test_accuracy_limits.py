@@ -21,3 +21,9 @@ EXACT = {"cpu_s": 100, "system_s": 52, "overhead_s": 2, "kernel_s": 50, "lost": 
 def test_a_figure_outside_its_limit_is_named(change, broken):
     found = broken_limits([Run(wall=60, system=52, recorded=EXACT | change)])
     assert [text.split(",")[0] for text in found] == ([broken] if broken else [])
+
+
+def test_a_crowded_host_is_held_to_perf_s_system_time():
+    assert not broken_limits([Run(60, 40, EXACT, system_by_perf=52)], crowded=True)
+    (broken,) = broken_limits([Run(60, 52, EXACT, system_by_perf=42)], crowded=True)
+    assert broken.startswith("kernel_s is off by +25.0%")

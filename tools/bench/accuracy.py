@@ -35,15 +35,18 @@ def busy_loops(count: int) -> Iterator[None]:
             loop.wait()
 
 
-def broken_limits(runs: list[Run]) -> list[str]:
+def broken_limits(runs: list[Run], crowded: bool = False) -> list[str]:
+    """On a crowded host the ticks miss system time, so there the limit is against perf's figure."""
+
     def total(key: str) -> float:
         return sum(each.recorded[key] for each in runs)
 
     system = sum(each.system for each in runs)
     system_error = total("system_s") / system - 1
-    kernel_error = total("kernel_s") / (system - total("overhead_s")) - 1
+    reference = sum(each.system_by_perf for each in runs) if crowded else system
+    kernel_error = total("kernel_s") / (reference - total("overhead_s")) - 1
     broken = []
-    if abs(system_error) > SYSTEM_ERROR_LIMIT:
+    if abs(system_error) > SYSTEM_ERROR_LIMIT and not crowded:
         broken.append(f"system_s is off by {system_error:+.1%}, and the limit is {SYSTEM_ERROR_LIMIT:.0%}")
     if abs(kernel_error) > KERNEL_ERROR_LIMIT:
         broken.append(f"kernel_s is off by {kernel_error:+.1%}, and the limit is {KERNEL_ERROR_LIMIT:.0%}")
@@ -58,12 +61,14 @@ def row(name: str, runs: list[Run], stolen: float) -> list[str]:
 
     system = sum(each.system for each in runs)
     errors = [each.recorded["kernel_s"] / (each.system - each.recorded["overhead_s"]) - 1 for each in runs]
-    seconds = (total("cpu_s"), system, total("system_s"), total("overhead_s"), total("kernel_s"), stolen)
+    by_perf = sum(each.system_by_perf for each in runs)
+    seconds = (total("cpu_s"), system, by_perf, total("system_s"), total("overhead_s"), total("kernel_s"), stolen)
     return [
         name,
         *(f"{value:.1f}" for value in seconds),
         f"{total('kernel_s') / (system - total('overhead_s')) - 1:+.1%}",
         f"{min(errors):+.0%} to {max(errors):+.0%}",
+        f"{total('kernel_s') / (by_perf - total('overhead_s')) - 1:+.1%}",
         " / ".join(f"{100 * total(cause) / total('kernel_s'):.0f}" for cause in CAUSES),
         f"{total('lost'):.0f}",
     ]
@@ -80,10 +85,10 @@ def measure(context: BenchContext) -> None:
             before = stolen_seconds()
             with busy_loops(BUSY_LOOPS[workload]):
                 while sum(each.recorded["cpu_s"] for each in runs) < (context.seconds or SECONDS):
-                    runs.append(run_build(context, build, tracer))
+                    runs.append(run_build(context, build, tracer, with_perf=True))
             rows.append(row(name, runs, stolen_seconds() - before))
-            broken += [f"{name}: {limit}" for limit in broken_limits(runs)]
-    seconds = ["`cpu_s`", "cgroup's system", "`system_s`", "`overhead_s`", "`kernel_s`", "Stolen"]
-    print_table("Accuracy", ["Build", *seconds, "Error", "In one run", "Causes, %", "Lost"], rows)
+            broken += [f"{name}: {limit}" for limit in broken_limits(runs, BUSY_LOOPS[workload] > 0)]
+    seconds = ["`cpu_s`", "cgroup's system", "perf's", "`system_s`", "`overhead_s`", "`kernel_s`", "Stolen"]
+    print_table("Accuracy", ["Build", *seconds, "Error", "In one run", "Against perf", "Causes, %", "Lost"], rows)
     if broken:
         raise LimitError("; ".join(broken))

@@ -5,7 +5,7 @@ import shutil
 import statistics
 from pathlib import Path
 
-from context import REPLAY, BenchContext, Json, json_of, progress, run
+from context import REPLAY, BenchContext, Json, LimitError, json_of, progress, run
 from tables import print_table
 from workloads import C_SOURCE, Workload, make_command, time_batch
 
@@ -24,12 +24,12 @@ def compiles_with_includes() -> Workload:
     return Workload("includes", make_command("includes", recipe, COMPILES, jobs=1))
 
 
-def play(copies: int, stream_seconds: float, *options: str) -> Json:
+def play(copies: int, stream_seconds: float) -> Json:
     """Starts the copies evenly apart, so that their events do not come in step."""
     shutil.rmtree("replayed", ignore_errors=True)
     every = f"{1000 * stream_seconds / CORES:.6f}ms"
     schedule = ["--copies", str(copies), "--at-once", str(CORES), "--every", every]
-    return json_of(REPLAY, "play", "stream", "--live", "-o", "replayed", *schedule, *options)
+    return json_of(REPLAY, "play", "stream", "--live", "-o", "replayed", *schedule)
 
 
 def measure(context: BenchContext) -> None:
@@ -40,41 +40,23 @@ def measure(context: BenchContext) -> None:
     stream_seconds = json_of(REPLAY, "play", "stream", "-o", "once.db")["virtual_s"]
 
     # The first CORES copies bring the load up to its height, and the rest hold it there.
-    flat_out_copies = 2 * CORES
-    flat_out = play(flat_out_copies, stream_seconds)
-    seconds_a_wave = max(copy_cpu, flat_out["wall_s"] * CORES / flat_out_copies)
-    paced_copies = CORES * max(2, math.floor((context.seconds or SECONDS) / seconds_a_wave))
-    # The stream was saved under the probes, which slowed it. This speed restores the untraced pace.
-    speed = stream_seconds / copy_cpu
-    # Commits follow the virtual clock, and must still come once in each real second.
-    paced = play(paced_copies, stream_seconds, "--speed", f"{speed:.6f}", "--commit-every", f"{speed:.6f}s")
-
-    def row(name: str, copies: int, costs: Json) -> list[str]:
-        return [
-            name,
-            f"{copies * COMPILES:,}",
-            f"{costs['events'] / (copies * COMPILES):,.0f}",
-            f"{costs['wall_s']:.1f}",
-            f"{costs['cpu_s']:.1f}",
-            f"{copies * copy_cpu / costs['cpu_s']:,.0f}",
-            f"{costs['peak_memory_bytes'] / 2**20:.0f}",
-            "" if costs["max_lag_s"] is None else f"{costs['max_lag_s']:.2f}",
-            ", ".join(f"{events:,} ({reason})" for reason, events in costs["losses"].items()) or "0",
-        ]
-
-    print_table(
-        f"A replay of {CORES} cores of compiles with {INCLUDES} `-I`, "
-        f"at {COMPILES / copy_cpu:.1f} compiles a CPU-second",
-        [
-            "Pace",
-            "Compiles",
-            "Events a compile",
-            "Wall, s",
-            "Reader's CPU, s",
-            "Cores that one core keeps up with",
-            "Peak memory, MiB",
-            "Furthest behind, s",
-            "Lost after the ring",  # A replay has no ring. A real one overflows if the reader falls behind.
-        ],
-        [row("As fast as it can", flat_out_copies, flat_out), row(f"Of {CORES} cores", paced_copies, paced)],
-    )
+    first = play(2 * CORES, stream_seconds)
+    copies = CORES * max(2, math.floor(2 * (context.seconds or SECONDS) / first["wall_s"]))
+    costs = play(copies, stream_seconds)
+    # Making the copies is the replay's own work. A real reader decodes records instead.
+    reader = costs["reader_cpu_s"] - costs["copying_cpu_s"]
+    writer = costs["cpu_s"] - costs["reader_cpu_s"]
+    compiles = copies * COMPILES
+    cells = {
+        "Compiles": f"{compiles:,}",
+        "Events a compile": f"{costs['events'] / compiles:,.0f}",
+        "Reader, µs a compile": f"{1e6 * reader / compiles:.0f}",
+        "Writer, µs": f"{1e6 * writer / compiles:.0f}",
+        "Cores that one core keeps up with": f"{copies * copy_cpu / (reader + writer):,.0f}",
+        "That a core for each does": f"{copies * copy_cpu / max(reader, writer):,.0f}",
+        "Peak memory, MiB": f"{costs['peak_memory_bytes'] / 2**20:.0f}",
+    }
+    title = f"A replay of {CORES} cores of compiles with {INCLUDES} `-I`"
+    print_table(f"{title}, of {1000 * copy_cpu / COMPILES:.0f} ms each", list(cells), [list(cells.values())])
+    if costs["losses"]:
+        raise LimitError(f"the replay lost events: {costs['losses']}")

@@ -12,6 +12,10 @@ namespace {
 
 static_assert(KT_KEY_NUMBER == kNoCallNumber && KT_FIRST_PROCESS == kFirstProcess);
 
+// The probes' prices come from tight loops, in which everything is cached. In a build the probes and the program
+// keep evicting each other. The benchmark's section `overhead` checks this factor against the clock.
+constexpr double kColdCacheFactor = 2;
+
 void add_totals(Counters& counters, const kt_usage& usage) {
   const auto add = [&](Counter counter, __u64 kt_totals::*member) {
     counters.add(counter, static_cast<int64_t>(usage.to.*member - usage.from.*member));
@@ -193,9 +197,8 @@ void UsageReader::add_overhead(UsageDelta& used, const kt_usage& usage) {
     for (const CallCount& count : used.windows->calls)
       added += static_cast<double>(count.calls) * costs().call_added;
   }
-  const double timing =
-      static_cast<double>(usage.minor.count * KT_FAULTS_PER_SAMPLE) * costs().fault_timing_added;
-  added += timing;
+  added += static_cast<double>(usage.minor.count * KT_FAULTS_PER_SAMPLE) * costs().fault_timing_added;
+  added *= kColdCacheFactor;
   if (costs().sample_period > 0) {
     added += static_cast<double>(usage.to.run_ns - usage.from.run_ns) / costs().sample_period *
              costs().sample_added;
