@@ -213,7 +213,7 @@ struct kt_lookup_sum {
 struct kt_lookup_sums {
   struct kt_header header;  // Its time is that of the first lookup.
   __u64 thread;
-  __u64 cwd;                      // The fingerprint of the directory that relative paths start from, or 0.
+  __u64 cwd;                        // The fingerprint of the directory that relative paths start from, or 0.
   struct kt_lookup_sum unfinished;  // The search that is going on, if any. A later record will hold it.
   __u32 sequence;
   __u32 used;
@@ -263,10 +263,10 @@ struct kt_usage {
   __u64 startup_ns;
   __u64 probe_ns;    // Time spent in the probes that time themselves.
   __u64 peak_pages;  // 0 if unknown.
-  // The length of all the thread's finished stays on a CPU, and the part that the scheduler charged to it. The
-  // rest was stolen by the hypervisor.
+  // The length of all the thread's finished stays on a CPU, and the part that the scheduler charged to it.
+  // The rest was stolen by the hypervisor.
   __u64 on_cpu_ns, charged_ns;
-  __u32 open_call;   // The key of a call that has begun and not returned, or 0.
+  __u32 open_call;  // The key of a call that has begun and not returned, or 0.
   __u16 slots_used;
   __u16 traits;
   __u32 counters_read;  // A bit for each kt_task_counter that this kernel keeps.

@@ -17,7 +17,8 @@ struct cpu_state {
   bool times_every_fault;
   __u8 faults_before_sample;
   __u64 code_start, code_bytes;
-  // The clock and the task's CPU time when a probe on sched_switch saw it switched in. Otherwise the first is 0.
+  // The clock and the task's CPU time when a probe on sched_switch saw it switched in. Otherwise the first is
+  // 0.
   __u64 switched_in_ns, charged_before_ns;
 };
 
@@ -71,8 +72,8 @@ static __always_inline void switch_in(struct cpu_state* cpu, struct kt_task* sta
 }
 
 // The scheduler leaves stolen time out of what it charges a thread, and the clock does not.
-static __always_inline void end_stay(struct kt_task* state, struct cpu_state* cpu, const struct task_struct* task,
-                                     __u64 now) {
+static __always_inline void end_stay(struct kt_task* state, struct cpu_state* cpu,
+                                     const struct task_struct* task, __u64 now) {
   if (!cpu->switched_in_ns) return;
   state->usage.on_cpu_ns += now - cpu->switched_in_ns;
   state->usage.charged_ns += task->se.sum_exec_runtime - cpu->charged_before_ns;

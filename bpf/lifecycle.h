@@ -9,7 +9,8 @@
 #include "usage.h"
 
 // Returns null if there is no memory for it.
-static __always_inline struct kt_task* new_child_state(const struct kt_task* parent, struct task_struct* child_task) {
+static __always_inline struct kt_task* new_child_state(const struct kt_task* parent,
+                                                       struct task_struct* child_task) {
   struct kt_task* child = bpf_task_storage_get(&tasks, child_task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
   if (!child) {
     count_loss(KT_LOSS_NO_STORAGE);

@@ -77,8 +77,8 @@ static __always_inline void send_lookups_if_old(struct kt_task* state, __u64 now
     send_lookup_sums(state);
 }
 
-// A thread that waits for a child or a pipe may do so for hours. If a probe was preempted, the table is in the
-// middle of a change.
+// A thread that waits for a child or a pipe may do so for hours. If a probe was preempted, the table is in
+// the middle of a change.
 static __always_inline void send_lookups_at_switch(struct kt_task* state, const struct task_struct* task,
                                                    bool preempted, __u64 now) {
   if (state->probe_began_ns) return;

@@ -12,7 +12,8 @@ static __always_inline enum kt_outcome outcome_of(__u8 role, long result) {
   return result >= 0 || (role == KT_ROLE_READLINK && result == -EINVAL) ? KT_HIT : KT_OTHER_ERROR;
 }
 
-// How many lookups this one represents: 1 if all like it are reported, more for a sample, and 0 if it is skipped.
+// How many lookups this one represents: 1 if all like it are reported, more for a sample, and 0 if it is
+// skipped.
 static __always_inline __u8 stands_for(struct kt_task* state, __u8 role, long result) {
   const enum kt_outcome outcome = outcome_of(role, result);
   if (outcome == KT_OTHER_ERROR) return 0;
@@ -71,7 +72,8 @@ static __always_inline void maybe_report_lookup(struct kt_task* state, const str
   if (!lookup.stands_for && !lookup.slept_ns) return;
   begin_probe(state, now);
   // Opening a FIFO waits for its other end, not for a filesystem.
-  if (lookup.slept_ns && role == KT_ROLE_OPEN && result >= 0 && is_pipe(file_of(bpf_get_current_task_btf(), (__u32)result)))
+  if (lookup.slept_ns && role == KT_ROLE_OPEN && result >= 0 &&
+      is_pipe(file_of(bpf_get_current_task_btf(), (__u32)result)))
     lookup.slept_ns = 0;
   send_lookups_if_old(state, now);
   report_lookup(state, call, &lookup);

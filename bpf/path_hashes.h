@@ -1,4 +1,5 @@
-// Splits the path in a scratch event at its last slash, and hashes each part. `scratch->length` is the path's.
+// Splits the path in a scratch event at its last slash, and hashes each part. `scratch->length` is the
+// path's.
 #pragma once
 
 #include "state.h"
@@ -26,7 +27,8 @@ VERIFIED_ONCE hash_name(struct scratch* scratch) {
     }
     hash = (hash ^ byte) * 0x100000001b3;
     recent = (recent << 8 | byte) & 0xffffff;
-    is_library |= (recent ^ library_mark) - 1;  // A branch here would double the verifier's work in each round.
+    is_library |=
+        (recent ^ library_mark) - 1;  // A branch here would double the verifier's work in each round.
   }
   return 0;
 }

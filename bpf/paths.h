@@ -66,7 +66,8 @@ static __noinline void send_cwd(struct scratch* scratch, struct kt_task* state, 
   if (send_event(&scratch->event, scratch->length)) state->cwd_fingerprint = scratch->event.cwd.fingerprint;
 }
 
-// Call before the running task reports a relative path, or forks. Returns 1 if this has overwritten the scratch event.
+// Call before the running task reports a relative path, or forks. Returns 1 if this has overwritten the
+// scratch event.
 VERIFIED_ONCE update_cwd(struct kt_task* state, struct scratch* scratch) {
   if (!state || !scratch) return 0;
   struct task_struct* task = bpf_get_current_task_btf();

@@ -16,7 +16,8 @@ enum { STEPS_IN_BUCKET = 4 };
 // The loader raises this when it forgets old steps, and all are then sent anew.
 __u64 step_generation = 0;
 
-// CPUs share this, but write to it only for a step that is new. A race can only cause a step to be sent twice.
+// CPUs share this, but write to it only for a step that is new. A race can only cause a step to be sent
+// twice.
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __type(key, __u32);
@@ -41,7 +42,8 @@ VERIFIED_ONCE announce_step(struct kt_task* state, struct scratch* scratch) {
     return 0;
   }
   begin_event_at(event, KT_RECORD_STEP, state, 0);
-  if (!send_event(event, event->step.kind == KT_STEP_IN_DIRECTORY ? scratch->directory_bytes : scratch->length))
+  if (!send_event(event,
+                  event->step.kind == KT_STEP_IN_DIRECTORY ? scratch->directory_bytes : scratch->length))
     return 0;
   for (int at = STEPS_IN_BUCKET - 1; at > 0; at--) bucket[at] = bucket[at - 1];
   bucket[0] = mark;
@@ -50,7 +52,8 @@ VERIFIED_ONCE announce_step(struct kt_task* state, struct scratch* scratch) {
 
 // Between two opens of a search, gcc checks for a precompiled header, and the dynamic loader for the
 // directory. Such a check is a step of that search.
-static __always_inline bool is_check_between_opens(const struct kt_task* state, const struct kt_lookup* lookup) {
+static __always_inline bool is_check_between_opens(const struct kt_task* state,
+                                                   const struct kt_lookup* lookup) {
   return state->lookups.unfinished.step && state->search.opens && !state->search.after_check &&
          lookup->role != KT_ROLE_OPEN;
 }
@@ -61,8 +64,8 @@ static __always_inline bool continues_search(const struct kt_search* search, con
          search->first_directory != path->directory_hash && search->steps < KT_SEARCH_STEPS;
 }
 
-// The loader shares a search's time evenly among its misses. So that a slow directory still shows, a miss that
-// takes far longer than usual has the excess summed by itself.
+// The loader shares a search's time evenly among its misses. So that a slow directory still shows, a miss
+// that takes far longer than usual has the excess summed by itself.
 static __always_inline void add_miss_time(struct kt_task* state, __u64 step, __u64 cpu_ns) {
   const __u64 usual = state->search.usual_miss_ns ?: cpu_ns;
   const __u64 shared = cpu_ns > 3 * usual ? usual : cpu_ns;
@@ -71,7 +74,8 @@ static __always_inline void add_miss_time(struct kt_task* state, __u64 step, __u
   state->search.usual_miss_ns = (__u32)((7 * usual + (shared < cpu_ns ? 3 * usual : cpu_ns)) / 8);
 }
 
-VERIFIED_ONCE add_search_step(struct kt_task* state, struct scratch* scratch, const struct kt_lookup* lookup) {
+VERIFIED_ONCE add_search_step(struct kt_task* state, struct scratch* scratch,
+                              const struct kt_lookup* lookup) {
   if (!state || !scratch || !lookup) return 0;
   struct kt_search* search = &state->search;
   struct kt_lookup_sum* unfinished = &state->lookups.unfinished;
@@ -79,7 +83,8 @@ VERIFIED_ONCE add_search_step(struct kt_task* state, struct scratch* scratch, co
   if (!check && !continues_search(search, scratch, lookup)) end_search(state);
 
   // Blame depends on the name only for a check, a shared library, and what make looks for.
-  const bool any_name = lookup->role == KT_ROLE_OPEN && !scratch->is_library && !(state->flags & KT_TASK_MAKE);
+  const bool any_name =
+      lookup->role == KT_ROLE_OPEN && !scratch->is_library && !(state->flags & KT_TASK_MAKE);
   struct kt_step* step = &scratch->event.step;
   step->kind = any_name ? KT_STEP_IN_DIRECTORY : KT_STEP_AT_PATH;
   step->role = lookup->role;
@@ -107,10 +112,12 @@ VERIFIED_ONCE add_search_step(struct kt_task* state, struct scratch* scratch, co
 }
 
 // For a lookup that neither continues a search nor ends one.
-static __always_inline void add_lone_step(struct kt_task* state, struct scratch* scratch, const struct kt_lookup* lookup) {
+static __always_inline void add_lone_step(struct kt_task* state, struct scratch* scratch,
+                                          const struct kt_lookup* lookup) {
   const bool found = lookup->outcome == KT_HIT;
   struct kt_step* step = &scratch->event.step;
-  *step = (struct kt_step){.kind = found ? KT_STEP_FILE : KT_STEP_IN_DIRECTORY, .role = lookup->role, .outcome = lookup->outcome};
+  *step = (struct kt_step){
+      .kind = found ? KT_STEP_FILE : KT_STEP_IN_DIRECTORY, .role = lookup->role, .outcome = lookup->outcome};
   step->id = step_id(0, scratch->directory_hash + (found ? scratch->name_hash : 0), step);
   if (!announce_step(state, scratch)) return;
   add_to_sum(state, step->id, ((lookup->cpu_ns << KT_SUM_TIMES_BITS) + 1) * lookup->stands_for);
@@ -121,8 +128,10 @@ static __always_inline void add_lone_step(struct kt_task* state, struct scratch*
 static __always_inline bool sum_lookup(struct kt_task* state, struct scratch* scratch,
                                        const struct kt_lookup* lookup) {
   if (!hash_name(scratch) || !hash_directory(scratch)) return false;
-  // gcc resolves the links in a system header's path before each open. Those misses are no part of its search.
-  const bool searches = lookup->role == KT_ROLE_OPEN || (lookup->outcome == KT_MISS && lookup->role != KT_ROLE_READLINK);
+  // gcc resolves the links in a system header's path before each open. Those misses are no part of its
+  // search.
+  const bool searches =
+      lookup->role == KT_ROLE_OPEN || (lookup->outcome == KT_MISS && lookup->role != KT_ROLE_READLINK);
   if (searches) add_search_step(state, scratch, lookup);
   if (!searches || lookup->outcome == KT_HIT) add_lone_step(state, scratch, lookup);
   return true;

@@ -21,7 +21,8 @@ VERIFIED_ONCE send_path(struct kt_task* state, const struct call* call, __u32 ty
 
 // Where no uprobe names a recipe, the loader infers the target from the paths that the recipe wrote and that
 // make checked.
-static __always_inline void maybe_send_touched_path(struct kt_task* state, const struct call* call, __u8 role, long result) {
+static __always_inline void maybe_send_touched_path(struct kt_task* state, const struct call* call, __u8 role,
+                                                    long result) {
   enum kt_record_type type = KT_RECORD_WRITTEN_PATH;
   if (state->flags & KT_TASK_MAKE) {
     if (role != KT_ROLE_STAT || (state->flags & (KT_TASK_PROBED | KT_TASK_PROBED_LATE)) == KT_TASK_PROBED)
@@ -58,15 +59,17 @@ static __always_inline bool looked_up_a_path(__u8 role, bool variant) {
 }
 
 // For a call that has a role. Returns whether it is a variant.
-static __always_inline bool inspect_call(struct kt_task* state, const struct call* call, __u8 role, long result,
-                                         __u64 cpu_ns, __u64 now) {
+static __always_inline bool inspect_call(struct kt_task* state, const struct call* call, __u8 role,
+                                         long result, __u64 cpu_ns, __u64 now) {
   if (role == KT_ROLE_WRITE || role == KT_ROLE_WRITEV) {
     maybe_send_message(state, call, result);
     return false;
   }
   const bool variant = is_variant(call, role, result);
-  if (settings.timed && looked_up_a_path(role, variant)) maybe_report_lookup(state, call, role, result, cpu_ns, now);
-  if (!variant && state->flags & (KT_TASK_MAKE | KT_TASK_UNNAMED)) maybe_send_touched_path(state, call, role, result);
+  if (settings.timed && looked_up_a_path(role, variant))
+    maybe_report_lookup(state, call, role, result, cpu_ns, now);
+  if (!variant && state->flags & (KT_TASK_MAKE | KT_TASK_UNNAMED))
+    maybe_send_touched_path(state, call, role, result);
   return variant;
 }
 

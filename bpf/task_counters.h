@@ -2,9 +2,9 @@
 // of `struct kt_totals` (abi.h), the probes' reads (usage.h), and the loader's subtraction
 // (usage_reader.cpp).
 //
-// Each row is X(counter, member): `counter` is the name of a counter in user/model/metrics.def, and `member` is
-// the path to the value within task_struct. The value must be an unsigned integer. Where the kernel is built
-// without a member, its counter is null.
+// Each row is X(counter, member): `counter` is the name of a counter in user/model/metrics.def, and `member`
+// is the path to the value within task_struct. The value must be an unsigned integer. Where the kernel is
+// built without a member, its counter is null.
 #pragma once
 
 // clang-format off

@@ -101,7 +101,9 @@ def test_build_takes_no_estimate_for_a_compile_s_count():
     Path("a.c").write_text("#include <stdio.h>\n")
     record("sh", "-c", "for i in $(seq 50); do cc -c a.c; done", flags=["--detail", "light"])
     assert any(row["open"] for row in rows("compile"))
-    assert "open is not measured" in reasons(bench("build", "--recording", "ktrace.db"))["build: open a compile"]
+    assert (
+        "open is not measured" in reasons(bench("build", "--recording", "ktrace.db"))["build: open a compile"]
+    )
 
 
 def test_without_root_the_rest_run():

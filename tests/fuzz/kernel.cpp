@@ -37,7 +37,8 @@ std::string ring_record(std::string_view& bytes) {
     while (record.size() < offsetof(kt_lookup_sums, used) - sizeof(__u32)) add(__u64{take<uint8_t>(bytes)});
     add(__u32{take<uint8_t>(bytes)});
     add(__u32{sums});
-    for (int sum = 0; sum < sums && !bytes.empty(); ++sum) add(kt_lookup_sum{take<uint8_t>(bytes), take<__u32>(bytes)});
+    for (int sum = 0; sum < sums && !bytes.empty(); ++sum)
+      add(kt_lookup_sum{take<uint8_t>(bytes), take<__u32>(bytes)});
     return record;
   }
   if (header.type == KT_RECORD_EXEC) {
@@ -63,7 +64,8 @@ void fuzz_ring(std::string_view bytes) {
   while (!bytes.empty()) {
     const bool in_snapshot = take<uint8_t>(bytes) > 200;
     const std::string record = ring_record(bytes);
-    if (in_snapshot && record.size() > sizeof(kt_header) && (record[0] == KT_RECORD_USAGE || record[0] == KT_RECORD_LOOKUP_SUMS)) {
+    if (in_snapshot && record.size() > sizeof(kt_header) &&
+        (record[0] == KT_RECORD_USAGE || record[0] == KT_RECORD_LOOKUP_SUMS)) {
       decoder.decode_snapshot(record + record, bytes.empty(), [] {});
     } else {
       decoder.decode(record);

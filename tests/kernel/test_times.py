@@ -1,6 +1,5 @@
 """What holds of seconds by cause on any machine, an emulated one too."""
 
-
 import pytest
 from harness import (
     CAUSES,

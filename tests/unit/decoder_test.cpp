@@ -77,8 +77,11 @@ TEST_CASE("time that a hypervisor stole from a thread is in none of its seconds 
   Costs costs;
   costs.sample_period = 1000;
   std::vector<Event> events;
-  Decoder decoder({detail, NameMethod::automatic, {}}, {costs, true}, [&](Event&& event) { events.push_back(std::move(event)); });
-  const auto send = [&](const kt_usage& usage) { decoder.decode({reinterpret_cast<const char*>(&usage), bytes_used(usage)}); };
+  Decoder decoder({detail, NameMethod::automatic, {}}, {costs, true},
+                  [&](Event&& event) { events.push_back(std::move(event)); });
+  const auto send = [&](const kt_usage& usage) {
+    decoder.decode({reinterpret_cast<const char*>(&usage), bytes_used(usage)});
+  };
   // The thread is on a CPU just once, so only its last record can tell that three quarters were stolen.
   kt_usage exited{}, gone{};
   exited.header = {KT_RECORD_USAGE, KT_USAGE_EXIT | KT_USAGE_FINAL, 1, 1, 0};
@@ -171,7 +174,7 @@ TEST_CASE("any record is decoded, held for a later one, or counted as lost") {
     const int64_t before = outcomes();
     fixture.decoder.decode(record);
     REQUIRE((outcomes() > before || record[0] == KT_RECORD_STRINGS || record[0] == KT_RECORD_CGROUP ||
- record[0] == KT_RECORD_STEP));
+             record[0] == KT_RECORD_STEP));
   }
 }
 

@@ -12,7 +12,8 @@ namespace {
 using Btf = Handle<btf, btf__free>;
 
 // One line for each member, at any depth, with its offset and size.
-void describe(const btf* types, __u32 id, const std::string& path, std::string& lines) {  // NOLINT(misc-no-recursion)
+void describe(const btf* types, __u32 id, const std::string& path,
+              std::string& lines) {  // NOLINT(misc-no-recursion)
   const btf_type* type = btf__type_by_id(types, static_cast<__u32>(btf__resolve_type(types, id)));
   lines += path + " has " + std::to_string(btf__resolve_size(types, id)) + " bytes\n";
   if (btf_is_array(type)) describe(types, btf_array(type)->type, path + "[]", lines);

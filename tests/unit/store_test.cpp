@@ -360,7 +360,8 @@ TEST_CASE("no blame is lost or doubled when sets are closed early") {
     image.job = job;
     live.emplace(job, 0);
     for (int dir = 0; dir < dirs; ++dir, ++charged)
-      ledger.charge(image, {Blame::Kind::dir, std::string(200, '/') + std::to_string(dir), ""}, {.misses = 1});
+      ledger.charge(image, {Blame::Kind::dir, std::string(200, '/') + std::to_string(dir), ""},
+                    {.misses = 1});
   };
 
   SECTION("one set is too large") { charge(1, 9000); }

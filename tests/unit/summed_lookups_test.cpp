@@ -14,7 +14,9 @@ namespace {
 
 constexpr ProcessKey kCompiler = 1;
 
-kt_lookup_sum sum_of(__u64 step, __u64 times, __u64 cpu_ns = 0) { return {step, cpu_ns << KT_SUM_TIMES_BITS | times}; }
+kt_lookup_sum sum_of(__u64 step, __u64 times, __u64 cpu_ns = 0) {
+  return {step, cpu_ns << KT_SUM_TIMES_BITS | times};
+}
 
 // Plays the probes' records through the decoder and the attributor.
 struct SummingProbes {
@@ -40,10 +42,18 @@ struct SummingProbes {
     send(event, KT_RECORD_CWD, name + '\0');
   }
 
-  static std::string table(const std::vector<kt_lookup_sum>& sums, __u64 cwd = 0, kt_lookup_sum unfinished = {}) {
-    kt_lookup_sums record{{KT_RECORD_LOOKUP_SUMS, 0, 1, kCompiler, 0}, 1, cwd, unfinished, 0, static_cast<__u32>(sums.size()), {}};
+  static std::string table(const std::vector<kt_lookup_sum>& sums, __u64 cwd = 0,
+                           kt_lookup_sum unfinished = {}) {
+    kt_lookup_sums record{{KT_RECORD_LOOKUP_SUMS, 0, 1, kCompiler, 0},
+                          1,
+                          cwd,
+                          unfinished,
+                          0,
+                          static_cast<__u32>(sums.size()),
+                          {}};
     std::ranges::copy(sums, record.sums);
-    return {reinterpret_cast<const char*>(&record), offsetof(kt_lookup_sums, sums) + sums.size() * sizeof sums[0]};
+    return {reinterpret_cast<const char*>(&record),
+            offsetof(kt_lookup_sums, sums) + sums.size() * sizeof sums[0]};
   }
 
   void next_generation(const std::string& snapshot) {
@@ -63,7 +73,8 @@ TEST_CASE("summed searches are blamed as their single lookups are, in any nest o
   for (int round = 0; round < 200; ++round) {
     std::vector<std::string> includes(1 + random.below(5));
     std::string command = "cc -c x.c";
-    for (std::string& dir : includes) command += " -I" + (dir = "inc/" + folders[random.below(folders.size())]);
+    for (std::string& dir : includes)
+      command += " -I" + (dir = "inc/" + folders[random.below(folders.size())]);
     Script single;
     SummingProbes summed;
     single.start(command);
@@ -73,9 +84,12 @@ TEST_CASE("summed searches are blamed as their single lookups are, in any nest o
       const size_t times = 1 + random.below(3), steps = 1 + random.below(includes.size());
       for (size_t header = 0; header < times; ++header) {
         for (size_t at = 0; at < steps; ++at)
-          single.look(kCompiler, Family::open, includes[at] + folder + std::to_string(last_id + header) + "." + std::to_string(header));
+          single.look(
+              kCompiler, Family::open,
+              includes[at] + folder + std::to_string(last_id + header) + "." + std::to_string(header));
       }
-      for (size_t at = 0; at < steps; ++at, ++last_id) summed.step(last_id + 1, at == 0 ? 0 : last_id, includes[at] + folder);
+      for (size_t at = 0; at < steps; ++at, ++last_id)
+        summed.step(last_id + 1, at == 0 ? 0 : last_id, includes[at] + folder);
       summed.decoder.decode(SummingProbes::table({sum_of(last_id, times)}));
     }
     INFO(command);
@@ -91,7 +105,8 @@ TEST_CASE("a search's time is shared among its misses, and a slow step keeps its
   probes.step(3, 2, "c/");
   probes.decoder.decode(SummingProbes::table({sum_of(2, 0, 5000), sum_of(3, 10, 301)}));
   CHECK(probes.script.blame(&Blame::Sums::miss_cpu) ==
-        std::map<std::string, Nanos>{{"/src/a -I", Nanos(101)}, {"/src/b -I", Nanos(5100)}, {"/src/c -I", Nanos(100)}});
+        std::map<std::string, Nanos>{
+            {"/src/a -I", Nanos(101)}, {"/src/b -I", Nanos(5100)}, {"/src/c -I", Nanos(100)}});
 }
 
 TEST_CASE("one step is blamed anew under other options, and in another directory") {

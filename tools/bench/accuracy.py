@@ -62,7 +62,15 @@ def row(name: str, runs: list[Run], stolen: float) -> list[str]:
     system = sum(each.system for each in runs)
     errors = [each.recorded["kernel_s"] / (each.system - each.recorded["overhead_s"]) - 1 for each in runs]
     by_perf = sum(each.system_by_perf for each in runs)
-    seconds = (total("cpu_s"), system, by_perf, total("system_s"), total("overhead_s"), total("kernel_s"), stolen)
+    seconds = (
+        total("cpu_s"),
+        system,
+        by_perf,
+        total("system_s"),
+        total("overhead_s"),
+        total("kernel_s"),
+        stolen,
+    )
     return [
         name,
         *(f"{value:.1f}" for value in seconds),
@@ -89,6 +97,8 @@ def measure(context: BenchContext) -> None:
             rows.append(row(name, runs, stolen_seconds() - before))
             broken += [f"{name}: {limit}" for limit in broken_limits(runs, BUSY_LOOPS[workload] > 0)]
     seconds = ["`cpu_s`", "cgroup's system", "perf's", "`system_s`", "`overhead_s`", "`kernel_s`", "Stolen"]
-    print_table("Accuracy", ["Build", *seconds, "Error", "In one run", "Against perf", "Causes, %", "Lost"], rows)
+    print_table(
+        "Accuracy", ["Build", *seconds, "Error", "In one run", "Against perf", "Causes, %", "Lost"], rows
+    )
     if broken:
         raise LimitError("; ".join(broken))

@@ -19,7 +19,20 @@ def perf_wrapper(context: BenchContext) -> tuple[str, ...]:
     """Samples the cgroup with a timer of its own, whose rate is prime so that it keeps no step with the ticks."""
     mount = next(each for each in context.cgroup.parents if each.is_mount())
     only_ours = ("-a", "-G", str(context.cgroup.relative_to(mount)))
-    return ("perf", "record", "-qNB", "-o", "perf.data", "--no-bpf-event", "-e", "cpu-clock", "-F", "499", *only_ours, "--")
+    return (
+        "perf",
+        "record",
+        "-qNB",
+        "-o",
+        "perf.data",
+        "--no-bpf-event",
+        "-e",
+        "cpu-clock",
+        "-F",
+        "499",
+        *only_ours,
+        "--",
+    )
 
 
 def kernel_share_by_perf() -> float:

@@ -41,9 +41,9 @@ void Blamer::executed(LookupState& state, const track::Process& process, const E
   state.other_root = executed.other_root;
   state.follower = {};
   settings.role = is_make(tool)     ? Role::make
-               : is_linker(tool) ? Role::linker
-               : compiling       ? Role::compiler
-                                 : Role::other;
+                  : is_linker(tool) ? Role::linker
+                  : compiling       ? Role::compiler
+                                    : Role::other;
   // A driver hands its built-in directories to its children as -isystem and -L. Those are not the user's.
   if (settings.role == Role::compiler) {
     extend(settings.includes, [&](SearchPaths& paths) {
@@ -86,8 +86,8 @@ void Blamer::looked_up(LookupState& state, const track::Process& process, const 
 }
 
 void Blamer::end_search(LookupState& state, const track::Process& process) {
-  state.follower.end_search(state.settings,
-                            [&](const LookedUp& each, SearchPaths::Entry entry) { charge(process, each, entry); });
+  state.follower.end_search(
+      state.settings, [&](const LookedUp& each, SearchPaths::Entry entry) { charge(process, each, entry); });
 }
 
 void Blamer::end_program(LookupState& state, const track::Process& process) {

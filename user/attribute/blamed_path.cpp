@@ -13,7 +13,8 @@ std::string blamed_path(std::string_view base, std::string_view path) {
     mask_named_secrets(masked, true, [](std::string_view /*value*/) { return true; });
     path = masked;
   }
-  return base.empty() && !path.starts_with('/') ? "(unknown)" : absolute_path(base, path.empty() ? "." : path);
+  return base.empty() && !path.starts_with('/') ? "(unknown)"
+                                                : absolute_path(base, path.empty() ? "." : path);
 }
 
 }  // namespace ktrace::attribute

@@ -10,8 +10,8 @@ namespace {
 
 constexpr size_t kMostBytes = 8 << 20;
 constexpr size_t kMostBytesOfASet = 1 << 20;
-constexpr size_t kSetBytes = 320;  // Beside its places.
-constexpr size_t kLargeSet = 1000;                    // Places.
+constexpr size_t kSetBytes = 320;   // Beside its places.
+constexpr size_t kLargeSet = 1000;  // Places.
 constexpr size_t kMostProgramDirs = 10'000;
 
 }  // namespace
@@ -20,7 +20,8 @@ Ledger::Sets::iterator Ledger::set_of(const Image& image) {
   const auto owner = std::tie(image.job, image.package, image.tool);
   if (!sets_.empty() && sets_.back().owner == owner) return std::prev(sets_.end());
   auto found = by_owner_.find(owner);
-  if (found == by_owner_.end()) found = by_owner_.emplace(owner, sets_.insert(sets_.end(), {++last_set_, owner})).first;
+  if (found == by_owner_.end())
+    found = by_owner_.emplace(owner, sets_.insert(sets_.end(), {++last_set_, owner})).first;
   sets_.splice(sets_.end(), sets_, found->second);
   return found->second;
 }

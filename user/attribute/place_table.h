@@ -1,5 +1,5 @@
-// Numbers the places that lookups are blamed on. A large host has thousands of these tables in use at once, so
-// what a table costs is its cache misses. It therefore keeps everything in three arrays.
+// Numbers the places that lookups are blamed on. A large host has thousands of these tables in use at once,
+// so what a table costs is its cache misses. It therefore keeps everything in three arrays.
 #pragma once
 
 #include <string>
@@ -33,8 +33,9 @@ class PlaceTable {
   uint32_t number_of(const Place& place) {
     const auto is_it = [&](uint32_t number) { return (*this)[number] == place; };
     if (const uint32_t* known = numbers_.find(place.hash, is_it)) return *known;
-    entries_.push_back({place.hash, static_cast<uint32_t>(texts_.size()), static_cast<uint32_t>(place.name.size()),
-                        static_cast<uint32_t>(place.origin.size()), place.kind});
+    entries_.push_back({place.hash, static_cast<uint32_t>(texts_.size()),
+                        static_cast<uint32_t>(place.name.size()), static_cast<uint32_t>(place.origin.size()),
+                        place.kind});
     texts_.append(place.name).append(place.origin);
     return numbers_.insert(place.hash, size() - 1);
   }

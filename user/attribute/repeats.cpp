@@ -36,7 +36,8 @@ void Repeats::watch(std::string_view base, std::string_view path, const Blame::S
   const uint64_t hash = hash_bytes(path) * 31 + (path.starts_with('/') ? 0 : hash_bytes(base));
   Watched* file = watched_.find(hash, [](const Watched& /*any*/) { return true; });
   if (file == nullptr) {
-    if (watched_.size() >= kMostWatched) watched_.erase_if([](const Watched& each) { return !each.position; });
+    if (watched_.size() >= kMostWatched)
+      watched_.erase_if([](const Watched& each) { return !each.position; });
     file = &watched_.insert(hash, {});
   }
   (file->position ? often_[*file->position].sums : file->sums) += sums;

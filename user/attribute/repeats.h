@@ -33,8 +33,8 @@ class Repeats {
   void add_waiting();
   void watch(std::string_view base, std::string_view path, const Blame::Sums& sums);
 
-  // Most programs end before they have found enough for any one file to count. Until then their files only wait
-  // here, unread.
+  // Most programs end before they have found enough for any one file to count. Until then their files only
+  // wait here, unread.
   std::vector<LookupsSummed::Sum> waiting_;
   std::string waiting_base_;
   int64_t hits_ = 0;

@@ -20,7 +20,8 @@ size_t SearchCache::Searcher::bytes() const {
          (directory_of_spelling.capacity() + misses.capacity()) * sizeof(uint32_t) + step_bytes;
 }
 
-std::span<const Ledger::Charge> SearchCache::sum_by_directory(const SearchSettings& settings, std::string_view base,
+std::span<const Ledger::Charge> SearchCache::sum_by_directory(const SearchSettings& settings,
+                                                              std::string_view base,
                                                               std::span<const LookupsSummed::Sum> searches) {
   if (searches.empty()) return {};
   Searcher& searcher = searcher_with(settings.fingerprint() * 31 + hash_bytes(base));
@@ -36,12 +37,14 @@ std::span<const Ledger::Charge> SearchCache::sum_by_directory(const SearchSettin
     const Route& route = route_of(request, search);
     if (route.hit) sums_of(searcher, *route.hit).hits += search.times;
     if (route.misses == 0) continue;
-    const auto misses =
-        std::span(searcher.misses).subspan(route.first_miss, route.misses).last(search.times == 0 ? 1 : route.misses);
+    const auto misses = std::span(searcher.misses)
+                            .subspan(route.first_miss, route.misses)
+                            .last(search.times == 0 ? 1 : route.misses);
     const Nanos share = search.cpu / std::ssize(misses);
     Nanos remainder = search.cpu % std::ssize(misses);
     for (const uint32_t directory : misses)
-      sums_of(searcher, directory) += {.misses = search.times, .miss_cpu = share + std::exchange(remainder, {})};
+      sums_of(searcher, directory) +=
+          {.misses = search.times, .miss_cpu = share + std::exchange(remainder, {})};
   }
   return charges_;
 }
@@ -91,7 +94,8 @@ const SearchCache::Route& SearchCache::route_of(const Request& request, const Lo
     }
   };
   for (auto step = steps.rbegin(); step != steps.rend(); ++step)
-    follower_.add(request.settings, {(*step)->path, std::nullopt, (*step)->family, (*step)->outcome}, on_directory);
+    follower_.add(request.settings, {(*step)->path, std::nullopt, (*step)->family, (*step)->outcome},
+                  on_directory);
   follower_.end_program(request.settings, on_directory);
   if (last_miss) std::swap(misses[*last_miss], misses.back());
   route.misses = static_cast<uint32_t>(misses.size()) - route.first_miss;
@@ -103,8 +107,8 @@ uint32_t SearchCache::directory_of(const Request& request, SearchPaths::Entry en
   Searcher& searcher = request.searcher;
   const uint32_t spelling = searcher.spellings.number_of({Blame::Kind::dir, entry.dir, entry.origin});
   if (spelling == searcher.directory_of_spelling.size()) {
-    searcher.directory_of_spelling.push_back(
-        searcher.directories.number_of({Blame::Kind::dir, blamed_path(request.base, entry.dir), entry.origin}));
+    searcher.directory_of_spelling.push_back(searcher.directories.number_of(
+        {Blame::Kind::dir, blamed_path(request.base, entry.dir), entry.origin}));
   }
   return searcher.directory_of_spelling[spelling];
 }

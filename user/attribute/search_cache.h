@@ -19,11 +19,11 @@ class SearchCache {
  private:
   struct Route {
     std::shared_ptr<const LookupStep> last_step;  // Holding it keeps its address from being reused.
-    uint32_t first_miss = 0, misses = 0;          // In `Searcher::misses`. If the last step missed, it comes last.
+    uint32_t first_miss = 0, misses = 0;  // In `Searcher::misses`. If the last step missed, it comes last.
     std::optional<uint32_t> hit;
   };
-  // All that is known of the programs that have the same settings and base. A directory is known by its number
-  // in `directories`.
+  // All that is known of the programs that have the same settings and base. A directory is known by its
+  // number in `directories`.
   struct Searcher {
     PlaceTable directories, spellings;
     std::vector<uint32_t> directory_of_spelling;

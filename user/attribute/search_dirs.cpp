@@ -76,27 +76,30 @@ Entry SearchFollower::loader_entry(const SearchSettings& settings, const LookedU
   const std::string_view path = lookup.path;
   std::string_view tried = lexical_parent(path);
   if (path.starts_with("/etc/ld.so.")) return {tried, kFromLoader};
-  const bool follow_up =
-      lookup.family == Family::stat && !loader_dir_.empty() && path == loader_dir_;
+  const bool follow_up = lookup.family == Family::stat && !loader_dir_.empty() && path == loader_dir_;
   if (!follow_up && (lookup.family != Family::open || !is_shared_library(base_name(path)))) return {};
   if (follow_up) tried = path;
   const std::string_view dir = without_loader_subfolders(tried);
   Entry entry = settings.loader ? settings.loader->above(tried) : Entry{};
   if (entry.dir.size() < dir.size()) entry = {};
   // A linker opens shared libraries for its own reasons too, and so may a compiler's driver.
-  if (entry.origin.empty() && (settings.role == Role::linker || (lookup.outcome != Outcome::miss && !follow_up)))
+  if (entry.origin.empty() &&
+      (settings.role == Role::linker || (lookup.outcome != Outcome::miss && !follow_up)))
     return {};
   if (!follow_up) loader_dir_ = tried;
   return entry.origin.empty() ? Entry{dir, kFromLoader} : entry;
 }
 
 void SearchFollower::add(const SearchSettings& settings, LookedUp lookup, const OnDirectory& on_directory) {
-  if (const Entry entry = loader_entry(settings, lookup); !entry.origin.empty()) return on_directory(lookup, entry);
+  if (const Entry entry = loader_entry(settings, lookup); !entry.origin.empty())
+    return on_directory(lookup, entry);
   if (settings.role != Role::compiler || !settings.includes || lookup.family != Family::open)
     return on_directory(lookup, search_dir_of(settings, lookup));
-  if (!search_.empty() && base_name(search_.back().path) != base_name(lookup.path)) end_search(settings, on_directory);
+  if (!search_.empty() && base_name(search_.back().path) != base_name(lookup.path))
+    end_search(settings, on_directory);
   search_.push_back(std::move(lookup));
-  if (search_.back().outcome != Outcome::miss || search_.size() >= kLongestSearch) end_search(settings, on_directory);
+  if (search_.back().outcome != Outcome::miss || search_.size() >= kLongestSearch)
+    end_search(settings, on_directory);
 }
 
 void SearchFollower::end_search(const SearchSettings& settings, const OnDirectory& on_directory) {

@@ -25,11 +25,11 @@ struct CaptureOptions {
   NameMethod names = NameMethod::automatic;
   std::vector<std::string> variables;  // The only ones that leave the source, but for secrets to be masked.
   bool all_paths = false;
-  int poll_ms = 10;             // Of the /proc source.
-  bool seccomp = false;         // The ptrace source stops only where the command's filter tells it to.
-  bool wake_per_event = false;  // BPF wakes its reader for each event.
-  bool cgroups = false;         // Each exec comes with its cgroup.
-  uint32_t ring_bytes = 0;  // 0 sizes it by the host's CPUs.
+  int poll_ms = 10;              // Of the /proc source.
+  bool seccomp = false;          // The ptrace source stops only where the command's filter tells it to.
+  bool wake_per_event = false;   // BPF wakes its reader for each event.
+  bool cgroups = false;          // Each exec comes with its cgroup.
+  uint32_t ring_bytes = 0;       // 0 sizes it by the host's CPUs.
   bool counts_packages = false;  // `count_all_calls` may follow any exec, so BPF wakes its reader for each.
 };
 

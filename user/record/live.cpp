@@ -31,7 +31,8 @@ Fd catch_signals() {
   return Fd(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
 }
 
-PipelineOptions pipeline_options(const LiveOptions& options, const attribute::PackageRules& rules, Mounts& mounts) {
+PipelineOptions pipeline_options(const LiveOptions& options, const attribute::PackageRules& rules,
+                                 Mounts& mounts) {
   return {.arguments = options.source.arguments,
           .rules = rules,
           .host = this_host(mounts, build_files_of_any_user()),
@@ -49,7 +50,7 @@ class LiveRecorder {
         first_rules_(attribute::load_package_rules(options.config)),
         folder_(options.folder),
         pipeline_(pipeline_options(options, first_rules_, mounts_),
-{.on_fact = std::bind_front(&LiveRecorder::package_totals, this),
+                  {.on_fact = std::bind_front(&LiveRecorder::package_totals, this),
                    .on_commit = [this](const Run& totals) { report_health(totals, false); },
                    .on_new_segment = std::bind_front(&LiveRecorder::on_new_segment, this)}) {
     start_source();

@@ -35,7 +35,8 @@ class WrappedCommand {
       : options_(options),
         command_(options.command, options.identity),
         relay_(command_.pid()),
-        pipeline_(pipeline_options(options, mounts_), {.annotate = std::bind_front(&WrappedCommand::annotate, this)}) {}
+        pipeline_(pipeline_options(options, mounts_),
+                  {.annotate = std::bind_front(&WrappedCommand::annotate, this)}) {}
 
   WrappedCommand(const WrappedCommand&) = delete;
   WrappedCommand& operator=(const WrappedCommand&) = delete;

@@ -242,7 +242,8 @@ std::vector<ProcessKey> Decoder::decode_snapshot(std::string_view snapshot, bool
   for (const auto& [thread, usage] : std::exchange(exiting_, {})) emit(usage.header, usage_.read(usage));
   std::vector<ProcessKey> alive;
   for (bool whole = true; whole && !snapshot.empty();)
-    whole = starts_with_sums(snapshot) ? take_held_sums(snapshot, last) : take_live_usage(snapshot, last, alive);
+    whole =
+        starts_with_sums(snapshot) ? take_held_sums(snapshot, last) : take_live_usage(snapshot, last, alive);
   deltas_.end_snapshot();
   // An exec sends its records together, so what has waited through two snapshots belongs to one that was
   // lost.

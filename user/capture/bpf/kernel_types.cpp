@@ -36,7 +36,9 @@ class TypeCopier {
     const __u32 added = checked(btf_is_ptr(type) ? btf__add_ptr(to_, 0) : btf__add_type(to_, from_, type));
     copies_[id] = added;
     if (btf_is_array(type)) {
-      const struct btf_array array{copy(btf_array(type)->type), copy(btf_array(type)->index_type), btf_array(type)->nelems};
+      const struct btf_array array {
+        copy(btf_array(type)->type), copy(btf_array(type)->index_type), btf_array(type)->nelems
+      };
       *btf_array(btf__type_by_id(to_, added)) = array;
     }
     for (size_t member = 0; btf_is_composite(type) && member < btf_vlen(type); ++member) {

@@ -37,7 +37,8 @@ bool LookupSteps::add(const kt_step& step, std::string_view text) {
 void LookupSteps::add_cwd(__u64 fingerprint, const std::string& path) {
   const Entry* known = find(fingerprint);
   if (known == nullptr || known->step->path != path) {
-    store(fingerprint, {std::make_shared<const LookupStep>(LookupStep{nullptr, path, Family::none, Outcome::hit})});
+    store(fingerprint,
+          {std::make_shared<const LookupStep>(LookupStep{nullptr, path, Family::none, Outcome::hit})});
   } else if (known->generation != generation_) {
     store(fingerprint, *known);
   }
@@ -92,7 +93,8 @@ __u64 LookupSteps::begin_generation() {
   return ++generation_;
 }
 
-// The generation before this one stays too, for a probe that was in the middle of a lookup during the snapshot.
+// The generation before this one stays too, for a probe that was in the middle of a lookup during the
+// snapshot.
 void LookupSteps::forget_old() {
   entries_.erase_if([this](const Entry& each) { return each.generation + 1 < generation_; });
 }

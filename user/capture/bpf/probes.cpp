@@ -83,7 +83,8 @@ void fill_settings(kt_settings& settings, const CaptureOptions& options, const s
   }
   settings.own_uid = getuid();
   settings.only_own_user = has_file_capabilities() ? 1 : 0;
-  settings.ring_bytes = options.ring_bytes != 0 ? options.ring_bytes : scaled_by_cpus(256 << 10, 8 << 20, 64 << 20);
+  settings.ring_bytes =
+      options.ring_bytes != 0 ? options.ring_bytes : scaled_by_cpus(256 << 10, 8 << 20, 64 << 20);
   settings.step_buckets = scaled_by_cpus(256, 4 << 10, 64 << 10);
   settings.timed = measures_of(options.detail).has(Measure::call_times) ? 1 : 0;
   settings.all_paths = options.all_paths ? 1 : 0;
@@ -148,8 +149,8 @@ ktrace_bpf* open_skeleton(const std::string& kernel_types_path) {
   return ktrace_bpf__open_opts(&options);
 }
 
-// libbpf still needs the kernel's whole BTF, to find the tracepoints. Naming one makes it read that now, while
-// another thread cuts its own copy down. If that fails, so will the load.
+// libbpf still needs the kernel's whole BTF, to find the tracepoints. Naming one makes it read that now,
+// while another thread cuts its own copy down. If that fails, so will the load.
 void read_kernel_types(const ktrace_bpf& skeleton, const Fd& file) {
   auto written = std::async(std::launch::async, write_kernel_types,
                             struct_names_of(bpf_object__btf(skeleton.obj)), std::cref(file));

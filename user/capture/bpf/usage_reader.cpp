@@ -12,8 +12,8 @@ namespace {
 
 static_assert(KT_KEY_NUMBER == kNoCallNumber && KT_FIRST_PROCESS == kFirstProcess);
 
-// The probes' prices come from tight loops, in which everything is cached. In a build the probes and the program
-// keep evicting each other. The benchmark's section `overhead` checks this factor against the clock.
+// The probes' prices come from tight loops, in which everything is cached. In a build the probes and the
+// program keep evicting each other. The benchmark's section `overhead` checks this factor against the clock.
 constexpr double kColdCacheFactor = 2;
 
 void add_totals(Counters& counters, const kt_usage& usage) {
@@ -51,13 +51,14 @@ Nanos UsageReader::corrected(__u64 timed_ns, __u64 calls) const {
   return with_correction(scaled(timed_ns, recent_charged_share_), calls, costs().call_correction);
 }
 
-// The clock runs on while a hypervisor has taken the CPU away, but a thread's CPU time does not. The kernel does
-// not say at which moment time was stolen, so each of the thread's times loses the same share.
+// The clock runs on while a hypervisor has taken the CPU away, but a thread's CPU time does not. The kernel
+// does not say at which moment time was stolen, so each of the thread's times loses the same share.
 void UsageReader::note_stolen_time(const kt_usage& usage) {
   constexpr double kRecentNs = 1e9;
   // With no stable TSC, the scheduler can miss a short thread altogether.
   const bool known = usage.on_cpu_ns > 0 && usage.charged_ns > 0;
-  charged_share_ = known ? std::min(static_cast<double>(usage.charged_ns) / static_cast<double>(usage.on_cpu_ns), 1.0) : 1;
+  charged_share_ =
+      known ? std::min(static_cast<double>(usage.charged_ns) / static_cast<double>(usage.on_cpu_ns), 1.0) : 1;
   const double clock_ns = static_cast<double>(usage.to.run_ns - usage.from.run_ns) / charged_share_;
   recent_charged_share_ += (charged_share_ - recent_charged_share_) * clock_ns / (clock_ns + kRecentNs);
 }
@@ -120,7 +121,8 @@ void UsageReader::add_call(UsageDelta& used, const kt_call_slot& slot) {
   const bool variant = (slot.key & KT_KEY_VARIANT) != 0;
   CallCount count{call, slot.calls, slot.errors};
   if (measures_.has(Measure::call_times)) {
-    count.cpu = slot.cpu_ns > 0 ? with_correction(charged(slot.cpu_ns), slot.calls, costs().call_correction) : Nanos();
+    count.cpu = slot.cpu_ns > 0 ? with_correction(charged(slot.cpu_ns), slot.calls, costs().call_correction)
+                                : Nanos();
     count.wait = Nanos(slot.wait_ns);
     count_time(used.counters, count, variant);
   }
@@ -162,7 +164,8 @@ void UsageReader::add_time_outside_calls(UsageDelta& used, const kt_usage& usage
   used.counters.add(Counter::wait_ns, 0);
   used.counters.add(Counter::child_wait_ns, 0);
   used.counters.add(Counter::timed_faults, static_cast<int64_t>(usage.minor.count + usage.major.count));
-  if (usage.startup_ns > 0) used.counters.add(Counter::startup_ns, static_cast<int64_t>(charged(usage.startup_ns)));
+  if (usage.startup_ns > 0)
+    used.counters.add(Counter::startup_ns, static_cast<int64_t>(charged(usage.startup_ns)));
   const auto add = [&](const Syscall& row, Nanos cpu, __u64 wait_ns) {
     used.calls.push_back({&row, 0, 0, cpu, Nanos(wait_ns)});
     count_time(used.counters, used.calls.back(), false);
@@ -190,8 +193,8 @@ void UsageReader::add_samples(Counters& counters, const kt_usage& usage) const {
 }
 
 void UsageReader::add_overhead(UsageDelta& used, const kt_usage& usage) {
-  double added =
-      static_cast<double>(charged(usage.probe_ns)) + static_cast<double>(faults_of(usage)) * costs().fault_added;
+  double added = static_cast<double>(charged(usage.probe_ns)) +
+                 static_cast<double>(faults_of(usage)) * costs().fault_added;
   for (const CallCount& count : used.calls) added += static_cast<double>(count.calls) * costs().call_added;
   if (used.windows) {
     for (const CallCount& count : used.windows->calls)

@@ -22,8 +22,8 @@ class UsageReader {
   // `slots_used` must be in range.
   UsageDelta read(const kt_usage& usage);
 
-  // Converts the measured enter-to-exit time of some calls to what they would have taken with no probes. Their
-  // thread's stolen time is not yet known, so that of recent threads stands in for it.
+  // Converts the measured enter-to-exit time of some calls to what they would have taken with no probes.
+  // Their thread's stolen time is not yet known, so that of recent threads stands in for it.
   [[nodiscard]] Nanos corrected(__u64 timed_ns, __u64 calls) const;
 
   [[nodiscard]] const Costs& costs() const { return calibration_.costs; }
