@@ -16,7 +16,7 @@ class Run:
 
 
 def perf_wrapper(context: BenchContext) -> tuple[str, ...]:
-    """Samples the cgroup with a timer of its own, whose rate is prime so that it keeps no step with the ticks."""
+    """Samples the cgroup with a timer that keeps no step with the kernel's ticks."""
     mount = next(each for each in context.cgroup.parents if each.is_mount())
     only_ours = ("-a", "-G", str(context.cgroup.relative_to(mount)))
     return (
