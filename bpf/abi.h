@@ -204,6 +204,8 @@ struct kt_event {
 
 enum { KT_SUM_TIMES_BITS = 24 };
 
+// A sum with no times is the excess time of a slow step, and has the complement of that step's id. Ids are
+// odd, so it never merges with the searches that end at that step.
 struct kt_lookup_sum {
   __u64 step;
   __u64 cpu_ns_and_times;  // The lowest KT_SUM_TIMES_BITS hold the times.

@@ -69,7 +69,7 @@ static __always_inline bool continues_search(const struct kt_search* search, con
 static __always_inline void add_miss_time(struct kt_task* state, __u64 step, __u64 cpu_ns) {
   const __u64 usual = state->search.usual_miss_ns ?: cpu_ns;
   const __u64 shared = cpu_ns > 3 * usual ? usual : cpu_ns;
-  if (shared < cpu_ns) add_to_sum(state, step, (cpu_ns - shared) << KT_SUM_TIMES_BITS);
+  if (shared < cpu_ns) add_to_sum(state, ~step, (cpu_ns - shared) << KT_SUM_TIMES_BITS);
   state->lookups.unfinished.cpu_ns_and_times += shared << KT_SUM_TIMES_BITS;
   state->search.usual_miss_ns = (__u32)((7 * usual + (shared < cpu_ns ? 3 * usual : cpu_ns)) / 8);
 }

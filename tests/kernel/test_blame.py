@@ -85,6 +85,18 @@ def test_what_a_search_sends_does_not_grow_with_its_misses(here):
     assert misses().items() >= {(f"{here}/{name}", None): 1000 for name in dirs.split()}.items()
 
 
+@pytest.mark.parametrize("order", ["a b slow c d", "a b c d slow"])
+def test_a_slow_directory_keeps_its_seconds_wherever_it_comes_in_a_search(here, order):
+    """Each link of the chain has two thousand parts to resolve."""
+    (here / "link0").mkdir()
+    for number in range(1, 30):
+        (here / f"link{number}").symlink_to("./" * 2000 + f"link{number - 1}")
+    (here / "slow").symlink_to("link29")
+    record(PLANTS, "search", "50", *order.split())
+    seconds = {row["name"]: row["lookup_s"] for row in rows("dir")}
+    assert seconds[f"{here}/slow"] > seconds[f"{here}/a"] + seconds[f"{here}/b"]
+
+
 def test_a_path_that_is_too_long_to_sum_is_blamed_all_the_same(here):
     deep = "/no" + "/deep" * 200
     record("sh", "-c", f"{PLANTS} search 3 {deep}; {PLANTS} stat 5 /no/name/{'x' * 200}")

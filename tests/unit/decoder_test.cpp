@@ -118,6 +118,18 @@ TEST_CASE("a thread's counts are not lost with its last record") {
   CHECK(std::get<UsageDelta>(fixture.events[1].what).counters[Counter::access] == 3);
 }
 
+TEST_CASE("the counts of a thread that an exec killed come before that exec") {
+  DecoderFixture fixture;
+  kt_usage exited{};
+  exited.header = {KT_RECORD_USAGE, KT_USAGE_EXIT | KT_USAGE_FINAL, 0, 0, 0};
+  exited.slots[exited.slots_used++] = {SYS_access | KT_KEY_USED, 3, 0, 0, 0};
+  fixture.decoder.decode({reinterpret_cast<const char*>(&exited), bytes_used(exited)});
+  fixture.send(KT_RECORD_EXEC, "/bin/next\0next\0"s);
+  REQUIRE(fixture.events.size() == 3);
+  CHECK(std::get<UsageDelta>(fixture.events[1].what).counters[Counter::access] == 3);
+  CHECK(std::holds_alternative<Executed>(fixture.events[2].what));
+}
+
 TEST_CASE("time in the run queue is null where the kernel does not keep it") {
   UsageReader reader(Detail::process, {});
   kt_usage usage{};

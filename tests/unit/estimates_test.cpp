@@ -5,9 +5,11 @@
 
 #include "analyze/diff/change.h"
 #include "analyze/diff/gates.h"
+#include "analyze/views.h"
 #include "attribute/count_estimator.h"
 #include "capture/bpf/usage_reader.h"
 #include "catch.h"
+#include "planted_build.h"
 #include "script.h"
 #include "windows_abi.h"
 
@@ -138,6 +140,21 @@ TEST_CASE("the variance of a window is the same however many processes of a pack
   CHECK(of_other_package.counters[Counter::open_variance] == 50);
 }
 
+TEST_CASE("a call that came in one burst has a burst's error, beside steady calls of the same process") {
+  PlantedBuild build;
+  build.run.detail = Detail::light;
+  build.run.measured = measures_of(build.run.source, build.run.detail, false);
+  for (uint64_t window = 0; window <= 1000; ++window) {
+    UsageDelta used = opens_in_window(window, window == 0 ? 100 : 10);
+    if (window == 0) used.windows->calls[0].call = &syscall_named("unlink");
+    build.add(kFirstProcess, std::move(used));
+  }
+  const Table table = analyze::report(build.play(), {"syscall"});
+  const Row burst = table.row(1);
+  REQUIRE(burst[0] == Value("unlink"));
+  CHECK(as_number(burst[table.column("syscalls_error")]).value_or(0) > 2 * 100 * kWindowWeight);
+}
+
 TEST_CASE("a process that no window saw has no counts, and one that was seen has an error for each") {
   CountEstimator estimator;
   Image image;
@@ -218,6 +235,15 @@ TEST_CASE("a gate on an estimate gives a verdict only if it holds for all values
   CHECK(verdict(1100, std::nullopt) == Verdict::not_judged);
   CHECK(verdict(1100, std::nullopt, std::nullopt) == Verdict::passed);
   CHECK_THROWS(analyze::parse_gate("open_error=+1%"));
+}
+
+TEST_CASE("a gate on an estimate is not judged if windows were missed, and one on an exact count is") {
+  for (const std::optional<double> error : {std::optional(10.0), std::optional<double>()}) {
+    analyze::BuildTotals after = build_with_opens(900, error);
+    after.meta.warnings.push_back({Warning::Kind::windows_missed, {3}});
+    CHECK(analyze::judge({MetricId::open, 10}, build_with_opens(1000, error), after).verdict ==
+          (error ? Verdict::not_judged : Verdict::passed));
+  }
 }
 
 TEST_CASE("a change within the errors is no change") {

@@ -31,20 +31,35 @@ std::string layout_of(const btf* types, const char* name) {
   return lines;
 }
 
-TEST_CASE("the kernel's types are cut down to the named structs, whose layout stays") {
-  const Btf probes(btf__new_empty());
-  for (const char* name : {"task_struct", "mm_struct___older", "no_such_struct"})
-    btf__add_struct(probes.get(), name, 0);
-  const Fd file(memfd_create("types", 0));
-  write_kernel_types(struct_names_of(probes.get()), file);
+// struct outer { char* text; const union { long word; char bytes[8]; }; }, and a struct that points to it.
+Btf some_types() {
+  Btf made(btf__new_empty());
+  btf* types = made.get();
+  const int word = btf__add_int(types, "long", 8, BTF_INT_SIGNED), byte = btf__add_int(types, "char", 1, 0);
+  const int text = btf__add_ptr(types, byte), bytes = btf__add_array(types, word, byte, 8);
+  const int either = btf__add_union(types, nullptr, 8);
+  btf__add_field(types, "word", word, 0, 0);
+  btf__add_field(types, "bytes", bytes, 0, 0);
+  const int constant = btf__add_const(types, either), outer = btf__add_struct(types, "outer", 16);
+  btf__add_field(types, "text", text, 0, 0);
+  btf__add_field(types, nullptr, constant, 64, 0);
+  const int pointer = btf__add_ptr(types, outer);
+  btf__add_struct(types, "unwanted", 8);
+  btf__add_field(types, "outer", pointer, 0, 0);
+  return made;
+}
 
-  const Btf kernel(btf__load_vmlinux_btf()), cut(btf__parse_raw(descriptor_path(file).c_str()));
-  REQUIRE((kernel && cut));
-  for (const char* name : {"task_struct", "mm_struct"}) {
-    CHECK(layout_of(kernel.get(), name).size() > 1000);
-    CHECK(layout_of(cut.get(), name) == layout_of(kernel.get(), name));
-  }
-  CHECK(layout_of(cut.get(), "inode").empty());
+TEST_CASE("types are cut down to the structs that the probes name, whose layout stays") {
+  const Btf probes(btf__new_empty()), whole = some_types();
+  for (const char* name : {"outer___older", "no_such_struct"}) btf__add_struct(probes.get(), name, 0);
+  const Fd file(memfd_create("types", 0));
+  write_types(whole.get(), struct_names_of(probes.get()), file);
+
+  const Btf cut(btf__parse_raw(descriptor_path(file).c_str()));
+  REQUIRE(cut);
+  CHECK(layout_of(cut.get(), "outer") == layout_of(whole.get(), "outer"));
+  CHECK(layout_of(cut.get(), "outer").ends_with("outer.@64.bytes@0[] has 1 bytes\n"));
+  CHECK(layout_of(cut.get(), "unwanted").empty());
 }
 
 }  // namespace

@@ -103,7 +103,7 @@ TEST_CASE("a search's time is shared among its misses, and a slow step keeps its
   probes.step(1, 0, "a/");
   probes.step(2, 1, "b/");
   probes.step(3, 2, "c/");
-  probes.decoder.decode(SummingProbes::table({sum_of(2, 0, 5000), sum_of(3, 10, 301)}));
+  probes.decoder.decode(SummingProbes::table({sum_of(~2ULL, 0, 5000), sum_of(3, 10, 301)}));
   CHECK(probes.script.blame(&Blame::Sums::miss_cpu) ==
         std::map<std::string, Nanos>{
             {"/src/a -I", Nanos(101)}, {"/src/b -I", Nanos(5100)}, {"/src/c -I", Nanos(100)}});
@@ -121,7 +121,7 @@ TEST_CASE("one step is blamed anew under other options, and in another directory
   const MissesByPlace misses = probes.script.misses();
   CHECK(misses.size() == 3);
   CHECK(misses.at("/src/inc -I") == 1);
-  CHECK(misses.at("/other/inc/sub -I") == 4);
+  CHECK(misses.at("/other/inc/sub -isystem") == 4);
 }
 
 TEST_CASE("a thread's sums keep their directory after another thread has changed it") {

@@ -27,9 +27,10 @@ class ChangedSteps {
     if (!step) return step;
     if (const auto found = copies_.find(step); found != copies_.end()) return found->second;
     auto copy = std::make_shared<LookupStep>(*step);
-    auto& [previous, path, family, outcome, misses] = *copy;
+    auto& [previous, path, family, outcome, misses, fingerprint] = *copy;
     previous = changed(previous, change_step);
     change_step(*copy);
+    copy->update_fingerprint();
     return copies_[step] = std::move(copy);
   }
 

@@ -7,17 +7,14 @@ namespace {
 
 constexpr size_t kGenerationBytes = 16 << 20;
 constexpr size_t kSearcherBytes = 512;
-constexpr size_t kStepBytes = 48;  // A share of the step, which other routes hold too.
 // Any step can be slow, so only so many are read to tell its directory.
 constexpr size_t kStepsOfASlowOne = 4;
-
-uint64_t hash_of(const LookupStep* step) { return hash_number(std::hash<const LookupStep*>()(step)); }
 
 }  // namespace
 
 size_t SearchCache::Searcher::bytes() const {
   return kSearcherBytes + directories.bytes() + spellings.bytes() + searches.bytes() + slow_steps.bytes() +
-         (directory_of_spelling.capacity() + misses.capacity()) * sizeof(uint32_t) + step_bytes;
+         (directory_of_spelling.capacity() + misses.capacity()) * sizeof(uint32_t);
 }
 
 std::span<const Ledger::Charge> SearchCache::sum_by_directory(const SearchSettings& settings,
@@ -27,7 +24,7 @@ std::span<const Ledger::Charge> SearchCache::sum_by_directory(const SearchSettin
   Searcher& searcher = searcher_with(settings.fingerprint() * 31 + hash_bytes(base));
   const Request request{searcher, settings, base};
   const size_t bytes_before = searcher.bytes();
-  for (const LookupsSummed::Sum& search : searches) searcher.searches.prefetch(hash_of(search.step.get()));
+  for (const LookupsSummed::Sum& search : searches) searcher.searches.prefetch(search.step->fingerprint);
   // All directories are added first, since adding one moves the texts that charges point to.
   for (const LookupsSummed::Sum& search : searches) route_of(request, search);
   recent_bytes_ += searcher.bytes() - bytes_before;
@@ -75,15 +72,15 @@ const SearchCache::Route& SearchCache::route_of(const Request& request, const Lo
   const LookupStep& last = *search.step;
   const bool slow_step = search.times == 0;
   FlatTable<Route>& routes = slow_step ? request.searcher.slow_steps : request.searcher.searches;
-  const auto is_it = [&](const Route& route) { return route.last_step == search.step; };
-  if (const Route* known = routes.find(hash_of(&last), is_it)) return *known;
+  if (const Route* known = routes.find(last.fingerprint, [](const Route& /*any*/) { return true; }))
+    return *known;
 
   std::vector<const LookupStep*> steps;
   for (const LookupStep* step = &last; step != nullptr && !(slow_step && steps.size() == kStepsOfASlowOne);
        step = step->previous.get())
     steps.push_back(step);
   std::vector<uint32_t>& misses = request.searcher.misses;
-  Route route{search.step, static_cast<uint32_t>(misses.size()), 0, std::nullopt};
+  Route route{static_cast<uint32_t>(misses.size()), 0, std::nullopt};
   std::optional<size_t> last_miss;
   const SearchFollower::OnDirectory on_directory = [&](const LookedUp& lookup, SearchPaths::Entry entry) {
     if (lookup.outcome == Outcome::miss) {
@@ -99,8 +96,7 @@ const SearchCache::Route& SearchCache::route_of(const Request& request, const Lo
   follower_.end_program(request.settings, on_directory);
   if (last_miss) std::swap(misses[*last_miss], misses.back());
   route.misses = static_cast<uint32_t>(misses.size()) - route.first_miss;
-  request.searcher.step_bytes += last.path.size() + steps.size() * kStepBytes;
-  return routes.insert(hash_of(&last), std::move(route));
+  return routes.insert(last.fingerprint, route);
 }
 
 uint32_t SearchCache::directory_of(const Request& request, SearchPaths::Entry entry) {

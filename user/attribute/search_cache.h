@@ -18,7 +18,6 @@ class SearchCache {
 
  private:
   struct Route {
-    std::shared_ptr<const LookupStep> last_step;  // Holding it keeps its address from being reused.
     uint32_t first_miss = 0, misses = 0;  // In `Searcher::misses`. If the last step missed, it comes last.
     std::optional<uint32_t> hit;
   };
@@ -27,9 +26,8 @@ class SearchCache {
   struct Searcher {
     PlaceTable directories, spellings;
     std::vector<uint32_t> directory_of_spelling;
-    FlatTable<Route> searches, slow_steps;
+    FlatTable<Route> searches, slow_steps;  // By the last step's fingerprint.
     std::vector<uint32_t> misses;
-    size_t step_bytes = 0;  // Its share of the steps that it holds.
 
     [[nodiscard]] size_t bytes() const;
   };

@@ -32,7 +32,7 @@ KTRACE_MEMBERS(FileTouched, written, path)
 KTRACE_MEMBERS(Logged, text)
 KTRACE_MEMBERS(LookedUp, path, base, family, outcome, stands_for, cpu, slept)
 // An archive holds each shared step once.
-KTRACE_MEMBERS(LookupStep, previous, path, family, outcome, misses)
+KTRACE_MEMBERS(LookupStep, previous, path, family, outcome, misses, fingerprint)
 KTRACE_MEMBERS(LookupsSummed::Sum, step, times, cpu)
 KTRACE_MEMBERS(LookupsSummed, base, searches, files)
 KTRACE_MEMBERS(WindowCalls, window, calls, counts, bare_call_ns, call_added_ns, sample_period_ns)

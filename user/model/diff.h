@@ -49,7 +49,8 @@ struct Mismatch {
     recorded_differently,
     one_failed,
     not_measured,
-    within_error
+    within_error,
+    windows_missed
   };
   struct Method {
     SourceKind source{};
@@ -57,7 +58,7 @@ struct Mismatch {
   };
 
   Kind kind;
-  bool of_old = false;    // Which build is unfinished, lost events or failed.
+  bool of_old = false;    // Which build is unfinished, lost events, missed windows or failed.
   Loss loss{};            // For events_lost.
   Method one{}, other{};  // For recorded_differently.
 };

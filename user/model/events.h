@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -108,7 +109,16 @@ struct LookupStep {
   std::string path;                            // As the program spelt it, or with kAnyName for its last part.
   Family family = Family::none;
   Outcome outcome = Outcome::miss;
-  int misses = 0;  // In the search so far, with this step.
+  int misses = 0;            // In the search so far, with this step.
+  uint64_t fingerprint = 0;  // A hash of the search so far, by which later layers cache.
+
+  // Call once the other members are set.
+  void update_fingerprint() {
+    constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
+    const uint64_t before = previous ? previous->fingerprint : 0;
+    const uint64_t kind = static_cast<uint64_t>(family) << 8U | static_cast<uint64_t>(outcome);
+    fingerprint = (std::rotl(before, 23) + kind) * kOddMultiplier + std::hash<std::string>()(path);
+  }
 };
 inline constexpr std::string_view kAnyName = "*";
 

@@ -30,7 +30,8 @@ Formula kernel_nanoseconds() {
   return sum;
 }
 
-// Negative when the ticks behind system_s happened to fall in user mode.
+// Negative when the ticks behind system_s happened to fall in user mode, or by the part of overhead_s that
+// did.
 Formula unexplained_seconds() {
   return system_seconds() - in_seconds(kernel_nanoseconds() + or_zero(total(Counter::overhead_ns)));
 }

@@ -88,6 +88,10 @@ Error mismatch_error(const Mismatch& mismatch, std::string_view key = {}) {
     case Mismatch::Kind::within_error:
       return Error(fmt::format("{} is an estimate, and the limit lies within the errors", key),
                    "for exact counts, record with --count-package or --detail count");
+    case Mismatch::Kind::windows_missed:
+      return Error(
+          fmt::format("{} is an estimate, and the {} recording missed some of its windows", key, side),
+          "record it again");
     case Mismatch::Kind::not_measured:
       break;
   }

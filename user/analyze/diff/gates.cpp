@@ -1,5 +1,6 @@
 #include "analyze/diff/gates.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -12,6 +13,12 @@ namespace {
 bool can_gate(const Metric& metric) {
   return metric.column.unit != Unit::id && metric.id != MetricId::unexplained_s &&
          metric.id != MetricId::kernel_error_s && !is_count_error(figure_of(metric.id));
+}
+
+// Then the estimate is too low, by more than its error allows for.
+bool missed_windows_of(const BuildTotals& build, Figure figure) {
+  return build.figures.error(figure) &&
+         std::ranges::count(build.meta.warnings, Warning::Kind::windows_missed, &Warning::kind) > 0;
 }
 
 }  // namespace
@@ -40,6 +47,10 @@ GateResult judge(const Gate& gate, const BuildTotals& before, const BuildTotals&
   const auto from = before.figures[figure], to = after.figures[figure];
   auto mismatch = find_mismatch(before, after, [&](Loss loss) { return affects_metric(loss, gate.metric); });
   if (!mismatch && (!from || !to)) mismatch = Mismatch{Mismatch::Kind::not_measured};
+  if (!mismatch && missed_windows_of(before, figure))
+    mismatch = Mismatch{Mismatch::Kind::windows_missed, true};
+  if (!mismatch && missed_windows_of(after, figure))
+    mismatch = Mismatch{Mismatch::Kind::windows_missed, false};
   if (mismatch) return {gate, Verdict::not_judged, mismatch};
 
   GateResult result{.gate = gate, .may_fail_by_chance = is_time(figure) && gate.percent < 100 * kTotalNoise};

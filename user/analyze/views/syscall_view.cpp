@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "analyze/views.h"
+#include "model/estimates.h"
 #include "model/metrics.h"
 
 namespace ktrace::analyze {
@@ -13,17 +14,24 @@ struct SyscallRow : CallCount {
   Totals for_errors{};  // Holds counters only if some of the calls were estimated.
 };
 
-// A recording holds the variance of all of an image's calls together. Each call takes its share of that,
-// which is more than its own variance.
-void add_share_of_variance(Counters& row, const CallCount& count, const Counters& image) {
-  const auto add_share = [&](Counter counter, int64_t part, Counter whole) {
-    const auto share =
-        static_cast<double>(part) / static_cast<double>(std::max<int64_t>(image[whole].value_or(0), 1));
-    row.add(counter, std::llround(std::ceil(share * static_cast<double>(image[counter].value_or(0)))));
+// A recording holds only the variance of all of an image's calls together. One call's is at most that, and at
+// most what it would be had all its calls come in one window. Where images share a window, the call's share
+// of the image's variance can be more than the second.
+void add_bound_of_variance(Counters& row, const CallCount& count, const Counters& image) {
+  const auto of_image = [&](Counter counter) { return static_cast<double>(image[counter].value_or(0)); };
+  const auto share_of = [&](Counter counter, int64_t part, Counter whole) {
+    return of_image(counter) * static_cast<double>(part) / std::max(of_image(whole), 1.0);
   };
-  add_share(Counter::syscalls_variance, count.calls, Counter::syscalls);
-  add_share(Counter::uncertain_calls, count.calls, Counter::syscalls);
-  add_share(Counter::errors_variance, count.errors, Counter::errors);
+  const auto add_bound = [&](Counter variance, int64_t part, Counter whole) {
+    const double in_one_window = std::pow(static_cast<double>(part), 2) / kVarianceUnit;
+    const double bound =
+        std::max(std::min(in_one_window, of_image(variance)), share_of(variance, part, whole));
+    row.add(variance, std::llround(std::ceil(bound)));
+  };
+  add_bound(Counter::syscalls_variance, count.calls, Counter::syscalls);
+  add_bound(Counter::errors_variance, count.errors, Counter::errors);
+  row.add(Counter::uncertain_calls,
+          std::llround(std::ceil(share_of(Counter::uncertain_calls, count.calls, Counter::syscalls))));
 }
 
 class SyscallRows : public CostRows {
@@ -85,7 +93,7 @@ std::shared_ptr<CostRows> by_syscall(const ViewInput& input, Meta& meta) {
       const auto [place, added] = places.try_emplace(count.call, calls.size());
       if (added) calls.emplace_back().call = count.call;
       calls[place->second] += count;
-      if (estimated) add_share_of_variance(calls[place->second].for_errors.counters, count, counters);
+      if (estimated) add_bound_of_variance(calls[place->second].for_errors.counters, count, counters);
     }
   });
   if (uncounted[Counter::estimated_ns]) {

@@ -59,7 +59,7 @@ int64_t record_figures(Round& round, const std::string& path, const std::string&
     std::vector<double> values;
     for (const Row& row : counts ? compile_rows : recipe_rows) {
       // Of estimates, only sums are right: the compiles that a window saw read far too high.
-      if (counts && as_number(row[compiles.column("estimated")]).value_or(0) > 0) continue;
+      if (counts && row[compiles.column("estimated")] == Value(true)) continue;
       if (const auto value = as_number(row[(counts ? compiles : recipes).column(figure.key)]))
         values.push_back(*value * (counts ? 1 : 1e9));
     }

@@ -112,6 +112,13 @@ void Decoder::decode_fork(const kt_event& event, std::string_view text) {
 }
 
 void Decoder::decode_exec(const kt_event& event, std::string_view text) {
+  // The threads that this exec killed may not have left their CPUs yet, but their work is the old program's.
+  std::erase_if(exiting_, [&](const auto& each) {
+    const kt_usage& usage = each.second;
+    if (usage.header.process != event.header.process) return false;
+    emit(usage.header, usage_.read(usage));
+    return true;
+  });
   const auto pending = pending_.extract(event.header.process);
   std::string_view strings = pending ? std::string_view(pending.mapped().strings) : "";
   // Anything before these belongs to an exec whose record was lost.

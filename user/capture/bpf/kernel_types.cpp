@@ -9,8 +9,6 @@
 namespace ktrace::capture {
 namespace {
 
-using Btf = Handle<btf, btf__free>;
-
 // For libbpf's functions that return a negative errno.
 __u32 checked(int result) {
   if (result < 0) throw stage_error("read the kernel's types", -result);
@@ -65,11 +63,11 @@ StructNames struct_names_of(const btf* types) {
   return names;
 }
 
-void write_kernel_types(const StructNames& names, const Fd& file) {
-  const Btf kernel(btf__load_vmlinux_btf()), wanted(kernel ? btf__new_empty() : nullptr);
+void write_types(const btf* types, const StructNames& names, const Fd& file) {
+  const Btf wanted(btf__new_empty());
   if (!wanted) checked(-errno);
-  TypeCopier copier(kernel.get(), wanted.get());
-  for_each_struct(kernel.get(), [&](__u32 id, std::string_view name) {
+  TypeCopier copier(types, wanted.get());
+  for_each_struct(types, [&](__u32 id, std::string_view name) {
     if (names.contains(name)) copier.copy(id);
   });
   __u32 bytes = 0;

@@ -13,6 +13,7 @@
 
 namespace ktrace::capture {
 
+using Btf = Handle<btf, btf__free>;
 using StructNames = std::set<std::string, std::less<>>;
 
 // Without the "___suffix" that marks another layout of the same struct.
@@ -20,7 +21,7 @@ StructNames struct_names_of(const btf* types);
 
 // Writes a file for libbpf's `btf_custom_path`. It has the named structs and all that they embed,
 // with the kernel's sizes and offsets. Types get new ids, and every pointer becomes a void pointer, so the
-// probes must not ask for a type's id. Throws if the kernel's BTF cannot be read.
-void write_kernel_types(const StructNames& names, const Fd& file);
+// probes must not ask for a type's id.
+void write_types(const btf* types, const StructNames& names, const Fd& file);
 
 }  // namespace ktrace::capture

@@ -5,6 +5,15 @@
 #include "base/hash.h"
 
 namespace ktrace::capture {
+namespace {
+
+int64_t times_of(const kt_lookup_sum& sum) {
+  return static_cast<int64_t>(sum.cpu_ns_and_times % (1U << KT_SUM_TIMES_BITS));
+}
+
+__u64 step_of(const kt_lookup_sum& sum) { return times_of(sum) == 0 ? ~sum.step : sum.step; }
+
+}  // namespace
 
 Family family_of_role(__u8 role) {
   constexpr std::array kFamilies = {Family::none,     Family::stat,   Family::open, Family::access,
@@ -17,7 +26,7 @@ Family family_of_role(__u8 role) {
 bool LookupSteps::add(const kt_step& step, std::string_view text) {
   if (step.kind > KT_STEP_FILE || step.outcome > KT_HIT) return false;
   if (const Entry* known = find(step.id)) {
-    store(step.id, *known);  // Later layers cache by the step's address.
+    store(step.id, *known);
     return true;
   }
   LookupStep added{nullptr, std::string(text), family_of_role(step.role), static_cast<Outcome>(step.outcome)};
@@ -30,6 +39,7 @@ bool LookupSteps::add(const kt_step& step, std::string_view text) {
     if (added.previous->outcome != Outcome::miss || added.misses > KT_SEARCH_STEPS) return false;
   }
   added.misses += added.outcome == Outcome::miss ? 1 : 0;
+  added.update_fingerprint();
   store(step.id, {std::make_shared<const LookupStep>(std::move(added)), 0, step.kind == KT_STEP_FILE});
   return true;
 }
@@ -64,12 +74,12 @@ LookupsSummed LookupSteps::read(__u64 cwd, std::span<const kt_lookup_sum> sums) 
   LookupsSummed summed;
   // Another thread may have changed the process's directory since these lookups.
   if (const Entry* base = find(cwd); cwd != 0 && base != nullptr) summed.base = base->step->path;
-  for (const kt_lookup_sum& sum : sums) entries_.prefetch(hash_number(sum.step));
+  for (const kt_lookup_sum& sum : sums) entries_.prefetch(hash_number(step_of(sum)));
   summed.searches.reserve(sums.size());
   summed.files.reserve(sums.size());
   for (const kt_lookup_sum& sum : sums) {
-    const auto times = static_cast<int64_t>(sum.cpu_ns_and_times % (1U << KT_SUM_TIMES_BITS));
-    const Entry* entry = find(sum.step);
+    const int64_t times = times_of(sum);
+    const Entry* entry = find(step_of(sum));
     if (entry == nullptr) {
       lost_ += std::max<int64_t>(times, 1);
       continue;
@@ -85,7 +95,7 @@ void LookupSteps::keep(__u64 cwd, std::span<const kt_lookup_sum> sums) {
     if (Entry* entry = find(id)) entry->generation = generation_;
   };
   keep_one(cwd);
-  for (const kt_lookup_sum& sum : sums) keep_one(sum.step);
+  for (const kt_lookup_sum& sum : sums) keep_one(step_of(sum));
 }
 
 __u64 LookupSteps::begin_generation() {

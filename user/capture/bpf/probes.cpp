@@ -152,8 +152,12 @@ ktrace_bpf* open_skeleton(const std::string& kernel_types_path) {
 // libbpf still needs the kernel's whole BTF, to find the tracepoints. Naming one makes it read that now,
 // while another thread cuts its own copy down. If that fails, so will the load.
 void read_kernel_types(const ktrace_bpf& skeleton, const Fd& file) {
-  auto written = std::async(std::launch::async, write_kernel_types,
-                            struct_names_of(bpf_object__btf(skeleton.obj)), std::cref(file));
+  auto written =
+      std::async(std::launch::async, [&file, names = struct_names_of(bpf_object__btf(skeleton.obj))] {
+        const Btf kernel(btf__load_vmlinux_btf());
+        if (!kernel) throw stage_error("read the kernel's types", errno);
+        write_types(kernel.get(), names, file);
+      });
   bpf_program__set_attach_target(skeleton.progs.on_switch, 0, "sched_switch");
   written.get();
 }

@@ -12,9 +12,10 @@ namespace {
 
 static_assert(KT_KEY_NUMBER == kNoCallNumber && KT_FIRST_PROCESS == kFirstProcess);
 
-// The probes' prices come from tight loops, in which everything is cached. In a build the probes and the
-// program keep evicting each other. The benchmark's section `overhead` checks this factor against the clock.
-constexpr double kColdCacheFactor = 2;
+// Prices come from tight loops, and some probes time themselves. Neither way sees the program's own cache
+// misses after a probe has run, nor the reader's work on a busy core. So this is fitted to the clock, and the
+// benchmark's section `overhead` checks it.
+constexpr double kClockFactor = 2;
 
 void add_totals(Counters& counters, const kt_usage& usage) {
   const auto add = [&](Counter counter, __u64 kt_totals::*member) {
@@ -201,7 +202,7 @@ void UsageReader::add_overhead(UsageDelta& used, const kt_usage& usage) {
       added += static_cast<double>(count.calls) * costs().call_added;
   }
   added += static_cast<double>(usage.minor.count * KT_FAULTS_PER_SAMPLE) * costs().fault_timing_added;
-  added *= kColdCacheFactor;
+  added *= kClockFactor;
   if (costs().sample_period > 0) {
     added += static_cast<double>(usage.to.run_ns - usage.from.run_ns) / costs().sample_period *
              costs().sample_added;
