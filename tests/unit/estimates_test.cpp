@@ -152,7 +152,7 @@ TEST_CASE("a call that came in one burst has a burst's error, beside steady call
   const Table table = analyze::report(build.play(), {"syscall"});
   const Row burst = table.row(1);
   REQUIRE(burst[0] == Value("unlink"));
-  CHECK(as_number(burst[table.column("syscalls_error")]).value_or(0) > 2 * 100 * kWindowWeight);
+  CHECK(as_number(burst[table.column("syscalls_error")]).value_or(0) > 200 * kWindowWeight);
 }
 
 TEST_CASE("a process that no window saw has no counts, and one that was seen has an error for each") {
