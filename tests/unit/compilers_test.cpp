@@ -1,5 +1,7 @@
 #include "attribute/compilers.h"
 
+#include <set>
+
 #include "attribute/search_paths.h"
 #include "base/text.h"
 #include "catch.h"
