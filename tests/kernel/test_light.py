@@ -135,9 +135,10 @@ def test_live_counts_a_package_and_then_goes_back_to_windows(cgroup):
 
 def test_the_hook_is_detached_between_windows_and_missed_windows_are_stated(cgroup):
     def is_hooked(pid):
-        for path in Path(f"/proc/{pid}/fdinfo").iterdir():
+        # In an emulator a window ends before a listing has been read, so unlisted numbers are tried too.
+        for number in range(max(map(int, os.listdir(f"/proc/{pid}/fdinfo"))) + 4):
             with suppress(FileNotFoundError):
-                if "tp_name:\tsys_exit" in path.read_text():
+                if "tp_name:\tsys_exit" in Path(f"/proc/{pid}/fdinfo/{number}").read_text():
                     return True
         return False
 
