@@ -65,7 +65,7 @@ TEST_CASE("the probes' own time is taken out of enter-to-exit times, and stated"
   CHECK(counters[Counter::fault_ns] == 14 * 1000 + 50000 + 15 * 5);
   CHECK(counters[Counter::wait_ns] == 40);
   CHECK(counters[Counter::child_wait_ns] == 900);
-  CHECK(counters[Counter::overhead_ns] == 2 * (7 + 11 * 100 + 15 * 10));
+  CHECK(counters[Counter::overhead_ns] == std::llround(1.75 * (7 + 11 * 100 + 15 * 10)));
 
   kt_usage untimed{};
   untimed.to.faults = 3;

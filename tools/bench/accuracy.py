@@ -91,9 +91,9 @@ def measure(context: BenchContext) -> None:
             progress(f"accuracy on {name}")
             runs: list[Run] = []
             before = stolen_seconds()
-            with busy_loops(BUSY_LOOPS[workload]):
+            with busy_loops(BUSY_LOOPS[workload]), context.in_new_cgroup() as alone:
                 while sum(each.recorded["cpu_s"] for each in runs) < (context.seconds or SECONDS):
-                    runs.append(run_build(context, build, tracer, with_perf=True))
+                    runs.append(run_build(alone, build, tracer, with_perf=True))
             rows.append(row(name, runs, stolen_seconds() - before))
             broken += [f"{name}: {limit}" for limit in broken_limits(runs, BUSY_LOOPS[workload] > 0)]
     seconds = ["`cpu_s`", "cgroup's system", "perf's", "`system_s`", "`overhead_s`", "`kernel_s`", "Stolen"]

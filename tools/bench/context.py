@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +77,16 @@ class BenchContext:
     def googletest(self) -> Build:
         shell("cmake -S /usr/src/googletest -B g")
         return Build("googletest", "make -C g clean", "make -C g -j2")
+
+    @contextmanager
+    def in_new_cgroup(self) -> Iterator["BenchContext"]:
+        """The kernel splits a cgroup's CPU time by the ticks of its whole life, so one build skews the next."""
+        cgroup = self.cgroup / "new"
+        cgroup.mkdir()
+        try:
+            yield replace(self, cgroup=cgroup)
+        finally:
+            cgroup.rmdir()
 
     def cgroup_seconds(self, key: str) -> float:
         return int(dict(map(str.split, (self.cgroup / "cpu.stat").read_text().splitlines()))[key]) / 1e6

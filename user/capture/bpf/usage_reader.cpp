@@ -15,7 +15,7 @@ static_assert(KT_KEY_NUMBER == kNoCallNumber && KT_FIRST_PROCESS == kFirstProces
 // Prices come from tight loops, and some probes time themselves. Neither way sees the program's own cache
 // misses after a probe has run, nor the reader's work on a busy core. So this is fitted to the clock, and the
 // benchmark's section `overhead` checks it.
-constexpr double kClockFactor = 2;
+constexpr double kClockFactor = 1.75;
 
 void add_totals(Counters& counters, const kt_usage& usage) {
   const auto add = [&](Counter counter, __u64 kt_totals::*member) {
