@@ -2,7 +2,9 @@
 
 #include <sys/syscall.h>
 
+#include <array>
 #include <cstddef>
+#include <random>
 
 #include "capture/bpf/fault_budget.h"
 #include "catch.h"
@@ -154,6 +156,21 @@ TEST_CASE("timing faults keeps to its share of the time, and goes on coming back
   CHECK(spent / (kSteps * 1e8) > 0.0019);
   CHECK(spent / (kSteps * 1e8) < 0.0021);
   CHECK(restarts > kSteps / 10);
+}
+
+TEST_CASE("slow faults, which are few and so cheap to time, are not timed more often than fast ones") {
+  std::mt19937 random(1);
+  FaultBudget budget;
+  bool slow = false;
+  std::array<int, 2> stretches{};
+  for (int step = 0; step < 200'000; ++step) {
+    slow ^= random() % 10 == 0;
+    const bool was_timing = budget.allows_timing();
+    stretches.at(slow ? 1 : 0) += was_timing ? 1 : 0;
+    budget.charge(std::chrono::milliseconds(20), !was_timing ? 0 : slow ? 2e4 : 1e6);
+  }
+  CHECK(stretches[1] < 1.2 * stretches[0]);
+  CHECK(stretches[0] < 1.2 * stretches[1]);
 }
 
 TEST_CASE("a failed exec is a lookup of that family") {
