@@ -80,7 +80,7 @@ class BenchContext:
 
     @contextmanager
     def in_new_cgroup(self) -> Iterator["BenchContext"]:
-        """The kernel splits a cgroup's CPU time by the ticks of its whole life, so one build skews the next."""
+        """A cgroup's CPU time is split by the ticks of its whole life, so one build skews the next."""
         cgroup = self.cgroup / "new"
         cgroup.mkdir()
         try:
