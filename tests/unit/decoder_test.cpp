@@ -30,6 +30,14 @@ struct DecoderFixture {
     event.exec = exec;
     decoder.decode(std::string(reinterpret_cast<const char*>(&event), offsetof(kt_event, text)) + text);
   }
+
+  // A thread exits, having made this many calls of access(2). Its last record does not follow.
+  void send_exit(__u32 process, __u32 accesses) {
+    kt_usage exited{};
+    exited.header = {KT_RECORD_USAGE, KT_USAGE_EXIT | KT_USAGE_FINAL, process, process, 0};
+    exited.slots[exited.slots_used++] = {SYS_access | KT_KEY_USED, accesses, 0, 0, 0};
+    decoder.decode({reinterpret_cast<const char*>(&exited), bytes_used(exited)});
+  }
 };
 
 }  // namespace
@@ -111,10 +119,7 @@ TEST_CASE("time that a hypervisor stole from a thread is in none of its seconds 
 
 TEST_CASE("a thread's counts are not lost with its last record") {
   DecoderFixture fixture;
-  kt_usage exited{};
-  exited.header = {KT_RECORD_USAGE, KT_USAGE_EXIT | KT_USAGE_FINAL, 1, 1, 0};
-  exited.slots[exited.slots_used++] = {SYS_access | KT_KEY_USED, 3, 0, 0, 0};
-  fixture.decoder.decode({reinterpret_cast<const char*>(&exited), bytes_used(exited)});
+  fixture.send_exit(/*process=*/1, /*accesses=*/3);
   for (const bool last : {false, true}) fixture.decoder.decode_snapshot("", last, [] {});
   REQUIRE(fixture.events.size() == 2);
   CHECK(std::get<UsageDelta>(fixture.events[1].what).counters[Counter::access] == 3);
@@ -122,10 +127,7 @@ TEST_CASE("a thread's counts are not lost with its last record") {
 
 TEST_CASE("the counts of a thread that an exec killed come before that exec") {
   DecoderFixture fixture;
-  kt_usage exited{};
-  exited.header = {KT_RECORD_USAGE, KT_USAGE_EXIT | KT_USAGE_FINAL, 0, 0, 0};
-  exited.slots[exited.slots_used++] = {SYS_access | KT_KEY_USED, 3, 0, 0, 0};
-  fixture.decoder.decode({reinterpret_cast<const char*>(&exited), bytes_used(exited)});
+  fixture.send_exit(/*process=*/0, /*accesses=*/3);
   fixture.send(KT_RECORD_EXEC, "/bin/next\0next\0"s);
   REQUIRE(fixture.events.size() == 3);
   CHECK(std::get<UsageDelta>(fixture.events[1].what).counters[Counter::access] == 3);

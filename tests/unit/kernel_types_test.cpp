@@ -9,8 +9,6 @@
 namespace ktrace::capture {
 namespace {
 
-using Btf = Handle<btf, btf__free>;
-
 // One line for each member, at any depth, with its offset and size.
 void describe(const btf* types, __u32 id, const std::string& path,
               std::string& lines) {  // NOLINT(misc-no-recursion)

@@ -35,50 +35,51 @@ def busy_loops(count: int) -> Iterator[None]:
             loop.wait()
 
 
+def total(runs: list[Run], key: str) -> float:
+    return sum(each.recorded[key] for each in runs)
+
+
+def kernel_error(runs: list[Run], system: float) -> float:
+    """Of kernel_s against the given system time less overhead_s, as a fraction."""
+    return total(runs, "kernel_s") / (system - total(runs, "overhead_s")) - 1
+
+
 def broken_limits(runs: list[Run], crowded: bool = False) -> list[str]:
     """On a crowded host the ticks miss system time, so there the limit is against perf's figure."""
-
-    def total(key: str) -> float:
-        return sum(each.recorded[key] for each in runs)
-
     system = sum(each.system for each in runs)
-    system_error = total("system_s") / system - 1
-    reference = sum(each.system_by_perf for each in runs) if crowded else system
-    kernel_error = total("kernel_s") / (reference - total("overhead_s")) - 1
+    system_error = total(runs, "system_s") / system - 1
+    error = kernel_error(runs, sum(each.system_by_perf for each in runs) if crowded else system)
     broken = []
     if abs(system_error) > SYSTEM_ERROR_LIMIT and not crowded:
         broken.append(f"system_s is off by {system_error:+.1%}, and the limit is {SYSTEM_ERROR_LIMIT:.0%}")
-    if abs(kernel_error) > KERNEL_ERROR_LIMIT:
-        broken.append(f"kernel_s is off by {kernel_error:+.1%}, and the limit is {KERNEL_ERROR_LIMIT:.0%}")
-    if total("lost"):
-        broken.append(f"{total('lost'):.0f} events were lost, and none may be")
+    if abs(error) > KERNEL_ERROR_LIMIT:
+        broken.append(f"kernel_s is off by {error:+.1%}, and the limit is {KERNEL_ERROR_LIMIT:.0%}")
+    if lost := total(runs, "lost"):
+        broken.append(f"{lost:.0f} events were lost, and none may be")
     return broken
 
 
 def row(name: str, runs: list[Run], stolen: float) -> list[str]:
-    def total(key: str) -> float:
-        return sum(each.recorded[key] for each in runs)
-
     system = sum(each.system for each in runs)
-    errors = [each.recorded["kernel_s"] / (each.system - each.recorded["overhead_s"]) - 1 for each in runs]
+    errors = [kernel_error([each], each.system) for each in runs]
     by_perf = sum(each.system_by_perf for each in runs)
     seconds = (
-        total("cpu_s"),
+        total(runs, "cpu_s"),
         system,
         by_perf,
-        total("system_s"),
-        total("overhead_s"),
-        total("kernel_s"),
+        total(runs, "system_s"),
+        total(runs, "overhead_s"),
+        total(runs, "kernel_s"),
         stolen,
     )
     return [
         name,
         *(f"{value:.1f}" for value in seconds),
-        f"{total('kernel_s') / (system - total('overhead_s')) - 1:+.1%}",
+        f"{kernel_error(runs, system):+.1%}",
         f"{min(errors):+.0%} to {max(errors):+.0%}",
-        f"{total('kernel_s') / (by_perf - total('overhead_s')) - 1:+.1%}",
-        " / ".join(f"{100 * total(cause) / total('kernel_s'):.0f}" for cause in CAUSES),
-        f"{total('lost'):.0f}",
+        f"{kernel_error(runs, by_perf):+.1%}",
+        " / ".join(f"{100 * total(runs, cause) / total(runs, 'kernel_s'):.0f}" for cause in CAUSES),
+        f"{total(runs, 'lost'):.0f}",
     ]
 
 
@@ -92,7 +93,7 @@ def measure(context: BenchContext) -> None:
             runs: list[Run] = []
             before = stolen_seconds()
             with busy_loops(BUSY_LOOPS[workload]), context.in_new_cgroup() as alone:
-                while sum(each.recorded["cpu_s"] for each in runs) < (context.seconds or SECONDS):
+                while total(runs, "cpu_s") < (context.seconds or SECONDS):
                     runs.append(run_build(alone, build, tracer, with_perf=True))
             rows.append(row(name, runs, stolen_seconds() - before))
             broken += [f"{name}: {limit}" for limit in broken_limits(runs, BUSY_LOOPS[workload] > 0)]

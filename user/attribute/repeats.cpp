@@ -34,7 +34,7 @@ void Repeats::add(std::string_view base, std::string_view path, const Blame::Sum
 
 void Repeats::watch(std::string_view base, std::string_view path, const Blame::Sums& sums) {
   const uint64_t hash = hash_bytes(path) * 31 + (path.starts_with('/') ? 0 : hash_bytes(base));
-  Watched* file = watched_.find(hash, [](const Watched& /*any*/) { return true; });
+  Watched* file = watched_.find(hash);
   if (file == nullptr) {
     if (watched_.size() >= kMostWatched)
       watched_.erase_if([](const Watched& each) { return !each.position; });

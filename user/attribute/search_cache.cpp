@@ -72,8 +72,7 @@ const SearchCache::Route& SearchCache::route_of(const Request& request, const Lo
   const LookupStep& last = *search.step;
   const bool slow_step = search.times == 0;
   FlatTable<Route>& routes = slow_step ? request.searcher.slow_steps : request.searcher.searches;
-  if (const Route* known = routes.find(last.fingerprint, [](const Route& /*any*/) { return true; }))
-    return *known;
+  if (const Route* known = routes.find(last.fingerprint)) return *known;
 
   std::vector<const LookupStep*> steps;
   for (const LookupStep* step = &last; step != nullptr && !(slow_step && steps.size() == kStepsOfASlowOne);
