@@ -105,7 +105,9 @@ def write_builder():
 def until_exact(recording_path):
     """A shell line that loops until --detail light has counted a process of the package zlib in full."""
     tools = f"{KTRACE} report --by process --package zlib --format json {recording_path}"
-    return f"""until {tools} | grep -q '"estimated": *false'; do sleep 0.1; done"""
+    # A process that has no counts yet is not marked as estimated either.
+    exact = '"syscalls":[1-9].*"estimated":false'
+    return f"until {tools} | grep -q '{exact}'; do sleep 0.1; done"
 
 
 def build(cgroup, package, *command, **options):
