@@ -20,13 +20,15 @@ enum kt_limit {
   KT_ENVIRONMENT_BYTES = 256 << 10,
   KT_CALL_NUMBERS = 512,
   KT_CALL_SLOTS = 40,
-  KT_LOOKUP_SUMS = 80,
+  KT_LOOKUP_SUMS = 78,
   KT_LOOKUP_HINTS = 256,
   KT_SEARCH_STEPS = 1024,  // A longer search is taken for several.
   KT_VARIANT_INDEXES = 16,
   KT_CAUSES = 7,
   KT_HITS_PER_SAMPLE = 61,  // Prime, so that few loops have a period that divides it.
   KT_FAULTS_PER_SAMPLE = 7,
+  KT_FAULTS_PER_MAPPING = 32,  // On average, one in so many has its mapping looked up.
+  KT_PREREQUISITE_DEPTH = 32,
 };
 
 enum kt_loss {
@@ -46,6 +48,7 @@ enum kt_role {
   KT_ROLE_ACCESS,
   KT_ROLE_READLINK,
   KT_ROLE_CREATE,
+  KT_ROLE_REMOVE,
   KT_ROLE_WRITE,
   KT_ROLE_WRITEV,
   KT_ROLE_EXEC,
@@ -63,6 +66,9 @@ enum kt_cause {
   KT_CAUSE_OTHER,
 };
 
+// Tells some calls from the others of their role.
+enum kt_form { KT_FORM_USUAL, KT_FORM_STATX, KT_FORM_RENAME, KT_FORM_MKDIR };
+
 enum { KT_NO_ARGUMENT = 0xff };
 
 struct kt_call_info {
@@ -72,7 +78,8 @@ struct kt_call_info {
   __u8 flags_argument;
   __u8 flags_by_pointer;
   __u8 cause;
-  __u8 padding[2];  // To a power of two.
+  __u8 form;
+  __u8 padding;  // To a power of two.
 };
 
 // All but the first are in the order of Scope::Kind, in user/model/source.h.
@@ -81,11 +88,13 @@ enum kt_scope { KT_SCOPE_COMMAND, KT_SCOPE_HOST, KT_SCOPE_CGROUP, KT_SCOPE_TREE,
 struct kt_settings {
   struct kt_call_info call_table[2][KT_CALL_NUMBERS];  // Native, then 32-bit.
   __u64 scope_id;
-  __u32 ring_bytes, step_buckets;  // Powers of two.
+  __u32 ring_bytes, id_buckets;  // Powers of two.
   __u32 own_uid;
+  __u32 page_bytes;
   __u8 only_own_user;  // A program that has any other user's or group's rights is not watched.
   __u8 scope;
-  __u8 timed;           // Calls, faults and exits are timed, and the lookups that blame needs are sent.
+  __u8 timed;           // Calls, faults and exits are timed, and lookups, files and mappings are sent.
+  __u8 memory;          // What each process holds is sent.
   __u8 all_paths;       // Every lookup is sent.
   __u8 wake_per_event;  // Every record wakes the loader.
 };
@@ -121,6 +130,10 @@ enum kt_record_type {
   KT_RECORD_CGROUP,  // The cgroup of the next exec, encoded like KT_RECORD_CWD.
   KT_RECORD_STEP,
   KT_RECORD_LOOKUP_SUMS,
+  KT_RECORD_FILE,  // The text is the file's path, encoded like KT_RECORD_CWD.
+  KT_RECORD_NAME,
+  KT_RECORD_MEMORY,
+  KT_RECORD_PREREQUISITES,  // For each, a byte of depth, a byte that is 1 if it changed, its name and a NUL.
 };
 
 enum kt_record_flag {
@@ -137,6 +150,7 @@ enum kt_record_flag {
   KT_USAGE_FINAL = 1 << 10,           // The return of `open_call` will not be reported.
   KT_EXEC_PRESERVES_ARGV0 = 1 << 11,  // These two are flags of a binfmt_misc registration.
   KT_EXEC_OPENS_BINARY = 1 << 12,
+  KT_USAGE_OOM = 1 << 13,  // The OOM killer chose the process.
 };
 
 struct kt_header {
@@ -188,6 +202,41 @@ struct kt_cwd {
   __u64 fingerprint;
 };
 
+// What make or another builder learnt from a stat. The text is the path.
+struct kt_check {
+  __s64 modified_ns, size_bytes;
+  __u8 outcome;  // KT_OTHER_ERROR also if the answer was not read.
+};
+
+enum kt_file_use { KT_FILE_READ, KT_FILE_EXECUTED, KT_FILE_WRITTEN, KT_FILE_MAPPED };
+
+// Says what an id in a kt_lookup_sum stands for. A write is never summed, so this record also reports it.
+struct kt_file {
+  __u64 id;
+  __u64 inode;  // With the device.
+  __s64 modified_ns, size_bytes;
+  __u8 use;
+};
+
+// The mappings that are no file's. Their ids are fixed, and differ in their highest byte as others do.
+enum kt_mapping { KT_MAPPING_HEAP, KT_MAPPING_ANONYMOUS, KT_MAPPING_STACK, KT_MAPPING_UNKNOWN };
+#define KT_MAPPING_ID(mapping) ((__u64)(mapping) << 56 | 1)
+
+// A rename is KT_NAME_MOVED_AWAY and then KT_NAME_CREATED.
+enum kt_name_change { KT_NAME_CREATED, KT_NAME_DIRECTORY, KT_NAME_MOVED_AWAY, KT_NAME_REMOVED };
+
+// The text is as for a kt_lookup.
+struct kt_name {
+  __u8 change;
+  __u8 from_descriptor;
+};
+
+// In pages. The last two are 0 once the process has called exec.
+struct kt_memory {
+  __u64 anonymous, shared, tables;
+  __u64 anonymous_at_fork, faults_since_fork;
+};
+
 // The layout of every record but KT_RECORD_USAGE and KT_RECORD_LOOKUP_SUMS. Only the used part of `text` is
 // sent.
 struct kt_event {
@@ -198,14 +247,18 @@ struct kt_event {
     struct kt_lookup lookup;
     struct kt_step step;
     struct kt_cwd cwd;
+    struct kt_check check;
+    struct kt_file file;
+    struct kt_name name;
+    struct kt_memory memory;
   };
   char text[KT_CHUNK_BYTES];
 };
 
 enum { KT_SUM_TIMES_BITS = 24 };
 
-// A sum with no times is the excess time of a slow step, and has the complement of that step's id. Ids are
-// odd, so it never merges with the searches that end at that step.
+// Ids are odd. The complement of a step's id has the excess time of that step when it was slow, and no times.
+// The complement of a mapping's id has those of its faults that were timed.
 struct kt_lookup_sum {
   __u64 step;
   __u64 cpu_ns_and_times;  // The lowest KT_SUM_TIMES_BITS hold the times.
@@ -284,6 +337,7 @@ enum kt_task_flag {
   KT_TASK_UNNAMED = 1 << 5,      // Under a recipe line that no uprobe named.
   KT_TASK_IN_FORK = 1 << 6,      // Has not yet returned from its fork.
   KT_TASK_KILLED = 1 << 7,       // Has taken a signal that it does not handle.
+  KT_TASK_BUILDER = 1 << 8,      // A ninja or a cargo, whose checks of files are sent as make's are.
 };
 
 // A thread's state, in task-local storage. A task is traced if and only if it has one.
@@ -300,6 +354,10 @@ struct kt_task {
   __u64 exec_cpu_ns;
   __u64 code_start, code_bytes;  // The program's text segment. Cleared when that code first runs.
   __u64 faults, fault_wait_ns;
+  __u64 timed_mapping;  // The id of the mapping of the fault that is being timed, or 0.
+  __u32 pages_at_fork;
+  __u32 sent_pages, sent_pages_ms;  // The last reading of memory that was sent, and when.
+  __u32 faults_at_switch;
   __u32 samples[KT_CAUSES];
   __u8 off_cpu_reason;
   __u8 had_major_fault;
@@ -321,7 +379,10 @@ enum { KT_FIRST_PROCESS = 1 };
 
 // The cookies of the uprobes.
 enum kt_make_function { KT_CHILD_EXECUTE_JOB, KT_TARGET_ENVIRONMENT };
+enum { KT_MAKE_SINCE_4_4 = 2 };  // Added to a cookie.
 
 KT_ASSERT(sizeof(struct kt_header) == 24, "the header has no padding");
+KT_ASSERT(__builtin_offsetof(struct kt_event, text) == sizeof(struct kt_header) + sizeof(struct kt_memory),
+          "a record of memory, which has no text, is built without a kt_event");
 KT_ASSERT(KT_TASK_COUNTER_COUNT <= 32, "each has a bit of counters_read");
 KT_ASSERT(sizeof(struct kt_task) <= 3968, "with the kernel's header, each fork allocates one page for it");

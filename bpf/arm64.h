@@ -18,6 +18,8 @@ static __always_inline void read_arguments(const struct pt_regs* regs, bool comp
 
 static __always_inline __u64 first_parameter(const struct pt_regs* regs) { return regs->regs[0]; }
 
+static __always_inline __u64 fifth_argument(const struct pt_regs* regs) { return regs->regs[4]; }
+
 static __always_inline __u64 stack_pointer(const struct pt_regs* regs) { return regs->sp; }
 
 static __always_inline __u64 instruction_pointer(const struct pt_regs* regs) { return regs->pc; }

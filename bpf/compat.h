@@ -23,6 +23,8 @@ enum {
   O_TRUNC = 01000,
   S_IFMT = 0170000,
   S_IFIFO = 0010000,
+  S_IFREG = 0100000,
+  FMODE_WRITE = 0x2,
   ENOENT = 2,
   ENOTDIR = 20,
   EINVAL = 22,
@@ -64,19 +66,23 @@ static __always_inline __u64 namespace_at_level(struct task_struct* task, __u32 
   return (__u64)BPF_CORE_READ(entry, ns);
 }
 
-static __always_inline __s64 resident_pages(const struct mm_struct* mm) {
-  // File, anonymous and shared pages; 2 is swap.
+enum page_kind { FILE_PAGES = 0, ANONYMOUS_PAGES = 1, SHARED_PAGES = 3 };
+
+// The kernel adds each CPU's changes to these counters in batches, so a small one can be below 0.
+static __always_inline __s64 pages_of(const struct mm_struct* mm, enum page_kind kind) {
   const struct mm_struct___before_6_2* old = (const void*)mm;
   if (bpf_core_field_exists(old->rss_stat)) {
     long counts[4] = {};
     bpf_core_read(counts, sizeof counts, &old->rss_stat);
-    return counts[0] + counts[1] + counts[3];
+    return counts[kind];
   }
   const char* first = (const char*)mm + bpf_core_field_offset(struct mm_struct, rss_stat);
   const __u64 step = bpf_core_type_size(struct percpu_counter);
-  return BPF_CORE_READ((const struct percpu_counter*)first, count) +
-         BPF_CORE_READ((const struct percpu_counter*)(first + step), count) +
-         BPF_CORE_READ((const struct percpu_counter*)(first + 3 * step), count);
+  return BPF_CORE_READ((const struct percpu_counter*)(first + kind * step), count);
+}
+
+static __always_inline __s64 resident_pages(const struct mm_struct* mm) {
+  return pages_of(mm, FILE_PAGES) + pages_of(mm, ANONYMOUS_PAGES) + pages_of(mm, SHARED_PAGES);
 }
 
 // The peak resident size. 0 once the task has released its memory, which before Linux 6.16 happens before
@@ -108,4 +114,19 @@ static __always_inline const struct path* path_of(const struct file* file) {
 
 static __always_inline bool is_pipe(const struct file* file) {
   return (BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) == S_IFIFO;
+}
+
+static __always_inline __s64 modified_ns(const struct inode* inode) {
+  const struct inode___before_6_11* old = (const void*)inode;
+  const struct inode___before_6_7* older = (const void*)inode;
+  __s64 time[2] = {};
+  if (bpf_core_field_exists(inode->i_mtime_sec)) {
+    time[0] = BPF_CORE_READ(inode, i_mtime_sec);
+    time[1] = BPF_CORE_READ(inode, i_mtime_nsec);
+  } else if (bpf_core_field_exists(old->__i_mtime)) {
+    bpf_core_read(time, sizeof time, &old->__i_mtime);
+  } else {
+    bpf_core_read(time, sizeof time, &older->i_mtime);
+  }
+  return time[0] * 1000000000 + time[1];
 }

@@ -15,7 +15,7 @@ struct cpu_state {
   __u64 faults;
   bool traced;
   bool times_every_fault;
-  __u8 faults_before_sample;
+  __u8 faults_before_sample, faults_before_mapping;
   __u64 code_start, code_bytes;
   // The clock and the task's CPU time when a probe on sched_switch saw it switched in. Otherwise the first is
   // 0.

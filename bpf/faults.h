@@ -4,6 +4,8 @@
 #pragma once
 
 #include "cpu_state.h"
+#include "mappings.h"
+#include "memory.h"
 
 bool minor_fault_event_attached = false;  // The loader detaches the event while it costs too much.
 
@@ -25,6 +27,23 @@ static __always_inline void note_startup(struct cpu_state* cpu) {
   if (state->exec_cpu_ns && now > state->exec_cpu_ns) state->usage.startup_ns += now - state->exec_cpu_ns;
 }
 
+// `counted` is true of a random share of the faults, which stand for all. `timed` is true of those whose end
+// will be seen, which tell what a fault in that mapping costs.
+VERIFIED_ONCE look_at_fault(__u64 address, __u32 counted, __u32 timed) {
+  struct kt_task* state = traced(bpf_get_current_task_btf());
+  struct scratch* scratch = scratch_of(SCRATCH_FAULT);
+  if (!state || !scratch || state->flags & KT_TASK_BEFORE_FIRST_EXEC) return 0;
+  begin_probe(state, bpf_ktime_get_ns());
+  if (counted) report_memory(state, WHILE_RUNNING);
+  if (settings.timed) {
+    find_mapping(state, scratch, address);
+    if (counted) add_to_sum(state, scratch->event.file.id, 1);
+    state->timed_mapping = timed ? scratch->event.file.id : 0;
+  }
+  end_probe(state);
+  return 0;
+}
+
 // `faults_before_sample` predicts which fault the perf event will sample. The event counts the faults of
 // every task on the CPU, so the prediction does too. It can run ahead, which only costs a few readings of the
 // clock.
@@ -36,6 +55,10 @@ int BPF_PROG(on_fault, unsigned long address, struct pt_regs* regs) {
   if (settings.timed && cpu->faults_before_sample) cpu->faults_before_sample--;
   if (!cpu->traced) return 0;
   cpu->faults++;
+  const bool counted = cpu->faults_before_mapping-- == 0;
+  // The gaps vary, or a program's loop could keep in step with them.
+  if (counted) cpu->faults_before_mapping = KT_FAULTS_PER_MAPPING / 2 + bpf_get_prandom_u32() % KT_FAULTS_PER_MAPPING;
+  if (counted || sampled) look_at_fault(address, counted, sampled);
   if (!settings.timed) return 0;
   if (instruction_pointer(regs) - cpu->code_start < cpu->code_bytes) note_startup(cpu);
   cpu->entered_ns = sampled || cpu->times_every_fault ? bpf_ktime_get_ns() : NOT_TIMED;
@@ -53,7 +76,10 @@ static __always_inline void end_fault(struct cpu_state* cpu, bool major) {
   if (state->entered_ns == 0 || state->usage.open_call) return;
   struct kt_timed_faults* timed = major ? &state->usage.major : &state->usage.minor;
   timed->count++;
-  timed->cpu_ns += stop_timer(state, now).cpu_ns;
+  const __u64 cpu_ns = stop_timer(state, now).cpu_ns;
+  timed->cpu_ns += cpu_ns;
+  if (!major && state->timed_mapping) add_to_sum(state, ~state->timed_mapping, (cpu_ns << KT_SUM_TIMES_BITS) + 1);
+  state->timed_mapping = 0;
 }
 
 SEC("perf_event")

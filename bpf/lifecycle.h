@@ -3,7 +3,9 @@
 
 #include "calls.h"
 #include "cpu_state.h"
+#include "files.h"
 #include "make.h"
+#include "memory.h"
 #include "paths.h"
 #include "scope.h"
 #include "usage.h"
@@ -19,7 +21,9 @@ static __always_inline struct kt_task* new_child_state(const struct kt_task* par
   child->usage.header = parent->usage.header;
   child->usage.thread = new_id();
   // Time the child's half of the fork, which begins off the CPU.
-  if (settings.timed) child->entered_ns = child->switched_ns = bpf_ktime_get_ns();
+  const __u64 now = bpf_ktime_get_ns();
+  if (settings.timed) child->entered_ns = child->switched_ns = now;
+  restart_memory(child, now);
   return child;
 }
 
@@ -29,6 +33,8 @@ static __always_inline void follow_thread(const struct kt_task* parent, struct t
   if (!child) return;
   child->flags = parent->flags | KT_TASK_IN_FORK;
   child->earlier_peak_pages = parent->earlier_peak_pages;
+  child->pages_at_fork = parent->pages_at_fork;
+  child->sent_pages = parent->sent_pages;
   // An older kernel clears this flag as the worker exits, before its totals are read.
   if (child_task->flags & PF_IO_WORKER) child->usage.traits |= KT_IO_WORKER;
   begin_event(event, KT_RECORD_THREAD, child);
@@ -43,6 +49,7 @@ static __always_inline void follow_process(struct kt_task* parent, struct task_s
   struct kt_event* event = &scratch->event;
   update_cwd(parent, scratch);
   child->cwd_fingerprint = parent->cwd_fingerprint;
+  if (settings.memory) child->pages_at_fork = (__u32)pages_held(child_task->mm, ANONYMOUS_PAGES);
   child->usage.header.process = child->usage.thread;
   child->usage.header.pid = pid_at_level(child_task, pid_level);
   begin_event(event, KT_RECORD_FORK, child);
@@ -197,11 +204,14 @@ int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm
   }
   if (!(state->flags & KT_TASK_FORKED)) state->earlier_run_ns = usage->from.run_ns;
   usage->header.flags = in_compat_call(task) ? KT_USAGE_COMPAT : 0;
-  state->flags = (state->flags & KT_TASK_UNNAMED) | (is_named_make(task) ? KT_TASK_MAKE : 0);
+  state->flags = (state->flags & KT_TASK_UNNAMED) | builder_flags(task);
   state->target = state->target_word = state->next_fork_flags = 0;
+  state->pages_at_fork = 0;
+  restart_memory(state, state->probe_began_ns + state->away_ns);
   send_cwd(scratch, state, task);
   if (send_cgroup) send_cgroup_path(scratch, state, task);
   send_exec(scratch, state, task, binary);
+  if (settings.timed) report_file(state, scratch, (__u64)BPF_CORE_READ(task, mm, exe_file), KT_FILE_EXECUTED);
   end_probe(state);
   if (settings.timed) {
     state->code_start = task->mm->start_code;
@@ -246,8 +256,11 @@ int BPF_PROG(on_exit, struct task_struct* task) {
   const int group_status = task->signal->group_exit_code;
   const int own_status = task->exit_code;
   usage->wait_status = task->signal->flags & SIGNAL_GROUP_EXIT ? group_status : own_status;
+  // The kernel also marks a process that was exiting anyway when memory ran out.
+  const bool oom = BPF_CORE_READ(task, signal, oom_mm) && usage->wait_status == SIGKILL;
+  if (settings.memory && !oom) report_memory(state, AT_END);
   read_probe_totals(usage, state);
-  send_usage(usage, task, KT_USAGE_EXIT | KT_USAGE_FINAL, 0);
+  send_usage(usage, task, KT_USAGE_EXIT | KT_USAGE_FINAL | (oom ? KT_USAGE_OOM : 0), 0);
   usage->open_call = 0;
   end_probe(state);
   return 0;
@@ -286,6 +299,7 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct* previous_task, struct 
     flush_pending(previous, cpu);
     end_stay(previous, cpu, previous_task, now);
     if (dead) send_last_usage(previous, previous_task, now);
+    report_memory_at_switch(previous, previous_task, preempt);
     if (settings.timed) {
       send_lookups_at_switch(previous, previous_task, preempt, now);
       note_switch_out(previous, now, off_cpu_reason_of(previous_task, preempt));

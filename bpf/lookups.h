@@ -3,6 +3,7 @@
 #pragma once
 
 #include "calls.h"
+#include "files.h"
 #include "paths.h"
 #include "searches.h"
 #include "timing.h"
@@ -77,5 +78,6 @@ static __always_inline void maybe_report_lookup(struct kt_task* state, const str
     lookup.slept_ns = 0;
   send_lookups_if_old(state, now);
   report_lookup(state, call, &lookup);
+  if (role == KT_ROLE_OPEN && result >= 0) report_opened_file(state, (__u32)result);
   end_probe(state);
 }

@@ -6,7 +6,7 @@
 // rewrite make's stack and, from 6.11, add a system call to the build.
 #pragma once
 
-#include "state.h"
+#include "prerequisites.h"
 
 enum { CHILD_WORDS = 8, STACK_FRAME_BYTES = 64 << 10, OUTPUT_OFFSET_IN_4_2 = 52 };
 
@@ -17,6 +17,17 @@ static __always_inline bool is_named_make(const struct task_struct* task) {
   if (head == make) return name[4] == 0 || (name[4] == '-' && name[5] >= '0' && name[5] <= '9');
   if (head == ('g' | make << 8)) return name[4] == 'e' && name[5] == 0;
   return head == ('g' | 'n' << 8 | 'u' << 16 | 'm' << 24) && *(const __u32*)(name + 4) == make >> 8;
+}
+
+// `checks_files`, in user/model/programs.cpp, has the same rule.
+static __always_inline __u32 builder_flags(const struct task_struct* task) {
+  if (is_named_make(task)) return KT_TASK_MAKE;
+  const char* name = task->comm;
+  const __u32 head = *(const __u32*)name;
+  const bool ninja = head == ('n' | 'i' << 8 | 'n' << 16 | 'j' << 24) && name[4] == 'a';
+  const bool samu = head == ('s' | 'a' << 8 | 'm' << 16 | 'u' << 24) && name[4] == 0;
+  const bool cargo = head == ('c' | 'a' << 8 | 'r' << 16 | 'g' << 24) && name[4] == 'o' && name[5] == 0;
+  return ninja || samu || cargo ? KT_TASK_BUILDER : 0;
 }
 
 static __always_inline void note_target(struct kt_task* state, const struct pt_regs* ctx) {
@@ -56,11 +67,15 @@ static __always_inline void note_job(struct kt_task* state, const struct pt_regs
 static __always_inline int enter_make_function(struct pt_regs* ctx) {
   struct kt_task* state = traced(bpf_get_current_task_btf());
   if (!state) return 0;
-  if (bpf_get_attach_cookie(ctx) == KT_TARGET_ENVIRONMENT) {
+  const __u64 cookie = bpf_get_attach_cookie(ctx);
+  if (cookie % KT_MAKE_SINCE_4_4 == KT_TARGET_ENVIRONMENT) {
     note_target(state, ctx);
-  } else {
-    note_job(state, ctx);
+    return 0;
   }
+  note_job(state, ctx);
+  if (state->next_fork_flags != KT_FORK_RECIPE) return 0;
+  const bool passes_output = child_of(first_parameter(ctx)) != first_parameter(ctx);
+  send_prerequisites(state, cookie & KT_MAKE_SINCE_4_4 ? MAKE_4_4 : passes_output ? MAKE_4_2 : MAKE_4_3);
   return 0;
 }
 

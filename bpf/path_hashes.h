@@ -2,14 +2,9 @@
 // path's.
 #pragma once
 
-#include "state.h"
+#include "sent_ids.h"
 
 enum { MAX_HASHED_NAME = 96, MAX_HASHED_DIRECTORY = 384 };
-
-static __always_inline __u64 mix(__u64 hash, __u64 word) {
-  hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-  return (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
-}
 
 // FNV-1a, from the end. It also notes whether the name holds ".so". Returns 0 if the name is too long.
 VERIFIED_ONCE hash_name(struct scratch* scratch) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "calls.h"
+#include "memory.h"
 
 static __always_inline __u64 cause_now(struct task_struct* task) {
   if (task->flags & PF_EXITING) return KT_CAUSE_EXIT;
@@ -24,5 +25,6 @@ int on_sample(void* ctx) {
   __u64 cause = cause_now(task);
   barrier_var(cause);
   if (cause < KT_CAUSES) state->samples[cause]++;
+  report_memory(state, WHILE_RUNNING);
   return 0;
 }

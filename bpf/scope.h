@@ -55,7 +55,7 @@ static __noinline void adopt_task(struct scratch* scratch, struct task_struct* t
   const __u64 id = fresh->usage.thread = new_id();
   fresh->usage.header.process = is_leader ? id : related_process;
   fresh->usage.header.pid = pid_at_level(task, pid_level);
-  fresh->flags = type == KT_RECORD_FORK ? KT_TASK_FORKED : is_named_make(task) ? KT_TASK_MAKE : 0;
+  fresh->flags = type == KT_RECORD_FORK ? KT_TASK_FORKED : builder_flags(task);
   fresh->earlier_peak_pages = task->signal->maxrss;
   read_totals(&fresh->usage, task, 0);
   restart_usage(&fresh->usage);

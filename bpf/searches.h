@@ -5,24 +5,11 @@
 // the last step therefore stands for the whole search, and all the headers that are sought in the same way
 // share it. A thread only counts how often it ended a search there. A file that is found has an id too.
 //
-// What an id stands for is sent once for the whole host. `sent_steps` remembers which have been.
+// What an id stands for is sent once for the whole host; see sent_ids.h.
 #pragma once
 
 #include "lookup_sums.h"
 #include "path_hashes.h"
-
-enum { STEPS_IN_BUCKET = 4 };
-
-// The loader raises this when it forgets old steps, and all are then sent anew.
-__u64 step_generation = 0;
-
-// CPUs share this, but write to it only for a step that is new. A race can only cause a step to be sent
-// twice.
-struct {
-  __uint(type, BPF_MAP_TYPE_ARRAY);
-  __type(key, __u32);
-  __type(value, __u64[STEPS_IN_BUCKET]);
-} sent_steps SEC(".maps");
 
 static __always_inline __u64 step_id(__u64 previous, __u64 place, const struct kt_step* step) {
   return mix(previous + (__u64)(step->kind << 16 | step->role << 8 | step->outcome), place) | 1;
@@ -32,11 +19,10 @@ static __always_inline __u64 step_id(__u64 previous, __u64 place, const struct k
 VERIFIED_ONCE announce_step(struct kt_task* state, struct scratch* scratch) {
   if (!state || !scratch) return 0;
   struct kt_event* event = &scratch->event;
-  const __u32 index = (__u32)(event->step.id >> 32) & (settings.step_buckets - 1);
-  const __u64 mark = event->step.id + step_generation;
-  __u64* bucket = bpf_map_lookup_elem(&sent_steps, &index);
+  __u64* bucket = bucket_of(event->step.id);
+  const __u64 mark = mark_of(event->step.id);
   if (!bucket) return 0;
-  if (bucket[0] == mark || bucket[1] == mark || bucket[2] == mark || bucket[3] == mark) return 1;
+  if (was_sent(bucket, mark)) return 1;
   if (!has_room_for_lookups()) {
     count_loss(KT_LOSS_LOOKUP);
     return 0;
@@ -45,8 +31,7 @@ VERIFIED_ONCE announce_step(struct kt_task* state, struct scratch* scratch) {
   if (!send_event(event,
                   event->step.kind == KT_STEP_IN_DIRECTORY ? scratch->directory_bytes : scratch->length))
     return 0;
-  for (int at = STEPS_IN_BUCKET - 1; at > 0; at--) bucket[at] = bucket[at - 1];
-  bucket[0] = mark;
+  note_sent(bucket, mark);
   return 1;
 }
 

@@ -44,6 +44,8 @@ enum scratch_owner {
   SCRATCH_ADOPT_AT_EXEC,
   SCRATCH_WORKER,
   SCRATCH_CALL,
+  SCRATCH_FAULT,
+  SCRATCH_MAKE,
   SCRATCH_SNAPSHOT,
   SCRATCH_SEARCH,
   SCRATCH_OWNERS
@@ -65,6 +67,8 @@ struct scratch {
   const struct cgroup* cgroup;
   // The parts of the path in `event`, which path_hashes.h finds.
   __u64 directory_bytes, directory_hash, name_hash, is_library;
+  // The walk of prerequisites.h: the next link at each depth, and the layout of a link.
+  __u64 links[KT_PREREQUISITE_DEPTH], depth, make_version;
 };
 
 struct {

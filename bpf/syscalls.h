@@ -5,34 +5,44 @@
 
 #include "cpu_state.h"
 #include "lookups.h"
+#include "memory.h"
 #include "messages.h"
 #include "usage.h"
 
-VERIFIED_ONCE send_path(struct kt_task* state, const struct call* call, __u32 type) {
+// A call that takes so long may have mapped or freed much memory.
+enum { LONG_CALL_NS = 100 * 1000 };
+
+VERIFIED_ONCE send_path(struct kt_task* state, const struct call* call, __u32 type, __u32 outcome) {
   struct scratch* scratch = scratch_of(SCRATCH_CALL);
   if (!state || !call || !scratch) return 0;
+  // A builder checks every file of a build at once, far faster than anything else that it sends.
+  if (type == KT_RECORD_CHECKED_PATH && !has_room_for_files()) return 0;
   update_cwd(state, scratch);
   struct kt_event* event = &scratch->event;
   begin_event(event, type, state);
+  event->check.outcome = settings.timed ? (__u8)outcome : KT_OTHER_ERROR;
+  if (settings.timed && type == KT_RECORD_CHECKED_PATH && outcome == KT_HIT) read_check(&event->check, call);
   const long copied = bpf_probe_read_user_str(event->text, KT_PATH_BYTES, path_argument(call));
   if (copied <= 1) return 0;
   return (dir_argument(call) == AT_FDCWD || event->text[0] == '/') && send_event(event, (__u64)copied - 1);
 }
 
-// Where no uprobe names a recipe, the loader infers the target from the paths that the recipe wrote and that
-// make checked.
+// What a builder checked tells why a recipe ran. And where no uprobe names a recipe, the loader infers the
+// target from the paths that the recipe wrote and that make checked.
 static __always_inline void maybe_send_touched_path(struct kt_task* state, const struct call* call, __u8 role,
                                                     long result) {
-  enum kt_record_type type = KT_RECORD_WRITTEN_PATH;
-  if (state->flags & KT_TASK_MAKE) {
-    if (role != KT_ROLE_STAT || (state->flags & (KT_TASK_PROBED | KT_TASK_PROBED_LATE)) == KT_TASK_PROBED)
-      return;
-    type = KT_RECORD_CHECKED_PATH;
+  const __u32 flags = state->flags;
+  const bool infers = flags & KT_TASK_MAKE && (flags & (KT_TASK_PROBED | KT_TASK_PROBED_LATE)) != KT_TASK_PROBED;
+  enum kt_record_type type = KT_RECORD_CHECKED_PATH;
+  if (role == KT_ROLE_STAT) {
+    if (!infers && !(settings.timed && flags & (KT_TASK_MAKE | KT_TASK_BUILDER))) return;
   } else {
-    if (result < 0 || !(role == KT_ROLE_OPEN ? opens_to_write(call) : role == KT_ROLE_CREATE)) return;
+    if ((flags & (KT_TASK_MAKE | KT_TASK_UNNAMED)) != KT_TASK_UNNAMED || result < 0) return;
+    if (!(role == KT_ROLE_OPEN ? opens_to_write(call) : role == KT_ROLE_CREATE)) return;
+    type = KT_RECORD_WRITTEN_PATH;
   }
   begin_probe(state, bpf_ktime_get_ns());
-  send_path(state, call, type);
+  send_path(state, call, type, outcome_of(role, result));
   end_probe(state);
 }
 
@@ -43,7 +53,10 @@ static __always_inline void enter_call(__u64 number) {
   const __u32 key = call_key(task, number);
   // At an exec or an exit, this is the last chance to read the program's peak memory.
   struct kt_task* state = call_info(key)->role >= KT_ROLE_EXEC ? traced(task) : NULL;
-  if (state) state->usage.peak_pages = peak_pages_now(task);
+  if (state) {
+    state->usage.peak_pages = peak_pages_now(task);
+    if (!(state->flags & KT_TASK_FORKED)) report_memory(state, AT_END);
+  }
   cpu->call = key;
   if (settings.timed) cpu->entered_ns = bpf_ktime_get_ns();
 }
@@ -68,7 +81,12 @@ static __always_inline bool inspect_call(struct kt_task* state, const struct cal
   const bool variant = is_variant(call, role, result);
   if (settings.timed && looked_up_a_path(role, variant))
     maybe_report_lookup(state, call, role, result, cpu_ns, now);
-  if (!variant && state->flags & (KT_TASK_MAKE | KT_TASK_UNNAMED))
+  if (settings.timed && result == 0 && (role == KT_ROLE_CREATE || role == KT_ROLE_REMOVE)) {
+    begin_probe(state, now);
+    report_name_change(state, call);
+    end_probe(state);
+  }
+  if (!variant && state->flags & (KT_TASK_MAKE | KT_TASK_BUILDER | KT_TASK_UNNAMED))
     maybe_send_touched_path(state, call, role, result);
   return variant;
 }
@@ -107,6 +125,7 @@ static __always_inline void leave_call(const struct pt_regs* regs, long result) 
   if (settings.timed) {
     slot->cpu_ns += span.cpu_ns;
     slot->wait_ns += span.wait_ns;
+    if (span.cpu_ns > LONG_CALL_NS) report_memory(state, WHILE_RUNNING);
   }
 }
 

@@ -27,6 +27,8 @@ static __always_inline void read_arguments(const struct pt_regs* regs, bool comp
 
 static __always_inline __u64 first_parameter(const struct pt_regs* regs) { return regs->di; }
 
+static __always_inline __u64 fifth_argument(const struct pt_regs* regs) { return regs->r8; }
+
 static __always_inline __u64 stack_pointer(const struct pt_regs* regs) { return regs->sp; }
 
 static __always_inline __u64 instruction_pointer(const struct pt_regs* regs) { return regs->ip; }

@@ -76,13 +76,37 @@ struct fs_struct {
   struct path root, pwd;
 };
 
+struct super_block {
+  __u32 s_dev;
+};
+
+struct timespec64 {
+  __s64 tv_sec;
+  long tv_nsec;
+};
+
 struct inode {
   unsigned short i_mode;
+  struct super_block* i_sb;
+  unsigned long i_ino;
+  unsigned int i_nlink;
+  __s64 i_size;
+  __s64 i_mtime_sec;
+  __u32 i_mtime_nsec;
+};
+
+struct inode___before_6_11 {
+  struct timespec64 __i_mtime;
+};
+
+struct inode___before_6_7 {
+  struct timespec64 i_mtime;
 };
 
 struct file {
   struct path f_path;
   struct inode* f_inode;
+  unsigned int f_mode;
 };
 
 struct fdtable {
@@ -98,7 +122,24 @@ struct percpu_counter {
   __s64 count;
 };
 
+struct maple_tree {
+  void* ma_root;
+};
+
+struct mm_struct;
+
+struct vm_area_struct {
+  unsigned long vm_start, vm_end;
+  struct mm_struct* vm_mm;
+  struct file* vm_file;
+};
+
 struct mm_struct {
+  struct maple_tree mm_mt;
+  struct {
+    __s64 counter;
+  } pgtables_bytes;
+  unsigned long start_brk, brk, start_stack;
   unsigned long hiwater_rss;
   unsigned long start_code, end_code, arg_start, arg_end, env_start, env_end;
   struct percpu_counter rss_stat[4];
@@ -129,6 +170,7 @@ struct signal_struct {
   int group_exit_code;
   unsigned int flags;
   unsigned long maxrss;
+  struct mm_struct* oom_mm;
 };
 
 struct sched_entity {

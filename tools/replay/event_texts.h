@@ -8,7 +8,7 @@
 
 namespace ktrace::replay {
 
-// Events share their steps of lookups. Each is changed once, in a copy that they then share.
+// Events share their steps of lookups, and their files. Each is changed once, in a copy that they then share.
 class ChangedSteps {
  public:
   template <typename Change>
@@ -16,6 +16,21 @@ class ChangedSteps {
     auto& [base, searches, files] = summed;
     for (auto* sums : {&searches, &files}) {
       for (auto& [step, times, cpu] : *sums) step = changed(step, change_step);
+    }
+  }
+
+  template <typename Change>
+  void change(FilesUsed& used, const Change& change_path) {
+    for (auto& [file, how, times, cpu] : used.uses) {
+      SharedFile& copy = file_copies_[file];
+      if (!copy) {
+        auto [path, size_bytes, inode, modified] = *file;
+        change_path(path);
+        // A file that has moved is another file.
+        if (path != file->path && inode != 0) inode ^= std::hash<std::string>()(path.substr(0, path.find('/', 1)));
+        copy = share({std::move(path), size_bytes, inode, modified});
+      }
+      file = copy;
     }
   }
 
@@ -35,13 +50,14 @@ class ChangedSteps {
   }
 
   std::unordered_map<Step, Step> copies_;
+  std::unordered_map<SharedFile, SharedFile> file_copies_;
 };
 
 // Calls `on_argument` with each word of a command, and `on_text` with every other string. The structured
 // bindings make an event's new member a compile error here, so that it cannot reach a stream unmasked.
 template <typename OnText, typename OnArgument>
 void for_each_text(Event& event, ChangedSteps& steps, const OnText& on_text, const OnArgument& on_argument) {
-  static_assert(std::variant_size_v<decltype(Event::what)> == 11, "does the new event hold any text?");
+  static_assert(std::variant_size_v<decltype(Event::what)> == 15, "does the new event hold any text?");
   if (auto* lookup = std::get_if<LookedUp>(&event.what)) {
     auto& [path, base, family, outcome, stands_for, cpu, slept] = *lookup;
     on_text(path);
@@ -62,13 +78,21 @@ void for_each_text(Event& event, ChangedSteps& steps, const OnText& on_text, con
     auto& [cwd] = *moved;
     on_text(cwd);
   } else if (auto* touched = std::get_if<FileTouched>(&event.what)) {
-    auto& [written, path] = *touched;
+    auto& [written, path, outcome, modified, size_bytes] = *touched;
     on_text(path);
+  } else if (auto* used = std::get_if<FilesUsed>(&event.what)) {
+    steps.change(*used, on_text);
+  } else if (auto* changed = std::get_if<NameChanged>(&event.what)) {
+    auto& [change, path, base] = *changed;
+    on_text(path);
+    if (base) on_text(*base);
+  } else if (auto* read = std::get_if<PrerequisitesRead>(&event.what)) {
+    for (auto& [depth, is_changed, name] : read->entries) on_text(name);
   } else if (auto* logged = std::get_if<Logged>(&event.what)) {
     auto& [text] = *logged;
     on_text(text);
   } else if (auto* exited = std::get_if<ThreadExited>(&event.what)) {
-    auto& [wait_status, name] = *exited;
+    auto& [wait_status, name, oom] = *exited;
     on_text(name);
   }
 }

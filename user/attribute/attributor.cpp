@@ -1,5 +1,7 @@
 #include "attribute/attributor.h"
 
+#include <csignal>
+
 #include <utility>
 
 #include "attribute/builders/builder_types.h"
@@ -19,7 +21,7 @@ std::string visible_directory(const Executed& executed, const std::string& cwd) 
 }  // namespace
 
 Attributor::Attributor(Nanos origin, FactSink sink, BuildFiles files, BlameOptions blame, PackageRules rules,
-                       Masker& masker)
+                       Masker& masker, FileScope file_scope)
     : masker_(masker),
       sink_([this, sink = std::move(sink)](Fact&& fact) {
         masker_.mask(fact);
@@ -31,7 +33,8 @@ Attributor::Attributor(Nanos origin, FactSink sink, BuildFiles files, BlameOptio
                }),
       blamer_(std::move(blame), sink_),
       packager_(std::move(rules), sink_),
-      files_(std::move(files)) {}
+      files_(std::move(files)),
+      file_scope_(file_scope) {}
 
 // The steps that need the process as it was before this event.
 void Attributor::before_event(const Event& event) {
@@ -46,6 +49,8 @@ void Attributor::before_event(const Event& event) {
     if (auto program = context.late_paths.restored(*process->program, masker_))
       tracker_.set_program(*process, std::move(*program));
   }
+  if (ends || std::holds_alternative<Executed>(event.what)) memory_.released(event.process, event.time - tracker_.origin());
+  if (const auto user = ends ? file_user(*process, context, event.time) : std::nullopt) file_ledger_.settle(*user);
   if (ends) packager_.leave(context.membership, process->wait_status, event.time - tracker_.origin());
   if (context.builder && !std::holds_alternative<ChangedDirectory>(event.what))
     context.builder->resolve_names(ends || std::holds_alternative<Executed>(event.what));
@@ -59,6 +64,7 @@ void Attributor::before_event(const Event& event) {
 
 void Attributor::repeat() {
   tracker_.repeat_programs();
+  file_ledger_.repeat_jobs();
   for (const auto& [key, context] : contexts_) {
     if (context.builder) sink_(Job(context.builder->own_job()));
     if (context.command) sink_(Job(context.command->job));
@@ -67,7 +73,7 @@ void Attributor::repeat() {
   }
 }
 
-void Attributor::publish(bool last) {
+void Attributor::publish(Nanos now, bool last) {
   tracker_.publish_live();
   LiveJobs live;
   for (auto& [key, context] : contexts_) {
@@ -81,11 +87,16 @@ void Attributor::publish(bool last) {
     }
   }
   blamer_.ledger().publish(live);
+  file_ledger_.publish(live, now, last);
+  memory_.publish(now - tracker_.origin(), last);
 }
 
 void Attributor::begin_segment(Nanos now) {
   tracker_.carry_over(now);
   blamer_.ledger().begin_segment();
+  memory_.begin_segment(now - tracker_.origin());
+  oom_kills_ = 0;
+  oom_warnings_.clear();
 }
 
 // A script that begins with `#!/usr/bin/env perl` takes two execs, and both belong to the script.
@@ -130,6 +141,7 @@ void Attributor::dispatch(const Event& event) {
     blamer_.looked_up(context.lookups, *process, *summed);
     for (const auto& file : summed->files) context.late_paths.touched(file.step->path);
   } else if (const auto* fork = std::get_if<Forked>(&event.what)) {
+    if (!fork->earlier && tracker_.find(fork->parent) != nullptr) memory_.forked(fork->parent, event.process);
     on_fork(*process, context, *fork, event.time);
   } else if (const auto* exec = std::get_if<Executed>(&event.what)) {
     on_exec(*process, context, *exec, event.time);
@@ -137,27 +149,86 @@ void Attributor::dispatch(const Event& event) {
     // Not at ThreadGone: make can reap a child and check its target before the child leaves the CPU.
     if (process->exiting_threads >= process->threads) on_exit(*process, context, event);
   } else if (const auto* touched = std::get_if<FileTouched>(&event.what)) {
-    const auto builder = context.command_builder.lock();
-    if (touched->written) context.late_paths.touched(touched->path);
-    if (touched->written && builder) builder->command_wrote(context.command, process->cwd, touched->path);
-    if (!touched->written && context.builder) context.builder->file_checked(process->cwd, touched->path);
+    on_file_touched(*process, context, *touched, event.time);
+  } else if (const auto* held = std::get_if<MemoryHeld>(&event.what)) {
+    memory_.holds(event.process, {process->image.job, process->image.package}, *held, event.time - tracker_.origin());
+  } else if (const auto* files = std::get_if<FilesUsed>(&event.what)) {
+    if (const auto user = file_user(*process, context, event.time)) file_ledger_.used(*user, *files);
+  } else if (const auto* changed = std::get_if<NameChanged>(&event.what)) {
+    if (const auto user = file_user(*process, context, event.time)) file_ledger_.name_changed(*user, *changed);
+  } else if (const auto* read = std::get_if<PrerequisitesRead>(&event.what)) {
+    if (context.builder) context.builder->prerequisites_read(*read);
   } else if (const auto* logged = std::get_if<Logged>(&event.what)) {
     if (context.builder) context.builder->logged(logged->text);
     context.failures.on_error_message(logged->text);
   }
 }
 
+void Attributor::on_file_touched(const track::Process& process, ProcessContext& context, const FileTouched& touched,
+                                 Nanos time) {
+  if (touched.written) {
+    context.late_paths.touched(touched.path);
+    if (const auto builder = context.command_builder.lock())
+      builder->command_wrote(context.command, process.cwd, touched.path);
+  } else if (context.builder) {
+    context.builder->file_checked(process.cwd, touched.path);
+    if (file_scope_ != FileScope::none) context.builder->checks().add(absolute_path(process.cwd, touched.path), touched, time);
+  }
+}
+
+std::optional<FileUser> Attributor::file_user(const track::Process& process, ProcessContext& context, Nanos time) const {
+  const Image& image = process.image;
+  if (file_scope_ == FileScope::none || (file_scope_ == FileScope::builds && image.job == 0 && image.package == 0))
+    return std::nullopt;
+  const bool own = context.command && context.command->job.id == image.job;
+  return FileUser{process, own ? context.command : nullptr, context.files, time};
+}
+
+void Attributor::note_oom_kill(const track::Process& victim, const ProcessContext& context, ProcessKey key) {
+  constexpr int64_t kMostWarnings = 3;
+  constexpr size_t kMostNames = 3;
+  if (++oom_kills_ > kMostWarnings) return;
+  const auto recipe_of = [](const ProcessContext& each) {
+    const bool named = !each.builder && each.command && each.command->job.is_named() && !each.command->job.is_builder();
+    return named ? &each.command->job : nullptr;
+  };
+  // Recipes that only wait for a builder are no news.
+  std::set<const Job*> left_out = {nullptr, recipe_of(context)};
+  for (const auto& [other, each] : contexts_) {
+    if (each.builder && each.command) left_out.insert(&each.command->job);
+  }
+  std::vector<std::pair<int64_t, std::string>> others;
+  for (const auto& [other, each] : contexts_) {
+    const track::Process* process = tracker_.find(other);
+    if (process == nullptr || !left_out.insert(recipe_of(each)).second) continue;
+    others.emplace_back(-memory_.bytes_of({process->image.job, process->image.package}), recipe_of(each)->name);
+  }
+  std::ranges::sort(others);
+  Warning warning{Warning::Kind::oom_kill,
+                  {victim.image.pid, memory_.bytes_of(key), memory_.total(), std::ssize(others)},
+                  {victim.image.tool, recipe_of(context) != nullptr ? recipe_of(context)->name : ""}};
+  for (auto& [bytes, name] : std::span(others).first(std::min(others.size(), kMostNames)))
+    warning.words.push_back(std::move(name));
+  for (std::string& word : warning.words) masker_.mask_name(word);
+  oom_warnings_.push_back(std::move(warning));
+}
+
 void Attributor::on_exit(const track::Process& process, ProcessContext& context, const Event& event) {
   const int status = process.wait_status.value_or(0);
   if (const auto builder = context.command_builder.lock(); builder && context.leads_command)
     builder->command_ended(*context.command, status, event.time);
+  if (context.leads_command) context.command->wait_status = status;
+  if (process.image.oom_killed) note_oom_kill(process, context, event.process);
   const auto parent = contexts_.find(context.parent);
   if (status == 0) {
     if (parent != contexts_.end()) parent->second.failures.child_succeeded(process.image.tool);
     return;
   }
+  const bool may_be_oom = status == SIGKILL && !std::get<ThreadExited>(event.what).oom;
   FailedCommand culprit = context.failures.culprit(
-      {process.program, context.command, process.image.cwd, status}, context.builder.get());
+      {process.program, context.command, process.image.cwd, status,
+       may_be_oom ? std::nullopt : std::optional(process.image.oom_killed)},
+      context.builder.get());
   if (event.process == kFirstProcess) {
     failed_ = std::move(culprit);
   } else if (parent != contexts_.end()) {
@@ -174,7 +245,7 @@ std::optional<Failure> Attributor::failure() {
                   failed_->cwd,
                   failed_->program ? failed_->program->argv : std::vector<std::string>(),
                   failed_->wait_status,
-                  failed_->killed ? std::nullopt : std::optional(false)};
+                  failed_->oom};
   for (std::string* name : {&failure.recipe, &failure.dir, &failure.cwd}) masker_.mask_name(*name);
   return failure;
 }
@@ -186,7 +257,7 @@ void Attributor::on_fork(track::Process& child, ProcessContext& context, const F
   if (forked.job && !parent_context.builder) {
     // The source has recognised a builder whose name did not give it away.
     const BuilderType& type = builder_type_of_named_forks();
-    set_builder(*parent, parent_context, start_builder(type, *parent, nullptr, time));
+    set_builder(*parent, parent_context, start_builder(type, *parent, parent_context, nullptr, time));
     parent_context.failures = FailureTrail(type.failure_rule);
   }
   context.parent = forked.parent;
@@ -196,8 +267,11 @@ void Attributor::on_fork(track::Process& child, ProcessContext& context, const F
   context.compile_unclear = parent_context.compile_unclear;
   context.membership = {parent_context.membership.run, false};
   context.lookups = parent_context.lookups.child();
+  context.files.other_root = parent_context.files.other_root;
   if (parent_context.builder) {
     context.command = parent_context.builder->start_command(++last_job_, parent->cwd, forked, time);
+    context.command->start = time;
+    parent_context.builder->checks().command_started();
     context.command_builder = parent_context.builder;
     context.leads_command = true;
     parent_context.failures.child_started(*context.command);
@@ -220,7 +294,9 @@ void Attributor::on_exec(track::Process& process, ProcessContext& context, const
       builder && process.image.forked && context.leads_command) {
     builder->command_executed(*context.command, executed, process.cwd);
   }
-  set_builder(process, context, find_builder(process, executed, time));
+  context.files.other_root = executed.other_root;
+  if (const auto user = process.image.forked ? file_user(process, context, time) : std::nullopt) file_ledger_.settle(*user);
+  set_builder(process, context, find_builder(process, context, executed, time));
   for (const std::string& name : {process.image.tool, executed.file_name}) {
     if (is_server_client(name, own_arguments(executed))) server_clients_.insert(name);
   }
@@ -249,18 +325,18 @@ void Attributor::on_exec(track::Process& process, ProcessContext& context, const
   blamer_.executed(context.lookups, process, executed, arguments, driver);
 }
 
-std::shared_ptr<Builder> Attributor::find_builder(const track::Process& process, const Executed& executed,
+std::shared_ptr<Builder> Attributor::find_builder(const track::Process& process, const ProcessContext& context, const Executed& executed,
                                                   Nanos time) {
   const ProgramCall call = program_call(process.image.tool, executed);
   const BuilderType* type = find_builder_type(call.program, call.script);
-  return type != nullptr ? start_builder(*type, process, &executed, time) : nullptr;
+  return type != nullptr ? start_builder(*type, process, context, &executed, time) : nullptr;
 }
 
-std::shared_ptr<Builder> Attributor::start_builder(const BuilderType& type, const track::Process& process,
+std::shared_ptr<Builder> Attributor::start_builder(const BuilderType& type, const track::Process& process, const ProcessContext& context,
                                                    const Executed* executed, Nanos time) {
   const Viewpoint viewpoint{process.image.pid, process.image.ppid.value_or(0),
                             executed != nullptr && executed->other_root};
-  return type.create({type, ++last_job_, process.cwd, executed, time, viewpoint, files_, sink_});
+  return type.create({type, ++last_job_, context.command ? context.command->job.id : 0, process.cwd, executed, time, viewpoint, files_, sink_});
 }
 
 void Attributor::set_builder(track::Process& process, ProcessContext& context,

@@ -1,5 +1,5 @@
-// Events in, facts out: tracks images, gives each its job, its compiler invocation and its package, and
-// blames its lookups.
+// Events in, facts out: tracks images, gives each its job, its compiler invocation and its package,
+// blames its lookups, and adds up each job's files and memory.
 #pragma once
 
 #include <memory>
@@ -12,7 +12,9 @@
 #include "attribute/compilers.h"
 #include "attribute/count_estimator.h"
 #include "attribute/failure.h"
+#include "attribute/files/file_ledger.h"
 #include "attribute/masking/late_paths.h"
+#include "attribute/memory_meter.h"
 #include "attribute/packager.h"
 #include "model/run.h"
 #include "track/tracker.h"
@@ -22,11 +24,15 @@ namespace ktrace::attribute {
 // Stored with each recording. Raise it when the same events would get other names.
 inline constexpr int kRulesVersion = 2;
 
+// Whose files are recorded. A live recorder leaves out the host's own work, which is under no builder and in no
+// package.
+enum class FileScope : uint8_t { none, builds, all };
+
 class Attributor {
  public:
   // No fact reaches `sink` before it has been masked.
   Attributor(Nanos origin, FactSink sink, BuildFiles files, BlameOptions blame, PackageRules rules,
-             Masker& masker);
+             Masker& masker, FileScope file_scope = FileScope::none);
   Attributor(const Attributor&) = delete;
   Attributor& operator=(const Attributor&) = delete;
   ~Attributor() = default;
@@ -35,7 +41,7 @@ class Attributor {
 
   // Passes on the facts of live processes, which are otherwise held until they end. After the `last` time, no
   // event may follow.
-  void publish(bool last);
+  void publish(Nanos now, bool last);
 
   // Live processes count from `now`. Call it straight after `publish`.
   void begin_segment(Nanos now);
@@ -49,6 +55,10 @@ class Attributor {
   track::Tracker& tracker() { return tracker_; }
   // Why the first process failed. Nothing if it did not, or has not been seen to end.
   std::optional<Failure> failure();
+  [[nodiscard]] const MemoryMeter& memory() const { return memory_; }
+  // Those of the current segment. Only the first few have a warning.
+  [[nodiscard]] int64_t oom_kills() const { return oom_kills_; }
+  [[nodiscard]] const Warnings& oom_warnings() const { return oom_warnings_; }
   // The programs seen that hand their work to a server.
   [[nodiscard]] const std::set<std::string>& server_clients() const { return server_clients_; }
 
@@ -62,6 +72,7 @@ class Attributor {
     bool compile_unclear = false;  // A child's arguments may yet show the kind of the compile.
     bool leads_command = false;    // The builder itself forked this process.
     LookupState lookups;
+    FileState files;
     Membership membership;
     ProcessKey parent = 0;
     FailureTrail failures;
@@ -71,9 +82,10 @@ class Attributor {
 
   void on_fork(track::Process& child, ProcessContext& context, const Forked& forked, Nanos time);
   void on_exec(track::Process& process, ProcessContext& context, const Executed& executed, Nanos time);
-  std::shared_ptr<Builder> find_builder(const track::Process& process, const Executed& executed, Nanos time);
+  std::shared_ptr<Builder> find_builder(const track::Process& process, const ProcessContext& context,
+                                        const Executed& executed, Nanos time);
   std::shared_ptr<Builder> start_builder(const BuilderType& type, const track::Process& process,
-                                         const Executed* executed, Nanos time);
+                                         const ProcessContext& context, const Executed* executed, Nanos time);
   static void set_builder(track::Process& process, ProcessContext& context, std::shared_ptr<Builder> builder);
   // Gives the words of the compiler's @files.
   std::vector<std::string> find_compile(track::Process& process, ProcessContext& context,
@@ -82,6 +94,10 @@ class Attributor {
   void on_exit(const track::Process& process, ProcessContext& context, const Event& event);
   [[nodiscard]] std::optional<Event> as_script_of_env(const Event& event) const;
   void dispatch(const Event& event);
+  void on_file_touched(const track::Process& process, ProcessContext& context, const FileTouched& touched, Nanos time);
+  // Nothing if the process's files are not recorded.
+  std::optional<FileUser> file_user(const track::Process& process, ProcessContext& context, Nanos time) const;
+  void note_oom_kill(const track::Process& victim, const ProcessContext& context, ProcessKey key);
 
   Masker& masker_;
   FactSink sink_;
@@ -90,6 +106,11 @@ class Attributor {
   Packager packager_;
   CountEstimator estimator_;
   BuildFiles files_;
+  FileScope file_scope_;
+  FileLedger file_ledger_{files_, sink_};
+  MemoryMeter memory_{sink_};
+  int64_t oom_kills_ = 0;
+  Warnings oom_warnings_;
   std::unordered_map<ProcessKey, ProcessContext> contexts_;
   std::set<std::string> server_clients_;
   std::optional<FailedCommand> failed_;

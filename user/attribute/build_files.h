@@ -25,7 +25,7 @@ struct Viewpoint {
   bool other_root = false;
 };
 
-// Either function may be empty.
+// Any function may be empty.
 struct BuildFiles {
   // Gives an @file's text, if it has not changed since the given time.
   std::function<std::optional<std::string>(const std::string& path, Nanos time)> response;
@@ -33,6 +33,9 @@ struct BuildFiles {
   std::function<std::optional<FilePiece>(const Viewpoint&, const std::string& path, size_t from,
                                          size_t limit)>
       piece;
+  // These two never wait for a filesystem. The first gives a folder's path with no links in it, or "".
+  std::function<std::string(const std::string& path)> real_directory{};
+  std::function<std::optional<int64_t>(const std::string& path)> size{};
 };
 
 }  // namespace ktrace::attribute

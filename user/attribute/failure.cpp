@@ -23,6 +23,11 @@ bool passes_on(int child, int parent) {
          (WIFSIGNALED(child) && WIFEXITED(parent) && WEXITSTATUS(parent) == 128 + WTERMSIG(child));
 }
 
+std::optional<bool> either(std::optional<bool> one, std::optional<bool> other) {
+  if (one == true || other == true) return true;
+  return one && other ? std::optional(false) : std::nullopt;
+}
+
 // As `cc probe.c || true; exit 1` does, whatever came before.
 bool ends_by_failing(std::string_view script) {
   const size_t separator = script.find_last_of(";\n");
@@ -73,7 +78,7 @@ void FailureTrail::child_started(const RecipeCommand& command) {
 
 void FailureTrail::child_failed(std::string_view tool, int wait_status,
                                 std::shared_ptr<const RecipeCommand> command, FailedCommand culprit) {
-  child_killed_ |= culprit.killed;
+  child_oom_ = either(child_oom_, culprit.oom);
   if (rule_ == FailureRule::itself) return;
   if (follows_last_child()) {
     if (has_word(kProbes, tool)) return child_succeeded(tool);
@@ -138,7 +143,7 @@ FailedCommand FailureTrail::culprit(FailedCommand self, const Builder* builder) 
     self.target = childless_target_;
     self.dir = builder->own_job().dir;
   }
-  self.killed = child_killed_ || (WIFSIGNALED(self.wait_status) && WTERMSIG(self.wait_status) == SIGKILL);
+  self.oom = either(self.oom, child_oom_);
   return self;
 }
 

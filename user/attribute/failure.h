@@ -21,7 +21,7 @@ struct FailedCommand {
   std::shared_ptr<const RecipeCommand> command;  // Null outside any recipe.
   std::string cwd;
   int wait_status = 0;
-  bool killed = false;   // The process or a child died of SIGKILL, as the OOM killer's victims do.
+  std::optional<bool> oom = false;  // The OOM killer ended the process or a child. Nothing if that may be so.
   std::string target{};  // As make's error message gave it.
   std::string dir{};     // The directory of that make, if the process is the make itself.
 };
@@ -61,7 +61,8 @@ class FailureTrail {
   std::optional<FailedChild> named_in_message_;
   std::string
       childless_target_;  // This target's command failed with no child, as when its program is missing.
-  bool message_seen_ = false, child_killed_ = false;
+  bool message_seen_ = false;
+  std::optional<bool> child_oom_ = false;
 };
 
 // `builder` is null if the process is no builder.

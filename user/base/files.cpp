@@ -65,9 +65,28 @@ std::string read_link(const std::string& path) {
   return {target.data(), length > 0 && length < PATH_MAX ? static_cast<size_t>(length) : 0};
 }
 
-bool is_cached_path(const std::string& path) {
-  const open_how how{.flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_CACHED};
-  return static_cast<bool>(Fd(syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
+namespace {
+
+Fd open_cached(const std::string& path, uint64_t resolve) {
+  const open_how how{.flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_CACHED | resolve};
+  return Fd(syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how));
+}
+
+}  // namespace
+
+bool is_cached_path(const std::string& path) { return static_cast<bool>(open_cached(path, 0)); }
+
+std::string cached_real_directory(const std::string& path) {
+  const Fd folder = open_cached(path, RESOLVE_NO_MAGICLINKS);
+  return folder ? read_link(descriptor_path(folder)) : "";
+}
+
+std::optional<int64_t> cached_size(const std::string& path) {
+  const Fd file = open_cached(path, RESOLVE_NO_SYMLINKS);
+  struct statx status {};
+  if (!file || statx(file.get(), "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &status) != 0)
+    return std::nullopt;
+  return S_ISREG(status.stx_mode) ? std::optional(static_cast<int64_t>(status.stx_size)) : std::nullopt;
 }
 
 bool write_all(int descriptor, std::string_view bytes) {

@@ -29,6 +29,11 @@ std::string read_link(const std::string& path);
 // used. This never waits for a disk or a server, and is always false before Linux 5.12.
 bool is_cached_path(const std::string& path);
 
+// The same goes for these two. The first gives a folder's path with its symbolic links resolved, or "". The
+// second gives the size of a regular file, and follows no link.
+std::string cached_real_directory(const std::string& path);
+std::optional<int64_t> cached_size(const std::string& path);
+
 // Returns false, with errno set, unless all the bytes were written.
 bool write_all(int descriptor, std::string_view bytes);
 

@@ -14,6 +14,7 @@
 #include "base/clock.h"
 #include "model/counters.h"
 #include "model/estimates.h"
+#include "model/file.h"
 #include "model/syscalls.h"
 
 namespace ktrace::inline model {
@@ -70,9 +71,64 @@ struct ChangedDirectory {
   std::string cwd;  // Empty if it could not be read.
 };
 
+enum class Outcome : uint8_t { miss, hit, other_error };
+
+// A path that a recipe wrote, where that may name the recipe; or one that a builder checked with stat.
 struct FileTouched {
-  bool written = false;  // Otherwise, checked with stat.
+  bool written = false;
   std::string path;
+  Outcome outcome = Outcome::other_error;  // Of a check. Only a hit has the next two.
+  Nanos modified{};
+  int64_t size_bytes = 0;
+};
+
+// Regular files that a program opened or executed, and samples of the mappings in which it faulted.
+struct FilesUsed {
+  enum class How : uint8_t { read, executed, written, faulted, timed_faults };
+
+  struct Use {
+    SharedFile file;
+    How how = How::read;
+    int64_t times = 1;
+    Nanos cpu{};  // Of timed faults.
+  };
+
+  std::vector<Use> uses;
+};
+
+// A call other than open has changed a folder. A rename is `moved_away` and then `created`.
+struct NameChanged {
+  enum class Change : uint8_t { created, made_directory, moved_away, removed };
+
+  Change change = Change::created;
+  std::string path;                 // As the program spelt it.
+  std::optional<std::string> base;  // Where it starts, if not in the working directory. Empty if unknown.
+};
+
+// A part of make's graph, sent as a recipe starts: its target, and then a tree of prerequisites in preorder.
+// A long tree goes on in the next event. What lies below a prerequisite is sent only the first time.
+struct PrerequisitesRead {
+  struct Entry {
+    int depth = 0;         // 0 for the target.
+    bool changed = false;  // It is in the target's $?.
+    std::string name;
+  };
+
+  std::vector<Entry> entries;
+};
+
+// What a process holds now. Pages of files are left out: the kernel can drop them, and all readers share them.
+struct MemoryHeld {
+  int64_t own_bytes = 0;
+  int64_t inherited_bytes = 0;  // Still shared with the process that forked it.
+  int64_t shared_bytes = 0;     // Shared memory, and mapped files of a tmpfs.
+
+  // For a process that has not called exec, `at_fork` is its anonymous memory at its fork, and `faulted` the size
+  // of as many pages as it has had faults. Any of those may have copied a page.
+  static MemoryHeld of(int64_t anonymous, int64_t tables, int64_t shared, int64_t at_fork, int64_t faulted) {
+    const int64_t own = std::min(std::max(anonymous - at_fork, faulted), anonymous);
+    return {own + tables, anonymous - own, shared};
+  }
 };
 
 // One write in which a builder tells of its progress. bpf/messages.h has the same rules and limits.
@@ -90,8 +146,6 @@ inline constexpr std::string_view kMakeErrorMark = ": *** ";
 inline constexpr size_t kMakeErrorMarkWindow = 512, kLongestMakeError = 4096;
 inline constexpr std::string_view kLogLineStart = "configure:";
 inline constexpr size_t kLongestLogLine = 512;
-
-enum class Outcome : uint8_t { miss, hit, other_error };
 
 struct LookedUp {
   std::string path;                 // As the program spelt it.
@@ -145,7 +199,8 @@ struct UsageDelta {
 
 struct ThreadExited {
   int wait_status = 0;
-  std::string name{};  // Of its program, if the source may have missed that.
+  std::string name{};         // Of its program, if the source may have missed that.
+  std::optional<bool> oom{};  // Whether the OOM killer ended it, if the source can tell.
 };
 
 // Follows ThreadExited once the thread can use nothing more.
@@ -158,7 +213,7 @@ struct Event {
   int pid = 0;
   Nanos time{};
   std::variant<Forked, ThreadStarted, Executed, ChangedDirectory, FileTouched, Logged, LookedUp, UsageDelta,
-               ThreadExited, ThreadGone, LookupsSummed>
+               ThreadExited, ThreadGone, LookupsSummed, FilesUsed, NameChanged, PrerequisitesRead, MemoryHeld>
       what;
 };
 

@@ -1,4 +1,4 @@
-// What a recording holds. A fact with the id of an earlier one replaces it.
+// What a recording holds. A fact with the id of an earlier one replaces it. Facts with no id add up.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "model/counters.h"
+#include "model/file.h"
 #include "model/syscalls.h"
 
 namespace ktrace::inline model {
@@ -45,6 +46,7 @@ struct Image {
   bool partial = false;    // It began before it was watched.
   bool continued = false;  // It began in an earlier segment, and this holds only what it has done since.
   bool replaces = false;   // An earlier fact of this segment has its id. This is not stored.
+  bool oom_killed = false;
   std::optional<int> wait_status;
   Counters counters;
   std::vector<CallCount> calls;
@@ -84,6 +86,8 @@ struct Job {
   NamedBy named_by = NamedBy::nothing;
   std::string builder{};  // Which started it, such as "make".
   size_t slots = 0;  // Of a builder's own work: how many jobs it may run at once, or 0 if it did not say.
+  // Of a command, its builder's own job. Of a builder's own work, the command that it runs under, or 0.
+  Id parent = 0;
 
   [[nodiscard]] bool is_named() const { return kind != JobKind::unnamed; }
   [[nodiscard]] bool is_builder() const { return kind == JobKind::builder || kind == JobKind::make; }
@@ -175,7 +179,68 @@ struct BlameSet {
   bool operator==(const BlameSet&) const = default;
 };
 
-using Fact = std::variant<Program, Image, Job, Compile, Package, BlameSet>;
+// Why a builder ran a recipe. Recordings store these numbers.
+enum class Staleness : uint8_t {
+  unknown = 0,
+  missing = 1,  // Its target did not exist.
+  always = 2,   // It runs in every build, as the recipe of a phony target does.
+  changed = 3,  // Some inputs were newer than its target.
+};
+
+// The files of one run of a recipe, without those that it made and removed again. `job` is its first line.
+// A writer is given files, and a reader gives their numbers.
+template <typename FileRef>
+struct FileUseOf {
+  // Samples of one tool's faults in one mapping.
+  struct Faults {
+    std::string tool;
+    FileRef mapping{};
+    int64_t samples = 0;
+    int64_t timed = 0;  // These are other samples, which tell only what a fault costs.
+    Nanos timed_cpu{};
+
+    bool operator==(const Faults&) const = default;
+  };
+
+  Id job = 0, package = 0;
+  std::vector<FileRef> read{}, executed{}, written{};
+  Staleness staleness = Staleness::unknown;
+  bool guessed = false;            // The builder did not declare its inputs, and the evidence is weak.
+  std::vector<FileRef> changed{};  // The newest first.
+  std::vector<Faults> faults{};
+
+  bool operator==(const FileUseOf&) const = default;
+};
+
+using FileUse = FileUseOf<SharedFile>;
+using StoredFileUse = FileUseOf<Id>;
+
+// What a builder declared that a job must wait for, of the jobs that ran. A negative number stands for a group
+// of jobs, such as those below a phony target. Each builder numbers its own groups.
+struct Dependencies {
+  Id builder = 0;
+  Id job = 0;
+  std::vector<Id> prerequisites{};
+
+  bool operator==(const Dependencies&) const = default;
+};
+
+// A piece of the history of the memory that one job's processes held. Each level lasts until the next.
+struct MemoryCurve {
+  struct Point {
+    std::chrono::milliseconds time{};  // Since the recording began.
+    int64_t kibibytes = 0;
+
+    bool operator==(const Point&) const = default;
+  };
+
+  Id job = 0, package = 0;
+  std::vector<Point> points{};
+
+  bool operator==(const MemoryCurve&) const = default;
+};
+
+using Fact = std::variant<Program, Image, Job, Compile, Package, BlameSet, FileUse, Dependencies, MemoryCurve>;
 using FactSink = std::function<void(Fact&&)>;
 
 }  // namespace ktrace::inline model

@@ -1,5 +1,7 @@
 #include "model/measures.h"
 
+#include "model/architecture.h"
+
 namespace ktrace::inline model {
 namespace {
 
@@ -10,7 +12,8 @@ Measures abilities_of(SourceKind source) {
     case SourceKind::bpf:
       return Measures::from_bits(-1);
     case SourceKind::ptrace:
-      return {every_process, every_command, queue_time, lookup_counts, call_counts, search_dirs, all_paths};
+      return {every_process, every_command, queue_time, lookup_counts, call_counts, search_dirs,
+              all_paths, job_tree, files, memory, oom_kills};
     case SourceKind::connector:
       return {every_process, queue_time};
     case SourceKind::proc:
@@ -23,26 +26,32 @@ Measures abilities_of(SourceKind source) {
 
 Measures measures_of(Detail detail) {
   using enum Measure;
+  const auto with = [](Measures more) {
+    constexpr Measures kAlways = {every_process, every_command, queue_time, job_tree, oom_kills};
+    return Measures::from_bits(kAlways.bits() | more.bits());
+  };
   switch (detail) {
     case Detail::sampled:
-      return {every_process, every_command, queue_time, cause_samples};
+      return with({memory, cause_samples});
     case Detail::light:
-      return {every_process, every_command, queue_time, cause_samples, call_estimates};
+      return with({memory, cause_samples, call_estimates});
     case Detail::lookups:
-      return {every_process, every_command, queue_time, lookup_counts};
+      return with({memory, lookup_counts});
     case Detail::count:
-      return {every_process, every_command, queue_time, lookup_counts, call_counts};
+      return with({memory, lookup_counts, call_counts});
     case Detail::full:
-      return {every_process, every_command, queue_time, lookup_counts, call_counts, call_times, search_dirs};
+      return with({memory, lookup_counts, call_counts, call_times, search_dirs, files, mappings});
     case Detail::process:
       break;
   }
-  return {every_process, every_command, queue_time};
+  return with({});
 }
 
 Measures measures_of(SourceKind source, Detail detail, bool all_paths) {
   Measures wanted = measures_of(detail);
   if (all_paths) wanted.add(Measure::all_paths);
+  if (!kHasFaultTracepoint) wanted.remove(Measure::mappings);
+  if (source == SourceKind::ptrace) wanted.add(Measure::memory);  // It polls, and so needs no hook.
   return Measures::from_bits(wanted.bits() & abilities_of(source).bits());
 }
 

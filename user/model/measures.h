@@ -33,6 +33,11 @@ enum class Measure : uint8_t {
   all_paths = 7,      // Every path that is looked up, with its hits.
   queue_time = 8,
   call_estimates = 9,  // Every system call, but only in windows of time; see estimates.h.
+  job_tree = 10,       // Which builder started each job, and under which job each builder ran.
+  files = 11,          // What each recipe read, executed and wrote, and why it ran.
+  mappings = 12,       // Samples of where faults happened.
+  memory = 13,         // What the processes held, over time.
+  oom_kills = 14,
 };
 
 class Measures {

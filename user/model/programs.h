@@ -11,6 +11,8 @@ namespace ktrace::inline model {
 
 bool is_make(std::string_view program);
 bool is_ninja(std::string_view program);
+// True of the builders that decide what to run by the times of files.
+bool checks_files(std::string_view program);
 bool is_shell(std::string_view program);
 
 // True if the program hands the work to a daemon or to another host.

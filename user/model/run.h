@@ -49,7 +49,7 @@ struct Failure {
   std::string cwd;
   std::vector<std::string> argv;
   int wait_status = 0;
-  std::optional<bool> oom;  // Not known if SIGKILL ended it or a child of it.
+  std::optional<bool> oom;  // The OOM killer ended it or a child of it. Not every source can tell.
 
   bool operator==(const Failure&) const = default;
 };
@@ -67,7 +67,11 @@ struct Run {
   Measures measured;
   int rules_version = 0;
   int cores = 0;  // That the build could use.
+  std::optional<int64_t> memory_bytes;  // That the build could use.
   Nanos wall{};
+  std::optional<int64_t> peak_memory_bytes;
+  Nanos peak_memory_time{};  // Since the recording began.
+  std::optional<int64_t> oom_kills;
   std::optional<int> wait_status;
   std::optional<Failure> failure;
   Costs costs;

@@ -52,6 +52,8 @@ constexpr auto kMembers = std::to_array<Member>({
     {"mkdirat", Family::create, {0, 1, -1}},
     {"mknod", Family::create, {-1, 0, -1}},
     {"mknodat", Family::create, {0, 1, -1}},
+    {"unlink", Family::remove, {-1, 0, -1}},
+    {"unlinkat", Family::remove, {0, 1, -1}},
     {"execve", Family::exec, {-1, 0, -1}},
     {"execveat", Family::exec, {0, 1, -1}},
     {"exit", Family::exit, {}},

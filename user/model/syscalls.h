@@ -15,7 +15,7 @@ namespace ktrace::inline model {
 
 enum class Abi : uint8_t { native, compat };
 
-enum class Family : uint8_t { none, stat, fstat, open, access, readlink, create, exec, exit };
+enum class Family : uint8_t { none, stat, fstat, open, access, readlink, create, remove, exec, exit };
 
 // Which of a call's arguments are its directory, path and flags; -1 if it has none.
 struct PathArguments {

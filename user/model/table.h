@@ -67,6 +67,8 @@ struct Meta {
   Warnings warnings;
   std::vector<Run> recordings;
   std::optional<Failure> failure;  // Of the first recording that has one.
+  std::optional<int64_t> peak_memory_bytes, oom_kills;
+  std::optional<double> critical_path_s;  // Only where the graph was worked out.
   Conditions conditions, against_conditions;
   std::vector<std::pair<std::string, Value>> extras;  // More keys, for JSON alone.
 

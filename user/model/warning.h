@@ -46,6 +46,9 @@ struct Warning {
     directories_unknown = 32,  // programs
     peaks_unread = 33,         // programs
     still_running = 34,        // processes
+    // The victim's pid and bytes, the build's bytes, the other recipes that were running; the victim's program
+    // and recipe, then the largest of those others. It holds for one segment.
+    oom_kill = 35,
 
     // Of the files that a report reads.
     unfinished = 100,       // whether it is live
@@ -71,6 +74,9 @@ struct Warning {
     recipe_unmatched,   // whether to suggest; the pattern, then the nearest names
     package_unmatched,  // The same.
     rules_unchecked,    // ; the rules
+    not_measured,       // the Measure, whether the recording is of format 1; the source, the level of detail
+    plan_from_ptrace,   //
+    plan_from_failure,  //
 
     // Of `diff` and `compare`.
     build_failed,          //

@@ -56,7 +56,7 @@ std::optional<std::string> read_response_file(const std::string& path, Nanos exe
 
 }  // namespace
 
-attribute::BuildFiles build_files_of_any_user() { return {.response = {}, .piece = read_build_file}; }
+attribute::BuildFiles build_files_of_any_user() { return {{}, read_build_file, cached_real_directory, cached_size}; }
 
 attribute::BuildFiles build_files_as(const std::optional<Identity>& identity) {
   const auto as_user = [&identity](auto read) {
@@ -65,7 +65,7 @@ attribute::BuildFiles build_files_as(const std::optional<Identity>& identity) {
       return read(arguments...);
     };
   };
-  return {.response = as_user(read_response_file), .piece = as_user(read_build_file)};
+  return {as_user(read_response_file), as_user(read_build_file), cached_real_directory, cached_size};
 }
 
 }  // namespace ktrace::record

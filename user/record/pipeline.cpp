@@ -28,6 +28,20 @@ void add_attribution_warnings(Run& run, attribute::Attributor& attributor) {
     run.warnings.push_back({Warning::Kind::peaks_unread, {tracker.unread_peaks()}});
 }
 
+void add_memory(Run& run, const attribute::Attributor& attributor) {
+  if (const auto peak = attributor.memory().peak()) {
+    run.peak_memory_bytes = peak->bytes;
+    run.peak_memory_time = peak->time;
+  }
+  if (run.measured.has(Measure::oom_kills)) run.oom_kills = attributor.oom_kills();
+  std::ranges::copy(attributor.oom_warnings(), std::back_inserter(run.warnings));
+}
+
+attribute::FileScope file_scope_of(const Run& run, const PipelineOptions& options) {
+  using enum attribute::FileScope;
+  return !run.measured.has(Measure::files) || options.for_comparison ? none : run.is_live() ? builds : all;
+}
+
 // Losses and overhead count from the recording's start, but a segment stores only its own.
 Run segment_share(Run totals, const Run& before_segment) {
   for (const auto& [reason, events] : before_segment.lost) totals.lost[reason] -= events;
@@ -55,7 +69,7 @@ void Pipeline::start(Destination& destination) {
   const attribute::BlameOptions blame{run_.measured.has(Measure::search_dirs) && !options_.for_comparison,
                                       run_.measured.has(Measure::all_paths), options_.host.find_mount};
   attributor_.emplace(origin_, std::bind_front(&Pipeline::on_fact, this), options_.host.files, blame,
-                      options_.rules, masker_);
+                      options_.rules, masker_, file_scope_of(run_, options_));
   attributor_->packager().count_packages(options_.counted_packages);
   counts_all_calls_ = !options_.counted_packages.empty() && !run_.is_live();
   if (run_.is_live()) source_->rescan();
@@ -111,7 +125,7 @@ Run Pipeline::commit(bool last) {
 void Pipeline::publish_live_state(bool last) {
   publishing_ = true;
   if (std::exchange(needs_repeat_, false)) attributor_->repeat();
-  attributor_->publish(last);
+  attributor_->publish(source_->now(), last);
   publishing_ = false;
 }
 
@@ -122,6 +136,7 @@ Run Pipeline::totals_at(Nanos now) {
   totals.lost.insert(spool_->losses().begin(), spool_->losses().end());
   if (options_.for_comparison) return totals;
   add_attribution_warnings(totals, *attributor_);
+  add_memory(totals, *attributor_);
   return totals;
 }
 

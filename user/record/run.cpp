@@ -36,6 +36,16 @@ int usable_cores() {
   return cores;
 }
 
+// The host's memory, or the limit of ktrace's cgroup if that is less.
+int64_t usable_memory() {
+  auto bytes = static_cast<uint64_t>(get_phys_pages()) * static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+  for (const auto& [hierarchy, file] : {std::pair{kCgroupV2, "/memory.max"}, {"memory", "/memory.limit_in_bytes"}}) {
+    for (const std::string& folder : own_cgroups(hierarchy))
+      bytes = std::min(bytes, parse_number(line_after(folder + file, "").value_or("")).value_or(bytes));
+  }
+  return static_cast<int64_t>(bytes);
+}
+
 }  // namespace
 
 std::vector<std::string> mask_own_command(const std::vector<std::string>& command, const std::string& cwd,
@@ -64,6 +74,7 @@ Run describe_run(const std::vector<std::string>& command, SourceKind source, con
   track::cut_for_storing(run.command);
   run.rules_version = attribute::kRulesVersion;
   run.cores = usable_cores();
+  run.memory_bytes = usable_memory();
   run.measured = measures_of(source, capture.detail, capture.all_paths);
   return run;
 }

@@ -22,6 +22,15 @@ size_t bytes_of(const Fact& fact) {
   if (const auto* blame = std::get_if<BlameSet>(&fact)) {
     for (const BlameSet::Place& place : blame->places) bytes += sizeof place + place.name.size();
   }
+  if (const auto* use = std::get_if<FileUse>(&fact)) {
+    // Most files that are read are shared with other facts.
+    constexpr size_t kBytesOfOwnFile = 160;
+    bytes += (use->read.capacity() + use->executed.capacity()) * sizeof(SharedFile) +
+             (use->written.size() + use->changed.size()) * kBytesOfOwnFile +
+             use->faults.capacity() * sizeof(FileUse::Faults);
+  }
+  if (const auto* edges = std::get_if<Dependencies>(&fact)) bytes += edges->prerequisites.capacity() * sizeof(Id);
+  if (const auto* curve = std::get_if<MemoryCurve>(&fact)) bytes += curve->points.capacity() * sizeof(MemoryCurve::Point);
   if (const auto* program = std::get_if<Program>(&fact)) {
     for (const std::string& word : program->argv) bytes += sizeof(std::string) + word.size();
   }

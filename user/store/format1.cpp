@@ -22,7 +22,7 @@ std::string image_query(ImageParts parts) {
   return std::string(
              "SELECT id, job, compile, package, tool, start_ns, end_ns, forked, execed, partial, continued, "
              "counters") +
-         (parts == ImageParts::all ? ", parent, program, pid, ppid, cwd, wait_status, calls" : "") +
+         (parts == ImageParts::all ? ", pid, wait_status, parent, program, ppid, cwd, calls" : ", pid, wait_status") +
          " FROM image";
 }
 
@@ -129,6 +129,7 @@ class Format1Reader : public Reader {
   }
 
   Id last_id(FactKind kind) override {
+    if (kind == FactKind::file) return 0;
     constexpr std::array kTables = {"image", "compile", "program"};
     return database_.integer(std::string("SELECT max(id) FROM ") + kTables.at(static_cast<size_t>(kind)));
   }
@@ -146,7 +147,9 @@ class Format1Reader : public Reader {
     run_.source = static_cast<SourceKind>(checked_name(database_, kSourceNames, row.text()));
     run_.detail = static_cast<Detail>(checked_name(database_, kDetailNames, row.text()));
     run_.measured = measures_of(run_.source, run_.detail, row.integer() != 0);
-    run_.measured.remove(Measure::queue_time);
+    for (const Measure later : {Measure::queue_time, Measure::job_tree, Measure::files, Measure::mappings,
+                                Measure::memory, Measure::oom_kills})
+      run_.measured.remove(later);
     run_.command = split_shell_line(row.text());
     run_.rules_version = static_cast<int>(row.integer());
     run_.wall = time(row.integer());
@@ -192,12 +195,12 @@ class Format1Reader : public Reader {
       if (const auto number = static_cast<uint64_t>(counters.next()))
         image.counters.set(counter, static_cast<int64_t>(number - 1));
     }
+    image.pid = static_cast<int>(row.integer());
+    image.wait_status = narrow(row.maybe_integer());
     if (parts == ImageParts::sums) return;
     for (Id* id : {&image.parent, &image.program}) *id = row.integer();
-    image.pid = static_cast<int>(row.integer());
     image.ppid = narrow(row.maybe_integer());
     image.cwd = strings_[row.integer()];
-    image.wait_status = narrow(row.maybe_integer());
     image.calls.clear();
     for (Varints calls(database_, row.text()); !calls.empty();) {
       const Id name = calls.next();

@@ -13,12 +13,12 @@ namespace ktrace::store {
 
 // How much of each image is wanted.
 enum class ImageParts : uint8_t {
-  sums,  // Only its id, tool, job, compile, package, times, marks and counters.
+  sums,  // Not its parent, program, ppid, cwd or calls.
   all,
 };
 
-// The facts that can be read one at a time.
-enum class FactKind : uint8_t { image, compile, program };
+// The facts whose highest id can be asked for.
+enum class FactKind : uint8_t { image, compile, program, file };
 
 class Reader {
  public:
@@ -40,6 +40,12 @@ class Reader {
   virtual void for_each_job(const std::function<void(const Job&)>& visit) = 0;
   virtual void for_each_package(const std::function<void(const Package&)>& visit) = 0;
   virtual void for_each_blame(const std::function<void(const Blame&)>& visit) = 0;
+
+  // A format that lacks these facts has none. Files come in order of their numbers, which count from 1.
+  virtual void for_each_file(const std::function<void(File&&)>& /*visit*/) {}
+  virtual void for_each_file_use(const std::function<void(StoredFileUse&)>& /*visit*/) {}
+  virtual void for_each_dependencies(const std::function<void(const Dependencies&)>& /*visit*/) {}
+  virtual void for_each_memory_curve(const std::function<void(MemoryCurve&)>& /*visit*/) {}
 
   virtual std::optional<Image> image(Id id) = 0;
   virtual std::optional<Compile> compile(Id id) = 0;

@@ -51,11 +51,20 @@ void Recording::join_runs() {
   run_.offset = first.offset;
   run_.overhead.reset();
   run_.lost.clear();
+  run_.peak_memory_bytes = run_.oom_kills = std::nullopt;
+  const auto is_oom = [](const Warning& warning) { return warning.kind == Warning::Kind::oom_kill; };
+  std::erase_if(run_.warnings, is_oom);
   for (const auto& segment : segments_) {
     Run& run = runs_.emplace_back(segment.run());
     run.wall = std::min(run.start + run.wall, period_.until) - std::max(run.start, period_.since);
     cut_ |= run.wall < segment.run().wall;
     run_.finished &= run.finished;
+    if (run.peak_memory_bytes > run_.peak_memory_bytes) {
+      run_.peak_memory_bytes = run.peak_memory_bytes;
+      run_.peak_memory_time = run.peak_memory_time - first.offset;
+    }
+    if (run.oom_kills) run_.oom_kills = run_.oom_kills.value_or(0) + *run.oom_kills;
+    std::ranges::copy_if(run.warnings, std::back_inserter(run_.warnings), is_oom);
     if (run.overhead) run_.overhead = run_.overhead.value_or(Nanos()) + *run.overhead;
     for (const auto& [reason, events] : run.lost) run_.lost[reason] += events;
   }
@@ -97,15 +106,22 @@ void Recording::read_names() {
       const auto [place, added] = places.try_emplace(key, static_cast<uint32_t>(distinct_jobs_.size()));
       if (added) distinct_jobs_.emplace_back(job).id = place->second;
       distinct_jobs_[place->second].slots = std::max(distinct_jobs_[place->second].slots, job.slots);
-      job_places_.emplace_back(job.id, place->second);
+      job_links_.push_back({job.id, job.parent, place->second});
     });
   }
-  std::ranges::stable_sort(job_places_, {}, &std::pair<Id, uint32_t>::first);
+  std::ranges::stable_sort(job_links_, {}, &JobLink::id);
+  const auto is_same = [](const JobLink& one, const JobLink& other) { return one.id == other.id; };
+  job_links_.erase(std::unique(job_links_.begin(), job_links_.end(), is_same), job_links_.end());
+}
+
+const JobLink* Recording::job_link(Id id) const {
+  const auto found = std::ranges::lower_bound(job_links_, id, {}, &JobLink::id);
+  return found != job_links_.end() && found->id == id ? &*found : nullptr;
 }
 
 const Job& Recording::job(Id id) const {
-  const auto found = std::ranges::lower_bound(job_places_, id, {}, &std::pair<Id, uint32_t>::first);
-  return distinct_jobs_[found != job_places_.end() && found->first == id ? found->second : 0];
+  const JobLink* link = job_link(id);
+  return distinct_jobs_[link != nullptr ? link->place : 0];
 }
 
 const Package& Recording::package(Id id) const {
@@ -188,6 +204,37 @@ void Recording::for_each_image(ImageParts parts, const std::function<void(const 
 
 void Recording::for_each_blame(const std::function<void(const Blame&)>& visit) {
   for (SegmentHandle& segment : segments_) segment->for_each_blame(visit);
+}
+
+void Recording::for_each_file(const std::function<void(File&&)>& visit) {
+  for (SegmentHandle& segment : segments_) segment->for_each_file(visit);
+}
+
+void Recording::for_each_file_use(const std::function<void(const StoredFileUse&)>& visit) {
+  Id earlier_files = 0;
+  for (SegmentHandle& segment : segments_) {
+    segment->for_each_file_use([&](StoredFileUse& use) {
+      for (auto* files : {&use.read, &use.executed, &use.written, &use.changed}) {
+        for (Id& file : *files) file += earlier_files - 1;
+      }
+      for (auto& faults : use.faults) faults.mapping += earlier_files - 1;
+      visit(use);
+    });
+    earlier_files += segment->last_id(FactKind::file);
+  }
+}
+
+void Recording::for_each_dependencies(const std::function<void(const Dependencies&)>& visit) {
+  for (SegmentHandle& segment : segments_) segment->for_each_dependencies(visit);
+}
+
+void Recording::for_each_memory_curve(const std::function<void(const MemoryCurve&)>& visit) {
+  for (SegmentHandle& segment : segments_) {
+    segment->for_each_memory_curve([&](MemoryCurve& curve) {
+      for (auto& point : curve.points) point.time -= std::chrono::floor<std::chrono::milliseconds>(run_.offset);
+      visit(curve);
+    });
+  }
 }
 
 // Ids rise through a series, and each segment repeats what is still alive.

@@ -19,6 +19,12 @@ struct Period {
 // What the user named. One file can be complete by itself, but a series is not without its last segment.
 enum class Extent : uint8_t { one_file, series };
 
+// One job as it was recorded, where `Recording::job` gives what it shares with those that are named alike.
+struct JobLink {
+  Id id = 0, parent = 0;
+  uint32_t place = 0;  // Among `Recording::jobs`.
+};
+
 class Recording {
  public:
   // The segments are of one series, in order.
@@ -36,11 +42,21 @@ class Recording {
   // In order of starting.
   void for_each_image(ImageParts parts, const std::function<void(const Image&)>& visit);
   void for_each_blame(const std::function<void(const Blame&)>& visit);
+  // A use gives each file by its place, from 0, in the order in which `for_each_file` gives them. Several may be
+  // versions of one path.
+  void for_each_file(const std::function<void(File&&)>& visit);
+  void for_each_file_use(const std::function<void(const StoredFileUse&)>& visit);
+  void for_each_dependencies(const std::function<void(const Dependencies&)>& visit);
+  // The pieces of one job's curve come in order.
+  void for_each_memory_curve(const std::function<void(const MemoryCurve&)>& visit);
 
   // Jobs that are named alike share one object, whose id is its place among such objects.
   // A job or a package that is missing reads as "(none)", with the id 0.
   [[nodiscard]] const Job& job(Id id) const;
   [[nodiscard]] const std::vector<Job>& jobs() const { return distinct_jobs_; }
+  // In order of id, and so each after its parent.
+  [[nodiscard]] const std::vector<JobLink>& job_links() const { return job_links_; }
+  [[nodiscard]] const JobLink* job_link(Id id) const;
   [[nodiscard]] const Package& package(Id id) const;
   [[nodiscard]] const std::map<Id, Package>& packages() const { return packages_; }
   // Names one run of a package among those of all hosts. Empty for "(none)".
@@ -67,8 +83,7 @@ class Recording {
   std::vector<Run> runs_;
   bool cut_ = false;
   std::vector<Job> distinct_jobs_;
-  std::vector<std::pair<Id, uint32_t>>
-      job_places_;  // Each job's id, in order, and its place in distinct_jobs_.
+  std::vector<JobLink> job_links_;
   std::map<Id, Package> packages_;
   std::map<FactKind, std::vector<Id>> last_ids_;  // The highest id up to each segment.
 };

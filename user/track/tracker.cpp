@@ -35,6 +35,28 @@ uint64_t command_hash(const std::vector<std::string>& whole, const std::vector<s
   return hash_text(text);
 }
 
+// A JVM or a Go program keeps dozens of threads asleep, and their waits add up to many times its life. A process
+// can have been held up only for the part of its life in which it was neither running nor queueing for a CPU.
+// Waits for children come first, since the other threads are mostly idle for the same reason.
+void limit_waits(Image& image, Nanos life) {
+  Counters& counters = image.counters;
+  Nanos left = std::max(life - counters.time(Counter::run_ns) - counters.time(Counter::queue_ns), Nanos());
+  for (const Counter counter : {Counter::child_wait_ns, Counter::wait_ns}) {
+    const Nanos waited = counters.time(counter);
+    if (waited > left) {
+      const double share = to_seconds(left) / to_seconds(waited);
+      Nanos in_calls{}, kept{};
+      for (CallCount& count : image.calls) {
+        if (count.call->waits_for_child != (counter == Counter::child_wait_ns)) continue;
+        in_calls += count.wait;
+        kept += count.wait = std::chrono::floor<Nanos>(count.wait * share);
+      }
+      counters.set(counter, (kept + std::chrono::floor<Nanos>((waited - in_calls) * share)).count());
+    }
+    left -= counters.time(counter);
+  }
+}
+
 }  // namespace
 
 bool cut_for_storing(std::vector<std::string>& argv) {
@@ -71,6 +93,7 @@ Process& Tracker::start(const Event& event) {
 }
 
 Process* Tracker::apply(const Event& event) {
+  now_ = std::max(now_, event.time - origin_);
   Process* known = find(event.process);
   Process& process = known != nullptr ? *known : start(event);
   if (const auto* forked = std::get_if<Forked>(&event.what)) {
@@ -86,10 +109,12 @@ Process* Tracker::apply(const Event& event) {
     process.changed = true;
   } else if (std::holds_alternative<ThreadStarted>(event.what)) {
     ++process.threads;
+    process.had_threads = true;
   } else if (const auto* exited = std::get_if<ThreadExited>(&event.what)) {
     // The connector gives each thread's own status, and a joined thread's 0 can come after the process's.
     if (process.wait_status.value_or(0) == 0) process.wait_status = exited->wait_status;
     ++process.exiting_threads;
+    process.image.oom_killed |= exited->oom == true;
     if (process.image.tool == kUnknownTool && !exited->name.empty()) process.image.tool = exited->name;
   } else if (process.is_ended_by(event)) {
     process.image.end = std::max(event.time - origin_, process.image.start);
@@ -124,6 +149,7 @@ void Tracker::exec(Process& process, const Executed& executed, Nanos time) {
     Image old = image;
     old.end = std::max(time, old.start);
     emit_image(process, std::move(old));
+    process.had_threads = false;
     image.parent = std::exchange(image.id, ++last_image_);
     image.start = time;
     image.forked = image.partial = image.continued = image.replaces = process.execed_earlier = false;
@@ -153,6 +179,7 @@ void Tracker::set_program(Process& process, Program program) {
 void Tracker::emit_image(const Process& process, Image image) const {
   image.forked &= !process.forked_earlier;
   image.execed &= !process.execed_earlier;
+  if (process.had_threads) limit_waits(image, image.end.value_or(now_) - image.start);
   sink_(std::move(image));
 }
 

@@ -26,6 +26,7 @@ struct Process {
   std::string cwd;  // The current directory. The image has the one in which it started.
   int threads = 1;
   int exiting_threads = 0;  // Counted in `threads` too.
+  bool had_threads = false;  // Its current program has had more than one.
   std::optional<int> wait_status;
   std::shared_ptr<const KeptProgram> program;
   bool changed = true;  // Since the image was last sent to the sink.
@@ -75,6 +76,7 @@ class Tracker {
   void emit_image(const Process& process, Image image) const;
 
   Nanos origin_;
+  Nanos now_{};  // Of the latest event.
   FactSink sink_;
   Mask mask_;
   std::unordered_map<ProcessKey, Process> processes_;

@@ -11,7 +11,8 @@ Builder::Builder(const BuilderStart& start, std::string dir)
            .dir = std::move(dir),
            .kind = type_.own_kind,
            .named_by = NamedBy::program,
-           .builder = std::string(type_.name)},
+           .builder = std::string(type_.name),
+           .parent = start.parent_job},
       sink_(start.sink) {
   sink_(Job(own_));
 }
@@ -33,8 +34,10 @@ std::shared_ptr<RecipeCommand> Builder::new_command(Id id) const {
 }
 
 std::shared_ptr<RecipeCommand> Builder::new_command(Id id, std::string_view name, JobKind kind) const {
-  auto command =
-      std::make_shared<RecipeCommand>(RecipeCommand{{.id = id, .dir = own_.dir, .builder = own_.builder}});
+  auto command = std::make_shared<RecipeCommand>(
+      RecipeCommand{.job = {.id = id, .dir = own_.dir, .builder = own_.builder, .parent = own_.id},
+                    .checks = checks_,
+                    .by_make = own_.kind == JobKind::make});
   this->name(*command, name, kind, kind == JobKind::unnamed ? NamedBy::nothing : NamedBy::builder);
   return command;
 }

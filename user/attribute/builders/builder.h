@@ -12,6 +12,8 @@
 
 #include "attribute/build_files.h"
 #include "attribute/failure_rule.h"
+#include "attribute/files/checked_files.h"
+#include "attribute/files/declared_graph.h"
 #include "model/events.h"
 #include "model/facts.h"
 #include "model/source.h"
@@ -39,6 +41,7 @@ struct BuilderType {
 struct BuilderStart {
   const BuilderType& type;
   Id own_job;
+  Id parent_job;  // That of the command under which it runs, or 0.
   const std::string& cwd;
   const Executed* executed;  // Null only for a `names_forks` builder that was first recognised by a fork.
   Nanos time;
@@ -57,6 +60,13 @@ std::shared_ptr<Builder> create_builder(const BuilderStart& start) {
 struct RecipeCommand {
   Job job;
   std::optional<Id> ended_after{};  // The last command that its builder had started when it ended.
+  // The rest is the evidence of why it ran.
+  Nanos start{};
+  int wait_status = 0;
+  std::shared_ptr<const CheckedFiles> checks{};  // Its builder's.
+  bool by_make = false;
+  std::vector<std::string> changed_inputs{};  // The absolute paths of declared inputs that were out of date.
+  bool declares_all = false;                  // No other input can have made the builder run it.
 };
 
 class Builder {
@@ -84,16 +94,19 @@ class Builder {
                              const std::string& /*path*/) {}
   virtual void file_checked(const std::string& /*cwd*/, const std::string& /*path*/) {}
   virtual void logged(std::string_view /*text*/) {}
+  virtual void prerequisites_read(const PrerequisitesRead& /*read*/) {}
 
   // Names the commands that could not be named earlier. No call follows the `last` one.
   virtual void resolve_names(bool /*last*/) {}
 
   [[nodiscard]] const BuilderType& type() const { return type_; }
   [[nodiscard]] const Job& own_job() const { return own_; }
+  [[nodiscard]] CheckedFiles& checks() const { return *checks_; }
 
  protected:
   void set_directory(const std::string& cwd);
   void set_slots(size_t slots);
+  DeclaredGraph& graph() { return graph_; }
   std::shared_ptr<RecipeCommand> new_command(Id id) const;  // With no name.
   std::shared_ptr<RecipeCommand> new_command(Id id, std::string_view name, JobKind kind) const;
   void name(RecipeCommand& command, std::string_view name, JobKind kind,
@@ -103,6 +116,8 @@ class Builder {
   const BuilderType& type_;
   Job own_;
   FactSink sink_;
+  std::shared_ptr<CheckedFiles> checks_ = std::make_shared<CheckedFiles>();
+  DeclaredGraph graph_{own_.id, sink_};
 };
 
 // The directory that a builder's -C options lead to. `flags` are its one-letter options that take no value.

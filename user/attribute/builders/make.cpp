@@ -54,10 +54,18 @@ class Make : public Builder {
   void command_wrote(const std::shared_ptr<RecipeCommand>& command, const std::string& cwd,
                      const std::string& path) override;
   void file_checked(const std::string& cwd, const std::string& path) override;
+  void prerequisites_read(const PrerequisitesRead& read) override;
 
  private:
   [[nodiscard]] bool may_precede_inferred(const RecipeCommand& command) const;
 
+  void declare(RecipeCommand& command, const std::string& target);
+
+  // Of the recipe that is about to start: the names from its target down to the last one that was read, the
+  // prerequisites of each name, and its $?.
+  std::vector<std::string> walk_;
+  std::unordered_map<std::string, std::vector<std::string>, TextHash, std::equal_to<>> prerequisites_;
+  std::vector<std::string> changed_;
   std::string inherited_target_;
   Id last_command_ = 0;
   // These give the last command that had started when a file, or a command's target, was first checked.
@@ -83,7 +91,35 @@ std::shared_ptr<RecipeCommand> Make::start_command(Id id, const std::string& cwd
   last_command_ = id;
   if (!forked.job) return new_command(id);
   if (forked.job->shell_function) return new_command(id, kShellRow, JobKind::shell_call);
-  return new_command(id, as_automatic_variable(forked.job->target), JobKind::target);
+  auto command = new_command(id, as_automatic_variable(forked.job->target), JobKind::target);
+  declare(*command, forked.job->target);
+  return command;
+}
+
+void Make::prerequisites_read(const PrerequisitesRead& read) {
+  for (const auto& [depth, changed, name] : read.entries) {
+    if (depth == 0) {
+      prerequisites_.clear();
+      changed_.clear();
+    }
+    if (static_cast<size_t>(depth) > walk_.size()) continue;  // Its parent was lost.
+    walk_.resize(static_cast<size_t>(depth));
+    if (depth > 0) prerequisites_[walk_.back()].push_back(name);
+    if (changed) changed_.push_back(name);
+    walk_.push_back(name);
+  }
+}
+
+// Only a recipe's first line has been preceded by its prerequisites.
+void Make::declare(RecipeCommand& command, const std::string& target) {
+  if (walk_.empty() || walk_[0] != target) return;
+  graph().recipe_started(target, command.job.id, [this](std::string_view name) {
+    const auto found = prerequisites_.find(name);
+    return found != prerequisites_.end() ? std::span(found->second) : std::span<std::string>();
+  });
+  command.declares_all = true;
+  for (const std::string& name : changed_) command.changed_inputs.push_back(absolute_path(command.job.dir, name));
+  walk_.clear();
 }
 
 void Make::command_executed(RecipeCommand& command, const Executed& executed, const std::string& /*cwd*/) {

@@ -168,6 +168,27 @@ void Ninja::read_log() {
 void Ninja::claim(const Edge& edge, const std::string& output, bool sure) {
   claimed_.insert(output);
   name(*edge.command, output, JobKind::target, sure ? NamedBy::builder : NamedBy::inference);
+  if (manifest_.whole) declare(*edge.command, output);
+}
+
+// The headers are in ninja's own log of dependencies and not in the manifest, so `declares_all` stays false.
+void Ninja::declare(RecipeCommand& command, const std::string& output) {
+  const NinjaManifest::Inputs* inputs = manifest_.inputs_of(output);
+  if (inputs == nullptr) return;
+  graph().recipe_started(output, command.job.id, [this](std::string_view name) {
+    const NinjaManifest::Inputs* found = manifest_.inputs_of(name);
+    return found != nullptr ? std::span(found->names) : std::span<const std::string>();
+  });
+  const CheckedFiles::Check* target = checks().find(absolute_path(own_job().dir, output));
+  if (target == nullptr || !target->first) return;
+  for (const std::string& name : std::span(inputs->names).first(inputs->names.size() - inputs->order_only)) {
+    std::string path = absolute_path(own_job().dir, name);
+    const CheckedFiles::Check* input = checks().find(path);
+    const NinjaManifest::Inputs* own = manifest_.inputs_of(name);
+    const bool always_dirty = own != nullptr && own->phony && own->names.empty();
+    if (input != nullptr && (input->latest ? input->latest > target->first : always_dirty))
+      command.changed_inputs.push_back(std::move(path));
+  }
 }
 
 // The lines of the log that may be this edge's.

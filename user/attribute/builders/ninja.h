@@ -49,6 +49,7 @@ class Ninja : public Builder {
   bool name_by_elimination(const Edge& edge);
   bool name_by_mention(const Edge& edge);
   void claim(const Edge& edge, const std::string& output, bool sure);
+  void declare(RecipeCommand& command, const std::string& output);
   // Once all is written: each edge that succeeded has added its lines to those of earlier runs.
   [[nodiscard]] bool is_of_this_run(const NinjaLog::Entry& entry) const {
     return entry.edge > log_.edges() - successes_;

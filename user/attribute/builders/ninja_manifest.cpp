@@ -76,6 +76,7 @@ class ManifestParser {
       if (exhausted_) break;
       manifest.outputs_by_hash[hash_text(command)].push_back(std::move(edge.first_output));
     }
+    manifest.inputs_by_hash = std::move(inputs_);
     manifest.whole &= !exhausted_;
     return manifest;
   }
@@ -174,18 +175,23 @@ class ManifestParser {
     return paths;
   }
 
-  // build OUTPUTS | IMPLICIT OUTPUTS: RULE INPUTS | OTHER INPUTS
+  // build OUTPUTS | IMPLICIT OUTPUTS: RULE INPUTS | IMPLICIT INPUTS || ORDER-ONLY INPUTS |@ VALIDATIONS
   bool parse_edge(NinjaLexer& lexer, const NinjaScope& scope) {
     const auto outputs = parse_paths(lexer);
     const auto implicit_outputs = lexer.take('|') ? parse_paths(lexer) : std::vector<std::string_view>();
     if ((outputs.empty() && implicit_outputs.empty()) || !lexer.take(':')) return false;
     const std::string_view rule_name = lexer.name();
     const auto inputs = parse_paths(lexer);
+    std::vector<std::string_view> implicit_inputs, order_only;
+    while (lexer.take('|') && !lexer.take('@')) {
+      auto& list = lexer.take('|') ? order_only : implicit_inputs;
+      list = parse_paths(lexer);
+    }
     lexer.value();
     NinjaRule bindings;
     if (!parse_bindings(lexer, bindings)) return false;
     DeclaredEdge edge{scope.rule(rule_name), &scope, {}, {}, {}};
-    if (edge.rule == nullptr) return rule_name == "phony";
+    if (edge.rule == nullptr && rule_name != "phony") return false;
     if (!bindings.empty()) {
       NinjaScope& own = scopes_.emplace_back(NinjaScope{&scope});
       for (const auto& [name, written] : bindings) own.variables[name] = expand(written, scope);
@@ -197,7 +203,15 @@ class ManifestParser {
     std::ranges::transform(outputs, std::back_inserter(edge.outputs), evaluated);
     std::ranges::transform(inputs, std::back_inserter(edge.inputs), evaluated);
     edge.first_output = outputs.empty() ? evaluated(implicit_outputs[0]) : edge.outputs[0];
-    edges_.push_back(std::move(edge));
+    NinjaManifest::Inputs all{edge.inputs, order_only.size(), edge.rule == nullptr};
+    for (const auto* more : {&implicit_inputs, &order_only})
+      std::ranges::transform(*more, std::back_inserter(all.names), evaluated);
+    spend(edge.first_output.size() * (outputs.size() + implicit_outputs.size()));
+    if (exhausted_) return false;
+    for (const std::string& output : edge.outputs) inputs_[hash_text(output)] = {{edge.first_output}};
+    for (const std::string_view output : implicit_outputs) inputs_[hash_text(evaluated(output))] = {{edge.first_output}};
+    inputs_[hash_text(edge.first_output)] = std::move(all);
+    if (edge.rule != nullptr) edges_.push_back(std::move(edge));
     return true;
   }
 
@@ -209,6 +223,7 @@ class ManifestParser {
   std::deque<std::string> texts_;  // Names and rules are views of these.
   std::deque<NinjaScope> scopes_;
   std::deque<DeclaredEdge> edges_;
+  std::unordered_map<uint64_t, NinjaManifest::Inputs> inputs_;
 };
 
 }  // namespace
@@ -216,6 +231,11 @@ class ManifestParser {
 std::span<const std::string> NinjaManifest::outputs_of(std::string_view command) const {
   const auto found = outputs_by_hash.find(hash_text(command));
   return found == outputs_by_hash.end() ? std::span<const std::string>() : found->second;
+}
+
+const NinjaManifest::Inputs* NinjaManifest::inputs_of(std::string_view output) const {
+  const auto found = inputs_by_hash.find(hash_text(output));
+  return found == inputs_by_hash.end() ? nullptr : &found->second;
 }
 
 NinjaManifest read_ninja_manifest(const std::string& dir, const std::string& path, const PieceReader& read,

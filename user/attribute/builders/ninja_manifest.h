@@ -1,4 +1,5 @@
-// What a build.ninja says: the first output of the edge that runs each command, and where the log is kept.
+// What a build.ninja says: the first output of the edge that runs each command, each edge's inputs, and where
+// the log is kept.
 //
 // It evaluates variables, rules, `include` and `subninja` as ninja does, so a command comes out byte for byte
 // as ninja hands it to the shell. Any user can have a live recorder read a manifest, so reading is bounded,
@@ -28,10 +29,20 @@ struct ManifestLimits {
 };
 
 struct NinjaManifest {
+  // An edge's inputs are under its first output. Each of its other outputs has the first as its one input.
+  struct Inputs {
+    std::vector<std::string> names;  // The order-only ones come last.
+    size_t order_only = 0;
+    bool phony = false;
+  };
+
+  // Null if no edge makes `output`.
+  [[nodiscard]] const Inputs* inputs_of(std::string_view output) const;
   // The first output of each edge that runs `command`. It is several if edges share the command.
   [[nodiscard]] std::span<const std::string> outputs_of(std::string_view command) const;
 
   std::unordered_map<uint64_t, std::vector<std::string>> outputs_by_hash;
+  std::unordered_map<uint64_t, Inputs> inputs_by_hash;  // By the hash of the output.
   std::string build_dir;  // Empty if it sets no `builddir`.
   bool whole = false;     // Every file was read to its end, and every command evaluated.
 };

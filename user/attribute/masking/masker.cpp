@@ -158,6 +158,13 @@ void Masker::mask_name(std::string& name) {
   if (!mask_known_in(name) && !named) harmless_names_.add(name, version());
 }
 
+void Masker::mask_file(SharedFile& file) {
+  if (harmless_names_.contains(file->path, version())) return;
+  File masked = *file;
+  mask_name(masked.path);
+  if (masked.path != file->path) file = share(std::move(masked));
+}
+
 void Masker::mask(Fact& fact) {
   const auto mask_names = [this](std::initializer_list<std::string*> names) {
     for (std::string* name : names) mask_name(*name);
@@ -174,6 +181,14 @@ void Masker::mask(Fact& fact) {
   } else if (auto* blame = std::get_if<BlameSet>(&fact)) {
     mask_name(blame->tool);
     for (BlameSet::Place& place : blame->places) mask_name(place.name);
+  } else if (auto* use = std::get_if<FileUse>(&fact)) {
+    for (auto* files : {&use->read, &use->executed, &use->written, &use->changed}) {
+      for (SharedFile& file : *files) mask_file(file);
+    }
+    for (FileUse::Faults& faults : use->faults) {
+      mask_name(faults.tool);
+      mask_file(faults.mapping);
+    }
   }
 }
 

@@ -57,6 +57,7 @@ class Masker {
   bool learn_secret(std::string_view value, const std::string& cwd);
   void learn_unknown(std::string_view value, bool named, const std::string& cwd);
   [[nodiscard]] bool may_be_secret(std::string_view value, const std::string& cwd) const;
+  void mask_file(SharedFile& file);
   void note_stored(std::string_view text);
   // The last step for a word of a command: masks the remembered values, and notes the tokens that are left.
   void finish_word(std::string& word);

@@ -1,5 +1,7 @@
 #include "capture/bpf/decoder.h"
 
+#include <unistd.h>
+
 #include <cstddef>
 #include <cstring>
 #include <ranges>
@@ -24,6 +26,13 @@ std::string path_from_leaf(std::string_view components) {
   const auto pieces = split(components, '\0');
   for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece) path.append("/").append(*piece);
   return path.empty() ? "/" : path;
+}
+
+MemoryHeld memory_held(const kt_memory& memory) {
+  static const auto page_bytes = static_cast<__u64>(sysconf(_SC_PAGESIZE));
+  const auto bytes = [](__u64 pages) { return static_cast<int64_t>(static_cast<__u32>(pages) * page_bytes); };
+  return MemoryHeld::of(bytes(memory.anonymous), bytes(memory.tables), bytes(memory.shared),
+                        bytes(memory.anonymous_at_fork), bytes(memory.faults_since_fork));
 }
 
 size_t sums_bytes(const kt_lookup_sums& table) {
@@ -84,7 +93,7 @@ void Decoder::decode(std::string_view record) {
     case KT_RECORD_CWD:
       return decode_cwd(event_, text);
     case KT_RECORD_CHECKED_PATH:
-      return emit(header, FileTouched{false, std::string(text)});
+      return decode_check(event_, text);
     case KT_RECORD_WRITTEN_PATH:
       return emit(header, FileTouched{true, std::string(text)});
     case KT_RECORD_LOG_LINE:
@@ -94,6 +103,14 @@ void Decoder::decode(std::string_view record) {
     case KT_RECORD_STEP:
       malformed_ += steps_.add(event_.step, text) ? 0 : 1;
       return;
+    case KT_RECORD_FILE:
+      return decode_file(event_, text);
+    case KT_RECORD_NAME:
+      return decode_name(event_, text);
+    case KT_RECORD_MEMORY:
+      return emit(header, memory_held(event_.memory));
+    case KT_RECORD_PREREQUISITES:
+      return decode_prerequisites(header, text);
     case KT_RECORD_LOOKUP_SUMS:
       return decode_sums(record);
     case KT_RECORD_USAGE:
@@ -166,6 +183,64 @@ void Decoder::decode_lookup(const kt_event& event, std::string_view text) {
   emit(event.header, std::move(looked));
 }
 
+void Decoder::decode_check(const kt_event& event, std::string_view text) {
+  FileTouched checked{false, std::string(text)};
+  if (event.check.outcome == KT_MISS) checked.outcome = Outcome::miss;
+  if (event.check.outcome == KT_HIT)
+    checked = {false, std::string(text), Outcome::hit, Nanos(event.check.modified_ns), event.check.size_bytes};
+  emit(event.header, std::move(checked));
+}
+
+void Decoder::decode_file(const kt_event& event, std::string_view text) {
+  using How = FilesUsed::How;
+  static_assert(KT_FILE_WRITTEN == int{static_cast<uint8_t>(How::written)} &&
+                KT_FILE_MAPPED == int{static_cast<uint8_t>(How::faulted)});
+  const kt_file& version = event.file;
+  if (version.use > KT_FILE_MAPPED) {
+    ++malformed_;
+    return;
+  }
+  const auto how = static_cast<How>(version.use);
+  const bool cut = has(event.header, KT_TEXT_CUT);
+  File file{path_from_leaf(text), version.size_bytes, version.inode, Nanos(version.modified_ns)};
+  // Shared anonymous memory and a memfd are files in no folder.
+  if (cut || text.empty()) file = {std::string(cut ? kUnknownMapping : kAnonymousMapping)};
+  const SharedFile shared = how == How::faulted || is_stored_file(file.path) ? share(std::move(file)) : nullptr;
+  if (how != How::written) {
+    steps_.add_file(version.id, shared, how);
+  } else if (shared) {
+    emit(event.header, FilesUsed{{{shared, how}}});
+  }
+}
+
+void Decoder::decode_name(const kt_event& event, std::string_view text) {
+  static_assert(KT_NAME_MOVED_AWAY == int{static_cast<uint8_t>(NameChanged::Change::moved_away)});
+  const size_t end = text.find('\0');
+  if (end == std::string_view::npos || event.name.change > KT_NAME_REMOVED) {
+    ++malformed_;
+    return;
+  }
+  NameChanged changed{static_cast<NameChanged::Change>(event.name.change), std::string(text.substr(0, end)), {}};
+  if (event.name.from_descriptor != 0)
+    changed.base = has(event.header, KT_TEXT_CUT) ? "" : path_from_leaf(text.substr(end + 1));
+  emit(event.header, std::move(changed));
+}
+
+void Decoder::decode_prerequisites(const kt_header& header, std::string_view text) {
+  constexpr size_t kHeadBytes = 2;
+  PrerequisitesRead read;
+  for (size_t end = 0; !text.empty(); text.remove_prefix(end + 1)) {
+    end = text.find('\0', kHeadBytes);
+    if (end == std::string_view::npos) {
+      ++malformed_;
+      return;
+    }
+    read.entries.push_back({static_cast<uint8_t>(text[0]), text[1] != 0,
+                            std::string(text.substr(kHeadBytes, end - kHeadBytes))});
+  }
+  emit(header, std::move(read));
+}
+
 void Decoder::decode_cwd(const kt_event& event, std::string_view text) {
   std::string cwd = has(event.header, KT_TEXT_CUT) ? "" : path_from_leaf(text);
   steps_.add_cwd(event.cwd.fingerprint, cwd);
@@ -188,13 +263,15 @@ void Decoder::decode_sums(std::string_view record) {
 }
 
 void Decoder::emit_sums(const kt_lookup_sums& table, std::span<const kt_lookup_sum> sums) {
-  LookupsSummed summed = steps_.read(table.cwd, sums);
+  FilesUsed files;
+  LookupsSummed summed = steps_.read(table.cwd, sums, files);
   const auto correct = [this](LookupsSummed::Sum& sum, int64_t calls) {
     sum.cpu = usage_.corrected(static_cast<__u64>(sum.cpu.count()), static_cast<__u64>(calls));
   };
   for (auto& search : summed.searches) correct(search, search.times * search.step->misses);
   for (auto& file : summed.files) correct(file, file.times);
-  emit(table.header, std::move(summed));
+  if (!summed.searches.empty() || !summed.files.empty()) emit(table.header, std::move(summed));
+  if (!files.uses.empty()) emit(table.header, std::move(files));
 }
 
 std::optional<kt_usage> Decoder::read_usage(std::string_view record) {
@@ -212,7 +289,7 @@ void Decoder::decode_usage(std::string_view record) {
   const kt_header& header = usage->header;
   if (has(header, KT_USAGE_EXIT)) {
     exiting_.insert_or_assign(usage->thread, *usage);
-    return emit(header, ThreadExited{usage->wait_status});
+    return emit(header, ThreadExited{usage->wait_status, "", has(header, KT_USAGE_OOM)});
   }
   const auto exited = exiting_.extract(usage->thread);
   emit(header, usage_.read(exited ? with_teardown(exited.mapped(), *usage) : *usage));

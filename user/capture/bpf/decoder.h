@@ -40,6 +40,10 @@ class Decoder {
   void decode_fork(const kt_event& event, std::string_view text);
   void decode_exec(const kt_event& event, std::string_view text);
   void decode_lookup(const kt_event& event, std::string_view text);
+  void decode_check(const kt_event& event, std::string_view text);
+  void decode_file(const kt_event& event, std::string_view text);
+  void decode_name(const kt_event& event, std::string_view text);
+  void decode_prerequisites(const kt_header& header, std::string_view text);
   void decode_cwd(const kt_event& event, std::string_view text);
   void decode_sums(std::string_view record);
   void emit_sums(const kt_lookup_sums& table, std::span<const kt_lookup_sum> sums);

@@ -58,8 +58,8 @@ constexpr std::array<kt_make_function, 2> kFunctions = {KT_CHILD_EXECUTE_JOB, KT
 // Attaches both uprobes with one uprobe_multi link, which Linux 6.6 and later detach far sooner than two perf
 // events. libbpf 1.1 does not know this kind of link, so the request is built by hand.
 Fd attach_multi_uprobe(bpf_program* program, const std::string& path,
-                       const std::array<uint64_t, 2>& offsets) {
-  const std::array<uint64_t, 2> cookies = {kFunctions[0], kFunctions[1]};
+                       const std::array<uint64_t, 2>& offsets, uint64_t version) {
+  const std::array<uint64_t, 2> cookies = {kFunctions[0] + version, kFunctions[1] + version};
   const struct {
     int program, target;
     uint32_t attach_type, flags;
@@ -193,6 +193,8 @@ MakeProbes::Probed* MakeProbes::probe(const std::string& path, pid_t namespace_p
   const auto execute = function_offset(elf.get(), "child_execute_job");
   const auto environment = function_offset(elf.get(), "target_environment");
   if (!execute || !environment) return &probed;
+  // --shuffle came with a new member in `struct dep`.
+  const uint64_t version = function_offset(elf.get(), "shuffle_set_mode") ? KT_MAKE_SINCE_4_4 : 0;
 
   const Fd copy = namespace_pid != 0 ? reopen_on_cloned_mount(file, namespace_pid) : Fd();
   const std::string name = descriptor_path(copy ? copy : file);
@@ -201,12 +203,12 @@ MakeProbes::Probed* MakeProbes::probe(const std::string& path, pid_t namespace_p
   std::array<uint64_t, 2> offsets{};
   offsets[KT_CHILD_EXECUTE_JOB] = *execute;
   offsets[KT_TARGET_ENVIRONMENT] = *environment;
-  probed.shared_link = attach_multi_uprobe(probes_.multi_uprobe_program(), name, offsets);
+  probed.shared_link = attach_multi_uprobe(probes_.multi_uprobe_program(), name, offsets, version);
   if (probed.shared_link) return &probed;
   for (const kt_make_function function : kFunctions) {
     bpf_uprobe_opts options{};
     options.sz = sizeof options;
-    options.bpf_cookie = function;
+    options.bpf_cookie = function + version;
     Link link(bpf_program__attach_uprobe_opts(probes_.uprobe_program(), -1, name.c_str(),
                                               offsets.at(function), &options));
     if (!link) {

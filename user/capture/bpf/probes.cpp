@@ -43,6 +43,8 @@ kt_role role_of(const Syscall& call) {
       return KT_ROLE_READLINK;
     case Family::create:
       return KT_ROLE_CREATE;
+    case Family::remove:
+      return KT_ROLE_REMOVE;
     case Family::exec:
       return KT_ROLE_EXEC;
     case Family::exit:
@@ -50,6 +52,12 @@ kt_role role_of(const Syscall& call) {
     default:
       return call.name == "write" ? KT_ROLE_WRITE : call.name == "writev" ? KT_ROLE_WRITEV : KT_ROLE_NONE;
   }
+}
+
+kt_form form_of(const Syscall& call) {
+  if (call.name.starts_with("rename")) return KT_FORM_RENAME;
+  if (call.name.starts_with("mkdir")) return KT_FORM_MKDIR;
+  return call.name == "statx" ? KT_FORM_STATX : KT_FORM_USUAL;
 }
 
 static_assert(KT_CAUSES == kCauses.size() && KT_CAUSE_IO == int{static_cast<uint8_t>(Cause::io)} &&
@@ -74,6 +82,7 @@ void fill_settings(kt_settings& settings, const CaptureOptions& options, const s
           static_cast<__u8>(call.arguments.flags),
           static_cast<__u8>(call.arguments.flags_by_pointer),
           static_cast<__u8>(call.cause),
+          static_cast<__u8>(form_of(call)),
           {}};
     }
   }
@@ -85,7 +94,9 @@ void fill_settings(kt_settings& settings, const CaptureOptions& options, const s
   settings.only_own_user = has_file_capabilities() ? 1 : 0;
   settings.ring_bytes =
       options.ring_bytes != 0 ? options.ring_bytes : scaled_by_cpus(256 << 10, 8 << 20, 64 << 20);
-  settings.step_buckets = scaled_by_cpus(256, 4 << 10, 64 << 10);
+  settings.id_buckets = scaled_by_cpus(512, 8 << 10, 128 << 10);
+  settings.page_bytes = static_cast<__u32>(sysconf(_SC_PAGESIZE));
+  settings.memory = measures_of(options.detail).has(Measure::memory) ? 1 : 0;
   settings.timed = measures_of(options.detail).has(Measure::call_times) ? 1 : 0;
   settings.all_paths = options.all_paths ? 1 : 0;
   settings.wake_per_event = options.wake_per_event ? 1 : 0;
@@ -191,7 +202,7 @@ Probes::Probes(const CaptureOptions& options, const std::optional<Scope>& scope)
   read_kernel_types(*skeleton_, kernel_types);
   fill_settings(skeleton_->rodata->settings, options, scope);
   bpf_map__set_max_entries(skeleton_->maps.ring, ring_bytes());
-  bpf_map__set_max_entries(skeleton_->maps.sent_steps, skeleton_->rodata->settings.step_buckets);
+  bpf_map__set_max_entries(skeleton_->maps.sent_ids, skeleton_->rodata->settings.id_buckets);
 
   const auto table = program_table(*skeleton_, options, scope.has_value());
   static_assert(std::tuple_size_v<decltype(table)> == sizeof skeleton_->progs / sizeof(bpf_program*),

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "capture/procfs/program.h"
+#include "capture/ptrace/files.h"
 
 namespace ktrace::capture {
 namespace {
@@ -33,13 +34,13 @@ bool looked_up_a_path(Family family, bool variant) {
 }
 
 // For a call of the open family. The only one without flags is creat.
-bool opens_to_write(const Tracee& tracee, const Syscall& call) {
-  if (call.arguments.flags < 0) return true;
+uint64_t open_flags(const Tracee& tracee, const Syscall& call) {
+  if (call.arguments.flags < 0) return O_CREAT | O_WRONLY | O_TRUNC;
   uint64_t flags = argument(tracee, call.arguments.flags);
   if (call.arguments.flags_by_pointer &&
       !read_memory(tracee.tid, flags, std::as_writable_bytes(std::span(&flags, 1))))
-    return false;
-  return (flags & (O_CREAT | O_TRUNC)) != 0;
+    return 0;
+  return flags;
 }
 
 struct WriteBuffer {
@@ -111,6 +112,7 @@ void CallReader::leave(Tracee& tracee, int64_t result) {
   const bool variant = is_variant(tracee, call, result);
   if (measures_.has(Measure::search_dirs) && looked_up_a_path(call.family, variant))
     maybe_send_lookup(tracee, call, result);
+  if (measures_.has(Measure::files) && result >= 0) send_file_use(tracee, call, result);
   if (!variant && (measures_.has(Measure::call_counts) || is_lookup(call.family)))
     maybe_send_touched_path(tracee, call, result);
   if (measures_.has(Measure::call_counts)) maybe_send_message(tracee, call, result);
@@ -189,13 +191,43 @@ void CallReader::maybe_send_touched_path(const Tracee& tracee, const Syscall& ca
   const TracedProcess& process = *tracee.process;
   const auto wrote = [&] {
     return result >= 0 &&
-           (call.family == Family::open ? opens_to_write(tracee, call) : call.family == Family::create);
+           (call.family == Family::open ? (open_flags(tracee, call) & (O_CREAT | O_TRUNC)) != 0 : call.family == Family::create);
   };
-  if (process.make ? call.family != Family::stat : !process.under_make || !wrote()) return;
-  std::string path = read_path(tracee, call);
-  if (path.empty() || (directory_of(tracee, call) != AT_FDCWD && !path.starts_with('/'))) return;
+  const bool check = call.family == Family::stat;
+  const bool explains = check && process.checks_files && measures_.has(Measure::files);
+  if (!explains && (process.make ? !check : !process.under_make || !wrote())) return;
+  FileTouched touched{!check, read_path(tracee, call)};
+  if (touched.path.empty() || (directory_of(tracee, call) != AT_FDCWD && !touched.path.starts_with('/'))) return;
+  if (explains) read_check(tracee, call, result, touched);
   update_directory(tracee);
-  sink_(process.event(FileTouched{!process.make, std::move(path)}));
+  sink_(process.event(std::move(touched)));
+}
+
+void CallReader::maybe_send_file(const Tracee& tracee, std::string_view link, FilesUsed::How how) {
+  if (SharedFile file = measures_.has(Measure::files) ? read_open_file(tracee.tid, link) : nullptr)
+    sink_(tracee.process->event(FilesUsed{{{std::move(file), how}}}));
+}
+
+// For a call that has succeeded.
+void CallReader::send_file_use(const Tracee& tracee, const Syscall& call, int64_t result) {
+  using enum NameChanged::Change;
+  const auto send_name = [&](PathArguments where, NameChanged::Change change) {
+    NameChanged changed{change, read_string(tracee.tid, argument(tracee, where.path), PATH_MAX).value_or(""), {}};
+    if (changed.path.empty()) return;
+    const int dir = where.dir < 0 ? AT_FDCWD : static_cast<int>(argument(tracee, where.dir));
+    if (dir != AT_FDCWD) changed.base = read_directory(tracee.tid, "fd/" + std::to_string(dir));
+    update_directory(tracee);
+    sink_(tracee.process->event(std::move(changed)));
+  };
+  if (call.family == Family::open) {
+    const bool writes = (open_flags(tracee, call) & O_ACCMODE) != O_RDONLY;
+    maybe_send_file(tracee, "fd/" + std::to_string(result), writes ? FilesUsed::How::written : FilesUsed::How::read);
+  } else if (call.family == Family::remove) {
+    send_name(call.arguments, removed);
+  } else if (call.family == Family::create) {
+    if (call.name.starts_with("rename")) send_name(call.arguments.dir < 0 ? PathArguments{-1, 0} : PathArguments{0, 1}, moved_away);
+    send_name(call.arguments, call.name.starts_with("mkdir") ? made_directory : created);
+  }
 }
 
 }  // namespace ktrace::capture

@@ -22,6 +22,8 @@ class CallReader {
 
   void update_directory(const Tracee& tracee, bool force = false);
 
+  // `link` is one of /proc/PID.
+  void maybe_send_file(const Tracee& tracee, std::string_view link, FilesUsed::How how);
   // Takes the usage that has not been reported yet.
   UsageDelta take_used(TracedProcess& process) const;
 
@@ -35,6 +37,7 @@ class CallReader {
   void count(TracedProcess& process, const Syscall& call, bool failed, bool variant) const;
   void maybe_send_lookup(const Tracee& tracee, const Syscall& call, int64_t result);
   void maybe_send_touched_path(const Tracee& tracee, const Syscall& call, int64_t result);
+  void send_file_use(const Tracee& tracee, const Syscall& call, int64_t result);
   void maybe_send_message(const Tracee& tracee, const Syscall& call, int64_t written);
   std::string read_path(const Tracee& tracee, const Syscall& call);
 

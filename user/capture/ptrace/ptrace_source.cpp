@@ -18,6 +18,8 @@ constexpr size_t kWakeBytes = 1 << 20;
 size_t bytes_of(const Event& event) {
   size_t bytes = sizeof event;
   if (const auto* lookup = std::get_if<LookedUp>(&event.what)) bytes += lookup->path.size();
+  if (const auto* files = std::get_if<FilesUsed>(&event.what)) bytes += sizeof(File) + files->uses[0].file->path.size();
+  if (const auto* changed = std::get_if<NameChanged>(&event.what)) bytes += changed->path.size();
   if (const auto* logged = std::get_if<Logged>(&event.what)) bytes += logged->text.size();
   if (const auto* executed = std::get_if<Executed>(&event.what)) {
     for (const std::string& word : executed->argv) bytes += sizeof(std::string) + word.size();
@@ -37,7 +39,8 @@ struct SharedState {
 
   // Half the buffer is reserved for the events that counts and names depend on.
   void push(Event&& event) {
-    const bool lookup = std::holds_alternative<LookedUp>(event.what);
+    const bool lookup = std::holds_alternative<LookedUp>(event.what) || std::holds_alternative<FilesUsed>(event.what) ||
+                        std::holds_alternative<NameChanged>(event.what);
     if (waiting_bytes > kMaxWaitingBytes / (lookup ? 2 : 1)) {
       ++(lookup ? dropped_lookups : dropped);
       return;
@@ -99,6 +102,7 @@ class PtraceSource final : public Source {
     std::unique_lock lock(shared_->mutex);
     if (shared_->failure) std::rethrow_exception(shared_->failure);
     if (last) shared_->tracer->report_live();
+    shared_->tracer->poll_memory();
     eventfd_t ignored = 0;
     eventfd_read(shared_->wake.get(), &ignored);
     std::vector<Event> events = std::exchange(shared_->waiting, {});

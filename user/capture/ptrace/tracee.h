@@ -15,6 +15,9 @@ struct TracedProcess {
   bool execed = false;
   bool threaded = false;  // The process has started a thread.
   bool make = false, under_make = false;
+  bool checks_files = false;
+  int64_t bytes_at_fork = 0, reported_bytes = 0;
+  std::optional<bool> oom_killed{};
   std::string cwd{};
   bool cwd_stale = false;
   UsageDelta used{};  // Not yet reported.

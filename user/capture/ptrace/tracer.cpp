@@ -157,6 +157,7 @@ void Tracer::stopped(Tracee& tracee, int status) {
     case PTRACE_EVENT_EXIT:
       note_peak(tracee);
       note_io(tracee);
+      at_exit(tracee);
       // If another thread is in an exec, the leader's end will not be reported.
       if (tracee.tid == tracee.process->pid && tracee.process->threaded) note_queue_time(tracee);
       break;
@@ -186,6 +187,30 @@ void Tracer::at_call(Tracee& tracee) {
     // The last chance to read this program's peak memory. Before a first exec, the memory is the parent's.
     if (tracee.call->family == Family::exec && tracee.process->execed) note_peak(tracee);
   }
+}
+
+// What is left of a killed process's memory says nothing of what it held.
+void Tracer::at_exit(const Tracee& tracee) {
+  TracedProcess& process = *tracee.process;
+  unsigned long wait_status = 0;
+  ptrace(PTRACE_GETEVENTMSG, tracee.tid, 0, &wait_status);
+  if (wait_status != SIGKILL && process.execed) report_memory(process);
+}
+
+void Tracer::report_memory(TracedProcess& process) {
+  if (const auto held = process.started ? read_memory_change(process) : std::nullopt) sink_(process.event(*held));
+}
+
+// The tracer waits meanwhile, so this takes at most a twentieth of the time.
+void Tracer::poll_memory() {
+  constexpr std::chrono::milliseconds kShortestPeriod(20);
+  const Nanos start = monotonic_now();
+  if (start < next_poll_) return;
+  oom_counter_.forget_old_kills();
+  for (auto& [tid, tracee] : tracees_) {
+    if (tid == tracee.process->pid) report_memory(*tracee.process);
+  }
+  next_poll_ = start + std::max<Nanos>(kShortestPeriod, 20 * (monotonic_now() - start));
 }
 
 void Tracer::forked(const Tracee& parent) {
@@ -249,8 +274,11 @@ Tracee& Tracer::executed(pid_t pid) {
   Executed program = stat ? read_program(pid, *stat, options_) : Executed{};
   process.execed = true;
   process.make = is_make(base_name(program.path)) || is_make(program.file_name);
+  process.checks_files = process.make || checks_files(base_name(program.path));
+  process.reported_bytes = 0;
   calls_.update_directory(tracee, true);
   sink_(process.event(std::move(program)));
+  calls_.maybe_send_file(tracee, "exe", FilesUsed::How::executed);
   return tracee;
 }
 
@@ -267,7 +295,8 @@ void Tracer::ended(Tracee& tracee, int wait_status) {
   calls_.abandon(tracee);
   note_queue_time(tracee);
   if (tracee.tid == process.pid) forward_usage(process, read_stat(process.pid));
-  sink_(process.event(ThreadExited{wait_status}));
+  if (wait_status == SIGKILL && !process.oom_killed) process.oom_killed = oom_counter_.claim_kill();
+  sink_(process.event(ThreadExited{wait_status, "", wait_status == SIGKILL ? process.oom_killed : false}));
   sink_(process.event(ThreadGone{}));
   const pid_t tid = tracee.tid;  // A copy, since the entry holds the tracee.
   tracees_.erase(tid);

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "capture/ptrace/calls.h"
+#include "capture/ptrace/memory.h"
 
 namespace ktrace::capture {
 
@@ -24,6 +25,8 @@ class Tracer {
 
   // Reports what the live processes have used so far.
   void report_live();
+  // Reports what they hold, if it is time to. Any thread may call this, but not during another call.
+  void poll_memory();
 
   [[nodiscard]] Losses losses() const { return calls_.losses(); }
 
@@ -32,6 +35,8 @@ class Tracer {
   void stopped(Tracee& tracee, int status);
   void ended(Tracee& tracee, int wait_status);
   void at_call(Tracee& tracee);
+  void at_exit(const Tracee& tracee);
+  void report_memory(TracedProcess& process);
   void forked(const Tracee& parent);
   Tracee& executed(pid_t pid);
   Tracee& adopt(pid_t tid, const Tracee* creator, bool thread);
@@ -45,6 +50,8 @@ class Tracer {
   std::unordered_map<pid_t, Tracee> tracees_;
   std::unordered_set<pid_t> early_;  // Threads seen before their creator's fork or clone event.
   ProcessKey last_key_ = kFirstProcess;
+  OomCounter oom_counter_;
+  Nanos next_poll_{};
   size_t stops_since_round_ = 0;
   int waits_before_spin_ = 0, backoff_ = 0;
 };

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "store/format2/graph_packing.h"
 #include "store/format2/packing.h"
 #include "store/format2/rows.h"
 #include "store/formats.h"
@@ -65,7 +66,8 @@ class Format2Reader : public Reader {
   void check_all() override {
     check(name_tables());
     check(std::array{&table<ImageRow>().untyped(), &table<BlameRow>().untyped(), &table<JobRow>().untyped(),
-                     &table<PackageRow>().untyped()});
+                     &table<PackageRow>().untyped(), &table<FileUseRow>().untyped(), &table<DependenciesRow>().untyped(),
+ &table<MemoryRow>().untyped(), &file_table()});
   }
 
   void for_each_image(ImageParts parts, const std::function<bool(Image&)>& visit) override {
@@ -89,6 +91,40 @@ class Format2Reader : public Reader {
     database_.release_memory();
   }
 
+  void for_each_file(const std::function<void(File&&)>& visit) override {
+    Id files = 0;
+    file_table().scan([&](Cells cells) {
+      if (cells.size() < 4 || cells[0].number != ++files) throw database_.damaged("a file is missing");
+      visit({std::string(cells[1].bytes), cells[2].is_null() ? std::nullopt : std::optional(cells[2].number),
+             static_cast<uint64_t>(cells[3].number)});
+      return true;
+    });
+  }
+
+  void for_each_file_use(const std::function<void(StoredFileUse&)>& visit) override {
+    StoredFileUse use;
+    table<FileUseRow>().scan([&](const FileUseRow& row) {
+      unpack_file_use(database_, strings_, file_table().last_id(), row, use);
+      visit(use);
+    });
+  }
+
+  void for_each_dependencies(const std::function<void(const Dependencies&)>& visit) override {
+    Dependencies dependencies;
+    table<DependenciesRow>().scan([&](const DependenciesRow& row) {
+      unpack_dependencies(database_, row, dependencies);
+      visit(dependencies);
+    });
+  }
+
+  void for_each_memory_curve(const std::function<void(MemoryCurve&)>& visit) override {
+    MemoryCurve curve;
+    table<MemoryRow>().scan([&](const MemoryRow& row) {
+      unpack_memory(database_, row, curve);
+      visit(curve);
+    });
+  }
+
   std::optional<Image> image(Id id) override {
     auto row = table<ImageRow>().find(id);
     return row ? std::optional(std::move(unpacked(*row, ImageParts::all))) : std::nullopt;
@@ -102,6 +138,7 @@ class Format2Reader : public Reader {
   }
 
   Id last_id(FactKind kind) override {
+    if (kind == FactKind::file) return file_table().last_id();
     return kind == FactKind::image     ? table<ImageRow>().untyped().last_id()
            : kind == FactKind::compile ? table<CompileRow>().untyped().last_id()
                                        : table<ProgramRow>().untyped().last_id();
@@ -113,6 +150,8 @@ class Format2Reader : public Reader {
     auto& table = std::get<std::optional<TypedTable<Row>>>(tables_);
     return table ? *table : table.emplace(database_, manifest_, strings_);
   }
+
+  const TableReader& file_table() { return file_table_ ? *file_table_ : file_table_.emplace(database_, manifest_, kFileTable); }
 
   std::array<const TableReader*, 3> name_tables() {
     return {&string_table_, &table<ProgramRow>().untyped(), &table<CompileRow>().untyped()};
@@ -158,6 +197,7 @@ class Format2Reader : public Reader {
   }};
   Unpacker unpacker_{database_, strings_};
   WithAllRows<LazyTables> tables_;
+  std::optional<TableReader> file_table_;
   Run run_;
 };
 

@@ -17,6 +17,8 @@
 namespace ktrace::store::format2 {
 
 inline constexpr std::string_view kStringTable = "string", kStringColumns = "value TEXT";
+// Each version of a file has a row, whose id is its number in a set of files.
+inline constexpr std::string_view kFileTable = "file", kFileColumns = "path TEXT, size_bytes INT, inode INT";
 
 // A blob that many rows may have alike. It is either in `string`, or in the row itself. A row that may yet be
 // replaced keeps its own, so that its earlier versions leave nothing behind.
@@ -80,7 +82,7 @@ struct PackageRow : Package {
 };
 
 inline constexpr std::array kImageMarks = {&Image::forked, &Image::execed, &Image::partial,
-                                           &Image::continued};
+                                           &Image::continued, &Image::oom_killed};
 
 // `wall` is stored for `end`, since it is shorter. The others stand for `cwd` and `calls`.
 struct ImageRow : Image {
@@ -96,6 +98,28 @@ struct BlameRow {
   Id id = 0, job = 0, package = 0;
   std::string tool;
   PackedList places{};
+};
+
+// The next three are never replaced, and the writer numbers them.
+struct FileUseRow {
+  static constexpr std::string_view kTable = "file_use";
+  Id id = 0, job = 0, package = 0;
+  Staleness staleness = Staleness::unknown;
+  bool guessed = false;
+  SharedBlob common_reads{};
+  std::string other_reads{}, executed{}, written{}, changed{}, faults{};
+};
+
+struct DependenciesRow {
+  static constexpr std::string_view kTable = "dependencies";
+  Id id = 0, builder = 0, job = 0;
+  std::string prerequisites{};
+};
+
+struct MemoryRow {
+  static constexpr std::string_view kTable = "memory";
+  Id id = 0, job = 0, package = 0;
+  std::string points{};
 };
 
 // `io.value` is a number, or text that is stored in the row. `io.name` is text that is stored in `string`.
@@ -119,6 +143,10 @@ void columns(auto& io, RunRow& row) {
   io.value("overhead_ns", run.overhead);
   io.value("finished", run.finished);
   io.value("rotated", run.rotated);
+  io.value("memory_bytes", run.memory_bytes);
+  io.value("peak_memory_bytes", run.peak_memory_bytes);
+  io.value("peak_memory_ns", run.peak_memory_time);
+  io.value("oom_kills", run.oom_kills);
   for (const auto& [name, field] : kCostFields) io.value(name, run.costs.*field);
 }
 
@@ -154,6 +182,7 @@ void columns(auto& io, JobRow& row) {
   io.choice("named_by", row.named_by, NamedBy::inference);
   io.name("builder", row.builder);
   io.value("slots", row.slots);
+  io.value("parent", row.parent);
 }
 
 void columns(auto& io, CompileRow& row) {
@@ -201,10 +230,35 @@ void columns(auto& io, BlameRow& row) {
   io.blob("times", row.places.times);
 }
 
+void columns(auto& io, FileUseRow& row) {
+  io.value("job", row.job);
+  io.value("package", row.package);
+  io.choice("staleness", row.staleness, Staleness::changed);
+  io.value("guessed", row.guessed);
+  io.value("common_reads", row.common_reads);
+  io.blob("other_reads", row.other_reads);
+  io.blob("executed", row.executed);
+  io.blob("written", row.written);
+  io.blob("changed", row.changed);
+  io.blob("faults", row.faults);
+}
+
+void columns(auto& io, DependenciesRow& row) {
+  io.value("builder", row.builder);
+  io.value("job", row.job);
+  io.blob("prerequisites", row.prerequisites);
+}
+
+void columns(auto& io, MemoryRow& row) {
+  io.value("job", row.job);
+  io.value("package", row.package);
+  io.blob("points", row.points);
+}
+
 // Instantiates a template with the row of every table.
 template <template <typename...> typename Template>
 using WithAllRows = Template<RunRow, LossRow, WarningRow, FailureRow, ProgramRow, JobRow, CompileRow,
-                             PackageRow, ImageRow, BlameRow>;
+                             PackageRow, ImageRow, BlameRow, FileUseRow, DependenciesRow, MemoryRow>;
 
 // The statements that make the documented views.
 std::string views_sql();

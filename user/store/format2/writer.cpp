@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "base/text.h"
+#include "store/format2/graph_packing.h"
 #include "store/format2/packing.h"
 #include "store/format2/rows.h"
 
@@ -26,9 +27,9 @@ Database create_recording(const std::string& path) {
   Database database(path, Database::Use::write);
   database.execute("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY");
   if (database.integer("PRAGMA user_version") != 0) return database;
-  database.execute(fmt::format("BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}{}{}{} COMMIT",
+  database.execute(fmt::format("BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}{}{}{}{} COMMIT",
                                kApplicationId, kFormatVersion, create_manifest_sql(),
-                               create_table_sql(kStringTable, kStringColumns), AllTables::create_sql(),
+                               create_table_sql(kStringTable, kStringColumns), create_table_sql(kFileTable, kFileColumns), AllTables::create_sql(),
                                views_sql()));
   return database;
 }
@@ -37,15 +38,19 @@ Database create_recording(const std::string& path) {
 
 class Writer::Tables {
  public:
-  explicit Tables(const Database& database) : strings_(database), manifest_(database) {
+  explicit Tables(const Database& database) : strings_(database, kStringTable), files_(database, kFileTable), manifest_(database) {
     for (const std::string_view name : AllTables::kNames)
       all_.push_back(&fact_tables_.emplace_back(database, std::string(name)));
     all_.push_back(&strings_.table());
+    all_.push_back(&files_.table());
   }
 
   void put(const Program& program) { put_row(packer_.pack(program)); }
   void put(const Image& image) { put_row(packer_.pack(image)); }
   void put(const BlameSet& set) { put_row(packer_.pack(set)); }
+  void put(const FileUse& use) { append_row(file_packer_.pack(use)); }
+  void put(const Dependencies& dependencies) { append_row(pack_dependencies(dependencies)); }
+  void put(const MemoryCurve& curve) { append_row(pack_memory(curve)); }
   void put(const Job& job) { put_row(JobRow{job}); }
   void put(const Compile& compile) { put_row(CompileRow{compile}); }
   void put(const Package& package) { put_row(PackageRow{package}); }
@@ -75,6 +80,7 @@ class Writer::Tables {
     for (TableWriter* each : all_) each->rolled_back();
     manifest_.rolled_back();
     strings_.forget();
+    files_.forget();
   }
 
  private:
@@ -89,8 +95,15 @@ class Writer::Tables {
     table<Row>().put(encoder_.encode(row));
   }
 
-  StringTable strings_;
+  template <typename Row>
+  void append_row(Row row) {
+    row.id = table<Row>().extent().last_id + 1;
+    put_row(std::move(row));
+  }
+
+  StringTable strings_, files_;
   Packer packer_{strings_};
+  FileUsePacker file_packer_{strings_, files_};
   RowEncoder encoder_{strings_};
   ManifestWriter manifest_;
   std::deque<TableWriter> fact_tables_;

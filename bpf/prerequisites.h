@@ -1,0 +1,81 @@
+// Reads a target's prerequisites from GNU make's memory, as its recipe starts.
+//
+// Each `struct file` has a list of `struct dep`, and each of those points to another file. A prerequisite whose
+// own recipe did not run, such as a phony `all`, still passes on the order of those below it. So the walk goes
+// down, but through each file only once. A source or a header is left out unless make found it changed.
+#pragma once
+
+#include "sent_ids.h"
+
+enum make_version { MAKE_4_2, MAKE_4_3, MAKE_4_4 };
+
+// The places of members, in words.
+enum { FILE_NAME = 0, FILE_DEPS = 3, FILE_RECIPE = 4, FILE_WORDS = 5, DEP_NEXT = 0, DEP_WORDS = 6 };
+enum { DEP_CHANGED = 1 << 8, DEP_ORDER_ONLY = 1 << 9 };
+enum { MAX_LINKS = 1 << 20, ENTRY_HEAD_BYTES = 2, FULL_RECORD = KT_CHUNK_BYTES - KT_PATH_BYTES - 8 };
+
+// A make that starts itself anew has another sequence, and perhaps the same addresses.
+static __always_inline bool is_first_visit(const struct scratch* walk, __u64 file) {
+  const __u64 id = mix(walk->from, file) | 1;
+  __u64* bucket = bucket_of(id);
+  if (!bucket || was_sent(bucket, mark_of(id))) return false;
+  note_sent(bucket, mark_of(id));
+  return true;
+}
+
+static __always_inline void append_prerequisite(struct scratch* walk, __u64 depth, bool changed, __u64 name) {
+  const __u64 length = walk->length;
+  if (length >= FULL_RECORD) return;
+  char* entry = walk->event.text + length;
+  entry[0] = (char)depth;
+  entry[1] = changed;
+  const long copied = bpf_probe_read_user_str(entry + ENTRY_HEAD_BYTES, KT_PATH_BYTES, (const void*)name);
+  if (copied > 0) walk->length = length + ENTRY_HEAD_BYTES + (__u64)copied;
+}
+
+static long follow_one_link(__u64 round, struct scratch** context) {
+  struct scratch* walk = *context;
+  __u64 depth = walk->depth;
+  barrier_var(depth);
+  if (depth >= KT_PREREQUISITE_DEPTH) return 1;
+  __u64 link[DEP_WORDS], file[FILE_WORDS];
+  if (!walk->links[depth] || bpf_probe_read_user(link, sizeof link, (const void*)walk->links[depth]) != 0) {
+    walk->depth = depth - 1;
+    return 0;
+  }
+  walk->links[depth] = link[DEP_NEXT];
+  const __u64 address = walk->make_version == MAKE_4_2 ? link[3] : link[2];
+  const __u64 flags = walk->make_version == MAKE_4_4 ? link[5] : link[4];
+  if (bpf_probe_read_user(file, sizeof file, (const void*)address) != 0) return 0;
+  const bool changed = depth == 0 && (flags & (DEP_CHANGED | DEP_ORDER_ONLY)) == DEP_CHANGED;
+  if (!changed && !file[FILE_DEPS] && !file[FILE_RECIPE]) return 0;
+  append_prerequisite(walk, depth + 1, changed, file[FILE_NAME]);
+  if (walk->length >= FULL_RECORD) {
+    send_event(&walk->event, walk->length);
+    walk->length = 0;
+  }
+  if (file[FILE_DEPS] && is_first_visit(walk, address) && depth + 1 < KT_PREREQUISITE_DEPTH) {
+    walk->depth = depth + 1;
+    walk->links[(depth + 1) % KT_PREREQUISITE_DEPTH] = file[FILE_DEPS];
+  }
+  return 0;
+}
+
+VERIFIED_ONCE send_prerequisites(struct kt_task* state, __u32 make_version) {
+  struct scratch* walk = scratch_of(SCRATCH_MAKE);
+  __u64 file[FILE_WORDS];
+  if (!state || !walk || bpf_probe_read_user(file, sizeof file, (const void*)state->target) != 0) return 0;
+  walk->from = state->usage.thread << 32 | state->usage.sequence;
+  if (!has_room_for_lookups()) {
+    count_loss(KT_LOSS_LOOKUP);
+    return 0;
+  }
+  if (!is_first_visit(walk, state->target)) return 0;  // A later line of the recipe.
+  begin_event(&walk->event, KT_RECORD_PREREQUISITES, state);
+  walk->length = walk->depth = 0;
+  walk->make_version = make_version;
+  walk->links[0] = file[FILE_DEPS];
+  append_prerequisite(walk, 0, false, file[FILE_NAME]);
+  bpf_loop(MAX_LINKS, follow_one_link, &walk, 0);
+  return send_event(&walk->event, walk->length);
+}

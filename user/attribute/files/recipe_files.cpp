@@ -1,0 +1,79 @@
+#include "attribute/files/recipe_files.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+
+namespace ktrace::attribute {
+namespace {
+
+// Keeps the last version of each path. The order of hashes is the same in every run.
+void drop_repeats(std::vector<SharedFile>& files) {
+  std::vector<std::pair<uint64_t, size_t>> keys;
+  keys.reserve(files.size());
+  for (const SharedFile& file : files) keys.emplace_back(hash_bytes(file->path), keys.size());
+  std::ranges::sort(keys);
+  std::vector<SharedFile> distinct;
+  distinct.reserve(files.size());
+  for (size_t at = 0; at < keys.size(); ++at) {
+    if (at + 1 == keys.size() || keys[at + 1].first != keys[at].first)
+      distinct.push_back(std::move(files[keys[at].second]));
+  }
+  files = std::move(distinct);
+}
+
+}  // namespace
+
+void RecipeFiles::add(const FilesUsed::Use& use, const std::string& tool) {
+  constexpr size_t kFewFiles = 1024;
+  using enum FilesUsed::How;
+  if (use.how == written) {
+    // Its size is not known until it has been written.
+    names_[use.file->path] = {share({use.file->path, std::nullopt, use.file->inode})};
+  } else if (use.how == read || use.how == executed) {
+    (use.how == read ? read_ : executed_).push_back(use.file);
+    if (read_.size() + executed_.size() < 2 * distinct_reads_ + kFewFiles) return;
+    drop_repeats(read_);
+    drop_repeats(executed_);
+    distinct_reads_ = read_.size() + executed_.size();
+  } else {
+    FileUse::Faults& faults = faults_[{tool, use.file.get()}];
+    if (!faults.mapping) faults = {tool, use.file};
+    (use.how == faulted ? faults.samples : faults.timed) += use.times;
+    faults.timed_cpu += use.cpu;
+  }
+}
+
+SharedFile RecipeFiles::remove(const std::string& path) {
+  const auto name = names_.find(path);
+  if (name == names_.end()) return nullptr;
+  return std::exchange(name->second.file, nullptr);
+}
+
+void RecipeFiles::create(std::string path, bool is_directory, const File* moved) {
+  SharedFile file = share({path, std::nullopt, moved != nullptr ? moved->inode : 0});
+  names_[std::move(path)] = {std::move(file), is_directory};
+}
+
+bool RecipeFiles::has_made(std::string_view path) const {
+  const auto name = names_.find(path);
+  return name != names_.end() && name->second.file;
+}
+
+std::vector<SharedFile> RecipeFiles::take_inputs(std::vector<SharedFile>& files) const {
+  drop_repeats(files);
+  std::erase_if(files, [this](const SharedFile& file) { return names_.contains(file->path); });
+  return std::move(files);
+}
+
+void RecipeFiles::move_to(FileUse& use) {
+  use.read = take_inputs(read_);
+  use.executed = take_inputs(executed_);
+  for (const auto& [path, name] : names_) {
+    if (name.file && !name.is_directory) use.written.push_back(name.file);
+  }
+  for (auto& [key, faults] : faults_) use.faults.push_back(std::move(faults));
+  std::ranges::sort(use.faults, {}, [](const FileUse::Faults& each) { return std::tie(each.tool, each.mapping->path); });
+}
+
+}  // namespace ktrace::attribute

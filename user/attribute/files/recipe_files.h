@@ -1,0 +1,46 @@
+// The files of one recipe, gathered while it runs.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/events.h"
+#include "model/facts.h"
+
+namespace ktrace::attribute {
+
+class RecipeFiles {
+ public:
+  // Of a use that is a fault, `tool` is the program that had it.
+  void add(const FilesUsed::Use& use, const std::string& tool);
+
+  // These take absolute paths. `moved` is the file that a rename has just taken from another name, or null.
+  void create(std::string path, bool is_directory, const File* moved);
+  // Gives the file if this recipe wrote it, and otherwise null.
+  SharedFile remove(const std::string& path);
+
+  // Whether the recipe left that file or directory behind.
+  [[nodiscard]] bool has_made(std::string_view path) const;
+  // A measure of the memory that this takes.
+  [[nodiscard]] size_t entries() const { return read_.size() + executed_.size() + names_.size() + faults_.size(); }
+
+  // Fills in the lists of files and of faults. What the recipe wrote itself does not count as read.
+  void move_to(FileUse& use);
+
+ private:
+  struct Name {
+    SharedFile file;  // Null once it has been removed.
+    bool is_directory = false;
+  };
+
+  std::vector<SharedFile> take_inputs(std::vector<SharedFile>& files) const;
+
+  std::vector<SharedFile> read_, executed_;
+  size_t distinct_reads_ = 0;  // When repeats were last dropped.
+  std::map<std::string, Name, std::less<>> names_;  // All that the recipe ever wrote.
+  std::map<std::pair<std::string, const File*>, FileUse::Faults> faults_;
+};
+
+}  // namespace ktrace::attribute
