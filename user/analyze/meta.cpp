@@ -11,6 +11,8 @@ void add_run(Meta& meta, const Run& run, std::span<const Run> files, const std::
     meta.recordings.push_back(file);
   }
   if (!meta.failure) meta.failure = run.failure;
+  meta.peak_memory_bytes = std::max(meta.peak_memory_bytes, run.peak_memory_bytes);
+  if (run.oom_kills) meta.oom_kills = meta.oom_kills.value_or(0) + *run.oom_kills;
   if (run.overhead) meta.overhead_s = meta.overhead_s.value_or(0) + to_seconds(*run.overhead);
   meta.complete &= run.finished && run.lost.empty();
   if (!run.finished) warn({Warning::Kind::unfinished, {run.is_live()}});
@@ -20,6 +22,19 @@ void add_run(Meta& meta, const Run& run, std::span<const Run> files, const std::
     warn({Warning::Kind::events_lost, {events, static_cast<int64_t>(reason)}});
   }
   std::ranges::for_each(run.warnings, warn);
+}
+
+bool warn_unless_measured(const store::Recordings& recordings, Measure measure, Meta& meta) {
+  bool any = false;
+  for (const auto& recording : recordings) {
+    if (recording->run().measured.has(measure)) {
+      any = true;
+    } else {
+      meta.warnings.push_back(lack_of(measure, recording->run()));
+      if (recordings.size() > 1) meta.warnings.back().label = recording->path();
+    }
+  }
+  return any;
 }
 
 Meta meta_of(const store::Recordings& recordings) {

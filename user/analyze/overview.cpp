@@ -43,6 +43,7 @@ Overview overview_of(const store::Recordings& recordings, const Query& query,
   Meta meta = recipes.table.meta;
   packages.finish(meta);
   const size_t rows = recipes.rows->size();
+  const auto highest = std::ranges::max_element(timelines, {}, [](const Timeline& each) { return each.run.peak_memory_bytes; });
   return {.recipes = recipes.table,
           .has_named_recipes = rows > 1 || (rows == 1 && recipes.rows->labels(0).name.name != kNoRow),
           .totals = packages.total(),
@@ -50,7 +51,8 @@ Overview overview_of(const store::Recordings& recordings, const Query& query,
           .compiles = summary_of_compiles(compiles),
           .findings = findings(recordings),
           .core_use = core_use_of(timelines),
-          .critical_path = summary_of(path_stages_of(timelines))};
+          .critical_path = summary_of(path_stages_of(timelines)),
+          .at_peak = highest != timelines.end() ? highest->at_peak : std::vector<MemoryHolder>()};
 }
 
 Totals totals_of(const store::Recordings& recordings, const Query& query) {

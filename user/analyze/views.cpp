@@ -16,9 +16,13 @@ std::shared_ptr<CostRows> by_images(const ViewInput& input, Meta& meta) {
   return sum_images(input, make_grouping(), meta);
 }
 
+std::shared_ptr<CostRows> by_recipe(const ViewInput& input, Meta& meta) {
+  return sum_images(input, group_by_recipe(input), meta);
+}
+
 // The views of cost come first.
 constexpr auto kViews = std::to_array<View>({
-    {"recipe", by_images<group_by_recipe>},
+    {"recipe", by_recipe},
     {"package", by_images<group_by_package>},
     {"compile", by_images<group_by_compile>},
     {"tool", by_images<group_by_tool>},
@@ -28,6 +32,11 @@ constexpr auto kViews = std::to_array<View>({
     {"path", by_path},
     {.name = "chain", .tabulate = by_critical_path},
     {.name = "idle", .tabulate = by_idle},
+    {.name = "critical", .tabulate = by_longest_path},
+    {.name = "mapping", .tabulate = by_mapping},
+    {.name = "file", .tabulate = by_file},
+    {.name = "trigger", .tabulate = by_trigger},
+    {.name = "tree", .tabulate = by_tree},
 });
 
 // People are then shown these warnings in place of the table's headings.
@@ -83,12 +92,21 @@ CostResult cost_report(const ViewInput& input) {
   return result;
 }
 
-Table report(const store::Recordings& recordings, const Query& query) {
+Table report(const store::Recordings& recordings, const Query& query, std::shared_ptr<GraphCache> graphs) {
   const View& view = view_named(query.view);
-  if (view.add_up != nullptr) return cost_report({recordings, query}).table;
-  Table table = view.tabulate(recordings, query);
-  explain_no_rows(table, recordings, query);
-  show_sort_column(table, query);
+  if (query.depth && view.tabulate != by_tree) throw Error("--depth is for --by tree", "leave it out, or add --by tree");
+  if (!graphs) graphs = std::make_shared<GraphCache>();
+  Table table;
+  if (view.add_up != nullptr) {
+    table = cost_report({recordings, query, {}, query.for_people ? nullptr : graphs}).table;
+  } else {
+    table = view.tabulate({recordings, query, {}, graphs});
+    if (table.size == 0 && std::ranges::count(table.meta.warnings, Warning::Kind::not_measured, &Warning::kind) > 0) table.notable = 0;
+    explain_no_rows(table, recordings, query);
+    show_sort_column(table, query);
+  }
+  if (recordings.size() != 1 || query.for_people) return table;
+  if (const auto& path = graphs->longest_path_of(recordings[0])) table.meta.critical_path_s = path->length_s;
   return table;
 }
 

@@ -1,6 +1,7 @@
 // The views of `ktrace report`. To add one, write its function and give it a row in views.cpp.
 #pragma once
 
+#include "analyze/graph/graph_cache.h"
 #include "analyze/views/cost_rows.h"
 #include "analyze/views/image_scan.h"
 
@@ -11,8 +12,8 @@ struct View {
   std::string_view name;
   // A view of cost, whose rows `diff` can compare. The function may add warnings to the Meta.
   std::shared_ptr<CostRows> (*add_up)(const ViewInput&, Meta&) = nullptr;
-  // A view of wall time, whose rows differ with each run.
-  Table (*tabulate)(const store::Recordings&, const Query&) = nullptr;
+  // Any other view.
+  Table (*tabulate)(const ViewInput&) = nullptr;
 };
 
 std::span<const View> views();
@@ -20,7 +21,8 @@ std::span<const View> views_of_cost();
 // Throws if there is none.
 const View& view_named(std::string_view name);
 
-Table report(const store::Recordings& recordings, const Query& query);
+// Several reports of the same recordings can share their `graphs`.
+Table report(const store::Recordings& recordings, const Query& query, std::shared_ptr<GraphCache> graphs = nullptr);
 
 // The same, with the typed rows. Only for a view of cost.
 CostResult cost_report(const ViewInput& input);
@@ -28,7 +30,12 @@ CostResult cost_report(const ViewInput& input);
 std::shared_ptr<CostRows> by_syscall(const ViewInput& input, Meta& meta);
 std::shared_ptr<CostRows> by_dir(const ViewInput& input, Meta& meta);
 std::shared_ptr<CostRows> by_path(const ViewInput& input, Meta& meta);
-Table by_critical_path(const store::Recordings& recordings, const Query& query);
-Table by_idle(const store::Recordings& recordings, const Query& query);
+Table by_critical_path(const ViewInput& input);
+Table by_idle(const ViewInput& input);
+Table by_mapping(const ViewInput& input);
+Table by_file(const ViewInput& input);
+Table by_trigger(const ViewInput& input);
+Table by_tree(const ViewInput& input);
+Table by_longest_path(const ViewInput& input);
 
 }  // namespace ktrace::analyze

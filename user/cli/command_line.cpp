@@ -1,5 +1,6 @@
 #include "cli/command_line.h"
 
+#include "base/units.h"
 #include "capture/helper/sudo.h"
 #include "cli/help.h"
 #include "cli/options.h"
@@ -71,6 +72,9 @@ CLI::App* add_report(CLI::App& app, ReportArguments& arguments) {
   add_query(report, arguments.query);
   report.add_option("--sort", arguments.query.sort, "Order by this heading, or key of the JSON rows")
       ->type_name("KEY");
+  report.add_option("--depth", arguments.query.depth, "With --by tree, go only so many levels down")
+      ->type_name("N")
+      ->check(CLI::Range(0, 1000).description(""));
   add_table_options(report, arguments.table, {"html"});
   return &report;
 }
@@ -80,6 +84,37 @@ CLI::App* add_findings(CLI::App& app, FindingsArguments& arguments) {
   add_input(findings, arguments.input);
   add_table_options(findings, arguments.table);
   return &findings;
+}
+
+CLI::App* add_why(CLI::App& app, WhyArguments& arguments) {
+  CLI::App& why = *app.add_subcommand("why", "Say why one recipe ran, when it could start, and what it cost");
+  why.add_option("TARGET", arguments.target, "A recipe's name, a glob, or a file that it wrote")->required();
+  add_input(why, arguments.input);
+  add_table_options(why, arguments.table);
+  return &why;
+}
+
+CLI::App* add_plan(CLI::App& app, PlanArguments& arguments) {
+  constexpr size_t kMostJobs = 1'000'000, kMostRows = 256;
+  analyze::PlanRequest& request = arguments.request;
+  CLI::App& plan = *app.add_subcommand("plan", "Simulate a build with other numbers of jobs and cores, and find the best -j");
+  plan.add_option("FILE", arguments.file, "A recording of one build (default: the last run here)");
+  plan.add_option("--jobs", request.jobs, "A row for each of these (default: a spread that takes in the best)")
+      ->type_name("N,...")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(size_t{1}, kMostJobs).description(""));
+  plan.add_option("--cores", request.cores, "The host's cores (default: as recorded)")
+      ->type_name("N")
+      ->check(CLI::Range(size_t{1}, kMostJobs).description(""));
+  add_parsed(plan, "--memory", request.memory_bytes, parse_bytes, "a size, such as 512M or 16G",
+             "The memory that the build must fit in (default: as recorded)")
+      ->type_name("SIZE");
+  plan.callback([&request] {
+    if (request.jobs.size() > kMostRows) throw CLI::ValidationError("--jobs takes at most 256 numbers");
+  });
+  add_table_options(plan, arguments.table);
+  return &plan;
 }
 
 CLI::App* add_diff(CLI::App& app, DiffArguments& arguments) {
@@ -193,6 +228,8 @@ std::vector<Subcommand> add_subcommands(CLI::App& app, const std::vector<std::st
   add_command(add_record, wrapping(run_record), kCaptures);
   add_command(add_report, run_report);
   add_command(add_findings, run_findings);
+  add_command(add_why, run_why);
+  add_command(add_plan, run_plan);
   add_command(add_diff, run_diff);
   add_command(add_runs, run_runs);
   add_command(add_live, run_live, kCaptures);

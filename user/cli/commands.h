@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analyze/graph/plan.h"
 #include "analyze/query.h"
 #include "bench/bench.h"
 #include "cli/manual.h"
@@ -69,6 +70,20 @@ struct FindingsArguments {
 };
 
 int run_findings(const FindingsArguments& arguments);
+
+struct WhyArguments {
+  std::string target;
+  Input input;
+  TableArguments table;
+};
+int run_why(const WhyArguments& arguments);
+
+struct PlanArguments {
+  std::string file;  // Empty for the last run here.
+  analyze::PlanRequest request;
+  TableArguments table;
+};
+int run_plan(const PlanArguments& arguments);
 
 struct DiffArguments {
   std::string old_file, new_file;  // Both empty for the last two runs here.

@@ -3,6 +3,7 @@
 #include "analyze/timeline/timeline.h"
 #include "analyze/timeline/views.h"
 #include "analyze/views.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "render/html/page.h"
@@ -19,7 +20,8 @@ void print_page(const store::Recordings& recordings, const ReportArguments& argu
   check_table_output(arguments.table);
   const analyze::Query& query = arguments.query;
   const auto view = [&](const std::string& name) {
-    return analyze::Query{name, query.recipe, query.package};
+    return analyze::Query{.view = name, .recipe = query.recipe, .package = query.package,
+ .depth = name == "tree" ? query.depth : std::nullopt, .for_people = true};
   };
   const Totals totals = analyze::totals_of(recordings, query);
   if (std::max(totals.processes, totals.execs) > int64_t{kMaxPageProcesses}) {
@@ -32,14 +34,18 @@ void print_page(const store::Recordings& recordings, const ReportArguments& argu
     sort_key = sorted.columns[analyze::sort_column(sorted, query.sort)].key;
   }
 
+  const auto graphs = std::make_shared<analyze::GraphCache>();
   render::Page page{
-      {}, analyze::timelines_of(recordings, query), {}, query.view, sort_key, arguments.table.top};
+      {}, analyze::timelines_of(recordings, query, graphs.get()), {}, query.view, sort_key, arguments.table.top};
   page.filtered = query.is_filtered();
   page.overview = analyze::overview_of(recordings, query, page.timelines);
   page.tables = {analyze::critical_path_table(page.timelines, {}, view("chain")),
                  analyze::idle_table(page.timelines, {}, view("idle"))};
   for (const char* name : {"syscall", "dir", "path"})
     page.tables.push_back(analyze::report(recordings, view(name)));
+  for (const char* name : {"critical", "mapping", "file", "trigger", "tree"}) {
+    if (name == query.view) page.tables.push_back(analyze::report(recordings, view(name), graphs));
+  }
   write_output(arguments.table, FileAccess::owner, [&](std::ostream& out) { render::write_page(out, page); });
 }
 
@@ -50,7 +56,9 @@ int run_report(const ReportArguments& arguments) {
   if (arguments.table.format == "html") {
     print_page(recordings, arguments);
   } else {
-    print_table(analyze::report(recordings, arguments.query), arguments.table);
+    analyze::Query query = arguments.query;
+    query.for_people = has_word("text markdown", arguments.table.format) && query.sort.empty();
+    print_table(analyze::report(recordings, query), arguments.table);
   }
   return 0;
 }

@@ -94,11 +94,14 @@ std::span<const Metric> metrics() {
   return all;
 }
 
-std::optional<Nanos> kernel_time(const Totals& totals) {
-  static const Formula formula = kernel_nanoseconds();
-  static const Context none;
-  const auto time = evaluate(formula, totals, none);
-  return time ? std::optional(Nanos(std::llround(*time))) : std::nullopt;
+std::optional<Nanos> kernel_time(const Counters& counters) {
+  Counters sum;  // Which cannot overflow.
+  for (const CauseInfo& cause : kCauses) {
+    const auto time = counters[cause.counter];
+    if (!time) return std::nullopt;
+    sum.add(Counter::run_ns, *time);
+  }
+  return sum.time(Counter::run_ns);
 }
 
 }  // namespace ktrace::inline model

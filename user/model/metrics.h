@@ -31,6 +31,7 @@ std::span<const Metric> metrics();
 inline const Metric& metric_of(MetricId id) { return metrics()[static_cast<size_t>(id)]; }
 
 // kernel_s, or nothing if some cause was not timed.
-std::optional<Nanos> kernel_time(const Totals& totals);
+std::optional<Nanos> kernel_time(const Counters& counters);
+inline std::optional<Nanos> kernel_time(const Totals& totals) { return kernel_time(totals.counters); }
 
 }  // namespace ktrace::inline model

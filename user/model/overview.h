@@ -5,6 +5,7 @@
 
 #include "model/findings.h"
 #include "model/metrics.h"
+#include "model/timeline.h"
 #include "model/wall_time.h"
 
 namespace ktrace::inline model {
@@ -28,6 +29,7 @@ struct Overview {
   Findings findings;
   CoreUse core_use;
   CriticalPathSummary critical_path;
+  std::vector<MemoryHolder> at_peak{};  // Of the recording that has the highest.
 
   [[nodiscard]] const Meta& meta() const { return recipes.meta; }
   [[nodiscard]] Value total(MetricId metric) const { return metric_of(metric).of(totals, context); }

@@ -86,4 +86,11 @@ struct Run {
   bool operator==(const Run&) const = default;
 };
 
+// Says why a recording lacks a measure. Format 1 is the only one with no queue time.
+inline Warning lack_of(Measure measure, const Run& run) {
+  return {Warning::Kind::not_measured,
+          {static_cast<int64_t>(measure), run.measured.has(Measure::queue_time) ? 0 : 1},
+          {std::string(name_of(run.source)), std::string(name_of(run.detail))}};
+}
+
 }  // namespace ktrace::inline model

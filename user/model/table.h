@@ -83,7 +83,7 @@ struct Section {
 };
 
 // What people are told below a table: a text, or facts that render words.
-using Legend = std::variant<std::string, CriticalPathSummary, IdleSummary>;
+using Legend = std::variant<std::string, CriticalPathSummary, IdleSummary, PlanSummary>;
 
 struct Table {
   std::string view;

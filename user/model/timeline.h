@@ -23,11 +23,12 @@ struct Span {
 // Why a span of the critical path began when it did. The last two are known from timing alone.
 enum class After : uint8_t {
   parent,  // The span is the first thing that its parent started.
-  input,   // The span's command names the previous span's target.
+  input,   // The span depends on the previous one, or its command names that one's target.
+  order,   // A script ran the previous span, and then this one.
   slot,    // As many recipes were running as ever did, until the previous span ended.
   timing,  // The previous span was the last to end.
 };
-inline constexpr auto kAfterNames = std::to_array<std::string_view>({"parent", "input", "slot", "timing"});
+inline constexpr auto kAfterNames = std::to_array<std::string_view>({"parent", "input", "order", "slot", "timing"});
 
 constexpr std::string_view name_of(After after) { return kAfterNames.at(static_cast<size_t>(after)); }
 constexpr bool is_inferred(After after) { return after >= After::slot; }
@@ -45,12 +46,18 @@ struct Load {
   std::vector<double> busy_cores, kernel_cores, recipes;
   bool cpu_known = false, kernel_known = false;
   std::vector<double> queued_threads{};  // Ready to run, but waiting for a CPU. Empty if not measured.
+  std::vector<double> memory_bytes{};    // The most in each step, and no average. Empty if not measured.
 };
 
 struct IdleStretch {
   Nanos start{}, end{};
   double busy_cores = 0;
   size_t span = kNoSpan;  // What the build was mostly waiting for.
+};
+
+struct MemoryHolder {
+  std::string recipe;
+  int64_t bytes = 0;
 };
 
 struct Timeline {
@@ -61,6 +68,8 @@ struct Timeline {
   Load load;
   std::vector<IdleStretch> idle;
   Context context;
+  std::optional<double> longest_path_s;  // Through the graph.
+  std::vector<MemoryHolder> at_peak;     // The largest first.
 
   // These read the recording, and keep it open. The wanted images come in order of starting, and each has
   // its end only if that was seen.

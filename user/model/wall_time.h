@@ -24,10 +24,22 @@ struct CriticalPathSummary {
   };
 
   std::vector<Wait> longest;  // The few recipes that the build waited longest for, the longest first.
+  std::optional<double> unlimited_s{};  // The length of the graph's longest path.
   double length_s = 0;
   double inferred_s = 0;  // The part that is known from timing alone.
   double shared_s = 0;    // The part in which the cores or the job slots were full.
   double kernel_s = 0;    // An upper bound.
+};
+
+// What the rows of `ktrace plan` rest on.
+struct PlanSummary {
+  std::optional<size_t> best_jobs{};  // Nothing if no number of jobs fits.
+  std::optional<int64_t> memory_bytes{};
+  double recorded_wall_s = 0, critical_path_s = 0;
+  size_t recorded_jobs = 0;
+  int recorded_cores = 0;
+  int64_t recipes = 0, guessed_edges = 0;
+  int64_t undeclared = 0;  // Recipes whose builder did not tell their prerequisites.
 };
 
 struct IdleSummary {

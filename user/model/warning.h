@@ -75,6 +75,7 @@ struct Warning {
     package_unmatched,  // The same.
     rules_unchecked,    // ; the rules
     not_measured,       // the Measure, whether the recording is of format 1; the source, the level of detail
+    path_of_live,       //
     plan_from_ptrace,   //
     plan_from_failure,  //
 

@@ -74,6 +74,18 @@ Json failure_json(const std::optional<Failure>& failure) {
           {"oom", json_of(to_value(failure->oom))}};
 }
 
+// Why some recording has no figure for a key of `meta`.
+Json unmeasured_json(const Meta& meta) {
+  Json reasons = Json::object();
+  for (const auto& [key, measure] : {std::pair{"peak_memory_bytes", Measure::memory}, {"oom_kills", Measure::oom_kills},
+                                     {"critical_path_s", Measure::job_tree}}) {
+    const auto lacks = [wanted = measure](const Run& run) { return !run.measured.has(wanted); };
+    if (const auto run = std::ranges::find_if(meta.recordings, lacks); run != meta.recordings.end())
+      reasons[key] = warning_text(lack_of(measure, *run));
+  }
+  return reasons;
+}
+
 Json meta_json(const Meta& meta) {
   Json recordings = Json::array();
   for (const Run& run : meta.recordings) {
@@ -106,7 +118,11 @@ Json meta_json(const Meta& meta) {
           {"named_share", json_of(to_value(meta.named_share))},
           {"warnings", warnings},
           {"recordings", recordings},
-          {"failure", failure_json(meta.failure)}};
+          {"failure", failure_json(meta.failure)},
+          {"peak_memory_bytes", json_of(to_value(meta.peak_memory_bytes))},
+          {"oom_kills", json_of(to_value(meta.oom_kills))},
+          {"critical_path_s", json_of(to_value(meta.critical_path_s))},
+          {"unmeasured", unmeasured_json(meta)}};
 }
 
 }  // namespace

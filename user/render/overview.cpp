@@ -83,6 +83,21 @@ std::string compiles_line(const CompileSummary& summary) {
                      human_count(median.open), human_count(median.open_failed));
 }
 
+// Empty if it was not measured.
+std::string memory_line(const Overview& overview) {
+  constexpr size_t kMostHolders = 3, kNameWidth = 24;
+  const auto peak = overview.meta().peak_memory_bytes;
+  if (!peak) return "";
+  std::vector<std::string> holders;
+  for (const auto& [recipe, bytes] : overview.at_peak) {
+    if (!recipe.empty() && holders.size() < kMostHolders && bytes > *peak / 20)
+      holders.push_back(human_bytes(bytes) + " " + elide(printable(recipe), kNameWidth));
+  }
+  return human_bytes(*peak) + " at most" + (holders.empty() ? "" : ": " + join(holders, ", "));
+}
+
+}  // namespace
+
 std::string how_it_ended(std::optional<int> wait_status) {
   if (const auto code = as_number(exit_code_of(wait_status))) return fmt::format("exited {}", *code);
   const auto signal = as_number(signal_of(wait_status));
@@ -90,8 +105,6 @@ std::string how_it_ended(std::optional<int> wait_status) {
   const char* name = sigabbrev_np(static_cast<int>(*signal));
   return name != nullptr ? fmt::format("died of SIG{}", name) : fmt::format("died of signal {}", *signal);
 }
-
-}  // namespace
 
 std::string headline(const Run& run) {
   return fmt::format("{} {} after {}", elide(printable(shell_line(run.command)), kCommandWidth),
@@ -105,7 +118,7 @@ std::optional<FailureText> failure_text(const Meta& meta) {
   const std::string recipe = failure.recipe.empty() ? "" : "recipe " + failure.recipe + ": ";
   const std::string dir = failure.dir.empty() ? "" : " in " + failure.dir;
   const std::string move = failure.cwd == failure.dir ? "" : "cd " + shell_word(failure.cwd) + " && ";
-  return FailureText{printable(recipe + program + " " + how_it_ended(failure.wait_status) + dir),
+  return FailureText{printable(recipe + program + " " + how_it_ended(failure.wait_status) + dir + (failure.oom == true ? ": out of memory" : "")),
                      printable(move + shell_line(failure.argv))};
 }
 
@@ -121,6 +134,7 @@ std::vector<OverviewLine> lines_of(const Overview& overview, bool with_causes) {
   std::vector<OverviewLine> lines = {{"CPU", cpu_line(overview)},
                                      {"Kernel", with_causes ? kernel_line(overview) : ""},
                                      {"Wall", wall_time_line(overview.core_use, overview.critical_path)},
+                                     {"Memory", memory_line(overview)},
                                      {"Work", work_line(overview)},
                                      {"Lookups", lookups_line(overview)},
                                      {"Compiles", compiles_line(overview.compiles)}};

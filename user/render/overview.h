@@ -6,6 +6,8 @@
 
 namespace ktrace::render {
 
+// "exited 1", "died of SIGKILL".
+std::string how_it_ended(std::optional<int> wait_status);
 std::string headline(const Run& run);
 
 // What failed, how and where; and its command. Nothing if the build did not fail.

@@ -214,6 +214,7 @@ void write_perfetto(std::ostream& out, const std::vector<Timeline>& timelines, c
     if (load.cpu_known) writer.series(top, "Busy cores (estimated)", load.busy_cores, load.step);
     if (load.kernel_known)
       writer.series(top, "Cores in the kernel (estimated)", load.kernel_cores, load.step);
+    if (!load.memory_bytes.empty()) writer.series(top, "Memory (bytes)", load.memory_bytes, load.step);
     write_spans(writer, top, timeline);
     write_processes(writer, top, timeline);
   }

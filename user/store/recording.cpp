@@ -115,6 +115,9 @@ void Recording::read_names() {
 }
 
 const JobLink* Recording::job_link(Id id) const {
+  // In a whole recording of make or ninja, no id is missing.
+  const auto place = static_cast<size_t>(id) - 1;
+  if (place < job_links_.size() && job_links_[place].id == id) return &job_links_[place];
   const auto found = std::ranges::lower_bound(job_links_, id, {}, &JobLink::id);
   return found != job_links_.end() && found->id == id ? &*found : nullptr;
 }

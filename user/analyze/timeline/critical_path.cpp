@@ -13,8 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A builder goes on as soon as a child begins to exit, which is a little before that child's end.
-constexpr auto kExitLag = 5ms;
 // A longer pause before a start is not just the builder's time to react.
 constexpr auto kReaction = 20ms;
 
@@ -23,8 +21,8 @@ using Indexes = std::vector<size_t>;
 // Walks one build: a wrapped command, or one package or one top builder of a live recording.
 class BackwardWalk {
  public:
-  BackwardWalk(const Timeline& timeline, const Indexes& members)
-      : timeline_(timeline), spans_(timeline.spans) {
+  BackwardWalk(const Timeline& timeline, const Indexes& members, const std::vector<KnownWait>& waits)
+      : timeline_(timeline), spans_(timeline.spans), members_(members), waits_(waits) {
     for (const size_t index : members) {
       children_[spans_[index].parent].push_back(index);
       if (spans_[index].holds_others) continue;
@@ -133,6 +131,9 @@ class BackwardWalk {
 
   // `waiter` is the span that `builder` started at `now`, if it started one.
   size_t awaited(size_t builder, size_t waiter, Nanos now) {
+    if (const size_t known = waiter != kNoSpan ? waits_[waiter].span : kNoSpan;
+        std::ranges::binary_search(members_, known) && !taken_.contains(known) && spans_[known].start < now)
+      return known;
     const Indexes& siblings = children_[builder];
     const size_t sibling = last_ended(siblings, now);
     const Nanos ready = sibling != kNoSpan   ? spans_[sibling].end
@@ -151,7 +152,9 @@ class BackwardWalk {
   }
 
   [[nodiscard]] After reason(size_t waiter, size_t awaited) const {
+    if (waits_[waiter].span == awaited && !is_inferred(waits_[waiter].after)) return waits_[waiter].after;
     return command_names(waiter, awaited) ? After::input
+           : waits_[waiter].span == awaited ? waits_[waiter].after
            : freed_a_slot(awaited)        ? After::slot
                                           : After::timing;
   }
@@ -176,6 +179,8 @@ class BackwardWalk {
 
   const Timeline& timeline_;
   const std::vector<Span>& spans_;
+  const Indexes& members_;  // In rising order.
+  const std::vector<KnownWait>& waits_;
   std::unordered_map<size_t, Indexes> children_;
   Indexes leaves_;
   std::vector<Nanos> starts_;  // When each leaf started, in order.
@@ -186,7 +191,7 @@ class BackwardWalk {
 
 }  // namespace
 
-std::vector<PathInterval> critical_path_of(const Timeline& timeline) {
+std::vector<PathInterval> critical_path_of(const Timeline& timeline, const std::vector<KnownWait>& waits) {
   using Build = std::pair<const Package*, size_t>;
   std::map<Build, Indexes> builds;
   std::vector<Build> build_of;
@@ -199,7 +204,7 @@ std::vector<PathInterval> critical_path_of(const Timeline& timeline) {
     if (!live || packaged || span.job->id != 0) builds[build_of.back()].push_back(index);
   }
   std::vector<PathInterval> intervals;
-  for (const auto& [build, members] : builds) BackwardWalk(timeline, members).add_intervals(intervals);
+  for (const auto& [build, members] : builds) BackwardWalk(timeline, members, waits).add_intervals(intervals);
   std::ranges::sort(intervals, {},
                     [](const PathInterval& interval) { return std::pair(interval.start, interval.span); });
   return intervals;

@@ -16,8 +16,6 @@ constexpr size_t kMaxPrograms = 8;
 
 constexpr auto kLongestDisorder = 1s;  // A polling source can see a child start after its parent has ended.
 
-using SpanOfJob = std::map<std::pair<Id, Id>, size_t>;  // The span of each job, in each package.
-
 // Gathers images into spans.
 class SpanBuilder {
  public:
@@ -105,7 +103,7 @@ void add_readers(Timeline& timeline, const std::shared_ptr<store::Recording>& re
   timeline.package_run = [recording](const Package& package) { return recording->package_run(package.id); };
 }
 
-Timeline timeline_of(const std::shared_ptr<store::Recording>& recording, const Query& query) {
+Timeline timeline_of(const std::shared_ptr<store::Recording>& recording, const Query& query, GraphCache& graphs) {
   Timeline timeline;
   timeline.run = recording->run();
   SpanBuilder builder(*recording, query, timeline);
@@ -131,17 +129,27 @@ Timeline timeline_of(const std::shared_ptr<store::Recording>& recording, const Q
                    kernel_time(all).has_value()};
   if (all.counters[Counter::queue_ns]) timeline.load.queued_threads = queued.values();
   timeline.context = context_of(all, recording->runs());
-  add_readers(timeline, recording, builder.take_places());
-  timeline.critical_path = critical_path_of(timeline);
+  SpanOfJob places = builder.take_places();
+  std::vector<KnownWait> waits(timeline.spans.size());
+  if (timeline.run.measured.has(Measure::job_tree)) {
+    waits = known_waits(graphs.of(recording), timeline, places);
+    add_memory_series(graphs.of(recording), timeline);
+    if (const auto& path = graphs.longest_path_of(recording)) timeline.longest_path_s = path->length_s;
+  }
+  add_readers(timeline, recording, std::move(places));
+  timeline.critical_path = critical_path_of(timeline, waits);
   if (timeline.load.cpu_known) timeline.idle = idle_stretches_of(timeline);
   return timeline;
 }
 
 }  // namespace
 
-std::vector<Timeline> timelines_of(const store::Recordings& recordings, const Query& query) {
+std::vector<Timeline> timelines_of(const store::Recordings& recordings, const Query& query, GraphCache* graphs) {
   std::vector<Timeline> timelines;
-  for (const auto& recording : recordings) timelines.push_back(timeline_of(recording, query));
+  for (const auto& recording : recordings) {
+    GraphCache own;
+    timelines.push_back(timeline_of(recording, query, graphs != nullptr ? *graphs : own));
+  }
   return timelines;
 }
 

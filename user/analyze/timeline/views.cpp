@@ -91,12 +91,12 @@ Table idle_table(const std::vector<Timeline>& timelines, Meta meta, const Query&
   return table_of(std::move(table), std::move(rows), query);
 }
 
-Table by_critical_path(const store::Recordings& recordings, const Query& query) {
-  return critical_path_table(timelines_of(recordings, query), meta_of(recordings), query);
+Table by_critical_path(const ViewInput& input) {
+  return critical_path_table(timelines_of(input.recordings, input.query, input.graphs.get()), meta_of(input.recordings), input.query);
 }
 
-Table by_idle(const store::Recordings& recordings, const Query& query) {
-  return idle_table(timelines_of(recordings, query), meta_of(recordings), query);
+Table by_idle(const ViewInput& input) {
+  return idle_table(timelines_of(input.recordings, input.query, input.graphs.get()), meta_of(input.recordings), input.query);
 }
 
 }  // namespace ktrace::analyze

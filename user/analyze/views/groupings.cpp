@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "analyze/compile_labels.h"
+#include "analyze/graph/graph_cache.h"
 
 namespace ktrace::analyze {
 namespace {
@@ -23,19 +24,57 @@ RowLabels with_package(RowLabels labels, const store::Recording& recording, Id p
   return labels;
 }
 
+// These two add how the row ended, and then the package.
+std::vector<CostColumn> with_ending(std::vector<CostColumn> columns) {
+  columns.push_back({{"exit_code", Unit::id}});
+  columns.push_back({{"signal", Unit::id}});
+  return with_package(std::move(columns));
+}
+
+RowLabels with_ending(RowLabels labels, std::optional<int> wait_status, const store::Recording& recording, Id package) {
+  labels.details.push_back(exit_code_of(wait_status));
+  labels.details.push_back(signal_of(wait_status));
+  return with_package(std::move(labels), recording, package);
+}
+
+// How a row of the view `recipe` ended: as the first process of its last line did. Of several builders in one
+// directory, any that failed counts.
+class RecipeEnding {
+ public:
+  void add(const Job& job, const Image& image) {
+    if (job.kind != JobKind::target && job.kind != JobKind::crate && !job.is_builder()) return;
+    if (job.is_builder() && wait_status_.value_or(0) != 0) return;
+    if (job.is_builder() ? image.job != line_ : image.job > line_) std::tie(line_, pid_) = std::tie(image.job, image.pid);
+    if (image.job == line_ && image.pid == pid_) wait_status_ = image.wait_status;
+  }
+
+  [[nodiscard]] std::optional<int> wait_status() const { return wait_status_; }
+
+ private:
+  Id line_ = 0;
+  int pid_ = 0;
+  std::optional<int> wait_status_;
+};
+
 class ByRecipe : public Grouping {
  public:
+  explicit ByRecipe(const ViewInput& input) : recordings_(input.recordings), graphs_(input.graphs) {}
+
   [[nodiscard]] std::vector<CostColumn> columns() const override {
-    return with_package(
-        {kNameColumn, {{.key = "dir", .brief = true, .usual = "."}, &RowName::dir}, {{"named_by"}}});
+    return with_ending({kNameColumn, {{.key = "dir", .brief = true, .usual = "."}, &RowName::dir}, {{"named_by"}},
+                        {{"after"}}, {{"after_edge"}}, {{"peak_memory_bytes", Unit::bytes}}});
   }
 
   size_t row_of(store::Recording& recording, const Image& image) override {
-    if (std::exchange(recording_, &recording) != &recording) last_of_job_.assign(recording.jobs().size(), {});
+    if (std::exchange(recording_, &recording) != &recording) begin_recording();
     const Job& job = recording.job(image.job);
     LastRow& last = last_of_job_[static_cast<size_t>(job.id)];
     if (last.row == kNotInView || last.package != image.package)
       last = {image.package, find_or_add(recording, job, image.package)};
+    Recipe& recipe = rows_[last.row];
+    const bool first = !std::exchange(recipe.seen, true);
+    recipe.ending.add(job, image);
+    if (graph_ != nullptr) add_node(recipe, graph_->nodes[graph_->node_of(image.job)], first);
     return last.row;
   }
 
@@ -45,9 +84,13 @@ class ByRecipe : public Grouping {
   }
 
   [[nodiscard]] RowLabels labels(size_t row) const override {
-    const auto [recording, job, package] = rows_[row];
-    return with_package({{.name = job->name, .dir = job->dir}, {text_or_null(job->named_by_key())}},
-                        *recording, package);
+    const Recipe& recipe = rows_[row];
+    const Job* after = recipe.after;
+    return with_ending({{.name = recipe.job->name, .dir = recipe.job->dir},
+                        {text_or_null(recipe.job->named_by_key()), text_or_null(after != nullptr ? after->name : ""),
+                         text_or_null(after != nullptr ? name_of(recipe.edge) : ""),
+                         recipe.peak_bytes > 0 ? Value(recipe.peak_bytes) : Value()}},
+                       recipe.ending.wait_status(), *recipe.recording, recipe.package);
   }
 
   [[nodiscard]] std::optional<bool> is_named(const store::Recording& recording,
@@ -60,6 +103,11 @@ class ByRecipe : public Grouping {
     const store::Recording* recording;
     const Job* job;
     Id package;
+    RecipeEnding ending{};
+    const Job* after = nullptr;
+    int64_t peak_bytes = 0;
+    EdgeKind edge{};
+    bool seen = false;
   };
   struct LastRow {
     Id package = 0;
@@ -79,6 +127,20 @@ class ByRecipe : public Grouping {
   };
   using Places = std::unordered_map<Key, size_t, KeyHash>;
 
+  void begin_recording() {
+    last_of_job_.assign(recording_->jobs().size(), {});
+    const auto& recording = *std::ranges::find(recordings_, recording_, &std::shared_ptr<store::Recording>::get);
+    graph_ = graphs_ && recording->run().measured.has(Measure::job_tree) ? &graphs_->of(recording) : nullptr;
+  }
+
+  // Of a recipe that ran more than once, `after` is that of its first run.
+  void add_node(Recipe& recipe, const Node& node, bool first) const {
+    recipe.peak_bytes = std::max(recipe.peak_bytes, node.peak_bytes);
+    if (!first || node.after.from == kNoNode) return;
+    recipe.after = graph_->nodes[node.after.from].job;
+    recipe.edge = node.after.kind;
+  }
+
   static int doubt(const Job& job) {
     return job.named_by == NamedBy::inference ? 2 : job.named_by == NamedBy::fragment ? 1 : 0;
   }
@@ -92,6 +154,9 @@ class ByRecipe : public Grouping {
     return place->second;
   }
 
+  store::Recordings recordings_;
+  std::shared_ptr<GraphCache> graphs_;
+  const Graph* graph_ = nullptr;  // Of `recording_`, if it has one.
   const store::Recording* recording_ = nullptr;
   std::vector<LastRow>
       last_of_job_;  // By the id of a job of `recording_`. It saves most searches of `places_`.
@@ -162,29 +227,37 @@ class ByTool : public Grouping {
 class ByCompile : public Grouping {
  public:
   [[nodiscard]] std::vector<CostColumn> columns() const override {
-    return with_package({kCompileColumns.begin(), kCompileColumns.end()});
+    return with_ending({kCompileColumns.begin(), kCompileColumns.end()});
   }
 
   size_t row_of(store::Recording& recording, const Image& image) override {
     if (image.compile == 0) return kNotInView;
     if (std::exchange(recording_, &recording) != &recording) finish();
     const auto [place, added] = places_.try_emplace(image.compile, compiles_.size());
-    if (added) compiles_.emplace_back(&recording, image.compile, image.package);
+    if (added) compiles_.push_back({&recording, image.compile, image.package, image.pid, {}});
+    if (Invocation& invocation = compiles_[place->second]; invocation.pid == image.pid) invocation.wait_status = image.wait_status;
     return place->second;
   }
 
   void finish() override { places_ = std::unordered_map<Id, size_t>(); }
 
   [[nodiscard]] RowLabels labels(size_t row) const override {
-    const auto [recording, id, package] = compiles_[row];
+    const auto [recording, id, package, pid, wait_status] = compiles_[row];
     const Compile compile = recording->compile(id);
-    return with_package(compile_labels(compile, recording->job(compile.job)), *recording, package);
+    return with_ending(compile_labels(compile, recording->job(compile.job)), wait_status, *recording, package);
   }
 
  private:
+  struct Invocation {
+    store::Recording* recording;
+    Id id, package;
+    int pid;  // Of its first process.
+    std::optional<int> wait_status;
+  };
+
   const store::Recording* recording_ = nullptr;
   std::unordered_map<Id, size_t> places_;  // By the id of a compile of `recording_`.
-  std::vector<std::tuple<store::Recording*, Id, Id>> compiles_;
+  std::vector<Invocation> compiles_;
 };
 
 class ByProcess : public Grouping {
@@ -223,7 +296,7 @@ class ByProcess : public Grouping {
 
 }  // namespace
 
-std::unique_ptr<Grouping> group_by_recipe() { return std::make_unique<ByRecipe>(); }
+std::unique_ptr<Grouping> group_by_recipe(const ViewInput& input) { return std::make_unique<ByRecipe>(input); }
 std::unique_ptr<Grouping> group_by_package() { return std::make_unique<ByPackage>(); }
 std::unique_ptr<Grouping> group_by_compile() { return std::make_unique<ByCompile>(); }
 std::unique_ptr<Grouping> group_by_tool() { return std::make_unique<ByTool>(); }

@@ -5,7 +5,7 @@
 
 namespace ktrace::analyze {
 
-std::unique_ptr<Grouping> group_by_recipe();
+std::unique_ptr<Grouping> group_by_recipe(const ViewInput& input);
 std::unique_ptr<Grouping> group_by_package();
 std::unique_ptr<Grouping> group_by_compile();
 std::unique_ptr<Grouping> group_by_tool();

@@ -17,12 +17,16 @@ struct ScannedImage {
 
 using ImageVisitor = std::function<void(const ScannedImage&)>;
 
+class GraphCache;
+
 // What a view is made from.
 struct ViewInput {
   const store::Recordings& recordings;
   const Query& query;
   ImageVisitor
       observer{};  // If there is one, the view must show it every image, by calling scan_images once.
+  // Null if what follows from the graph is not wanted, which only a view of cost must allow for.
+  std::shared_ptr<GraphCache> graphs{};
 };
 
 void scan_images(const ViewInput& input, store::ImageParts parts, const ImageVisitor& visit);

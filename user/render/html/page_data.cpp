@@ -143,6 +143,9 @@ class PageDataWriter {
     add_series("busy", load.busy_cores, load.cpu_known);
     add_series("kernel", load.kernel_cores, load.kernel_known);
     add_series("recipes", load.recipes, true);
+    std::vector<double> mebibytes = load.memory_bytes;
+    for (double& value : mebibytes) value /= 1 << 20;
+    add_series("memory", mebibytes, !mebibytes.empty());
   }
 
   int64_t compile_of(const Timeline& timeline, Id id) {

@@ -1,0 +1,141 @@
+// Makes a graph's tree from the recording's jobs, and adds up each node's processes and memory.
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "analyze/graph/graph.h"
+#include "base/hash.h"
+#include "model/metrics.h"
+
+namespace ktrace::analyze {
+namespace {
+
+// The lines of a recipe are the jobs of one make that have the same name.
+void add_tree(Graph& graph) {
+  const store::Recording& recording = *graph.recording;
+  graph.nodes.reserve(recording.job_links().size() + 1);
+  graph.nodes.push_back({.job = &recording.job(0)});
+  FlatTable<NodeId> recipes;
+  for (const store::JobLink& link : recording.job_links()) {
+    const Job& job = recording.jobs()[link.place];
+    const NodeId parent = link.parent < link.id ? graph.node_of(link.parent) : kRoot;
+    const bool has_lines =
+        job.kind == JobKind::target && (graph.nodes[parent].job->kind == JobKind::make || !graph.has_edges());
+    const uint64_t hash = hash_bytes(job.name) + hash_number(parent);
+    const auto is_same_recipe = [&](NodeId each) {
+      const Node& node = graph.nodes[each];
+      return node.parent == parent && node.job->name == job.name && node.job->dir == job.dir;
+    };
+    if (const NodeId* known = has_lines ? recipes.find(hash, is_same_recipe) : nullptr) {
+      graph.node_of_link.push_back(*known);
+      continue;
+    }
+    graph.node_of_link.push_back(static_cast<NodeId>(graph.nodes.size()));
+    if (has_lines) recipes.insert(hash, graph.node_of_link.back());
+    const bool inline_call = job.kind == JobKind::shell_call || graph.nodes[parent].inline_call;
+    graph.nodes.push_back({.job = &job, .parent = parent, .inline_call = inline_call});
+  }
+}
+
+// A job ends with its first process. A server that it started may live on, but nothing waits for that.
+void add_images(Graph& graph) {
+  store::Recording& recording = *graph.recording;
+  const Nanos wall = recording.run().wall;
+  std::vector<int> first_pids(recording.job_links().size());
+  recording.for_each_image(store::ImageParts::sums, [&](const Image& image) {
+    const store::JobLink* link = recording.job_link(image.job);
+    Node& node = graph.nodes[graph.node_of(image.job)];
+    node.package = std::max(node.package, image.package);
+    node.oom_killed |= image.oom_killed;
+    const Nanos cpu = image.counters.time(Counter::run_ns);
+    node.cpu += cpu;
+    node.queue += image.counters.time(Counter::queue_ns);
+    if (const auto kernel = kernel_time(image.counters)) node.kernel = node.kernel.value_or(Nanos()) + *kernel;
+    if (cpu > node.busiest_cpu) std::tie(node.busiest_tool, node.busiest_cpu) = std::tie(image.tool, cpu);
+    if (link == nullptr) return;
+    int& first_pid = first_pids[static_cast<size_t>(link - recording.job_links().data())];
+    if (first_pid == 0) first_pid = image.pid;
+    if (image.pid != first_pid && node.job->kind != JobKind::step) return;
+    node.start = std::min(node.start, image.start);
+    node.end = std::max({node.end, image.start, std::min(image.end.value_or(wall), wall)});
+    if (node.job->kind != JobKind::step) node.wait_status = image.wait_status;
+  });
+}
+
+// A line that only execs a builder has no process of its own, so a node also spans its children.
+void span_children(Graph& graph) {
+  for (size_t id = graph.nodes.size() - 1; id > kRoot; --id) {
+    const Node& node = graph.nodes[id];
+    Node& parent = graph.nodes[node.parent];
+    if (!node.ran() || (parent.job->is_builder() && parent.ran())) continue;
+    if (node.end > parent.end) parent.wait_status = node.wait_status;
+    parent.start = std::min(parent.start, node.start);
+    parent.end = std::max(parent.end, node.end);
+    parent.package = std::max(parent.package, node.package);
+  }
+  Node& root = graph.nodes[kRoot];
+  root.start = std::min(root.start, Nanos());
+  root.end = std::max(root.end, graph.recording->run().wall);
+  root.package = 0;
+  root.wait_status = graph.recording->run().wait_status;
+}
+
+void order_children(Graph& graph) {
+  for (NodeId id = kRoot; id < graph.nodes.size(); ++id) {
+    if (graph.nodes[id].ran()) graph.by_start.push_back(id);
+  }
+  std::ranges::stable_sort(graph.by_start, {}, [&](NodeId id) { return graph.nodes[id].start; });
+  for (const NodeId id : graph.by_start) {
+    if (id != kRoot && !graph.nodes[id].inline_call) graph.nodes[graph.nodes[id].parent].children.push_back(id);
+  }
+  for (const NodeId id : graph.by_start) {
+    Node& node = graph.nodes[id];
+    Nanos covered = node.start;
+    for (const NodeId each : node.children) {
+      Node& child = graph.nodes[each];
+      child.gap_before = std::max(child.start - covered, Nanos());
+      covered = std::max(covered, child.end);
+    }
+    node.gap_at_end = std::max(node.end - covered, Nanos());
+  }
+}
+
+void add_memory(Graph& graph) {
+  std::map<std::pair<Id, Id>, int64_t> levels;  // Of the curves that have not come back to 0.
+  graph.recording->for_each_memory_curve([&](const MemoryCurve& curve) {
+    const NodeId node = graph.node_of(curve.job);
+    const auto level = levels.try_emplace({curve.job, curve.package}).first;
+    for (const auto& [time, kibibytes] : curve.points) {
+      const int64_t bytes = kibibytes * 1024;
+      graph.memory.push_back({time, bytes - std::exchange(level->second, bytes), node});
+      graph.nodes[node].peak_bytes = std::max(graph.nodes[node].peak_bytes, bytes);
+    }
+    if (level->second == 0) levels.erase(level);
+  });
+}
+
+}  // namespace
+
+void add_nodes(Graph& graph) {
+  add_tree(graph);
+  add_images(graph);
+  span_children(graph);
+  order_children(graph);
+  add_memory(graph);
+}
+
+NodeId Graph::node_of(Id job) const {
+  const store::JobLink* link = recording->job_link(job);
+  return link != nullptr ? node_of_link[static_cast<size_t>(link - recording->job_links().data())] : kRoot;
+}
+
+Graph graph_of(const std::shared_ptr<store::Recording>& recording) {
+  Graph graph{recording};
+  add_nodes(graph);
+  if (!graph.has_edges()) return graph;
+  add_edges(graph);
+  add_waits(graph);
+  return graph;
+}
+
+}  // namespace ktrace::analyze

@@ -1,0 +1,59 @@
+#include "analyze/timeline/from_graph.h"
+
+#include <algorithm>
+
+namespace ktrace::analyze {
+
+// A recipe is several spans if it pauses between its lines, and is its builder's span if it only runs one.
+std::vector<KnownWait> known_waits(const Graph& graph, const Timeline& timeline, const SpanOfJob& places) {
+  const std::vector<Span>& spans = timeline.spans;
+  std::vector<size_t> first(graph.nodes.size(), kNoSpan), last = first;
+  const auto take_in = [&](NodeId node, size_t span) {
+    if (span == kNoSpan) return;
+    if (first[node] == kNoSpan || spans[span].start < spans[first[node]].start) first[node] = span;
+    if (last[node] == kNoSpan || spans[span].end > spans[last[node]].end) last[node] = span;
+  };
+  for (const auto& [job, span] : places) take_in(graph.node_of(job.first), span);
+  for (NodeId id = kRoot + 1; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    if (node.ran() && node.job->is_builder() && graph.nodes[node.parent].is_recipe()) take_in(node.parent, first[id]);
+  }
+  std::vector<KnownWait> waits(spans.size());
+  for (const NodeId id : graph.by_start) {
+    const Node& node = graph.nodes[id];
+    if (node.after.from == kNoNode || node.after_inherited || first[id] == kNoSpan) continue;
+    constexpr std::array kAfters = {After::input, After::input, After::order, After::slot, After::timing};
+    waits[first[id]] = {last[node.after.from], kAfters.at(static_cast<size_t>(node.after.kind))};
+  }
+  return waits;
+}
+
+void add_memory_series(const Graph& graph, Timeline& timeline) {
+  if (graph.memory.empty()) return;
+  std::vector<MemoryChange> changes = graph.memory;
+  std::ranges::stable_sort(changes, {}, &MemoryChange::time);
+  const Run& run = timeline.run;
+  Load& load = timeline.load;
+  int64_t level = 0;
+  auto next = changes.begin();
+  for (size_t step = 0; step < load.recipes.size(); ++step) {
+    int64_t most = level;
+    for (; next != changes.end() && next->time < load.step * static_cast<int64_t>(step + 1); ++next) {
+      level += next->bytes;
+      if (next + 1 == changes.end() || next[1].time > next->time) most = std::max(most, level);
+    }
+    // Each job's curve is rounded up over a few milliseconds, so their sum can pass the true peak.
+    load.memory_bytes.push_back(static_cast<double>(std::min(most, run.peak_memory_bytes.value_or(most))));
+  }
+  std::map<NodeId, int64_t> held;
+  for (auto each = changes.begin(); each != changes.end() && each->time <= run.peak_memory_time; ++each) {
+    if ((held[each->node] += each->bytes) == 0) held.erase(each->node);
+  }
+  for (const auto& [node, bytes] : held) {
+    const Job& job = *graph.nodes[node].job;
+    timeline.at_peak.push_back({job.is_named() ? job.name : "", bytes});
+  }
+  std::ranges::stable_sort(timeline.at_peak, std::greater(), &MemoryHolder::bytes);
+}
+
+}  // namespace ktrace::analyze

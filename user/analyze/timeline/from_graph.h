@@ -1,0 +1,26 @@
+// What a timeline takes from its recording's graph.
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "analyze/graph/graph.h"
+#include "model/timeline.h"
+
+namespace ktrace::analyze {
+
+using SpanOfJob = std::map<std::pair<Id, Id>, size_t>;  // The span of each job, in each package.
+
+struct KnownWait {
+  size_t span = kNoSpan;  // Whose end let this one start, if the graph says.
+  After after = After::timing;
+};
+
+// For each span.
+std::vector<KnownWait> known_waits(const Graph& graph, const Timeline& timeline, const SpanOfJob& places);
+
+// Adds the curve of memory to the timeline's load, and finds who held the peak.
+void add_memory_series(const Graph& graph, Timeline& timeline);
+
+}  // namespace ktrace::analyze
