@@ -206,8 +206,9 @@ export class Painter {
   }
 
   /**
-   * The mean of each series from one time to another, in the recording that the first lies in.
-   * @type {(from: number, to: number) => { busy: number, kernel: number, recipes: number, cores: number }}
+   * The mean of each series from one time to another, in the recording that the first lies in. Of memory it
+   * is the most, in bytes, or below 0 if that was not measured.
+   * @type {(from: number, to: number) => { busy: number, kernel: number, recipes: number, cores: number, memory: number }}
    */
   loadIn(from, to) {
     const { loads } = this.data;
@@ -224,6 +225,7 @@ export class Painter {
       kernel: mean(loads.kernel[at]),
       recipes: mean(loads.recipes[at]),
       cores: loads.cores[at],
+      memory: (Math.max(-1, ...(loads.memory[at]?.slice(first, last) ?? [])) / 100) * 2 ** 20,
     };
   }
 
@@ -235,6 +237,8 @@ export class Painter {
     const most = this.data.loads.cores.reduce((a, b) => Math.max(a, b), 1);
     const bottom = this.loadTop + LOAD;
     const scale = (LOAD - 8) / most;
+    const peak = this.data.loads.memory.reduce((most, each) => Math.max(most, ...(each ?? [])), 1);
+    const curve = new Path2D();
     for (let x = GUTTER; x < width; x++) {
       const load = this.loadIn(this.timeAt(period, x), this.timeAt(period, x + 1));
       for (const [cores, colour] of /** @type {const} */ ([
@@ -244,7 +248,11 @@ export class Painter {
         pen.fillStyle = colour;
         pen.fillRect(x, bottom, 1, -Math.min(cores, load.cores) * scale);
       }
+      if (load.memory >= 0) curve.lineTo(x, bottom - ((100 * load.memory) / 2 ** 20 / peak) * (LOAD - 12));
     }
+    pen.strokeStyle = colours.ink;
+    pen.lineWidth = 1.5;
+    pen.stroke(curve);
     dashedLine(pen, bottom - most * scale, GUTTER, width, colours.faint);
     return most === 1 ? "1 core" : `${most} cores`;
   }

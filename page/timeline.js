@@ -126,8 +126,9 @@ export class Timeline {
     const load = this.painter.loadIn(time, time);
     if (this.chosen >= 0 || offsetX < GUTTER || Number.isNaN(load.recipes)) return;
     const busy = load.busy >= 0 ? `, about ${human(load.busy, "number")} of ${load.cores} cores busy` : "";
+    const memory = load.memory >= 0 ? `, ${human(load.memory, "bytes")} held` : "";
     byId("timeline-status").textContent =
-      `At ${humanSeconds(time / 1e6)}: ${human(load.recipes, "count")} recipes running${busy}`;
+      `At ${humanSeconds(time / 1e6)}: ${human(load.recipes, "count")} recipes running${busy}${memory}`;
   }
 
   followPointer() {

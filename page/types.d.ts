@@ -51,9 +51,9 @@ interface Data {
   spans: Intervals & { recipe: number[]; holds: number[]; guessed: number[]; lane: number[] };
   critical_path: Intervals & { span: number[]; after: string[]; inferred: boolean[] };
   idle: Intervals;
-  // Each series is in hundredths.
+  // Each series is in hundredths, and memory in those of a MiB.
   loads: Intervals & { step: number[]; cores: number[] } & Record<
-      "busy" | "kernel" | "recipes",
+      "busy" | "kernel" | "recipes" | "memory",
       (number[] | null)[]
     >;
   tables: {

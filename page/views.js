@@ -15,7 +15,15 @@ export const TITLES = {
   syscall: "System calls",
   dir: "Directories",
   path: "Paths",
+  critical: "Critical path",
+  mapping: "Mappings",
+  file: "Files",
+  trigger: "Triggers",
+  tree: "Source tree",
 };
+
+// The page adds these up from its processes. It has the others only as stored tables.
+const SUMMED = ["recipe", "compile", "process", "tool"];
 
 /**
  * A column is left out if all its cells read so.
@@ -28,7 +36,7 @@ export function viewsOf({ tables, packages }) {
   return Object.keys(TITLES).filter((view) =>
     view === "package"
       ? packages.name.some((name) => name !== USUAL.package)
-      : view === "idle" || tables.size[tables.view.indexOf(view)] !== 0,
+      : view === "idle" || SUMMED.includes(view) || tables.size[tables.view.indexOf(view)] > 0,
   );
 }
 

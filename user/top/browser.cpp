@@ -40,6 +40,7 @@ void Browser::refresh() {
       {folder_}, shows_all_ ? store::Period{} : store::Period{calendar_now() - kRecent, Nanos::max(), true});
   analyze::Query query = levels_.back().query;
   query.sort = sort_;
+  query.for_people = true;
   const Table whole = analyze::report(recordings, query);
   std::vector<Row> rows(std::min(whole.size, kMaxRows));
   for (size_t index = 0; index < rows.size(); ++index) rows[index] = whole.row(index);
