@@ -13,7 +13,10 @@
 // Returns null if there is no memory for it.
 static __always_inline struct kt_task* new_child_state(const struct kt_task* parent,
                                                        struct task_struct* child_task) {
-  struct kt_task* child = bpf_task_storage_get(&tasks, child_task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+  // The kernel's allocator for probes never waits, so it can fail for a moment with memory to spare.
+  struct kt_task* child = NULL;
+  for (int tries = 0; tries < 3 && !child; tries++)
+    child = bpf_task_storage_get(&tasks, child_task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
   if (!child) {
     count_loss(KT_LOSS_NO_STORAGE);
     return NULL;

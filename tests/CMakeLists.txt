@@ -44,6 +44,10 @@ target_link_libraries(extremes PRIVATE Threads::Threads ${URING_STATIC_LIBRARIES
 add_executable(plants programs/plants.c)
 target_compile_definitions(plants PRIVATE _GNU_SOURCE)
 
+add_executable(memory programs/memory.c)
+target_compile_definitions(memory PRIVATE _GNU_SOURCE)
+target_link_libraries(memory PRIVATE Threads::Threads)
+
 find_program(MUSL_GCC musl-gcc)
 if(NOT MUSL_GCC)
   message(WARNING "There is no musl-gcc. The unit tests do without it, but the tests that trace need it.")

@@ -29,9 +29,9 @@ def readable_by_all(program):
 
 ROOT = Path(__file__).resolve().parent.parent
 KTRACE = readable_by_all(os.environ.get("KTRACE", ROOT / "build/ktrace"))
-BARE64, BARE32, SCENES, SCENES_MUSL, PLANTS, EXTREMES = (
+BARE64, BARE32, SCENES, SCENES_MUSL, PLANTS, EXTREMES, MEMORY = (
     readable_by_all(ROOT / "build/tests" / name)
-    for name in ("bare64", "bare32", "scenes", "scenes-musl", "plants", "extremes")
+    for name in ("bare64", "bare32", "scenes", "scenes-musl", "plants", "extremes", "memory")
 )
 FIXTURE = ROOT / "tests/golden/format-1.db"
 NOBODY = 65534
@@ -147,6 +147,31 @@ def findings(*arguments):
     done = ktrace("findings", "--format", "json", *arguments)
     assert done.returncode == 0, done.stderr
     return {row["name"]: row for row in json.loads(done.stdout)["rows"]}
+
+
+def table_of(command, *arguments):
+    done = ktrace(command, "--format", "json", *arguments)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def why(target, *arguments):
+    (row,) = table_of("why", target, *arguments)["rows"]
+    return row
+
+
+def triggers(*arguments):
+    """The number of recipes under each first cause. Files are given from the current directory."""
+    here = os.getcwd() + "/"
+    return {row["name"].removeprefix(here): row["recipes"] for row in rows("trigger", *arguments)}
+
+
+def touch_later(*paths):
+    """Makes files newer than all that has been written so far, and older than all that will be."""
+    time.sleep(0.02)
+    for path in paths:
+        os.utime(path)
+    time.sleep(0.02)
 
 
 def pick(row, keys):

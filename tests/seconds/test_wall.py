@@ -34,12 +34,12 @@ def test_the_critical_path_goes_through_the_longest_recipes():
     table = report("chain")
     assert recipes_of(table["rows"]) == ["inner", "long", "last"]
     links = {row["name"]: pick(row, ["after", "inferred"]) for row in table["rows"]}
-    assert links["long"] == {"after": "timing", "inferred": True}
+    assert links["long"] == {"after": "input", "inferred": False}
     assert links["last"] == {"after": "input", "inferred": False}
     covered = sum(row["chain_s"] for row in table["rows"])
     assert abs(covered - max(row["end_s"] for row in table["rows"])) < 1e-6
     assert "it waited longest for long" in done.stderr
-    assert "inferred from timing" in " ".join(ktrace("report", "--by", "chain").stdout.split())
+    assert "longest for long" in " ".join(ktrace("report", "--by", "chain").stdout.split())
     assert recipes_of(rows("chain", "--recipe", "l*")) == ["long", "last"]
 
 

@@ -62,7 +62,7 @@ class Script {
   // By "DIR ORIGIN", for the directories with misses. It ends the script.
   template <typename Number>
   std::map<std::string, Number> blame(Number Blame::Sums::*member) {
-    attributor_.publish(true);
+    attributor_.publish(now_, true);
     std::map<std::string, Number> sums;
     for (const auto& [id, set] : blames_) {
       for (const BlameSet::Place& place : set.places) {

@@ -20,6 +20,7 @@ import live
 import noise
 import overhead
 import peers
+import plan
 import savings
 import scale
 import startup
@@ -38,6 +39,7 @@ SECTIONS: dict[str, Callable[[BenchContext], None]] = {
     "large-host": large_host.measure,
     "startup": startup.measure,
     "accuracy": accuracy.measure,
+    "plan": plan.measure,
     "scale": scale.measure,
     "page": page.measure,
     "noise": noise.measure,
