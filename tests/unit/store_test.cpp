@@ -31,7 +31,7 @@ class RandomFacts {
     for (Id id = 1; id <= images; ++id) stored.facts.emplace_back(image(id));
     for (Id id = 1; id <= images / 3; ++id) {
       stored.facts.emplace_back(Job{id, text(), text(), static_cast<JobKind>(below(7)),
-                                    static_cast<NamedBy>(below(5)), text(), below(9)});
+                                    static_cast<NamedBy>(below(5)), text(), below(9), id / 2});
     }
     stored.facts.emplace_back(Package{3, text(), text(), time(), 256, true});
     // Some ids are missing, as after a loss.
@@ -39,6 +39,11 @@ class RandomFacts {
     for (Id id = 1; id <= images / 3; ++id)
       stored.facts.emplace_back(Compile{id, id, text(), text(), text(), text()});
     for (Id id = 1; id <= images / 3; ++id) stored.facts.emplace_back(blame(id));
+    for (Id id = 1; id <= images / 3; ++id) stored.facts.emplace_back(file_use(id));
+    for (Id id = 1; id <= images / 3; ++id)
+      stored.facts.emplace_back(Dependencies{id / 2, below(2) == 0 ? id : -id, {-number(), number(), id}});
+    for (Id id = 1; id <= images / 3; ++id)
+      stored.facts.emplace_back(MemoryCurve{id, 3, {{milliseconds(id), amount()}, {milliseconds(amount()), 0}}});
     return stored;
   }
 
@@ -46,6 +51,9 @@ class RandomFacts {
   size_t below(size_t limit) { return random_() % limit; }
   Nanos time() { return Nanos(below(size_t{1} << below(50))); }
   int64_t number() { return below(3) == 0 ? 0 : static_cast<int64_t>(random_() >> (1 + below(63))); }
+
+  int64_t amount() { return number() % (int64_t{1} << 40); }
+  static std::chrono::milliseconds milliseconds(int64_t count) { return std::chrono::milliseconds(count); }
 
   std::string text() {
     constexpr std::array kOdd = {"",    " ",        "a  b ", "it's",   "12", "-3",
@@ -69,6 +77,10 @@ class RandomFacts {
     run.measured = measures_of(run.source, run.detail, false);
     run.rules_version = 2;
     run.cores = 64;
+    run.memory_bytes = number();
+    run.peak_memory_bytes = number();
+    run.peak_memory_time = time();
+    run.oom_kills = 2;
     run.wait_status = 512;
     run.failure = {text(), text(), text(), {text(), text()}, 9, false};
     run.costs = {.bare_call = 81.5, .call_added = 3, .call_correction = -0.25};
@@ -93,7 +105,7 @@ class RandomFacts {
       image.end = image.start + time();
       image.wait_status = static_cast<int>(below(3));
     }
-    for (bool* mark : {&image.forked, &image.execed, &image.partial, &image.continued}) *mark = below(2) == 0;
+    for (bool* mark : {&image.forked, &image.execed, &image.partial, &image.continued, &image.oom_killed}) *mark = below(2) == 0;
     for (size_t index = 0; index < kCounterNames.size(); ++index) {
       if (below(4) != 0) image.counters.add(static_cast<Counter>(index), number());
     }
@@ -107,6 +119,23 @@ class RandomFacts {
     Program program{id, {}, random_()};
     if (below(9) != 0) program.argv = {"cc", "-O2", "-Wall", "-c", text(), "-I.", "-I..", "-g", text()};
     return program;
+  }
+
+  // In order of their paths. Most come again in other sets.
+  std::vector<SharedFile> files(int64_t most) {
+    std::vector<SharedFile> list;
+    for (int64_t at = 0; at < most; ++at) {
+      const auto size = at % 3 == 0 ? std::nullopt : std::optional(below(9) == 0 ? number() : at);
+      if (below(4) != 0) list.push_back(share({fmt::format("/src/{:02}\xff", at), size, ~static_cast<uint64_t>(at)}));
+    }
+    return list;
+  }
+
+  FileUse file_use(Id id) {
+    FileUse use{id, 3, files(12), files(2), files(2), static_cast<Staleness>(below(4)), below(2) == 0, files(3)};
+    std::ranges::reverse(use.changed);
+    for (const SharedFile& mapping : files(3)) use.faults.push_back({text(), mapping, amount(), amount(), time()});
+    return use;
   }
 
   BlameSet blame(Id id) {
@@ -123,11 +152,17 @@ class RandomFacts {
   std::mt19937_64 random_;
 };
 
-// Whether a set is closed is not stored.
+// Whether a set is closed is not stored. Files are compared by their addresses, so equal ones are made one.
 bool same_facts(StoredFacts one, StoredFacts other) {
+  std::map<std::tuple<std::string, std::optional<int64_t>, uint64_t>, SharedFile> files;
+  const auto unify = [&](SharedFile& file) { file = files.try_emplace({file->path, file->size_bytes, file->inode}, file).first->second; };
   for (StoredFacts* stored : {&one, &other}) {
     for (Fact& fact : stored->facts) {
       if (auto* set = std::get_if<BlameSet>(&fact)) set->closed = true;
+      auto* use = std::get_if<FileUse>(&fact);
+      if (use == nullptr) continue;
+      for (auto* list : {&use->read, &use->executed, &use->written, &use->changed}) std::ranges::for_each(*list, unify);
+      for (FileUse::Faults& faults : use->faults) unify(faults.mapping);
     }
   }
   return one.run == other.run && one.facts == other.facts;

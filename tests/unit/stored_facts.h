@@ -1,6 +1,7 @@
 // Writes facts to a recording in a temporary folder, and reads all of one back.
 #pragma once
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -63,7 +64,30 @@ struct StoredFacts {
           .first->second.places.push_back({blame.kind, blame.name, blame.origin, blame.sums});
     });
     for (const auto& [owner, set] : sets) keep(set);
+    read_file_uses(*reader, all.facts);
+    reader->for_each_dependencies(keep);
+    reader->for_each_memory_curve(keep);
     return all;
+  }
+
+  // The order of the files that were read is not stored, so they come in order of their paths.
+  static void read_file_uses(store::Reader& reader, std::vector<Fact>& facts) {
+    std::vector<SharedFile> files = {nullptr};
+    reader.for_each_file([&](File&& file) { files.push_back(share(std::move(file))); });
+    const auto named = [&](const std::vector<Id>& ids) {
+      std::vector<SharedFile> list;
+      list.reserve(ids.size());
+      for (const Id id : ids) list.push_back(files.at(static_cast<size_t>(id)));
+      return list;
+    };
+    reader.for_each_file_use([&](const StoredFileUse& stored) {
+      FileUse use{stored.job, stored.package, named(stored.read), named(stored.executed), named(stored.written),
+                  stored.staleness, stored.guessed, named(stored.changed)};
+      std::ranges::sort(use.read, {}, &File::path);
+      for (const auto& [tool, mapping, samples, timed, timed_cpu] : stored.faults)
+        use.faults.push_back({tool, named({mapping})[0], samples, timed, timed_cpu});
+      facts.emplace_back(std::move(use));
+    });
   }
 
   void write(const std::string& path) const {
