@@ -57,7 +57,8 @@ int BPF_PROG(on_fault, unsigned long address, struct pt_regs* regs) {
   cpu->faults++;
   const bool counted = cpu->faults_before_mapping-- == 0;
   // The gaps vary, or a program's loop could keep in step with them.
-  if (counted) cpu->faults_before_mapping = KT_FAULTS_PER_MAPPING / 2 + bpf_get_prandom_u32() % KT_FAULTS_PER_MAPPING;
+  if (counted)
+    cpu->faults_before_mapping = KT_FAULTS_PER_MAPPING / 2 + bpf_get_prandom_u32() % KT_FAULTS_PER_MAPPING;
   if (counted || sampled) look_at_fault(address, counted, sampled);
   if (!settings.timed) return 0;
   if (instruction_pointer(regs) - cpu->code_start < cpu->code_bytes) note_startup(cpu);
@@ -78,7 +79,8 @@ static __always_inline void end_fault(struct cpu_state* cpu, bool major) {
   timed->count++;
   const __u64 cpu_ns = stop_timer(state, now).cpu_ns;
   timed->cpu_ns += cpu_ns;
-  if (!major && state->timed_mapping) add_to_sum(state, ~state->timed_mapping, (cpu_ns << KT_SUM_TIMES_BITS) + 1);
+  if (!major && state->timed_mapping)
+    add_to_sum(state, ~state->timed_mapping, (cpu_ns << KT_SUM_TIMES_BITS) + 1);
   state->timed_mapping = 0;
 }
 

@@ -101,7 +101,8 @@ static __always_inline void read_check(struct kt_check* check, const struct call
                                            : argument(call, info->path_argument + 1U));
   __s64 time[2] = {};
   bpf_probe_read_user(&check->size_bytes, sizeof(__s64), answer + (statx ? STATX_SIZE : STAT_SIZE));
-  const long failed = bpf_probe_read_user(time, sizeof time, answer + (statx ? STATX_MODIFIED : STAT_MODIFIED));
+  const long failed =
+      bpf_probe_read_user(time, sizeof time, answer + (statx ? STATX_MODIFIED : STAT_MODIFIED));
   check->modified_ns = time[0] * 1000000000 + (__u32)time[1];
   if (failed || call->key & KT_KEY_COMPAT) check->outcome = KT_OTHER_ERROR;
 }

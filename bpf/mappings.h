@@ -8,8 +8,8 @@
 
 #include "files.h"
 
-// From include/linux/maple_tree.h. A node's address has its type in its low bits. After a word for its parent,
-// a node has the last address of each slot but the final one, and then the slots.
+// From include/linux/maple_tree.h. A node's address has its type in its low bits. After a word for its
+// parent, a node has the last address of each slot but the final one, and then the slots.
 enum { MAPLE_LEAF = 1, MAPLE_WITH_GAPS = 3, MAPLE_PIVOTS = 15, MAPLE_PIVOTS_WITH_GAPS = 9, MAPLE_HEIGHT = 6 };
 enum { MAX_STACK_BYTES = 1 << 30 };
 

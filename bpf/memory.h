@@ -1,5 +1,5 @@
-// Reports how much memory a process holds, when that has changed by enough to matter. The probes look where it
-// can have changed: at some faults, after a long call, at a sample of the clock, and at a switch.
+// Reports how much memory a process holds, when that has changed by enough to matter. The probes look where
+// it can have changed: at some faults, after a long call, at a sample of the clock, and at a switch.
 #pragma once
 
 #include "state.h"
@@ -35,8 +35,9 @@ VERIFIED_ONCE report_memory(struct kt_task* state, __u32 occasion) {
                (__u64)mm->pgtables_bytes.counter / settings.page_bytes, state->pages_at_fork,
                state->flags & KT_TASK_FORKED ? task->min_flt : 0}};
   // After a fork, a write copies a page and leaves the counts as they were.
-  const __u64 copied = record.memory.faults_since_fork < state->pages_at_fork ? record.memory.faults_since_fork
-                                                                             : state->pages_at_fork;
+  const __u64 copied = record.memory.faults_since_fork < state->pages_at_fork
+                           ? record.memory.faults_since_fork
+                           : state->pages_at_fork;
   const __u64 pages = record.memory.anonymous + record.memory.shared + record.memory.tables + copied;
   const __u64 sent = state->sent_pages, change = pages > sent ? pages - sent : sent - pages;
   if (change < SMALL_CHANGE || change < sent / CHANGE_FRACTION) return 0;

@@ -1,8 +1,9 @@
 // Reads a target's prerequisites from GNU make's memory, as its recipe starts.
 //
-// Each `struct file` has a list of `struct dep`, and each of those points to another file. A prerequisite whose
-// own recipe did not run, such as a phony `all`, still passes on the order of those below it. So the walk goes
-// down, but through each file only once. A source or a header is left out unless make found it changed.
+// Each `struct file` has a list of `struct dep`, and each of those points to another file. A prerequisite
+// whose own recipe did not run, such as a phony `all`, still passes on the order of those below it. So the
+// walk goes down, but through each file only once. A source or a header is left out unless make found it
+// changed.
 #pragma once
 
 #include "sent_ids.h"

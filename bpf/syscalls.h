@@ -32,7 +32,8 @@ VERIFIED_ONCE send_path(struct kt_task* state, const struct call* call, __u32 ty
 static __always_inline void maybe_send_touched_path(struct kt_task* state, const struct call* call, __u8 role,
                                                     long result) {
   const __u32 flags = state->flags;
-  const bool infers = flags & KT_TASK_MAKE && (flags & (KT_TASK_PROBED | KT_TASK_PROBED_LATE)) != KT_TASK_PROBED;
+  const bool infers =
+      flags & KT_TASK_MAKE && (flags & (KT_TASK_PROBED | KT_TASK_PROBED_LATE)) != KT_TASK_PROBED;
   enum kt_record_type type = KT_RECORD_CHECKED_PATH;
   if (role == KT_ROLE_STAT) {
     if (!infers && !(settings.timed && flags & (KT_TASK_MAKE | KT_TASK_BUILDER))) return;

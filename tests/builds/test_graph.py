@@ -52,7 +52,9 @@ build other: sleep
 
 
 def builder_named(name):
-    return {"make-4.2": lambda: extra_tool("make-4.2"), "make-4.4": lambda: extra_tool("make")}.get(name, lambda: name)()
+    return {"make-4.2": lambda: extra_tool("make-4.2"), "make-4.4": lambda: extra_tool("make")}.get(
+        name, lambda: name
+    )()
 
 
 @pytest.mark.alone
@@ -62,7 +64,11 @@ def test_declared_edges_give_the_critical_path_of_a_serial_build(builder):
     record(builder_named(builder), "-j1")
     table = report("critical")
     path = [row for row in table["rows"] if not row["name"].startswith("(")]
-    assert [(row["name"], row["edge"]) for row in path] == [("first", None), ("long", "declared"), ("last", "declared")]
+    assert [(row["name"], row["edge"]) for row in path] == [
+        ("first", None),
+        ("long", "declared"),
+        ("last", "declared"),
+    ]
     length = report("recipe")["meta"]["critical_path_s"]
     assert sum(row["path_s"] for row in table["rows"]) == pytest.approx(length)
     recipes = by_name("recipe")
@@ -89,7 +95,10 @@ def test_other_versions_of_make_tell_what_changed(builder):
     run("make", check=True)
     touch_later("folder", "new")
     record(builder_named(builder))
-    assert pick(rows("trigger")[0], ["name", "guessed_recipes"]) == {"name": os.path.abspath("new"), "guessed_recipes": 0}
+    assert pick(rows("trigger")[0], ["name", "guessed_recipes"]) == {
+        "name": os.path.abspath("new"),
+        "guessed_recipes": 0,
+    }
 
 
 SOURCES = {
@@ -112,7 +121,9 @@ def test_a_cmake_project(generator, here):
     tree = {row["name"]: row for row in rows("tree")}
     compiles = {Path(row["name"]).name: row for row in rows("compile") if row["kind"] == "compile"}
     assert tree[f"{here}/src/lib"]["cpu_s"] == pytest.approx(compiles["util.c"]["cpu_s"])
-    assert tree[f"{here}/src"]["cpu_s"] == pytest.approx(compiles["util.c"]["cpu_s"] + compiles["main.c"]["cpu_s"])
+    assert tree[f"{here}/src"]["cpu_s"] == pytest.approx(
+        compiles["util.c"]["cpu_s"] + compiles["main.c"]["cpu_s"]
+    )
     assert tree[str(here)]["processes"] == sum(row["processes"] for row in rows("tool"))
     assert {row["name"] for row in rows("tree", "--depth", "1")} == {str(here), f"{here}/src", f"{here}/out"}
     assert compiles["util.c"]["exit_code"] == 0
@@ -131,7 +142,10 @@ def test_a_compile_has_every_header_of_its_dependency_file():
     headers = {os.path.realpath(word) for word in re.findall(r"[^\s\\]+", Path("main.d").read_text())[1:]}
     files = by_name("file", "--recipe", "main.o")
     assert len(headers) > 10 and headers <= set(files)
-    assert {name for name, row in files.items() if row["writer"]} == {os.path.abspath("main.o"), os.path.abspath("main.d")}
+    assert {name for name, row in files.items() if row["writer"]} == {
+        os.path.abspath("main.o"),
+        os.path.abspath("main.d"),
+    }
     assert ktrace("report", "--by", "file").stdout.splitlines()[1].split()[-2].startswith(os.getcwd())
 
 
@@ -174,7 +188,11 @@ def test_a_plan_finds_the_jobs_that_fit():
     record("make", "-j2")
     table = table_of("plan", "--jobs", "6,1,3", "--cores", "8", "--memory", "80M")
     one, three, six = table["rows"]
-    assert [(row["jobs"], row["cores"], row["fits"]) for row in table["rows"]] == [(1, 8, True), (3, 8, True), (6, 8, False)]
+    assert [(row["jobs"], row["cores"], row["fits"]) for row in table["rows"]] == [
+        (1, 8, True),
+        (3, 8, True),
+        (6, 8, False),
+    ]
     assert one["wall_s"] > 2.5 * three["wall_s"] > 4 * six["wall_s"] > 4 * 0.4
     assert three["peak_memory_bytes"] == pytest.approx(60 << 20, rel=0.15)
     assert table["meta"]["best_jobs"] == 3
@@ -195,6 +213,8 @@ def test_format_1_says_what_it_lacks():
     lacking += [table_of("plan", "--jobs", "2"), table_of("why", "leaf")]
     for table in lacking:
         assert any("format 1 does not hold" in text for text in table["meta"]["warnings"]), table["view"]
-        assert pick(table["meta"], ["peak_memory_bytes", "oom_kills", "critical_path_s"]) == dict.fromkeys(table["meta"]["unmeasured"])
+        assert pick(table["meta"], ["peak_memory_bytes", "oom_kills", "critical_path_s"]) == dict.fromkeys(
+            table["meta"]["unmeasured"]
+        )
     assert lacking[-2]["rows"][0]["wall_s"] is None and lacking[-1]["rows"][0]["reason"] is None
     assert {row["after"] for row in rows("recipe")} == {None}

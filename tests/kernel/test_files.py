@@ -25,7 +25,11 @@ pytestmark = counting_sources
 
 def own_files(*arguments):
     here = os.getcwd() + "/"
-    return {row["name"].removeprefix(here): row for row in rows("file", *arguments) if row["name"].startswith(here)}
+    return {
+        row["name"].removeprefix(here): row
+        for row in rows("file", *arguments)
+        if row["name"].startswith(here)
+    }
 
 
 @pytest.mark.guest_core
@@ -50,7 +54,9 @@ out: sub/in
         "copy": {"readers": 0, "writer": "copy", "size_bytes": 12},
     }
     recipes = by_name("recipe")
-    assert own_files()["sub/in"]["reader_cpu_s"] == pytest.approx(recipes["out"]["cpu_s"] + recipes["copy"]["cpu_s"])
+    assert own_files()["sub/in"]["reader_cpu_s"] == pytest.approx(
+        recipes["out"]["cpu_s"] + recipes["copy"]["cpu_s"]
+    )
     assert set(own_files("--recipe", "out")) == {"sub/in", "out", "sub/made"}
 
 
@@ -161,7 +167,14 @@ def test_recipes_say_how_they_ended():
 def test_an_unknown_target_gets_the_nearest_names():
     write_files({"Makefile": "obj/parser.o:\n\t@mkdir obj; touch $@ obj/side.d\n"})
     record("make")
-    for spelling in ("obj/parser.o", "./obj/parser.o", os.path.abspath("obj/parser.o"), "parser.o", "*.o", "obj/side.d"):
+    for spelling in (
+        "obj/parser.o",
+        "./obj/parser.o",
+        os.path.abspath("obj/parser.o"),
+        "parser.o",
+        "*.o",
+        "obj/side.d",
+    ):
         assert why(spelling)["name"] == "obj/parser.o"
     done = ktrace("why", "obj/parsr.o")
     assert done.returncode == 2 and "the nearest that ran: obj/parser.o" in done.stderr

@@ -74,7 +74,9 @@ def memory_cgroup(limit):
 @pytest.mark.guest_core
 @counting_sources
 def test_an_oom_kill_is_named_with_its_victim_and_what_else_ran():
-    recipes = f"small:\n\t@touch up; {MEMORY} hold 8 {PAUSE}0 & until [ -e down ]; do sleep 0.1; done; kill $$!\n"
+    recipes = (
+        f"small:\n\t@touch up; {MEMORY} hold 8 {PAUSE}0 & until [ -e down ]; do sleep 0.1; done; kill $$!\n"
+    )
     recipes += f"big:\n\t@until [ -e up ]; do sleep 0.1; done; trap 'touch down' EXIT; {MEMORY} hold 200\n"
     write_files({"Makefile": "all: small big\n" + recipes})
     with memory_cgroup(64 * MIB) as procs:

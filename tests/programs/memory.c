@@ -81,13 +81,14 @@ static void fault_stack(void) {
   }
 }
 
-// A write faults once for each page, where a read maps the page's neighbours too. The many small mappings make
-// the kernel's tree of them deep.
+// A write faults once for each page, where a read maps the page's neighbours too. The many small mappings
+// make the kernel's tree of them deep.
 static void fault_file(void) {
   const int file = open(word, O_RDWR | O_CREAT, 0600);
   require(ftruncate(file, (off_t)bytes) == 0);
   for (int small = 0; small < 3000; ++small)
-    require(mmap(NULL, PAGE_BYTES, small % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+    require(mmap(NULL, PAGE_BYTES, small % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) !=
+            MAP_FAILED);
   touch(map(MAP_PRIVATE, file), bytes);
 }
 

@@ -18,7 +18,8 @@ struct PlantedRecipe {
 };
 
 // A make that runs the recipes one after another, and takes `own_time` before each.
-store::Recordings run_in_turn(PlantedBuild& build, const std::vector<PlantedRecipe>& recipes, Nanos own_time = 1us) {
+store::Recordings run_in_turn(PlantedBuild& build, const std::vector<PlantedRecipe>& recipes,
+                              Nanos own_time = 1us) {
   const auto name = [](size_t index) { return "r" + std::to_string(index); };
   for (size_t index = 0; index < recipes.size(); ++index) {
     PrerequisitesRead read{{{0, false, name(index)}}};
@@ -109,7 +110,8 @@ TEST_CASE("many recipes that wait for many others through a phony target need fe
   }
   for (int index = 0; index < kEach; ++index) {
     const std::string name = "use" + std::to_string(index);
-    build.add(kFirstProcess, index == 0 ? first_user : PrerequisitesRead{{{0, false, name}, {1, false, "generated"}}});
+    build.add(kFirstProcess,
+              index == 0 ? first_user : PrerequisitesRead{{{0, false, name}, {1, false, "generated"}}});
     run(name);
   }
   const Graph graph = graph_of(build.play().at(0));
@@ -124,7 +126,8 @@ TEST_CASE("files keep their readers and their writer across a live recorder's se
   const SharedFile header = share({"/src/a.h", 10, 7}), object = share({"/src/0.o", 20, 8});
   for (int index = 0; index < 20; ++index) {
     const ProcessKey process = build.recipe(std::to_string(index) + ".o", "work");
-    build.add(process, FilesUsed{{{header}, {object, index == 0 ? FilesUsed::How::written : FilesUsed::How::read}}});
+    build.add(process,
+              FilesUsed{{{header}, {object, index == 0 ? FilesUsed::How::written : FilesUsed::How::read}}});
     build.work(process, 1s);
     build.exit(process);
   }

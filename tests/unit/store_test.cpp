@@ -43,7 +43,8 @@ class RandomFacts {
     for (Id id = 1; id <= images / 3; ++id)
       stored.facts.emplace_back(Dependencies{id / 2, below(2) == 0 ? id : -id, {-number(), number(), id}});
     for (Id id = 1; id <= images / 3; ++id)
-      stored.facts.emplace_back(MemoryCurve{id, 3, {{milliseconds(id), amount()}, {milliseconds(amount()), 0}}});
+      stored.facts.emplace_back(
+          MemoryCurve{id, 3, {{milliseconds(id), amount()}, {milliseconds(amount()), 0}}});
     return stored;
   }
 
@@ -105,7 +106,8 @@ class RandomFacts {
       image.end = image.start + time();
       image.wait_status = static_cast<int>(below(3));
     }
-    for (bool* mark : {&image.forked, &image.execed, &image.partial, &image.continued, &image.oom_killed}) *mark = below(2) == 0;
+    for (bool* mark : {&image.forked, &image.execed, &image.partial, &image.continued, &image.oom_killed})
+      *mark = below(2) == 0;
     for (size_t index = 0; index < kCounterNames.size(); ++index) {
       if (below(4) != 0) image.counters.add(static_cast<Counter>(index), number());
     }
@@ -126,15 +128,18 @@ class RandomFacts {
     std::vector<SharedFile> list;
     for (int64_t at = 0; at < most; ++at) {
       const auto size = at % 3 == 0 ? std::nullopt : std::optional(below(9) == 0 ? number() : at);
-      if (below(4) != 0) list.push_back(share({fmt::format("/src/{:02}\xff", at), size, ~static_cast<uint64_t>(at)}));
+      if (below(4) != 0)
+        list.push_back(share({fmt::format("/src/{:02}\xff", at), size, ~static_cast<uint64_t>(at)}));
     }
     return list;
   }
 
   FileUse file_use(Id id) {
-    FileUse use{id, 3, files(12), files(2), files(2), static_cast<Staleness>(below(4)), below(2) == 0, files(3)};
+    FileUse use{id,      3, files(12), files(2), files(2), static_cast<Staleness>(below(4)), below(2) == 0,
+                files(3)};
     std::ranges::reverse(use.changed);
-    for (const SharedFile& mapping : files(3)) use.faults.push_back({text(), mapping, amount(), amount(), time()});
+    for (const SharedFile& mapping : files(3))
+      use.faults.push_back({text(), mapping, amount(), amount(), time()});
     return use;
   }
 
@@ -155,13 +160,16 @@ class RandomFacts {
 // Whether a set is closed is not stored. Files are compared by their addresses, so equal ones are made one.
 bool same_facts(StoredFacts one, StoredFacts other) {
   std::map<std::tuple<std::string, std::optional<int64_t>, uint64_t>, SharedFile> files;
-  const auto unify = [&](SharedFile& file) { file = files.try_emplace({file->path, file->size_bytes, file->inode}, file).first->second; };
+  const auto unify = [&](SharedFile& file) {
+    file = files.try_emplace({file->path, file->size_bytes, file->inode}, file).first->second;
+  };
   for (StoredFacts* stored : {&one, &other}) {
     for (Fact& fact : stored->facts) {
       if (auto* set = std::get_if<BlameSet>(&fact)) set->closed = true;
       auto* use = std::get_if<FileUse>(&fact);
       if (use == nullptr) continue;
-      for (auto* list : {&use->read, &use->executed, &use->written, &use->changed}) std::ranges::for_each(*list, unify);
+      for (auto* list : {&use->read, &use->executed, &use->written, &use->changed})
+        std::ranges::for_each(*list, unify);
       for (FileUse::Faults& faults : use->faults) unify(faults.mapping);
     }
   }

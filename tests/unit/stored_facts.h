@@ -81,8 +81,14 @@ struct StoredFacts {
       return list;
     };
     reader.for_each_file_use([&](const StoredFileUse& stored) {
-      FileUse use{stored.job, stored.package, named(stored.read), named(stored.executed), named(stored.written),
-                  stored.staleness, stored.guessed, named(stored.changed)};
+      FileUse use{stored.job,
+                  stored.package,
+                  named(stored.read),
+                  named(stored.executed),
+                  named(stored.written),
+                  stored.staleness,
+                  stored.guessed,
+                  named(stored.changed)};
       std::ranges::sort(use.read, {}, &File::path);
       for (const auto& [tool, mapping, samples, timed, timed_cpu] : stored.faults)
         use.faults.push_back({tool, named({mapping})[0], samples, timed, timed_cpu});

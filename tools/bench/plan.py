@@ -26,7 +26,10 @@ def errors_of(build: Build, all_jobs: list[int]) -> dict[int, tuple[float, float
     errors = {}
     for row in ktrace_table("plan", "--jobs", ",".join(map(str, all_jobs)))["rows"]:
         real = record(build, row["jobs"])
-        errors[row["jobs"]] = (row["wall_s"] / real["wall_s"] - 1, row["peak_memory_bytes"] / real["peak_memory_bytes"] - 1)
+        errors[row["jobs"]] = (
+            row["wall_s"] / real["wall_s"] - 1,
+            row["peak_memory_bytes"] / real["peak_memory_bytes"] - 1,
+        )
     return errors
 
 
@@ -36,13 +39,17 @@ def random_graph(seed: int) -> Build:
     text = "all:" + "".join(f" r{index}" for index in range(RECIPES)) + "\n"
     for index in range(RECIPES):
         before = choose.sample(range(index), min(index, choose.randint(0, 3)))
-        text += f"r{index}:{''.join(f' r{each}' for each in before)}\n\t@sleep {choose.uniform(0.03, 0.3):.3f}\n"
+        text += (
+            f"r{index}:{''.join(f' r{each}' for each in before)}\n\t@sleep {choose.uniform(0.03, 0.3):.3f}\n"
+        )
     Path(f"graph{seed}.mk").write_text(text)
     return Build(f"graph {seed}", "true", f"make -f graph{seed}.mk")
 
 
 def span(errors: list[float]) -> str:
-    return f"{statistics.median(errors):+.1%}" + (f" ({min(errors):+.0%} to {max(errors):+.0%})" if errors[1:] else "")
+    return f"{statistics.median(errors):+.1%}" + (
+        f" ({min(errors):+.0%} to {max(errors):+.0%})" if errors[1:] else ""
+    )
 
 
 def measure(context: BenchContext) -> None:
@@ -56,6 +63,12 @@ def measure(context: BenchContext) -> None:
             rows.append([name, str(jobs), span(walls), span(memories)])
             if abs(statistics.median(walls)) > WALL_LIMIT or abs(statistics.median(memories)) > MEMORY_LIMIT:
                 broken.append(f"{name} at -j{jobs}")
-    print_table(f"The error of a plan from one run at -j{RECORDED_JOBS}", ["Build", "Jobs", "Wall time", "Memory"], rows)
+    print_table(
+        f"The error of a plan from one run at -j{RECORDED_JOBS}",
+        ["Build", "Jobs", "Wall time", "Memory"],
+        rows,
+    )
     if broken:
-        raise LimitError(f"off by over {WALL_LIMIT:.0%} in time or {MEMORY_LIMIT:.0%} in memory: {', '.join(broken)}")
+        raise LimitError(
+            f"off by over {WALL_LIMIT:.0%} in time or {MEMORY_LIMIT:.0%} in memory: {', '.join(broken)}"
+        )

@@ -27,7 +27,8 @@ class ChangedSteps {
         auto [path, size_bytes, inode, modified] = *file;
         change_path(path);
         // A file that has moved is another file.
-        if (path != file->path && inode != 0) inode ^= std::hash<std::string>()(path.substr(0, path.find('/', 1)));
+        if (path != file->path && inode != 0)
+          inode ^= std::hash<std::string>()(path.substr(0, path.find('/', 1)));
         copy = share({std::move(path), size_bytes, inode, modified});
       }
       file = copy;

@@ -21,8 +21,8 @@ template <typename Archive>
 void serialize(Archive& archive, StreamHeader& header) {
   auto& [run, arguments, events, processes, highest_pid, own_directories, mounts, survivors] = header;
   int64_t measured = run.measured.bits();
-  archive(run.host, run.kernel, run.cwd, run.command, run.source, run.detail, measured, run.cores, run.memory_bytes, run.wall,
-          run.wait_status, run.costs, run.overhead, run.lost, run.warnings);
+  archive(run.host, run.kernel, run.cwd, run.command, run.source, run.detail, measured, run.cores,
+          run.memory_bytes, run.wall, run.wait_status, run.costs, run.overhead, run.lost, run.warnings);
   run.measured = Measures::from_bits(measured);
   archive(arguments, events, processes, highest_pid, own_directories, mounts, survivors);
 }

@@ -43,7 +43,8 @@ Overview overview_of(const store::Recordings& recordings, const Query& query,
   Meta meta = recipes.table.meta;
   packages.finish(meta);
   const size_t rows = recipes.rows->size();
-  const auto highest = std::ranges::max_element(timelines, {}, [](const Timeline& each) { return each.run.peak_memory_bytes; });
+  const auto highest = std::ranges::max_element(
+      timelines, {}, [](const Timeline& each) { return each.run.peak_memory_bytes; });
   return {.recipes = recipes.table,
           .has_named_recipes = rows > 1 || (rows == 1 && recipes.rows->labels(0).name.name != kNoRow),
           .totals = packages.total(),

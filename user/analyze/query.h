@@ -13,11 +13,11 @@ struct Query {
   std::string recipe{};   // A glob; empty for all.
   std::string package{};  // A glob, or a `package_run`; empty for all.
   std::optional<std::string>
-      dir{};            // If given, `recipe` is no glob, but the name of one row in this directory.
-  std::string sort{};   // A column's key or heading; empty for the view's own choice.
-  bool suggest = true;  // The warning of a filter that matches nothing names the nearest matches.
+      dir{};                      // If given, `recipe` is no glob, but the name of one row in this directory.
+  std::string sort{};             // A column's key or heading; empty for the view's own choice.
+  bool suggest = true;            // The warning of a filter that matches nothing names the nearest matches.
   std::optional<size_t> depth{};  // Of the view `tree`.
-  bool for_people = false;        // Only the main columns will be shown, so the others need not be worked out.
+  bool for_people = false;  // Only the main columns will be shown, so the others need not be worked out.
 
   [[nodiscard]] bool is_filtered() const { return !recipe.empty() || !package.empty(); }
 };

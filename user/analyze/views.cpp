@@ -94,14 +94,17 @@ CostResult cost_report(const ViewInput& input) {
 
 Table report(const store::Recordings& recordings, const Query& query, std::shared_ptr<GraphCache> graphs) {
   const View& view = view_named(query.view);
-  if (query.depth && view.tabulate != by_tree) throw Error("--depth is for --by tree", "leave it out, or add --by tree");
+  if (query.depth && view.tabulate != by_tree)
+    throw Error("--depth is for --by tree", "leave it out, or add --by tree");
   if (!graphs) graphs = std::make_shared<GraphCache>();
   Table table;
   if (view.add_up != nullptr) {
     table = cost_report({recordings, query, {}, query.for_people ? nullptr : graphs}).table;
   } else {
     table = view.tabulate({recordings, query, {}, graphs});
-    if (table.size == 0 && std::ranges::count(table.meta.warnings, Warning::Kind::not_measured, &Warning::kind) > 0) table.notable = 0;
+    if (table.size == 0 &&
+        std::ranges::count(table.meta.warnings, Warning::Kind::not_measured, &Warning::kind) > 0)
+      table.notable = 0;
     explain_no_rows(table, recordings, query);
     show_sort_column(table, query);
   }

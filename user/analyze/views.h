@@ -22,7 +22,8 @@ std::span<const View> views_of_cost();
 const View& view_named(std::string_view name);
 
 // Several reports of the same recordings can share their `graphs`.
-Table report(const store::Recordings& recordings, const Query& query, std::shared_ptr<GraphCache> graphs = nullptr);
+Table report(const store::Recordings& recordings, const Query& query,
+             std::shared_ptr<GraphCache> graphs = nullptr);
 
 // The same, with the typed rows. Only for a view of cost.
 CostResult cost_report(const ViewInput& input);

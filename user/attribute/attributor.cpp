@@ -49,8 +49,10 @@ void Attributor::before_event(const Event& event) {
     if (auto program = context.late_paths.restored(*process->program, masker_))
       tracker_.set_program(*process, std::move(*program));
   }
-  if (ends || std::holds_alternative<Executed>(event.what)) memory_.released(event.process, event.time - tracker_.origin());
-  if (const auto user = ends ? file_user(*process, context, event.time) : std::nullopt) file_ledger_.settle(*user);
+  if (ends || std::holds_alternative<Executed>(event.what))
+    memory_.released(event.process, event.time - tracker_.origin());
+  if (const auto user = ends ? file_user(*process, context, event.time) : std::nullopt)
+    file_ledger_.settle(*user);
   if (ends) packager_.leave(context.membership, process->wait_status, event.time - tracker_.origin());
   if (context.builder && !std::holds_alternative<ChangedDirectory>(event.what))
     context.builder->resolve_names(ends || std::holds_alternative<Executed>(event.what));
@@ -151,11 +153,13 @@ void Attributor::dispatch(const Event& event) {
   } else if (const auto* touched = std::get_if<FileTouched>(&event.what)) {
     on_file_touched(*process, context, *touched, event.time);
   } else if (const auto* held = std::get_if<MemoryHeld>(&event.what)) {
-    memory_.holds(event.process, {process->image.job, process->image.package}, *held, event.time - tracker_.origin());
+    memory_.holds(event.process, {process->image.job, process->image.package}, *held,
+                  event.time - tracker_.origin());
   } else if (const auto* files = std::get_if<FilesUsed>(&event.what)) {
     if (const auto user = file_user(*process, context, event.time)) file_ledger_.used(*user, *files);
   } else if (const auto* changed = std::get_if<NameChanged>(&event.what)) {
-    if (const auto user = file_user(*process, context, event.time)) file_ledger_.name_changed(*user, *changed);
+    if (const auto user = file_user(*process, context, event.time))
+      file_ledger_.name_changed(*user, *changed);
   } else if (const auto* read = std::get_if<PrerequisitesRead>(&event.what)) {
     if (context.builder) context.builder->prerequisites_read(*read);
   } else if (const auto* logged = std::get_if<Logged>(&event.what)) {
@@ -164,21 +168,24 @@ void Attributor::dispatch(const Event& event) {
   }
 }
 
-void Attributor::on_file_touched(const track::Process& process, ProcessContext& context, const FileTouched& touched,
-                                 Nanos time) {
+void Attributor::on_file_touched(const track::Process& process, ProcessContext& context,
+                                 const FileTouched& touched, Nanos time) {
   if (touched.written) {
     context.late_paths.touched(touched.path);
     if (const auto builder = context.command_builder.lock())
       builder->command_wrote(context.command, process.cwd, touched.path);
   } else if (context.builder) {
     context.builder->file_checked(process.cwd, touched.path);
-    if (file_scope_ != FileScope::none) context.builder->checks().add(absolute_path(process.cwd, touched.path), touched, time);
+    if (file_scope_ != FileScope::none)
+      context.builder->checks().add(absolute_path(process.cwd, touched.path), touched, time);
   }
 }
 
-std::optional<FileUser> Attributor::file_user(const track::Process& process, ProcessContext& context, Nanos time) const {
+std::optional<FileUser> Attributor::file_user(const track::Process& process, ProcessContext& context,
+                                              Nanos time) const {
   const Image& image = process.image;
-  if (file_scope_ == FileScope::none || (file_scope_ == FileScope::builds && image.job == 0 && image.package == 0))
+  if (file_scope_ == FileScope::none ||
+      (file_scope_ == FileScope::builds && image.job == 0 && image.package == 0))
     return std::nullopt;
   const bool own = context.command && context.command->job.id == image.job;
   return FileUser{process, own ? context.command : nullptr, context.files, time};
@@ -189,7 +196,8 @@ void Attributor::note_oom_kill(const track::Process& victim, const ProcessContex
   constexpr size_t kMostNames = 3;
   if (++oom_kills_ > kMostWarnings) return;
   const auto recipe_of = [](const ProcessContext& each) {
-    const bool named = !each.builder && each.command && each.command->job.is_named() && !each.command->job.is_builder();
+    const bool named =
+        !each.builder && each.command && each.command->job.is_named() && !each.command->job.is_builder();
     return named ? &each.command->job : nullptr;
   };
   // Recipes that only wait for a builder are no news.
@@ -201,7 +209,8 @@ void Attributor::note_oom_kill(const track::Process& victim, const ProcessContex
   for (const auto& [other, each] : contexts_) {
     const track::Process* process = tracker_.find(other);
     if (process == nullptr || !left_out.insert(recipe_of(each)).second) continue;
-    others.emplace_back(-memory_.bytes_of({process->image.job, process->image.package}), recipe_of(each)->name);
+    others.emplace_back(-memory_.bytes_of({process->image.job, process->image.package}),
+                        recipe_of(each)->name);
   }
   std::ranges::sort(others);
   Warning warning{Warning::Kind::oom_kill,
@@ -225,10 +234,10 @@ void Attributor::on_exit(const track::Process& process, ProcessContext& context,
     return;
   }
   const bool may_be_oom = status == SIGKILL && !std::get<ThreadExited>(event.what).oom;
-  FailedCommand culprit = context.failures.culprit(
-      {process.program, context.command, process.image.cwd, status,
-       may_be_oom ? std::nullopt : std::optional(process.image.oom_killed)},
-      context.builder.get());
+  FailedCommand culprit =
+      context.failures.culprit({process.program, context.command, process.image.cwd, status,
+                                may_be_oom ? std::nullopt : std::optional(process.image.oom_killed)},
+                               context.builder.get());
   if (event.process == kFirstProcess) {
     failed_ = std::move(culprit);
   } else if (parent != contexts_.end()) {
@@ -295,7 +304,8 @@ void Attributor::on_exec(track::Process& process, ProcessContext& context, const
     builder->command_executed(*context.command, executed, process.cwd);
   }
   context.files.other_root = executed.other_root;
-  if (const auto user = process.image.forked ? file_user(process, context, time) : std::nullopt) file_ledger_.settle(*user);
+  if (const auto user = process.image.forked ? file_user(process, context, time) : std::nullopt)
+    file_ledger_.settle(*user);
   set_builder(process, context, find_builder(process, context, executed, time));
   for (const std::string& name : {process.image.tool, executed.file_name}) {
     if (is_server_client(name, own_arguments(executed))) server_clients_.insert(name);
@@ -325,18 +335,21 @@ void Attributor::on_exec(track::Process& process, ProcessContext& context, const
   blamer_.executed(context.lookups, process, executed, arguments, driver);
 }
 
-std::shared_ptr<Builder> Attributor::find_builder(const track::Process& process, const ProcessContext& context, const Executed& executed,
+std::shared_ptr<Builder> Attributor::find_builder(const track::Process& process,
+                                                  const ProcessContext& context, const Executed& executed,
                                                   Nanos time) {
   const ProgramCall call = program_call(process.image.tool, executed);
   const BuilderType* type = find_builder_type(call.program, call.script);
   return type != nullptr ? start_builder(*type, process, context, &executed, time) : nullptr;
 }
 
-std::shared_ptr<Builder> Attributor::start_builder(const BuilderType& type, const track::Process& process, const ProcessContext& context,
-                                                   const Executed* executed, Nanos time) {
+std::shared_ptr<Builder> Attributor::start_builder(const BuilderType& type, const track::Process& process,
+                                                   const ProcessContext& context, const Executed* executed,
+                                                   Nanos time) {
   const Viewpoint viewpoint{process.image.pid, process.image.ppid.value_or(0),
                             executed != nullptr && executed->other_root};
-  return type.create({type, ++last_job_, context.command ? context.command->job.id : 0, process.cwd, executed, time, viewpoint, files_, sink_});
+  return type.create({type, ++last_job_, context.command ? context.command->job.id : 0, process.cwd, executed,
+                      time, viewpoint, files_, sink_});
 }
 
 void Attributor::set_builder(track::Process& process, ProcessContext& context,

@@ -24,8 +24,8 @@ namespace ktrace::attribute {
 // Stored with each recording. Raise it when the same events would get other names.
 inline constexpr int kRulesVersion = 2;
 
-// Whose files are recorded. A live recorder leaves out the host's own work, which is under no builder and in no
-// package.
+// Whose files are recorded. A live recorder leaves out the host's own work, which is under no builder and in
+// no package.
 enum class FileScope : uint8_t { none, builds, all };
 
 class Attributor {
@@ -94,7 +94,8 @@ class Attributor {
   void on_exit(const track::Process& process, ProcessContext& context, const Event& event);
   [[nodiscard]] std::optional<Event> as_script_of_env(const Event& event) const;
   void dispatch(const Event& event);
-  void on_file_touched(const track::Process& process, ProcessContext& context, const FileTouched& touched, Nanos time);
+  void on_file_touched(const track::Process& process, ProcessContext& context, const FileTouched& touched,
+                       Nanos time);
   // Nothing if the process's files are not recorded.
   std::optional<FileUser> file_user(const track::Process& process, ProcessContext& context, Nanos time) const;
   void note_oom_kill(const track::Process& victim, const ProcessContext& context, ProcessKey key);

@@ -22,8 +22,8 @@ struct FailedCommand {
   std::string cwd;
   int wait_status = 0;
   std::optional<bool> oom = false;  // The OOM killer ended the process or a child. Nothing if that may be so.
-  std::string target{};  // As make's error message gave it.
-  std::string dir{};     // The directory of that make, if the process is the make itself.
+  std::string target{};             // As make's error message gave it.
+  std::string dir{};                // The directory of that make, if the process is the make itself.
 };
 
 // What one process knows of its children's failures.

@@ -51,7 +51,8 @@ void MemoryMeter::set_shared(Holder& holder, int64_t bytes, Nanos time) {
 
 void MemoryMeter::holds(ProcessKey process, Owner owner, const MemoryHeld& held, Nanos time) {
   Holder& holder = holders_[process];
-  if (holder.owner != owner && holder.charged != 0) add(holder.owner, -std::exchange(holder.charged, 0), time);
+  if (holder.owner != owner && holder.charged != 0)
+    add(holder.owner, -std::exchange(holder.charged, 0), time);
   holder.owner = owner;
   set_shared(holder, held.shared_bytes, time);
   holder.held = held;

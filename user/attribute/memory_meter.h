@@ -35,7 +35,8 @@ class MemoryMeter {
   // The process has ended, or has called exec.
   void released(ProcessKey process, Nanos time);
 
-  // Passes on the curves of the jobs that hold nothing now, and long pieces of the others. With `last`, of all.
+  // Passes on the curves of the jobs that hold nothing now, and long pieces of the others. With `last`, of
+  // all.
   void publish(Nanos now, bool last);
   // The peak counts from `now`, and each curve is given its level again.
   void begin_segment(Nanos now);

@@ -84,7 +84,8 @@ std::string cached_real_directory(const std::string& path) {
 std::optional<int64_t> cached_size(const std::string& path) {
   const Fd file = open_cached(path, RESOLVE_NO_SYMLINKS);
   struct statx status {};
-  if (!file || statx(file.get(), "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &status) != 0)
+  if (!file ||
+      statx(file.get(), "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &status) != 0)
     return std::nullopt;
   return S_ISREG(status.stx_mode) ? std::optional(static_cast<int64_t>(status.stx_size)) : std::nullopt;
 }

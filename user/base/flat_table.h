@@ -26,9 +26,10 @@ class FlatTable {
     return const_cast<Value*>(std::as_const(*this).find(hash, matches));
   }
   // For a table whose keys are the hashes themselves.
-  [[nodiscard]] Value* find(uint64_t hash) {
+  [[nodiscard]] const Value* find(uint64_t hash) const {
     return find(hash, [](const Value& /*any*/) { return true; });
   }
+  [[nodiscard]] Value* find(uint64_t hash) { return const_cast<Value*>(std::as_const(*this).find(hash)); }
 
   // Starts to fetch the memory that `find` will read. In a large table, waiting for that is most of the cost,
   // and several fetches can overlap. Unless this is inlined early, gcc drops the call as having no effect.

@@ -97,9 +97,11 @@ CLI::App* add_why(CLI::App& app, WhyArguments& arguments) {
 CLI::App* add_plan(CLI::App& app, PlanArguments& arguments) {
   constexpr size_t kMostJobs = 1'000'000, kMostRows = 256;
   analyze::PlanRequest& request = arguments.request;
-  CLI::App& plan = *app.add_subcommand("plan", "Simulate a build with other numbers of jobs and cores, and find the best -j");
+  CLI::App& plan = *app.add_subcommand(
+      "plan", "Simulate a build with other numbers of jobs and cores, and find the best -j");
   plan.add_option("FILE", arguments.file, "A recording of one build (default: the last run here)");
-  plan.add_option("--jobs", request.jobs, "A row for each of these (default: a spread that takes in the best)")
+  plan.add_option("--jobs", request.jobs,
+                  "A row for each of these (default: a spread that takes in the best)")
       ->type_name("N,...")
       ->delimiter(',')
       ->allow_extra_args(false)

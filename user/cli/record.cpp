@@ -22,9 +22,11 @@ void print_summary(const record::WrapResult& wrapped, bool quiet) {
     return;
   }
   const Overview overview = analyze::overview_of(recordings, {}, analyze::timelines_of(recordings, {}));
-  const render::Summary summary{
-      overview, overview.has_named_recipes ? overview.recipes : analyze::report(recordings, {.view = "tool", .for_people = true}),
-      wrapped.path, wrapped.in_history || wrapped.path == store::kLocalRecording};
+  const render::Summary summary{overview,
+                                overview.has_named_recipes
+                                    ? overview.recipes
+                                    : analyze::report(recordings, {.view = "tool", .for_people = true}),
+                                wrapped.path, wrapped.in_history || wrapped.path == store::kLocalRecording};
   std::ostringstream screen;
   render::write_summary(screen, summary, render::style_for(STDERR_FILENO));
   std::cerr << screen.str();

@@ -20,8 +20,11 @@ void print_page(const store::Recordings& recordings, const ReportArguments& argu
   check_table_output(arguments.table);
   const analyze::Query& query = arguments.query;
   const auto view = [&](const std::string& name) {
-    return analyze::Query{.view = name, .recipe = query.recipe, .package = query.package,
- .depth = name == "tree" ? query.depth : std::nullopt, .for_people = true};
+    return analyze::Query{.view = name,
+                          .recipe = query.recipe,
+                          .package = query.package,
+                          .depth = name == "tree" ? query.depth : std::nullopt,
+                          .for_people = true};
   };
   const Totals totals = analyze::totals_of(recordings, query);
   if (std::max(totals.processes, totals.execs) > int64_t{kMaxPageProcesses}) {
@@ -35,8 +38,9 @@ void print_page(const store::Recordings& recordings, const ReportArguments& argu
   }
 
   const auto graphs = std::make_shared<analyze::GraphCache>();
-  render::Page page{
-      {}, analyze::timelines_of(recordings, query, graphs.get()), {}, query.view, sort_key, arguments.table.top};
+  render::Page page{{},       analyze::timelines_of(recordings, query, graphs.get()),
+                    {},       query.view,
+                    sort_key, arguments.table.top};
   page.filtered = query.is_filtered();
   page.overview = analyze::overview_of(recordings, query, page.timelines);
   page.tables = {analyze::critical_path_table(page.timelines, {}, view("chain")),

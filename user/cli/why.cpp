@@ -14,14 +14,16 @@ int run_why(const WhyArguments& arguments) {
   const store::Recordings recordings = arguments.input.open();
   Meta meta = analyze::meta_of(recordings);
   std::error_code ignored;
-  const auto recipes = analyze::explain(recordings, arguments.target, std::filesystem::current_path(ignored), meta);
+  const auto recipes =
+      analyze::explain(recordings, arguments.target, std::filesystem::current_path(ignored), meta);
   if (arguments.table.format != "text") {
     print_table(render::why_table(recipes, std::move(meta)), arguments.table);
     return 0;
   }
   render::Style style = to_stdout(arguments.table) ? render::style_for(STDOUT_FILENO) : render::Style{};
   style.top = arguments.table.top;
-  write_output(arguments.table, FileAccess::anyone, [&](std::ostream& out) { render::write_why(out, recipes, meta, style); });
+  write_output(arguments.table, FileAccess::anyone,
+               [&](std::ostream& out) { render::write_why(out, recipes, meta, style); });
   return 0;
 }
 

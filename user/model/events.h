@@ -117,14 +117,15 @@ struct PrerequisitesRead {
   std::vector<Entry> entries;
 };
 
-// What a process holds now. Pages of files are left out: the kernel can drop them, and all readers share them.
+// What a process holds now. Pages of files are left out: the kernel can drop them, and all readers share
+// them.
 struct MemoryHeld {
   int64_t own_bytes = 0;
   int64_t inherited_bytes = 0;  // Still shared with the process that forked it.
   int64_t shared_bytes = 0;     // Shared memory, and mapped files of a tmpfs.
 
-  // For a process that has not called exec, `at_fork` is its anonymous memory at its fork, and `faulted` the size
-  // of as many pages as it has had faults. Any of those may have copied a page.
+  // For a process that has not called exec, `at_fork` is its anonymous memory at its fork, and `faulted` the
+  // size of as many pages as it has had faults. Any of those may have copied a page.
   static MemoryHeld of(int64_t anonymous, int64_t tables, int64_t shared, int64_t at_fork, int64_t faulted) {
     const int64_t own = std::min(std::max(anonymous - at_fork, faulted), anonymous);
     return {own + tables, anonymous - own, shared};

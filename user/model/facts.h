@@ -215,8 +215,8 @@ struct FileUseOf {
 using FileUse = FileUseOf<SharedFile>;
 using StoredFileUse = FileUseOf<Id>;
 
-// What a builder declared that a job must wait for, of the jobs that ran. A negative number stands for a group
-// of jobs, such as those below a phony target. Each builder numbers its own groups.
+// What a builder declared that a job must wait for, of the jobs that ran. A negative number stands for a
+// group of jobs, such as those below a phony target. Each builder numbers its own groups.
 struct Dependencies {
   Id builder = 0;
   Id job = 0;
@@ -240,7 +240,8 @@ struct MemoryCurve {
   bool operator==(const MemoryCurve&) const = default;
 };
 
-using Fact = std::variant<Program, Image, Job, Compile, Package, BlameSet, FileUse, Dependencies, MemoryCurve>;
+using Fact =
+    std::variant<Program, Image, Job, Compile, Package, BlameSet, FileUse, Dependencies, MemoryCurve>;
 using FactSink = std::function<void(Fact&&)>;
 
 }  // namespace ktrace::inline model

@@ -13,7 +13,7 @@ Measures abilities_of(SourceKind source) {
       return Measures::from_bits(-1);
     case SourceKind::ptrace:
       return {every_process, every_command, queue_time, lookup_counts, call_counts, search_dirs,
-              all_paths, job_tree, files, memory, oom_kills};
+              all_paths,     job_tree,      files,      memory,        oom_kills};
     case SourceKind::connector:
       return {every_process, queue_time};
     case SourceKind::proc:

@@ -17,7 +17,9 @@ bool is_make(std::string_view program) {
 bool is_ninja(std::string_view program) { return has_word("ninja ninja-build samu", program); }
 
 // bpf/make.h holds the same rule.
-bool checks_files(std::string_view program) { return is_make(program) || is_ninja(program) || program == "cargo"; }
+bool checks_files(std::string_view program) {
+  return is_make(program) || is_ninja(program) || program == "cargo";
+}
 
 bool is_shell(std::string_view program) { return has_word("sh bash dash ash ksh zsh", program); }
 

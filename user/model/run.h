@@ -66,7 +66,7 @@ struct Run {
   Detail detail = Detail::process;
   Measures measured;
   int rules_version = 0;
-  int cores = 0;  // That the build could use.
+  int cores = 0;                        // That the build could use.
   std::optional<int64_t> memory_bytes;  // That the build could use.
   Nanos wall{};
   std::optional<int64_t> peak_memory_bytes;

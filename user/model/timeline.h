@@ -28,7 +28,8 @@ enum class After : uint8_t {
   slot,    // As many recipes were running as ever did, until the previous span ended.
   timing,  // The previous span was the last to end.
 };
-inline constexpr auto kAfterNames = std::to_array<std::string_view>({"parent", "input", "order", "slot", "timing"});
+inline constexpr auto kAfterNames =
+    std::to_array<std::string_view>({"parent", "input", "order", "slot", "timing"});
 
 constexpr std::string_view name_of(After after) { return kAfterNames.at(static_cast<size_t>(after)); }
 constexpr bool is_inferred(After after) { return after >= After::slot; }

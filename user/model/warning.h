@@ -46,8 +46,8 @@ struct Warning {
     directories_unknown = 32,  // programs
     peaks_unread = 33,         // programs
     still_running = 34,        // processes
-    // The victim's pid and bytes, the build's bytes, the other recipes that were running; the victim's program
-    // and recipe, then the largest of those others. It holds for one segment.
+    // The victim's pid and bytes, the build's bytes, the other recipes that were running; the victim's
+    // program and recipe, then the largest of those others. It holds for one segment.
     oom_kill = 35,
 
     // Of the files that a report reads.

@@ -56,7 +56,9 @@ std::optional<std::string> read_response_file(const std::string& path, Nanos exe
 
 }  // namespace
 
-attribute::BuildFiles build_files_of_any_user() { return {{}, read_build_file, cached_real_directory, cached_size}; }
+attribute::BuildFiles build_files_of_any_user() {
+  return {{}, read_build_file, cached_real_directory, cached_size};
+}
 
 attribute::BuildFiles build_files_as(const std::optional<Identity>& identity) {
   const auto as_user = [&identity](auto read) {

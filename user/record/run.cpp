@@ -39,7 +39,8 @@ int usable_cores() {
 // The host's memory, or the limit of ktrace's cgroup if that is less.
 int64_t usable_memory() {
   auto bytes = static_cast<uint64_t>(get_phys_pages()) * static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
-  for (const auto& [hierarchy, file] : {std::pair{kCgroupV2, "/memory.max"}, {"memory", "/memory.limit_in_bytes"}}) {
+  for (const auto& [hierarchy, file] :
+       {std::pair{kCgroupV2, "/memory.max"}, {"memory", "/memory.limit_in_bytes"}}) {
     for (const std::string& folder : own_cgroups(hierarchy))
       bytes = std::min(bytes, parse_number(line_after(folder + file, "").value_or("")).value_or(bytes));
   }

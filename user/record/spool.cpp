@@ -29,8 +29,10 @@ size_t bytes_of(const Fact& fact) {
              (use->written.size() + use->changed.size()) * kBytesOfOwnFile +
              use->faults.capacity() * sizeof(FileUse::Faults);
   }
-  if (const auto* edges = std::get_if<Dependencies>(&fact)) bytes += edges->prerequisites.capacity() * sizeof(Id);
-  if (const auto* curve = std::get_if<MemoryCurve>(&fact)) bytes += curve->points.capacity() * sizeof(MemoryCurve::Point);
+  if (const auto* edges = std::get_if<Dependencies>(&fact))
+    bytes += edges->prerequisites.capacity() * sizeof(Id);
+  if (const auto* curve = std::get_if<MemoryCurve>(&fact))
+    bytes += curve->points.capacity() * sizeof(MemoryCurve::Point);
   if (const auto* program = std::get_if<Program>(&fact)) {
     for (const std::string& word : program->argv) bytes += sizeof(std::string) + word.size();
   }

@@ -77,7 +77,8 @@ Json failure_json(const std::optional<Failure>& failure) {
 // Why some recording has no figure for a key of `meta`.
 Json unmeasured_json(const Meta& meta) {
   Json reasons = Json::object();
-  for (const auto& [key, measure] : {std::pair{"peak_memory_bytes", Measure::memory}, {"oom_kills", Measure::oom_kills},
+  for (const auto& [key, measure] : {std::pair{"peak_memory_bytes", Measure::memory},
+                                     {"oom_kills", Measure::oom_kills},
                                      {"critical_path_s", Measure::job_tree}}) {
     const auto lacks = [wanted = measure](const Run& run) { return !run.measured.has(wanted); };
     if (const auto run = std::ranges::find_if(meta.recordings, lacks); run != meta.recordings.end())

@@ -118,7 +118,8 @@ std::optional<FailureText> failure_text(const Meta& meta) {
   const std::string recipe = failure.recipe.empty() ? "" : "recipe " + failure.recipe + ": ";
   const std::string dir = failure.dir.empty() ? "" : " in " + failure.dir;
   const std::string move = failure.cwd == failure.dir ? "" : "cd " + shell_word(failure.cwd) + " && ";
-  return FailureText{printable(recipe + program + " " + how_it_ended(failure.wait_status) + dir + (failure.oom == true ? ": out of memory" : "")),
+  return FailureText{printable(recipe + program + " " + how_it_ended(failure.wait_status) + dir +
+                               (failure.oom == true ? ": out of memory" : "")),
                      printable(move + shell_line(failure.argv))};
 }
 

@@ -43,18 +43,24 @@ std::string legend_of(const CriticalPathSummary& path) {
 std::string legend_of(const PlanSummary& plan) {
   if (plan.recipes == 0) return "No recipe of a known builder ran, so the number of jobs changes nothing.";
   const std::string memory = plan.memory_bytes ? " in " + human_bytes(*plan.memory_bytes) : "";
-  std::string text = plan.best_jobs ? fmt::format("Best: -j{}, the fewest jobs that come within 3% of the best time that fits{}.", *plan.best_jobs, memory)
-                                    : "None of these fits" + memory + ".";
+  std::string text =
+      plan.best_jobs
+          ? fmt::format("Best: -j{}, the fewest jobs that come within 3% of the best time that fits{}.",
+                        *plan.best_jobs, memory)
+          : "None of these fits" + memory + ".";
   const bool limited = plan.recorded_jobs < kUnlimitedJobs;
-  text += fmt::format(" This is a simulation of a build that took {} with {} on {}. With no limit on either, it would take {}.",
-                      human_seconds(plan.recorded_wall_s),
-                      limited ? counted(static_cast<int64_t>(plan.recorded_jobs), "job") : "no limit on jobs",
-                      counted(plan.recorded_cores, "core"), human_seconds(plan.critical_path_s));
+  text += fmt::format(
+      " This is a simulation of a build that took {} with {} on {}. With no limit on either, it would take "
+      "{}.",
+      human_seconds(plan.recorded_wall_s),
+      limited ? counted(static_cast<int64_t>(plan.recorded_jobs), "job") : "no limit on jobs",
+      counted(plan.recorded_cores, "core"), human_seconds(plan.critical_path_s));
   if (plan.undeclared > 0) {
     text += " The prerequisites of " + counted(plan.undeclared, "recipe") +
             " are known only from files and timing, so more jobs may gain less than this.";
   }
-  if (plan.guessed_edges > 0) text += " " + counted(plan.guessed_edges, "dependency is", "dependencies are") + " guessed.";
+  if (plan.guessed_edges > 0)
+    text += " " + counted(plan.guessed_edges, "dependency is", "dependencies are") + " guessed.";
   return text;
 }
 
@@ -84,7 +90,8 @@ std::string wall_time_line(const CoreUse& use, const CriticalPathSummary& path) 
   }
   if (path.longest.empty()) return text;
   if (!path.unlimited_s) return text + "; by timing, it waited longest for " + waits_text(path, 1);
-  return text + "; it waited longest for " + waits_text(path, 1) + "; critical path " + human_seconds(*path.unlimited_s);
+  return text + "; it waited longest for " + waits_text(path, 1) + "; critical path " +
+         human_seconds(*path.unlimited_s);
 }
 
 std::string legend_text(const Legend& legend) {

@@ -37,9 +37,10 @@ std::string unseen_cpu_sentence(double seen, double charged) {
 }
 
 std::string loss_sentence(int64_t events, Loss loss) {
-  return fmt::format("{} lost, so {} are too low: {}", counted(events, "event was", "events were"),
-                     loss_scope(loss) == LossScope::paths ? "the counts by dir, path, file and mapping" : "counts",
-                     reason_of(loss));
+  return fmt::format(
+      "{} lost, so {} are too low: {}", counted(events, "event was", "events were"),
+      loss_scope(loss) == LossScope::paths ? "the counts by dir, path, file and mapping" : "counts",
+      reason_of(loss));
 }
 
 std::string suggestion(const Warning& unmatched, const std::string& thing) {
@@ -51,13 +52,16 @@ std::string suggestion(const Warning& unmatched, const std::string& thing) {
 
 std::string oom_sentence(const Warning& kill) {
   const std::string recipe = kill.word(1).empty() ? "" : " of recipe " + kill.word(1);
-  std::string text = fmt::format("out of memory: the kernel's OOM killer ended {} (pid {}){}", kill.word(0), kill.number(0), recipe);
+  std::string text = fmt::format("out of memory: the kernel's OOM killer ended {} (pid {}){}", kill.word(0),
+                                 kill.number(0), recipe);
   if (kill.number(1) > 0)
-    text += fmt::format(", which held {} of the build's {}", human_bytes(kill.number(1)), human_bytes(kill.number(2)));
+    text += fmt::format(", which held {} of the build's {}", human_bytes(kill.number(1)),
+                        human_bytes(kill.number(2)));
   if (kill.words.size() <= 2) return text + "; no other recipe was running";
   const auto others = std::span(kill.words).subspan(2);
   const int64_t more = kill.number(3) - std::ssize(others);
-  return text + "; also running: " + join(others, ", ") + (more > 0 ? fmt::format(" and {} more", more) : "") +
+  return text + "; also running: " + join(others, ", ") +
+         (more > 0 ? fmt::format(" and {} more", more) : "") +
          "; ktrace plan --memory SIZE finds a -j that fits";
 }
 
@@ -68,13 +72,15 @@ std::string unmeasured_sentence(const Warning& lack) {
                      : measure == Measure::memory    ? "memory over time"
                      : measure == Measure::oom_kills ? "OOM kills"
                                                      : "the build's graph";
-  if (lack.number(1) != 0) return fmt::format("a recording of format 1 does not hold {}; record the build again", what);
+  if (lack.number(1) != 0)
+    return fmt::format("a recording of format 1 does not hold {}; record the build again", what);
   const bool source_can = lack.word(0) == "bpf" || (lack.word(0) == "ptrace" && measure != Measure::mappings);
   if (!source_can) {
     return fmt::format("--source {} cannot see {}; record with {}", lack.word(0), what,
                        measure == Measure::mappings ? "BPF" : "BPF or ptrace");
   }
-  if (lack.word(1) == "full") return fmt::format("the kernel had no tracepoint for page faults, so it did not show {}", what);
+  if (lack.word(1) == "full")
+    return fmt::format("the kernel had no tracepoint for page faults, so it did not show {}", what);
   return fmt::format("--detail {} does not record {}; record with --detail full", lack.word(1), what);
 }
 
@@ -235,12 +241,15 @@ std::string sentence(const Warning& warning) {
     case not_measured:
       return unmeasured_sentence(warning);
     case path_of_live:
-      return "a live recording is of many builds, and has no one critical path; --by chain shows what each waited for";
+      return "a live recording is of many builds, and has no one critical path; --by chain shows what each "
+             "waited for";
     case plan_from_ptrace:
-      return "ptrace's stops look like sleeping, so these times are too long, and more jobs than cores will gain less "
+      return "ptrace's stops look like sleeping, so these times are too long, and more jobs than cores will "
+             "gain less "
              "than they show; record with BPF, or with --detail process";
     case plan_from_failure:
-      return "the build failed or was cut short, so the plan has only the recipes that ran, and only as far as they got";
+      return "the build failed or was cut short, so the plan has only the recipes that ran, and only as far "
+             "as they got";
     case build_failed:
       return "the build failed, so it may not have done all its work";
     case builds_unlike:

@@ -22,7 +22,8 @@ std::string image_query(ImageParts parts) {
   return std::string(
              "SELECT id, job, compile, package, tool, start_ns, end_ns, forked, execed, partial, continued, "
              "counters") +
-         (parts == ImageParts::all ? ", pid, wait_status, parent, program, ppid, cwd, calls" : ", pid, wait_status") +
+         (parts == ImageParts::all ? ", pid, wait_status, parent, program, ppid, cwd, calls"
+                                   : ", pid, wait_status") +
          " FROM image";
 }
 

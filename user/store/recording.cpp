@@ -234,7 +234,8 @@ void Recording::for_each_dependencies(const std::function<void(const Dependencie
 void Recording::for_each_memory_curve(const std::function<void(const MemoryCurve&)>& visit) {
   for (SegmentHandle& segment : segments_) {
     segment->for_each_memory_curve([&](MemoryCurve& curve) {
-      for (auto& point : curve.points) point.time -= std::chrono::floor<std::chrono::milliseconds>(run_.offset);
+      for (auto& point : curve.points)
+        point.time -= std::chrono::floor<std::chrono::milliseconds>(run_.offset);
       visit(curve);
     });
   }

@@ -42,8 +42,8 @@ class Recording {
   // In order of starting.
   void for_each_image(ImageParts parts, const std::function<void(const Image&)>& visit);
   void for_each_blame(const std::function<void(const Blame&)>& visit);
-  // A use gives each file by its place, from 0, in the order in which `for_each_file` gives them. Several may be
-  // versions of one path.
+  // A use gives each file by its place, from 0, in the order in which `for_each_file` gives them. Several may
+  // be versions of one path.
   void for_each_file(const std::function<void(File&&)>& visit);
   void for_each_file_use(const std::function<void(const StoredFileUse&)>& visit);
   void for_each_dependencies(const std::function<void(const Dependencies&)>& visit);

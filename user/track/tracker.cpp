@@ -35,9 +35,9 @@ uint64_t command_hash(const std::vector<std::string>& whole, const std::vector<s
   return hash_text(text);
 }
 
-// A JVM or a Go program keeps dozens of threads asleep, and their waits add up to many times its life. A process
-// can have been held up only for the part of its life in which it was neither running nor queueing for a CPU.
-// Waits for children come first, since the other threads are mostly idle for the same reason.
+// A JVM or a Go program keeps dozens of threads asleep, and their waits add up to many times its life. A
+// process can have been held up only for the part of its life in which it was neither running nor queueing
+// for a CPU. Waits for children come first, since the other threads are mostly idle for the same reason.
 void limit_waits(Image& image, Nanos life) {
   Counters& counters = image.counters;
   Nanos left = std::max(life - counters.time(Counter::run_ns) - counters.time(Counter::queue_ns), Nanos());

@@ -25,7 +25,7 @@ struct Process {
   Image image;
   std::string cwd;  // The current directory. The image has the one in which it started.
   int threads = 1;
-  int exiting_threads = 0;  // Counted in `threads` too.
+  int exiting_threads = 0;   // Counted in `threads` too.
   bool had_threads = false;  // Its current program has had more than one.
   std::optional<int> wait_status;
   std::shared_ptr<const KeptProgram> program;

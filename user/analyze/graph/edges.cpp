@@ -9,7 +9,8 @@
 namespace ktrace::analyze {
 namespace {
 
-// On a busy host, a process that has told its parent of its end can wait this long for its last turn on a CPU.
+// On a busy host, a process that has told its parent of its end can wait this long for its last turn on a
+// CPU.
 constexpr auto kLongestExit = 10 * kExitLag;
 
 void add_declared_edges(Graph& graph) {
@@ -38,8 +39,8 @@ void add_declared_edges(Graph& graph) {
   });
 }
 
-// A file that was written under one name and read under another, as when its folder was renamed in between, is
-// found by its inode.
+// A file that was written under one name and read under another, as when its folder was renamed in between,
+// is found by its inode.
 void add_writers(Graph& graph) {
   std::vector<FileIndex::Version>& versions = graph.files.versions();
   graph.writers.resize(graph.files.paths().size());
@@ -64,7 +65,8 @@ void add_writers(Graph& graph) {
   for (std::vector<NodeId>& writers : graph.writers)
     std::ranges::sort(writers, {}, [&](NodeId id) { return std::pair(graph.nodes[id].start, id); });
   for (FileIndex::Version& version : versions) {
-    const auto written = graph.writers[version.path].empty() ? written_inodes.find(version.inode) : written_inodes.end();
+    const auto written =
+        graph.writers[version.path].empty() ? written_inodes.find(version.inode) : written_inodes.end();
     if (written != written_inodes.end()) version.written_as = written->second;
   }
 }
@@ -103,16 +105,19 @@ class ObservedEdges {
     const auto [from, to] = as_siblings(writer, reader);
     if (from == to) return;
     if (early && other.end > node.start)
-      other.early_share = std::min(other.early_share, to_seconds(node.start - other.start) / to_seconds(other.end - other.start));
+      other.early_share = std::min(
+          other.early_share, to_seconds(node.start - other.start) / to_seconds(other.end - other.start));
     places_[writer] = {reader, node.edges.size()};
     node.edges.push_back({writer, EdgeKind::observed, early, file});
     // A builder can only have kept that order by running the whole of one of its recipes before the other.
-    const bool in_turn = nodes_[from].start < nodes_[to].start && nodes_[from].end <= nodes_[to].start + kExitLag;
+    const bool in_turn =
+        nodes_[from].start < nodes_[to].start && nodes_[from].end <= nodes_[to].start + kExitLag;
     if ((from != writer || to != reader) && in_turn && lifted_.insert(uint64_t{from} << 32U | to).second)
       nodes_[to].edges.push_back({from, EdgeKind::observed, false, file});
   }
 
-  // The ancestors of the two that have the same parent. They are one node if one of the two lies within the other.
+  // The ancestors of the two that have the same parent. They are one node if one of the two lies within the
+  // other.
   [[nodiscard]] std::pair<NodeId, NodeId> as_siblings(NodeId one, NodeId other) const {
     while (one != other && nodes_[one].parent != nodes_[other].parent) {
       // The root's parent, kNoNode, wraps round to be the least.
@@ -143,7 +148,8 @@ void add_order_edges(Graph& graph, const Node& parent) {
   for (const NodeId id : parent.children) {
     Node& node = graph.nodes[id];
     const auto first = next;
-    while (next != by_end.end() && graph.nodes[*next].start < node.start && graph.nodes[*next].end <= node.start + kExitLag)
+    while (next != by_end.end() && graph.nodes[*next].start < node.start &&
+           graph.nodes[*next].end <= node.start + kExitLag)
       ++next;
     if (next != first) ended.assign(next - std::min<ptrdiff_t>(next - first, kMostEdges), next);
     for (const NodeId from : ended) node.edges.push_back({from, EdgeKind::order});
@@ -171,7 +177,8 @@ void add_edges(Graph& graph) {
   ObservedEdges observed(graph);
   graph.recording->for_each_file_use([&](const StoredFileUse& use) { observed.add(use); });
   for (const NodeId id : graph.by_start) {
-    if (const Node& node = graph.nodes[id]; node.children.size() > 1 && is_script(graph, node)) add_order_edges(graph, node);
+    if (const Node& node = graph.nodes[id]; node.children.size() > 1 && is_script(graph, node))
+      add_order_edges(graph, node);
   }
 }
 

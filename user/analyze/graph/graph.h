@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "analyze/graph/file_index.h"
-#include "model/explanation.h"
+#include "model/recipe_explanation.h"
 #include "store/recording.h"
 
 namespace ktrace::analyze {
@@ -39,7 +39,8 @@ struct Node {
   const Job* job = nullptr;  // Null for a group, which stands for all the nodes that it has edges from.
   Id package = 0;
   NodeId parent = kNoNode;
-  // A $(shell) call and all below it. Its builder does nothing else meanwhile, so it counts as the builder's time.
+  // A $(shell) call and all below it. Its builder does nothing else meanwhile, so it counts as the builder's
+  // time.
   bool inline_call = false;
   bool declared = false;  // Its builder told its prerequisites.
   bool oom_killed = false;
@@ -57,8 +58,8 @@ struct Node {
   Nanos gap_before{};              // For so long before its start, its parent had no child running.
   Nanos gap_at_end{};              // The same, of its own children, before its end.
   std::vector<Edge> edges{};
-  double early_share = 1;  // How far along it was when an early edge let another start.
-  Edge after{};            // What let it start. `from` is kNoNode if nothing did.
+  double early_share = 1;        // How far along it was when an early edge let another start.
+  Edge after{};                  // What let it start. `from` is kNoNode if nothing did.
   bool after_inherited = false;  // That is what let its builder start.
 
   Staleness staleness = Staleness::unknown;
@@ -68,7 +69,9 @@ struct Node {
 
   // False for a group, and for a job that has no process in the files or the period that is being read.
   [[nodiscard]] bool ran() const { return job != nullptr && start <= end; }
-  [[nodiscard]] bool is_recipe() const { return ran() && parent != kNoNode && !inline_call && !job->is_builder(); }
+  [[nodiscard]] bool is_recipe() const {
+    return ran() && parent != kNoNode && !inline_call && !job->is_builder();
+  }
 };
 
 struct MemoryChange {

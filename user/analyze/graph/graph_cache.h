@@ -13,13 +13,15 @@ class GraphCache {
  public:
   const Graph& of(const std::shared_ptr<store::Recording>& recording) {
     const auto known = graphs_.find(recording.get());
-    return (known != graphs_.end() ? known : graphs_.emplace(recording.get(), graph_of(recording)).first)->second;
+    return (known != graphs_.end() ? known : graphs_.emplace(recording.get(), graph_of(recording)).first)
+        ->second;
   }
 
   const std::optional<LongestPath>& longest_path_of(const std::shared_ptr<store::Recording>& recording) {
     const auto [path, added] = paths_.try_emplace(recording.get());
     const Run& run = recording->run();
-    if (added && run.measured.has(Measure::job_tree) && !run.is_live()) path->second = longest_path_in(of(recording));
+    if (added && run.measured.has(Measure::job_tree) && !run.is_live())
+      path->second = longest_path_in(of(recording));
     return path->second;
   }
 

@@ -12,7 +12,8 @@ namespace {
 // Walks a schedule from its end back to its start, and charges each moment to one node.
 class PathWalk {
  public:
-  PathWalk(const Graph& graph, const Schedule& schedule) : nodes_(graph.nodes), schedule_(schedule), now_(schedule.wall()) {}
+  PathWalk(const Graph& graph, const Schedule& schedule)
+      : nodes_(graph.nodes), schedule_(schedule), now_(schedule.wall()) {}
 
   std::vector<PathStep> steps() && {
     for (NodeId id = enter(kRoot); id != kRoot;) {
@@ -35,7 +36,8 @@ class PathWalk {
   // Goes down through the children that ended last, and gives the lowest.
   NodeId enter(NodeId id) {
     while (!nodes_[id].children.empty()) {
-      const NodeId last = *std::ranges::max_element(nodes_[id].children, {}, [this](NodeId each) { return schedule_.end[each]; });
+      const NodeId last = *std::ranges::max_element(nodes_[id].children, {},
+                                                    [this](NodeId each) { return schedule_.end[each]; });
       charge(id, schedule_.end[last]);
       id = last;
     }
@@ -51,7 +53,8 @@ class PathWalk {
   }
 
   [[nodiscard]] double end_of(const Edge& edge) const {
-    return edge.early ? std::lerp(schedule_.start[edge.from], schedule_.end[edge.from], nodes_[edge.from].early_share)
+    return edge.early ? std::lerp(schedule_.start[edge.from], schedule_.end[edge.from],
+                                  nodes_[edge.from].early_share)
                       : schedule_.end[edge.from];
   }
 
@@ -60,7 +63,9 @@ class PathWalk {
     do {
       const std::vector<Edge>& edges = nodes_[last.from == kNoNode ? id : last.from].edges;
       last = {};
-      const auto rank = [this](const Edge& edge) { return std::pair(end_of(edge), -static_cast<int>(edge.kind)); };
+      const auto rank = [this](const Edge& edge) {
+        return std::pair(end_of(edge), -static_cast<int>(edge.kind));
+      };
       for (const Edge& edge : edges) {
         if (!nodes_[edge.from].inline_call && (last.from == kNoNode || rank(edge) > rank(last))) last = edge;
       }

@@ -11,8 +11,8 @@ namespace ktrace::analyze {
 
 struct PathStep {
   NodeId node = kRoot;
-  double start_s = 0;   // With unlimited jobs and cores.
-  double length_s = 0;  // Of a builder, its own time between the steps within it.
+  double start_s = 0;              // With unlimited jobs and cores.
+  double length_s = 0;             // Of a builder, its own time between the steps within it.
   std::optional<EdgeKind> edge{};  // From the step before it, unless it is the first within its builder.
 };
 

@@ -50,7 +50,8 @@ void add_images(Graph& graph) {
     const Nanos cpu = image.counters.time(Counter::run_ns);
     node.cpu += cpu;
     node.queue += image.counters.time(Counter::queue_ns);
-    if (const auto kernel = kernel_time(image.counters)) node.kernel = node.kernel.value_or(Nanos()) + *kernel;
+    if (const auto kernel = kernel_time(image.counters))
+      node.kernel = node.kernel.value_or(Nanos()) + *kernel;
     if (cpu > node.busiest_cpu) std::tie(node.busiest_tool, node.busiest_cpu) = std::tie(image.tool, cpu);
     if (link == nullptr) return;
     int& first_pid = first_pids[static_cast<size_t>(link - recording.job_links().data())];
@@ -86,7 +87,8 @@ void order_children(Graph& graph) {
   }
   std::ranges::stable_sort(graph.by_start, {}, [&](NodeId id) { return graph.nodes[id].start; });
   for (const NodeId id : graph.by_start) {
-    if (id != kRoot && !graph.nodes[id].inline_call) graph.nodes[graph.nodes[id].parent].children.push_back(id);
+    if (id != kRoot && !graph.nodes[id].inline_call)
+      graph.nodes[graph.nodes[id].parent].children.push_back(id);
   }
   for (const NodeId id : graph.by_start) {
     Node& node = graph.nodes[id];

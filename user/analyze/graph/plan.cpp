@@ -13,13 +13,14 @@ namespace {
 
 constexpr double kNearBest = 1.03;
 
-constexpr auto kPlanColumns = std::to_array<Column>({{.key = "name", .brief = true, .heading = "plan"},
-                                                     {"jobs", Unit::id},
-                                                     {"cores", Unit::id, true},
-                                                     {"wall_s", Unit::seconds, true},
-                                                     {.key = "peak_memory_bytes", .unit = Unit::bytes, .brief = true, .heading = "memory"},
-                                                     {"fits", Unit::id, true},
-                                                     {.key = "best", .unit = Unit::id, .brief = true}});
+constexpr auto kPlanColumns = std::to_array<Column>(
+    {{.key = "name", .brief = true, .heading = "plan"},
+     {"jobs", Unit::id},
+     {"cores", Unit::id, true},
+     {"wall_s", Unit::seconds, true},
+     {.key = "peak_memory_bytes", .unit = Unit::bytes, .brief = true, .heading = "memory"},
+     {"fits", Unit::id, true},
+     {.key = "best", .unit = Unit::id, .brief = true}});
 
 class Planner {
  public:
@@ -30,7 +31,10 @@ class Planner {
   };
 
   Planner(const Graph& graph, size_t cores, std::optional<int64_t> memory_bytes)
-      : simulation_(graph), cores_(cores), memory_bytes_(memory_bytes), knows_memory_(!graph.memory.empty()) {}
+      : simulation_(graph),
+        cores_(cores),
+        memory_bytes_(memory_bytes),
+        knows_memory_(!graph.memory.empty()) {}
 
   const Outcome& at(size_t jobs) {
     const auto [known, added] = outcomes_.try_emplace(jobs);
@@ -45,12 +49,13 @@ class Planner {
 
   // The fewest jobs that fit and come near the best time that fits, of those that have been tried.
   [[nodiscard]] std::optional<size_t> best() const {
-    const auto found = std::ranges::find_if(outcomes_, [this](const auto& each) { return is_good(each.second); });
+    const auto found =
+        std::ranges::find_if(outcomes_, [this](const auto& each) { return is_good(each.second); });
     return found != outcomes_.end() ? std::optional(found->first) : std::nullopt;
   }
 
-  // Doubles the jobs until that is past the cores and gains nothing more. Then it finds, by halving, the most that
-  // fit and the fewest that are as good as any.
+  // Doubles the jobs until that is past the cores and gains nothing more. Then it finds, by halving, the most
+  // that fit and the fewest that are as good as any.
   std::set<size_t> spread(size_t recorded_jobs) {
     constexpr size_t kMostJobs = 4096;
     std::set<size_t> shown = {cores_, 2 * cores_};
@@ -81,7 +86,9 @@ class Planner {
   void narrow(const auto& test) {
     while (true) {
       const auto first = std::ranges::find_if(outcomes_, [&](const auto& each) { return test(each.second); });
-      if (first == outcomes_.begin() || first == outcomes_.end() || std::prev(first)->first + 1 == first->first) return;
+      if (first == outcomes_.begin() || first == outcomes_.end() ||
+          std::prev(first)->first + 1 == first->first)
+        return;
       at((std::prev(first)->first + first->first) / 2);
     }
   }
@@ -97,19 +104,23 @@ class Planner {
 
 Table plan(const store::Recordings& recordings, const PlanRequest& request) {
   if (recordings.size() != 1 || recordings[0]->run().is_live())
-    throw Error("a plan is of one build, and this is " + std::string(recordings.size() == 1 ? "a live recording" : "not one recording"),
+    throw Error("a plan is of one build, and this is " +
+                    std::string(recordings.size() == 1 ? "a live recording" : "not one recording"),
                 "name one file that `ktrace -- CMD` made");
   const Run& run = recordings[0]->run();
   Meta meta = meta_of(recordings);
   const size_t cores = request.cores.value_or(static_cast<size_t>(std::max(run.cores, 1)));
   PlanSummary summary{.memory_bytes = request.memory_bytes ? request.memory_bytes : run.memory_bytes,
-                      .recorded_wall_s = to_seconds(run.wall), .recorded_cores = run.cores};
+                      .recorded_wall_s = to_seconds(run.wall),
+                      .recorded_cores = run.cores};
   std::set<size_t> shown(request.jobs.begin(), request.jobs.end());
   std::vector<Row> rows;
   const auto add_row = [&](size_t jobs, const Planner::Outcome* outcome) {
-    Row& row = rows.emplace_back(Row{"-j" + std::to_string(jobs), static_cast<int64_t>(jobs), static_cast<int64_t>(cores)});
+    Row& row = rows.emplace_back(
+        Row{"-j" + std::to_string(jobs), static_cast<int64_t>(jobs), static_cast<int64_t>(cores)});
     if (outcome != nullptr)
-      row.insert(row.end(), {outcome->wall_s, to_value(outcome->peak_bytes), to_value(outcome->fits), summary.best_jobs == jobs});
+      row.insert(row.end(), {outcome->wall_s, to_value(outcome->peak_bytes), to_value(outcome->fits),
+                             summary.best_jobs == jobs});
     row.resize(kPlanColumns.size());
   };
   if (warn_unless_measured(recordings, Measure::job_tree, meta)) {
@@ -133,7 +144,8 @@ Table plan(const store::Recordings& recordings, const PlanRequest& request) {
   } else {
     for (const size_t jobs : shown) add_row(jobs, nullptr);
   }
-  meta.extras = {{"best_jobs", to_value<int64_t>(summary.best_jobs)}, {"memory_bytes", to_value(summary.memory_bytes)},
+  meta.extras = {{"best_jobs", to_value<int64_t>(summary.best_jobs)},
+                 {"memory_bytes", to_value(summary.memory_bytes)},
                  {"guessed_edges", meta.critical_path_s ? Value(summary.guessed_edges) : Value()}};
   Table table = table_in_order("plan", std::move(meta), kPlanColumns, std::move(rows));
   if (table.meta.critical_path_s) table.legend = summary;

@@ -18,9 +18,9 @@ bool is_simulated(const Node& node) { return node.job == nullptr || (node.ran() 
 
 }  // namespace
 
-// The recording does not say when in its life a node's own processes ran. They can have slept only while it had
-// no child running, since otherwise they were waiting for that. So its CPU time fills those gaps first, and the
-// rest is spread evenly over the starts of its children.
+// The recording does not say when in its life a node's own processes ran. They can have slept only while it
+// had no child running, since otherwise they were waiting for that. So its CPU time fills those gaps first,
+// and the rest is spread evenly over the starts of its children.
 void Simulation::add_work(NodeId id, Nanos cpu_time, Nanos queue) {
   const Node& node = graph_.nodes[id];
   const double cpu = to_seconds(cpu_time), runnable = to_seconds(cpu_time + queue);
@@ -36,7 +36,8 @@ void Simulation::add_work(NodeId id, Nanos cpu_time, Nanos queue) {
   const auto work_in = [&](Nanos gap, double more) {
     return Work{to_seconds(gap) * cpu / whole + more, 1, to_seconds(gap) * (1 - runnable / whole)};
   };
-  for (const NodeId child : node.children) to_start_[child] = work_in(graph_.nodes[child].gap_before, for_each_child);
+  for (const NodeId child : node.children)
+    to_start_[child] = work_in(graph_.nodes[child].gap_before, for_each_child);
   to_end_[id] = work_in(node.gap_at_end, 0);
 }
 
@@ -70,8 +71,12 @@ Simulation::Simulation(const Graph& graph)
 class Simulation::Run {
  public:
   Run(const Simulation& model, size_t jobs, size_t cores)
-      : model_(model), nodes_(model.graph_.nodes), cores_(static_cast<double>(cores)), free_slots_(jobs),
-        states_(nodes_.size()), schedule_{std::vector<double>(nodes_.size()), std::vector<double>(nodes_.size(), kNever)} {
+      : model_(model),
+        nodes_(model.graph_.nodes),
+        cores_(static_cast<double>(cores)),
+        free_slots_(jobs),
+        states_(nodes_.size()),
+        schedule_{std::vector<double>(nodes_.size()), std::vector<double>(nodes_.size(), kNever)} {
     for (NodeId id = kRoot; id < nodes_.size(); ++id) states_[id].dependencies = model.dependencies_[id];
   }
 
@@ -94,7 +99,9 @@ class Simulation::Run {
     NodeId node;
     Step step;
 
-    bool operator>(const Piece& other) const { return std::tie(due, node, step) > std::tie(other.due, other.node, other.step); }
+    bool operator>(const Piece& other) const {
+      return std::tie(due, node, step) > std::tie(other.due, other.node, other.step);
+    }
   };
   struct State {
     uint32_t dependencies = 0;
@@ -131,7 +138,8 @@ class Simulation::Run {
     if (piece.step == Step::early) return satisfy(piece.node, true);
     if (&queue == &computing_) {
       threads_ -= work_of(piece).threads;
-      if (work_of(piece).sleep > 0) return sleeping_.push({now_ + work_of(piece).sleep, piece.node, piece.step});
+      if (work_of(piece).sleep > 0)
+        return sleeping_.push({now_ + work_of(piece).sleep, piece.node, piece.step});
     }
     piece.step == Step::start ? start(piece.node) : end(piece.node);
   }
@@ -176,7 +184,9 @@ class Simulation::Run {
       const NodeId from = groups.back();
       groups.pop_back();
       for (const Successor& next : model_.successors_[from]) {
-        if (next.early != early || states_[next.node].dependencies == 0 || --states_[next.node].dependencies > 0) continue;
+        if (next.early != early || states_[next.node].dependencies == 0 ||
+            --states_[next.node].dependencies > 0)
+          continue;
         if (nodes_[next.node].job != nullptr) {
           make_ready(next.node);
         } else {
@@ -221,7 +231,8 @@ class Simulation::Run {
     }
   }
 
-  // Edges allow a few milliseconds of overlap, so they can form a cycle. The node that began first then goes on.
+  // Edges allow a few milliseconds of overlap, so they can form a cycle. The node that began first then goes
+  // on.
   bool break_cycle() {
     const std::vector<NodeId>& order = model_.graph_.by_start;
     for (; unblocked_ < order.size(); ++unblocked_) {
@@ -260,9 +271,11 @@ int64_t Simulation::peak_memory(const Schedule& schedule) const {
     while (graph_.nodes[id].inline_call) id = graph_.nodes[id].parent;
     const Node& node = graph_.nodes[id];
     if (!node.ran() || schedule.end[id] == kNever) continue;
-    const double share = std::clamp(to_seconds(change.time - node.start) / std::max(to_seconds(node.end - node.start), 1e-9), 0.0, 1.0);
+    const double share = std::clamp(
+        to_seconds(change.time - node.start) / std::max(to_seconds(node.end - node.start), 1e-9), 0.0, 1.0);
     const double time = std::lerp(schedule.start[id], schedule.end[id], share);
-    changes[static_cast<size_t>(std::clamp(time / std::max(schedule.wall(), 1e-9), 0.0, 1.0) * kMoments)] += change.bytes;
+    changes[static_cast<size_t>(std::clamp(time / std::max(schedule.wall(), 1e-9), 0.0, 1.0) * kMoments)] +=
+        change.bytes;
   }
   std::partial_sum(changes.begin(), changes.end(), changes.begin());
   return std::max(peak, *std::ranges::max_element(changes));

@@ -37,7 +37,8 @@ class TriggerFinder {
     const Reason above = parent != kNoNode ? first_reason(triggers_[parent]) : Reason::unknown;
     if (above != Reason::changed && above != Reason::missing) return {.reason = Reason::always, .first = id};
     const Trigger& outer = triggers_[parent];
-    return {Reason::nested, kNoFile, nodes_[parent].is_recipe() ? parent : outer.through, outer.first, outer.guessed};
+    return {Reason::nested, kNoFile, nodes_[parent].is_recipe() ? parent : outer.through, outer.first,
+            outer.guessed};
   }
 
   Trigger by_changed_inputs(NodeId id) {
@@ -54,8 +55,10 @@ class TriggerFinder {
   [[nodiscard]] Trigger by_edges(const Node& node) const {
     Trigger best;
     for (const Edge& edge : node.edges) {
-      if (edge.kind > EdgeKind::observed || (edge.kind == EdgeKind::observed && edge.file == kNoFile)) continue;
-      keep_better(best, after(nodes_[edge.from].job != nullptr ? edge.from : nodes_[edge.from].after.from, edge.file));
+      if (edge.kind > EdgeKind::observed || (edge.kind == EdgeKind::observed && edge.file == kNoFile))
+        continue;
+      keep_better(best, after(nodes_[edge.from].job != nullptr ? edge.from : nodes_[edge.from].after.from,
+                              edge.file));
     }
     // An edge does not say whether its file made the builder run the recipe, or was only read on the way.
     best.guessed |= node.job->kind != JobKind::crate;
@@ -70,7 +73,11 @@ class TriggerFinder {
   void keep_better(Trigger& best, const Trigger& other) const {
     const auto rank = [this](const Trigger& each) {
       const Reason reason = first_reason(each);
-      return each.first == kNoNode ? 0 : reason == Reason::changed ? 4 : reason == Reason::missing ? 3 : reason == Reason::always ? 1 : 2;
+      return each.first == kNoNode       ? 0
+             : reason == Reason::changed ? 4
+             : reason == Reason::missing ? 3
+             : reason == Reason::always  ? 1
+                                         : 2;
     };
     if (rank(other) > rank(best)) best = other;
   }
@@ -83,7 +90,8 @@ class TriggerFinder {
   NodeId recipe_for(const std::string& path, Nanos before) {
     if (targets_.empty()) {
       for (const NodeId id : graph_.by_start) {
-        if (const Job& job = *nodes_[id].job; job.kind == JobKind::target) targets_.try_emplace(absolute_path(job.dir, job.name), id);
+        if (const Job& job = *nodes_[id].job; job.kind == JobKind::target)
+          targets_.try_emplace(absolute_path(job.dir, job.name), id);
       }
     }
     const auto found = targets_.find(path);

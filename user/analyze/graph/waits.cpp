@@ -1,7 +1,7 @@
 // Finds what let each recipe start: the end of its last dependency, or a job slot that came free.
 //
-// The builders below one top builder share its job slots. A recipe that left a slot unused, though all its known
-// dependencies had ended, must have had another. It gets a guessed edge.
+// The builders below one top builder share its job slots. A recipe that left a slot unused, though all its
+// known dependencies had ended, must have had another. It gets a guessed edge.
 #include <algorithm>
 #include <map>
 
@@ -13,7 +13,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kLongestReaction = 20ms;  // A builder that leaves a slot unused for longer has nothing to start.
+constexpr auto kLongestReaction =
+    20ms;  // A builder that leaves a slot unused for longer has nothing to start.
 
 // How the job slots stood just before a node ended.
 struct SlotsAtEnd {
@@ -36,7 +37,8 @@ class SlotPool {
   // The node whose end freed the last slot of a full pool, nearest to the start of `waiter`.
   [[nodiscard]] NodeId last_release(const Node& waiter) const {
     NodeId best = kNoNode;
-    auto at = std::ranges::upper_bound(releases_, waiter.start + kExitLag, {}, [this](NodeId id) { return nodes_[id].end; });
+    auto at = std::ranges::upper_bound(releases_, waiter.start + kExitLag, {},
+                                       [this](NodeId id) { return nodes_[id].end; });
     while (at != releases_.begin()) {
       const Node& node = nodes_[*--at];
       if (node.start >= waiter.start) continue;
@@ -59,19 +61,24 @@ class SlotPool {
       const Node& node = nodes_[id];
       if (id == members.front()) continue;
       if (node.parent != members.front() && node.gap_before > Nanos())
-        changes_.insert(changes_.end(), {{node.start - node.gap_before, 1, kNoNode}, {node.start, -1, kNoNode}});
+        changes_.insert(changes_.end(),
+                        {{node.start - node.gap_before, 1, kNoNode}, {node.start, -1, kNoNode}});
       if (node.gap_at_end > Nanos()) changes_.push_back({node.end - node.gap_at_end, 1, kNoNode});
       changes_.push_back({node.end, node.gap_at_end > Nanos() ? -1 : 0, id});
     }
     // Of two changes at one moment, one that notes a node's end without giving up a slot comes first.
-    std::ranges::sort(changes_, {}, [](const Change& each) { return std::tuple(each.time, each.by != 0, each.by, each.ended); });
+    std::ranges::sort(changes_, {}, [](const Change& each) {
+      return std::tuple(each.time, each.by != 0, each.by, each.ended);
+    });
   }
 
-  // Only make says how many it may run. For other builders it is the most that ran for more than a few moments.
+  // Only make says how many it may run. For other builders it is the most that ran for more than a few
+  // moments.
   void count_slots(const Node& top) {
     std::map<int64_t, Nanos, std::greater<>> times;
     int64_t level = 0;
-    for (size_t at = 1; at < changes_.size(); ++at) times[level += changes_[at - 1].by] += changes_[at].time - changes_[at - 1].time;
+    for (size_t at = 1; at < changes_.size(); ++at)
+      times[level += changes_[at - 1].by] += changes_[at].time - changes_[at - 1].time;
     for (Nanos held{}; const auto& [running, time] : times) {
       slots_ = std::max<int64_t>(running, 1);
       if ((held += time) >= (top.end - top.start) / 10) break;
@@ -110,9 +117,13 @@ class Siblings {
   void explain(Node& node) {
     pass_ended(node);
     node.after = last_dependency(node);
-    const auto ready = [&] { return node.after.from != kNoNode ? std::max(nodes_[node.after.from].end, parent_.start) : parent_.start; };
+    const auto ready = [&] {
+      return node.after.from != kNoNode ? std::max(nodes_[node.after.from].end, parent_.start)
+                                        : parent_.start;
+    };
     // What a builder declares is all that it waits for, unless it has been told to run one recipe at a time.
-    if (barrier_ != kNoNode && (!node.declared || serial_) && ready() + kLongestReaction < nodes_[barrier_].end)
+    if (barrier_ != kNoNode && (!node.declared || serial_) &&
+        ready() + kLongestReaction < nodes_[barrier_].end)
       node.after = node.edges.emplace_back(Edge{barrier_, EdgeKind::guessed});
     // With no sibling running, its builder had a slot of its own to give it.
     const bool alone = node.gap_before > Nanos();
@@ -132,9 +143,11 @@ class Siblings {
       if (sibling.end > node.start + kExitLag || sibling.start >= node.start) break;
       last_ended_ = by_end_[passed_];
       if (pool_ == nullptr || !parent_.job->is_builder() || at_end_[last_ended_].full) continue;
-      const auto next_start = std::ranges::upper_bound(parent_.children, std::max(sibling.end - kExitLag, sibling.start), {},
-                                                       [this](NodeId id) { return nodes_[id].start; });
-      const Nanos unused_since = std::max(at_end_[last_ended_].free_since, nodes_[*std::prev(next_start)].start);
+      const auto next_start =
+          std::ranges::upper_bound(parent_.children, std::max(sibling.end - kExitLag, sibling.start), {},
+                                   [this](NodeId id) { return nodes_[id].start; });
+      const Nanos unused_since =
+          std::max(at_end_[last_ended_].free_since, nodes_[*std::prev(next_start)].start);
       if (sibling.end - unused_since > kLongestReaction) barrier_ = last_ended_;
     }
   }
@@ -144,7 +157,9 @@ class Siblings {
     for (Edge edge : node.edges) {
       if (nodes_[edge.from].job == nullptr) edge.from = nodes_[edge.from].after.from;
       if (nodes_[edge.from].inline_call) continue;
-      const auto rank = [&](const Edge& each) { return std::pair(nodes_[each.from].end, -static_cast<int>(each.kind)); };
+      const auto rank = [&](const Edge& each) {
+        return std::pair(nodes_[each.from].end, -static_cast<int>(each.kind));
+      };
       if (last.from == kNoNode || rank(edge) > rank(last)) last = edge;
     }
     return last;

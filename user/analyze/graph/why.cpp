@@ -14,12 +14,13 @@ namespace ktrace::analyze {
 namespace {
 
 // The ways in which a word can name a recipe, the plainest first.
-enum class Match : uint8_t { name, path, glob, output, last_part };
+enum class Spelling : uint8_t { name, path, glob, output, last_part };
 
-std::vector<NodeId> nodes_named(const Graph& graph, Match match, const std::string& target, const std::string& cwd) {
+std::vector<NodeId> nodes_named(const Graph& graph, Spelling match, const std::string& target,
+                                const std::string& cwd) {
   const std::array paths = {absolute_path(cwd, target), absolute_path(graph.recording->run().cwd, target)};
   std::vector<NodeId> found;
-  if (match == Match::output) {
+  if (match == Spelling::output) {
     for (const std::string& path : paths) {
       if (const auto known = graph.files.find(path); known && found.empty()) found = graph.writers[*known];
     }
@@ -29,19 +30,21 @@ std::vector<NodeId> nodes_named(const Graph& graph, Match match, const std::stri
   const Query query{.recipe = target};
   const Filter filter(query, *graph.recording);
   const auto matches = [&](const Job& job) {
-    if (match == Match::name) return job.name == target;
-    if (match == Match::glob) return filter.recipe_passes(job);
+    if (match == Spelling::name) return job.name == target;
+    if (match == Spelling::glob) return filter.recipe_passes(job);
     if (job.kind != JobKind::target || base_name(job.name) != base_name(paths[0])) return false;
     const std::string path = absolute_path(job.dir, job.name);
-    return match == Match::path ? std::ranges::count(paths, path) > 0 : path.ends_with("/" + target);
+    return match == Spelling::path ? std::ranges::count(paths, path) > 0 : path.ends_with("/" + target);
   };
-  std::ranges::copy_if(graph.by_start, std::back_inserter(found), [&](NodeId id) { return matches(*graph.nodes[id].job); });
+  std::ranges::copy_if(graph.by_start, std::back_inserter(found),
+                       [&](NodeId id) { return matches(*graph.nodes[id].job); });
   return found;
 }
 
 class Explainer {
  public:
-  Explainer(const Graph& graph, const std::optional<LongestPath>& path) : graph_(graph), measured_(graph.recording->run().measured), within_(graph.nodes.size()) {
+  Explainer(const Graph& graph, const std::optional<LongestPath>& path)
+      : graph_(graph), measured_(graph.recording->run().measured), within_(graph.nodes.size()) {
     if (measured_.has(Measure::files)) triggers_ = triggers_in(graph);
     if (path) {
       for (const PathStep& step : path->steps) critical_.insert(step.node);
@@ -49,11 +52,12 @@ class Explainer {
     for (auto id = static_cast<NodeId>(graph.nodes.size()); id-- > 0;) add_up(id);
   }
 
-  [[nodiscard]] Explanation explain(NodeId id) const {
+  [[nodiscard]] RecipeExplanation explain(NodeId id) const {
     const Node& node = graph_.nodes[id];
     const Within& within = within_[id];
     const Node& busiest = graph_.nodes[within.busiest];
-    Explanation about{node.job->name, node.job->dir, graph_.recording->package(node.package).name, node.job->builder};
+    RecipeExplanation about{node.job->name, node.job->dir, graph_.recording->package(node.package).name,
+                            node.job->builder};
     about.start = node.start;
     about.wall = node.end - node.start;
     about.cpu = within.cpu;
@@ -61,7 +65,8 @@ class Explainer {
     about.kernel = within.kernel;
     about.busiest_tool = busiest.busiest_tool;
     about.busiest_cpu = busiest.busiest_cpu;
-    if (measured_.has(Measure::memory) && node.children.empty() && node.peak_bytes > 0) about.peak_memory_bytes = node.peak_bytes;
+    if (measured_.has(Measure::memory) && node.children.empty() && node.peak_bytes > 0)
+      about.peak_memory_bytes = node.peak_bytes;
     about.wait_status = node.wait_status;
     if (measured_.has(Measure::oom_kills)) about.oom = within.oom_killed;
     if (!critical_.empty()) about.critical = critical_.contains(id);
@@ -84,7 +89,8 @@ class Explainer {
     sum.queue += more.queue;
     if (more.kernel) sum.kernel = sum.kernel.value_or(Nanos()) + *more.kernel;
     sum.oom_killed |= more.oom_killed;
-    if (sum.busiest == kNoNode || graph_.nodes[more.busiest].busiest_cpu > graph_.nodes[sum.busiest].busiest_cpu)
+    if (sum.busiest == kNoNode ||
+        graph_.nodes[more.busiest].busiest_cpu > graph_.nodes[sum.busiest].busiest_cpu)
       sum.busiest = more.busiest;
   }
 
@@ -94,9 +100,11 @@ class Explainer {
     if (id != kRoot) add(within_[node.parent], within_[id]);
   }
 
-  [[nodiscard]] std::string path_of(FileId file) const { return file != kNoFile ? graph_.files.path_of(file) : ""; }
+  [[nodiscard]] std::string path_of(FileId file) const {
+    return file != kNoFile ? graph_.files.path_of(file) : "";
+  }
 
-  void add_wait(const Node& node, Explanation& about) const {
+  void add_wait(const Node& node, RecipeExplanation& about) const {
     about.order_known = true;
     if (node.after.from == kNoNode) return;
     about.after = {graph_.nodes[node.after.from].job->name, node.after.kind, path_of(node.after.file)};
@@ -106,7 +114,7 @@ class Explainer {
     about.ready = std::min(ready, node.start);
   }
 
-  void add_causes(NodeId id, Explanation& about) const {
+  void add_causes(NodeId id, RecipeExplanation& about) const {
     const Node& node = graph_.nodes[id];
     about.inputs = node.inputs;
     for (const FileId file : node.outputs) about.outputs.push_back(path_of(file));
@@ -116,7 +124,8 @@ class Explainer {
     constexpr size_t kMostLinks = 16;
     for (NodeId each = id; each != kNoNode; each = triggers_[each].through) {
       if (about.causes.size() == kMostLinks) each = triggers_[id].first;
-      about.causes.push_back({graph_.nodes[each].job->name, triggers_[each].reason, path_of(triggers_[each].file)});
+      about.causes.push_back(
+          {graph_.nodes[each].job->name, triggers_[each].reason, path_of(triggers_[each].file)});
     }
   }
 
@@ -141,12 +150,13 @@ Error no_such_recipe(const store::Recordings& recordings, const std::string& tar
 
 }  // namespace
 
-std::vector<Explanation> explain(const store::Recordings& recordings, const std::string& target,
-                                 const std::string& cwd, Meta& meta) {
+std::vector<RecipeExplanation> explain(const store::Recordings& recordings, const std::string& target,
+                                       const std::string& cwd, Meta& meta) {
   std::vector<Graph> graphs;
   for (const auto& recording : recordings) graphs.push_back(graph_of(recording));
-  std::vector<Explanation> found;
-  for (const Match match : {Match::name, Match::path, Match::glob, Match::output, Match::last_part}) {
+  std::vector<RecipeExplanation> found;
+  for (const Spelling match :
+       {Spelling::name, Spelling::path, Spelling::glob, Spelling::output, Spelling::last_part}) {
     for (const Graph& graph : graphs) {
       const std::vector<NodeId> nodes = nodes_named(graph, match, target, cwd);
       if (nodes.empty()) continue;
@@ -156,7 +166,8 @@ std::vector<Explanation> explain(const store::Recordings& recordings, const std:
       for (const NodeId id : nodes) found.push_back(explainer.explain(id));
     }
     if (found.empty()) continue;
-    for (const Measure measure : {Measure::job_tree, Measure::files}) warn_unless_measured(recordings, measure, meta);
+    for (const Measure measure : {Measure::job_tree, Measure::files})
+      warn_unless_measured(recordings, measure, meta);
     return found;
   }
   throw no_such_recipe(recordings, target);

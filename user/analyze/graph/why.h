@@ -4,15 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "model/explanation.h"
+#include "model/recipe_explanation.h"
 #include "model/table.h"
 #include "store/recording.h"
 
 namespace ktrace::analyze {
 
-// Each run of each recipe that `target` names: by its name, by its path from `cwd`, by a glob, or as a file that
-// it wrote. Throws, with the nearest names, if there is none. Warns of what was not measured.
-std::vector<Explanation> explain(const store::Recordings& recordings, const std::string& target,
-                                 const std::string& cwd, Meta& meta);
+// Each run of each recipe that `target` names: by its name, by its path from `cwd`, by a glob, or as a file
+// that it wrote. Throws, with the nearest names, if there is none. Warns of what was not measured.
+std::vector<RecipeExplanation> explain(const store::Recordings& recordings, const std::string& target,
+                                       const std::string& cwd, Meta& meta);
 
 }  // namespace ktrace::analyze

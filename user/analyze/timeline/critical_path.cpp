@@ -153,10 +153,10 @@ class BackwardWalk {
 
   [[nodiscard]] After reason(size_t waiter, size_t awaited) const {
     if (waits_[waiter].span == awaited && !is_inferred(waits_[waiter].after)) return waits_[waiter].after;
-    return command_names(waiter, awaited) ? After::input
+    return command_names(waiter, awaited)   ? After::input
            : waits_[waiter].span == awaited ? waits_[waiter].after
-           : freed_a_slot(awaited)        ? After::slot
-                                          : After::timing;
+           : freed_a_slot(awaited)          ? After::slot
+                                            : After::timing;
   }
 
   [[nodiscard]] bool command_names(size_t user, size_t used) const {

@@ -1,5 +1,6 @@
-// Finds what a build waited for as it ran, by walking back from its end. Where the graph does not say what let a
-// span start, the walk takes the one that had ended last, among those of the builder that was about to act.
+// Finds what a build waited for as it ran, by walking back from its end. Where the graph does not say what
+// let a span start, the walk takes the one that had ended last, among those of the builder that was about to
+// act.
 #pragma once
 
 #include "analyze/timeline/from_graph.h"

@@ -16,7 +16,8 @@ std::vector<KnownWait> known_waits(const Graph& graph, const Timeline& timeline,
   for (const auto& [job, span] : places) take_in(graph.node_of(job.first), span);
   for (NodeId id = kRoot + 1; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];
-    if (node.ran() && node.job->is_builder() && graph.nodes[node.parent].is_recipe()) take_in(node.parent, first[id]);
+    if (node.ran() && node.job->is_builder() && graph.nodes[node.parent].is_recipe())
+      take_in(node.parent, first[id]);
   }
   std::vector<KnownWait> waits(spans.size());
   for (const NodeId id : graph.by_start) {

@@ -103,7 +103,8 @@ void add_readers(Timeline& timeline, const std::shared_ptr<store::Recording>& re
   timeline.package_run = [recording](const Package& package) { return recording->package_run(package.id); };
 }
 
-Timeline timeline_of(const std::shared_ptr<store::Recording>& recording, const Query& query, GraphCache& graphs) {
+Timeline timeline_of(const std::shared_ptr<store::Recording>& recording, const Query& query,
+                     GraphCache& graphs) {
   Timeline timeline;
   timeline.run = recording->run();
   SpanBuilder builder(*recording, query, timeline);
@@ -144,7 +145,8 @@ Timeline timeline_of(const std::shared_ptr<store::Recording>& recording, const Q
 
 }  // namespace
 
-std::vector<Timeline> timelines_of(const store::Recordings& recordings, const Query& query, GraphCache* graphs) {
+std::vector<Timeline> timelines_of(const store::Recordings& recordings, const Query& query,
+                                   GraphCache* graphs) {
   std::vector<Timeline> timelines;
   for (const auto& recording : recordings) {
     GraphCache own;

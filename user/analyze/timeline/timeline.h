@@ -8,6 +8,7 @@
 namespace ktrace::analyze {
 
 // The critical path and the load are those of the whole of each recording, whatever the query's filter.
-std::vector<Timeline> timelines_of(const store::Recordings& recordings, const Query& query, GraphCache* graphs = nullptr);
+std::vector<Timeline> timelines_of(const store::Recordings& recordings, const Query& query,
+                                   GraphCache* graphs = nullptr);
 
 }  // namespace ktrace::analyze

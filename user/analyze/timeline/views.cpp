@@ -92,11 +92,13 @@ Table idle_table(const std::vector<Timeline>& timelines, Meta meta, const Query&
 }
 
 Table by_critical_path(const ViewInput& input) {
-  return critical_path_table(timelines_of(input.recordings, input.query, input.graphs.get()), meta_of(input.recordings), input.query);
+  return critical_path_table(timelines_of(input.recordings, input.query, input.graphs.get()),
+                             meta_of(input.recordings), input.query);
 }
 
 Table by_idle(const ViewInput& input) {
-  return idle_table(timelines_of(input.recordings, input.query, input.graphs.get()), meta_of(input.recordings), input.query);
+  return idle_table(timelines_of(input.recordings, input.query, input.graphs.get()),
+                    meta_of(input.recordings), input.query);
 }
 
 }  // namespace ktrace::analyze

@@ -48,7 +48,8 @@ std::vector<PathStage> path_stages_of(const std::vector<Timeline>& timelines) {
 
 CriticalPathSummary summary_of(const std::vector<PathStage>& stages) {
   CriticalPathSummary summary{longest_waits(stages)};
-  if (!stages.empty() && stages.front().timeline == stages.back().timeline) summary.unlimited_s = stages[0].timeline->longest_path_s;
+  if (!stages.empty() && stages.front().timeline == stages.back().timeline)
+    summary.unlimited_s = stages[0].timeline->longest_path_s;
   for (const PathStage& stage : stages) {
     const double seconds = to_seconds(stage.length);
     summary.length_s += seconds;

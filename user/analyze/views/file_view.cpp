@@ -24,8 +24,8 @@ struct FileSums {
 // The compiler, its libraries and its headers are read by every compile, but no one edits them.
 bool is_system_file(const std::string& path, const std::string& build_dir) {
   const std::string top = path.substr(0, path.find('/', 1));
-  return has_word("/bin /etc /lib /lib32 /lib64 /nix /opt /sbin /snap /usr", top) && !path.starts_with("/usr/src/") &&
-         path_below(build_dir, path) == path;
+  return has_word("/bin /etc /lib /lib32 /lib64 /nix /opt /sbin /snap /usr", top) &&
+         !path.starts_with("/usr/src/") && path_below(build_dir, path) == path;
 }
 
 std::vector<FileSums> sum_files(const Graph& graph, const Query& query) {
@@ -34,7 +34,8 @@ std::vector<FileSums> sum_files(const Graph& graph, const Query& query) {
   for (const FileIndex::Version& version : versions) {
     FileSums& sum = sums[version.path];
     if (version.size_bytes) sum.size_bytes = version.size_bytes;
-    if (const auto& writers = graph.writers[version.written_as]; !writers.empty()) sum.writer = graph.nodes[writers.back()].job;
+    if (const auto& writers = graph.writers[version.written_as]; !writers.empty())
+      sum.writer = graph.nodes[writers.back()].job;
   }
   // A long recipe's files may have been stored in pieces, with other recipes' in between.
   std::vector<uint32_t> pieces(graph.nodes.size());
@@ -63,11 +64,18 @@ std::vector<FileSums> sum_files(const Graph& graph, const Query& query) {
 }  // namespace
 
 Table by_file(const ViewInput& input) {
-  Table table{"file", meta_of(input.recordings),
-              {{"name", Unit::text, true}, {"readers", Unit::count, true},
+  Table table{"file",
+              meta_of(input.recordings),
+              {{"name", Unit::text, true},
+               {"readers", Unit::count, true},
                {.key = "reader_cpu_s", .unit = Unit::seconds, .brief = true, .heading = "readers' cpu"},
-               {.key = "size_bytes", .unit = Unit::bytes, .brief = true, .heading = "size"}, {"writer", Unit::text, true},
-               {"executed", Unit::id}, {"system", Unit::id}}, 0, {}, {}};
+               {.key = "size_bytes", .unit = Unit::bytes, .brief = true, .heading = "size"},
+               {"writer", Unit::text, true},
+               {"executed", Unit::id},
+               {"system", Unit::id}},
+              0,
+              {},
+              {}};
   warn_unless_measured(input.recordings, Measure::files, table.meta);
   struct Entry {
     std::string_view path;
@@ -86,12 +94,18 @@ Table by_file(const ViewInput& input) {
       const auto [place, added] = places.try_emplace(path, entries.size());
       if (added) entries.push_back({path, {}, is_system_file(path, recording->run().cwd)});
       FileSums& sum = entries[place->second].sums;
-      sum = {true, sum.executed || sums[id].executed, sum.readers + sums[id].readers, sum.cpu + sums[id].cpu,
-             sums[id].size_bytes, sums[id].writer != nullptr ? sums[id].writer : sum.writer};
+      sum = {true,
+             sum.executed || sums[id].executed,
+             sum.readers + sums[id].readers,
+             sum.cpu + sums[id].cpu,
+             sums[id].size_bytes,
+             sums[id].writer != nullptr ? sums[id].writer : sum.writer};
     }
   }
   const bool own_first = input.query.for_people;
-  std::ranges::sort(entries, {}, [&](const Entry& each) { return std::tuple(own_first && each.system, -each.sums.cpu, each.path); });
+  std::ranges::sort(entries, {}, [&](const Entry& each) {
+    return std::tuple(own_first && each.system, -each.sums.cpu, each.path);
+  });
   std::vector<Row> rows;
   rows.reserve(entries.size());
   for (const auto& [path, sum, system] : entries) {

@@ -17,15 +17,24 @@ struct TriggerSums {
   std::string first_recipe{};
 };
 
-bool is_wanted(Filter& filter, const Node& node) { return filter.recipe_passes(*node.job) && filter.package_passes(node.package); }
+bool is_wanted(Filter& filter, const Node& node) {
+  return filter.recipe_passes(*node.job) && filter.package_passes(node.package);
+}
 
 }  // namespace
 
 Table by_trigger(const ViewInput& input) {
-  Table table{"trigger", meta_of(input.recordings),
-              {{"name", Unit::text, true}, {"recipes", Unit::count, true}, {"cpu_s", Unit::seconds, true},
-               {.key = "guessed_recipes", .unit = Unit::count, .brief = true, .heading = "guessed", .usual = "0"},
-               {.key = "first_recipe", .brief = true, .heading = "first recipe"}}, 0, {}, {}};
+  Table table{
+      "trigger",
+      meta_of(input.recordings),
+      {{"name", Unit::text, true},
+       {"recipes", Unit::count, true},
+       {"cpu_s", Unit::seconds, true},
+       {.key = "guessed_recipes", .unit = Unit::count, .brief = true, .heading = "guessed", .usual = "0"},
+       {.key = "first_recipe", .brief = true, .heading = "first recipe"}},
+      0,
+      {},
+      {}};
   const bool measured = warn_unless_measured(input.recordings, Measure::files, table.meta);
   std::map<std::string, TriggerSums> sums;
   for (const auto& recording : input.recordings) {
@@ -43,24 +52,37 @@ Table by_trigger(const ViewInput& input) {
     }
   }
   std::vector<std::pair<std::string, TriggerSums>> ranked(sums.begin(), sums.end());
-  std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return std::pair(each.first.starts_with('/'), each.second.cpu); });
+  std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) {
+    return std::pair(each.first.starts_with('/'), each.second.cpu);
+  });
   std::vector<Row> rows;
   rows.reserve(ranked.size());
-  for (const auto& [name, sum] : ranked) rows.push_back({name, sum.recipes, to_seconds(sum.cpu), sum.guessed, sum.first_recipe});
+  for (const auto& [name, sum] : ranked)
+    rows.push_back({name, sum.recipes, to_seconds(sum.cpu), sum.guessed, sum.first_recipe});
   if (measured) {
-    table.legend = rows.empty() ? "No recipe ran."
-                                : "Each recipe counts under its first cause: a file that had changed; (missing), a target that did "
-                                  "not exist; (always), a phony or forced rule; or (unknown), such as a changed command. "
-                                  "ktrace why TARGET follows one recipe back.";
+    table.legend =
+        rows.empty()
+            ? "No recipe ran."
+            : "Each recipe counts under its first cause: a file that had changed; (missing), a target that "
+              "did "
+              "not exist; (always), a phony or forced rule; or (unknown), such as a changed command. "
+              "ktrace why TARGET follows one recipe back.";
   }
   return table_of(std::move(table), std::move(rows), input.query);
 }
 
 Table by_longest_path(const ViewInput& input) {
-  Table table{"critical", meta_of(input.recordings),
-              {{.key = "name", .brief = true, .heading = "recipe"}, {.key = "dir", .brief = true, .usual = "."},
-               {.key = "recorded", .brief = input.recordings.size() > 1}, {"start_s", Unit::moment, true}, {"path_s", Unit::seconds, true},
-               {"edge", Unit::text, true}}, 0, {}, {}};
+  Table table{"critical",
+              meta_of(input.recordings),
+              {{.key = "name", .brief = true, .heading = "recipe"},
+               {.key = "dir", .brief = true, .usual = "."},
+               {.key = "recorded", .brief = input.recordings.size() > 1},
+               {"start_s", Unit::moment, true},
+               {"path_s", Unit::seconds, true},
+               {"edge", Unit::text, true}},
+              0,
+              {},
+              {}};
   warn_unless_measured(input.recordings, Measure::job_tree, table.meta);
   std::vector<Row> rows;
   for (const auto& recording : input.recordings) {
@@ -71,12 +93,14 @@ Table by_longest_path(const ViewInput& input) {
     for (const auto& [id, start, length, edge] : path->steps) {
       const Node& node = input.graphs->of(recording).nodes[id];
       if (is_wanted(filter, node))
-        rows.push_back({node.job->name, text_or_null(node.job->dir), utc_text(recording->run().start), start, length, text_or_null(edge ? name_of(*edge) : "")});
+        rows.push_back({node.job->name, text_or_null(node.job->dir), utc_text(recording->run().start), start,
+                        length, text_or_null(edge ? name_of(*edge) : "")});
     }
   }
   if (!rows.empty()) {
-    table.legend = "With unlimited jobs and cores, these would still run one after another. No -j can make the build "
-                   "shorter than their sum. A builder's row is its own time between them.";
+    table.legend =
+        "With unlimited jobs and cores, these would still run one after another. No -j can make the build "
+        "shorter than their sum. A builder's row is its own time between them.";
   }
   return table_of(std::move(table), std::move(rows), input.query);
 }

@@ -31,7 +31,8 @@ std::vector<CostColumn> with_ending(std::vector<CostColumn> columns) {
   return with_package(std::move(columns));
 }
 
-RowLabels with_ending(RowLabels labels, std::optional<int> wait_status, const store::Recording& recording, Id package) {
+RowLabels with_ending(RowLabels labels, std::optional<int> wait_status, const store::Recording& recording,
+                      Id package) {
   labels.details.push_back(exit_code_of(wait_status));
   labels.details.push_back(signal_of(wait_status));
   return with_package(std::move(labels), recording, package);
@@ -44,7 +45,8 @@ class RecipeEnding {
   void add(const Job& job, const Image& image) {
     if (job.kind != JobKind::target && job.kind != JobKind::crate && !job.is_builder()) return;
     if (job.is_builder() && wait_status_.value_or(0) != 0) return;
-    if (job.is_builder() ? image.job != line_ : image.job > line_) std::tie(line_, pid_) = std::tie(image.job, image.pid);
+    if (job.is_builder() ? image.job != line_ : image.job > line_)
+      std::tie(line_, pid_) = std::tie(image.job, image.pid);
     if (image.job == line_ && image.pid == pid_) wait_status_ = image.wait_status;
   }
 
@@ -61,8 +63,12 @@ class ByRecipe : public Grouping {
   explicit ByRecipe(const ViewInput& input) : recordings_(input.recordings), graphs_(input.graphs) {}
 
   [[nodiscard]] std::vector<CostColumn> columns() const override {
-    return with_ending({kNameColumn, {{.key = "dir", .brief = true, .usual = "."}, &RowName::dir}, {{"named_by"}},
-                        {{"after"}}, {{"after_edge"}}, {{"peak_memory_bytes", Unit::bytes}}});
+    return with_ending({kNameColumn,
+                        {{.key = "dir", .brief = true, .usual = "."}, &RowName::dir},
+                        {{"named_by"}},
+                        {{"after"}},
+                        {{"after_edge"}},
+                        {{"peak_memory_bytes", Unit::bytes}}});
   }
 
   size_t row_of(store::Recording& recording, const Image& image) override {
@@ -86,11 +92,12 @@ class ByRecipe : public Grouping {
   [[nodiscard]] RowLabels labels(size_t row) const override {
     const Recipe& recipe = rows_[row];
     const Job* after = recipe.after;
-    return with_ending({{.name = recipe.job->name, .dir = recipe.job->dir},
-                        {text_or_null(recipe.job->named_by_key()), text_or_null(after != nullptr ? after->name : ""),
-                         text_or_null(after != nullptr ? name_of(recipe.edge) : ""),
-                         recipe.peak_bytes > 0 ? Value(recipe.peak_bytes) : Value()}},
-                       recipe.ending.wait_status(), *recipe.recording, recipe.package);
+    return with_ending(
+        {{.name = recipe.job->name, .dir = recipe.job->dir},
+         {text_or_null(recipe.job->named_by_key()), text_or_null(after != nullptr ? after->name : ""),
+          text_or_null(after != nullptr ? name_of(recipe.edge) : ""),
+          recipe.peak_bytes > 0 ? Value(recipe.peak_bytes) : Value()}},
+        recipe.ending.wait_status(), *recipe.recording, recipe.package);
   }
 
   [[nodiscard]] std::optional<bool> is_named(const store::Recording& recording,
@@ -129,7 +136,8 @@ class ByRecipe : public Grouping {
 
   void begin_recording() {
     last_of_job_.assign(recording_->jobs().size(), {});
-    const auto& recording = *std::ranges::find(recordings_, recording_, &std::shared_ptr<store::Recording>::get);
+    const auto& recording =
+        *std::ranges::find(recordings_, recording_, &std::shared_ptr<store::Recording>::get);
     graph_ = graphs_ && recording->run().measured.has(Measure::job_tree) ? &graphs_->of(recording) : nullptr;
   }
 
@@ -235,7 +243,8 @@ class ByCompile : public Grouping {
     if (std::exchange(recording_, &recording) != &recording) finish();
     const auto [place, added] = places_.try_emplace(image.compile, compiles_.size());
     if (added) compiles_.push_back({&recording, image.compile, image.package, image.pid, {}});
-    if (Invocation& invocation = compiles_[place->second]; invocation.pid == image.pid) invocation.wait_status = image.wait_status;
+    if (Invocation& invocation = compiles_[place->second]; invocation.pid == image.pid)
+      invocation.wait_status = image.wait_status;
     return place->second;
   }
 
@@ -244,7 +253,8 @@ class ByCompile : public Grouping {
   [[nodiscard]] RowLabels labels(size_t row) const override {
     const auto [recording, id, package, pid, wait_status] = compiles_[row];
     const Compile compile = recording->compile(id);
-    return with_ending(compile_labels(compile, recording->job(compile.job)), wait_status, *recording, package);
+    return with_ending(compile_labels(compile, recording->job(compile.job)), wait_status, *recording,
+                       package);
   }
 
  private:
@@ -296,7 +306,9 @@ class ByProcess : public Grouping {
 
 }  // namespace
 
-std::unique_ptr<Grouping> group_by_recipe(const ViewInput& input) { return std::make_unique<ByRecipe>(input); }
+std::unique_ptr<Grouping> group_by_recipe(const ViewInput& input) {
+  return std::make_unique<ByRecipe>(input);
+}
 std::unique_ptr<Grouping> group_by_package() { return std::make_unique<ByPackage>(); }
 std::unique_ptr<Grouping> group_by_compile() { return std::make_unique<ByCompile>(); }
 std::unique_ptr<Grouping> group_by_tool() { return std::make_unique<ByTool>(); }

@@ -1,7 +1,7 @@
 // The view whose rows are the mappings in which each tool had its page faults.
 //
-// A tool's faults and their time are known. Samples divide the count among its mappings, and the time goes with
-// the count, weighted by what the timed faults in each mapping cost.
+// A tool's faults and their time are known. Samples divide the count among its mappings, and the time goes
+// with the count, weighted by what the timed faults in each mapping cost.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -82,9 +82,10 @@ class FaultSums {
     for (const auto& [mapping, samples] : faults.samples) {
       samples_so_far += static_cast<double>(samples);
       const int64_t before = std::exchange(faults_so_far, std::llround(count * samples_so_far / all_samples));
-      const double seconds = to_seconds(faults.totals.time(Counter::fault_ns)) * static_cast<double>(samples) * cost_in(mapping) / all_cost;
-      rows.push_back({mapping, tool, faults_so_far - before, faults.totals[Counter::fault_ns] ? Value(seconds) : Value(),
-                      sampled ? samples : 0});
+      const double seconds = to_seconds(faults.totals.time(Counter::fault_ns)) *
+                             static_cast<double>(samples) * cost_in(mapping) / all_cost;
+      rows.push_back({mapping, tool, faults_so_far - before,
+                      faults.totals[Counter::fault_ns] ? Value(seconds) : Value(), sampled ? samples : 0});
     }
   }
 
@@ -96,9 +97,16 @@ class FaultSums {
 }  // namespace
 
 Table by_mapping(const ViewInput& input) {
-  Table table{"mapping", meta_of(input.recordings),
-              {{"name", Unit::text, true}, {"tool", Unit::text, true}, {"faults", Unit::count, true},
-               {"fault_s", Unit::seconds, true}, {"samples", Unit::count}}, 0, {}, {}};
+  Table table{"mapping",
+              meta_of(input.recordings),
+              {{"name", Unit::text, true},
+               {"tool", Unit::text, true},
+               {"faults", Unit::count, true},
+               {"fault_s", Unit::seconds, true},
+               {"samples", Unit::count}},
+              0,
+              {},
+              {}};
   warn_unless_measured(input.recordings, Measure::mappings, table.meta);
   FaultSums sums;
   for (const auto& recording : input.recordings) {
@@ -108,8 +116,11 @@ Table by_mapping(const ViewInput& input) {
   }
   std::vector<Row> rows = sums.rows();
   const size_t seconds = table.column("fault_s"), faults = table.column("faults");
-  std::ranges::stable_sort(rows, std::greater(), [&](const Row& row) { return std::pair(as_number(row[seconds]), as_number(row[faults])); });
-  if (!rows.empty()) table.legend = "Each tool's faults are divided among its mappings by a sample of about 1 in 32.";
+  std::ranges::stable_sort(rows, std::greater(), [&](const Row& row) {
+    return std::pair(as_number(row[seconds]), as_number(row[faults]));
+  });
+  if (!rows.empty())
+    table.legend = "Each tool's faults are divided among its mappings by a sample of about 1 in 32.";
   return table_of(std::move(table), std::move(rows), input.query);
 }
 

@@ -1,7 +1,7 @@
 // The view whose rows are source directories, each with all that is below it.
 //
-// A compile belongs to the directory of its source. Any other process belongs to that of its recipe's target, or
-// else to the one in which its builder works.
+// A compile belongs to the directory of its source. Any other process belongs to that of its recipe's target,
+// or else to the one in which its builder works.
 #include <algorithm>
 #include <deque>
 #include <unordered_map>
@@ -33,7 +33,8 @@ class TreeRows : public CostRows {
   }
 
   [[nodiscard]] std::vector<CostColumn> columns() const override {
-    std::vector<CostColumn> columns = {{{.key = "name", .brief = true, .heading = "directory"}, &RowName::name}, {{"depth", Unit::id}}};
+    std::vector<CostColumn> columns = {
+        {{.key = "name", .brief = true, .heading = "directory"}, &RowName::name}, {{"depth", Unit::id}}};
     for (const Metric& metric : metrics()) columns.push_back({metric.column, figure_of(metric.id)});
     return columns;
   }
@@ -88,7 +89,8 @@ class TreeRows : public CostRows {
     return place;
   }
 
-  // Depth counts from each top: the lowest directory that still holds all the work of its part of the filesystem.
+  // Depth counts from each top: the lowest directory that still holds all the work of its part of the
+  // filesystem.
   void choose_rows(size_t most_depth) {
     for (size_t at = 0; at < directories_.size(); ++at) {
       Directory& directory = directories_[at];
@@ -114,7 +116,8 @@ Table by_tree(const ViewInput& input) {
   const auto rows = std::make_shared<TreeRows>(input, meta);
   Table table = sorted_result(rows, std::move(meta), input.query).table;
   table.sum_from = nullptr;  // A process is in several rows.
-  if (table.size > 0) table.legend = "Each directory takes in those below it. A compile counts under its source.";
+  if (table.size > 0)
+    table.legend = "Each directory takes in those below it. A compile counts under its source.";
   return table;
 }
 

@@ -118,7 +118,8 @@ void Make::declare(RecipeCommand& command, const std::string& target) {
     return found != prerequisites_.end() ? std::span(found->second) : std::span<std::string>();
   });
   command.declares_all = true;
-  for (const std::string& name : changed_) command.changed_inputs.push_back(absolute_path(command.job.dir, name));
+  for (const std::string& name : changed_)
+    command.changed_inputs.push_back(absolute_path(command.job.dir, name));
   walk_.clear();
 }
 

@@ -209,7 +209,8 @@ class ManifestParser {
     spend(edge.first_output.size() * (outputs.size() + implicit_outputs.size()));
     if (exhausted_) return false;
     for (const std::string& output : edge.outputs) inputs_[hash_text(output)] = {{edge.first_output}};
-    for (const std::string_view output : implicit_outputs) inputs_[hash_text(evaluated(output))] = {{edge.first_output}};
+    for (const std::string_view output : implicit_outputs)
+      inputs_[hash_text(evaluated(output))] = {{edge.first_output}};
     inputs_[hash_text(edge.first_output)] = std::move(all);
     if (edge.rule != nullptr) edges_.push_back(std::move(edge));
     return true;

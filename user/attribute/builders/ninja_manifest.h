@@ -43,8 +43,8 @@ struct NinjaManifest {
 
   std::unordered_map<uint64_t, std::vector<std::string>> outputs_by_hash;
   std::unordered_map<uint64_t, Inputs> inputs_by_hash;  // By the hash of the output.
-  std::string build_dir;  // Empty if it sets no `builddir`.
-  bool whole = false;     // Every file was read to its end, and every command evaluated.
+  std::string build_dir;                                // Empty if it sets no `builddir`.
+  bool whole = false;  // Every file was read to its end, and every command evaluated.
 };
 
 // `dir` is ninja's working directory, against which `path` and all included paths are resolved.

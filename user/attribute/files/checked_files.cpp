@@ -9,10 +9,9 @@ constexpr size_t kMostCheckedBytes = 128 << 20, kBytesOfACheck = 160;
 
 // A path can be spelt in many ways, and overlay filesystems give stat other inode numbers than they use.
 uint64_t version_hash(Nanos modified, int64_t size_bytes) {
-  return hash_number(hash_number(static_cast<uint64_t>(modified.count())) + static_cast<uint64_t>(size_bytes));
+  return hash_number(hash_number(static_cast<uint64_t>(modified.count())) +
+                     static_cast<uint64_t>(size_bytes));
 }
-
-constexpr auto kAnyVersion = [](bool /*value*/) { return true; };
 
 }  // namespace
 
@@ -27,7 +26,7 @@ void CheckedFiles::add(std::string path, const FileTouched& checked, Nanos time)
   }
   const auto modified = checked.outcome == Outcome::hit ? std::optional(checked.modified) : std::nullopt;
   if (const uint64_t version = version_hash(checked.modified, checked.size_bytes);
-      modified && versions_.find(version, kAnyVersion) == nullptr) {
+      modified && versions_.find(version) == nullptr) {
     versions_.insert(version, true);
     bytes_ += 4 * sizeof version;
   }
@@ -46,7 +45,7 @@ const CheckedFiles::Check* CheckedFiles::find(std::string_view path) const {
 }
 
 bool CheckedFiles::has_seen(const File& file) const {
-  return versions_.find(version_hash(file.modified, file.size_bytes.value_or(0)), kAnyVersion) != nullptr;
+  return versions_.find(version_hash(file.modified, file.size_bytes.value_or(0))) != nullptr;
 }
 
 const CheckedFiles::Check* CheckedFiles::newer_after(const Check& target) const {

@@ -1,5 +1,5 @@
-// What one builder has learnt of files with stat. It decided from this which recipes to run, so this tells what
-// a target was like before its recipe, and which files the builder could have found changed.
+// What one builder has learnt of files with stat. It decided from this which recipes to run, so this tells
+// what a target was like before its recipe, and which files the builder could have found changed.
 #pragma once
 
 #include <cstdint>
@@ -18,9 +18,9 @@ class CheckedFiles {
  public:
   struct Check {
     std::string path;
-    Nanos time{};                           // Of the first check.
+    Nanos time{};                            // Of the first check.
     std::optional<Nanos> first{}, latest{};  // The file's modification time, unless it was missing.
-    Id commands_before = 0;                 // How many the builder had started by the first check.
+    Id commands_before = 0;                  // How many the builder had started by the first check.
   };
 
   void add(std::string path, const FileTouched& checked, Nanos time);

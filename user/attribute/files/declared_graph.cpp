@@ -7,7 +7,8 @@
 namespace ktrace::attribute {
 
 // NOLINTNEXTLINE(misc-no-recursion): its depth is bounded.
-std::vector<Id> DeclaredGraph::jobs_below(std::string_view target, const Prerequisites& prerequisites, int depth) {
+std::vector<Id> DeclaredGraph::jobs_below(std::string_view target, const Prerequisites& prerequisites,
+                                          int depth) {
   constexpr int kDeepest = 1000;
   std::vector<Id> below;
   for (const std::string& name : prerequisites(target)) {

@@ -1,7 +1,7 @@
 // Reduces a builder's own graph of targets to the jobs that ran.
 //
-// A target whose recipe did not run still passes on the order of those below it. If several jobs are below it,
-// it becomes a group, so that a thousand recipes that wait for a thousand others need two thousand edges.
+// A target whose recipe did not run still passes on the order of those below it. If several jobs are below
+// it, it becomes a group, so that a thousand recipes that wait for a thousand others need two thousand edges.
 #pragma once
 
 #include <cstdint>

@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kLongestPauseBetweenLines = 200ms;
-constexpr auto kLongestOpen = 10min;      // A daemon's set is passed on in pieces.
+constexpr auto kLongestOpen = 10min;  // A daemon's set is passed on in pieces.
 constexpr size_t kMostEntriesOfASet = 200'000, kMostEntries = 1'000'000;
 
 bool is_fault(const FilesUsed::Use& use) { return use.how >= FilesUsed::How::faulted; }
@@ -23,11 +23,16 @@ FileLedger::OpenSet& FileLedger::set_of(const FileUser& user) {
   const Image& image = user.process.image;
   const Job* job = user.command ? &user.command->job : nullptr;
   const bool has_lines = job != nullptr && user.command->by_make && job->kind == JobKind::target;
-  const Key key = has_lines ? Key(image.package, job->parent, hash_bytes(job->name)) : Key(image.package, image.job, 0);
+  const Key key =
+      has_lines ? Key(image.package, job->parent, hash_bytes(job->name)) : Key(image.package, image.job, 0);
   auto found = sets_.find(key);
   if (found == sets_.end()) {
-    found = sets_.emplace(key, OpenSet{.first_job = image.job, .package = image.package,
-                                       .first_line = user.command, .opened = user.time}).first;
+    found = sets_
+                .emplace(key, OpenSet{.first_job = image.job,
+                                      .package = image.package,
+                                      .first_line = user.command,
+                                      .opened = user.time})
+                .first;
   }
   OpenSet& set = found->second;
   if (image.job >= set.last_job) {
@@ -64,7 +69,8 @@ void FileLedger::used(const FileUser& user, const FilesUsed& used) {
 
 void FileLedger::settle(const FileUser& user) {
   OpenSet& set = set_of(user);
-  for (const FilesUsed::Use& use : std::exchange(user.state.early_faults, {})) add(set, use, user.process.image.tool);
+  for (const FilesUsed::Use& use : std::exchange(user.state.early_faults, {}))
+    add(set, use, user.process.image.tool);
 }
 
 std::string FileLedger::resolved(const std::string& path, bool other_root) {
@@ -94,9 +100,11 @@ void FileLedger::name_changed(const FileUser& user, const NameChanged& changed) 
 void FileLedger::close(OpenSet& set) {
   FileUse use{set.first_job, set.package};
   set.files.move_to(use);
-  if (const RecipeCommand* line = set.first_line.get(); line != nullptr && line->checks && !line->job.is_builder()) {
+  if (const RecipeCommand* line = set.first_line.get();
+      line != nullptr && line->checks && !line->job.is_builder()) {
     const auto resolve = [&](const std::string& path) { return resolved(path, set.other_root); };
-    judge_staleness({*line, set.last_line && set.last_line->wait_status != 0, *line->checks, set.files, resolve}, use);
+    judge_staleness(
+        {*line, set.last_line && set.last_line->wait_status != 0, *line->checks, set.files, resolve}, use);
   }
   for (SharedFile& file : use.written) {
     if (host_.size && !set.other_root) file = share({file->path, host_.size(file->path), file->inode});
@@ -113,7 +121,8 @@ void FileLedger::publish(const LiveJobs& live, Nanos now, bool last) {
     if (last || (quiet && !live.contains({set.last_job, set.package})) || now - set.opened > kLongestOpen)
       ended.push_back(each);
   }
-  std::ranges::sort(ended, {}, [](const auto& each) { return std::pair(each->second.first_job, each->first); });
+  std::ranges::sort(ended, {},
+                    [](const auto& each) { return std::pair(each->second.first_job, each->first); });
   for (const auto& each : ended) {
     close(each->second);
     sets_.erase(each);

@@ -41,7 +41,8 @@ class FileLedger {
 
   void used(const FileUser& user, const FilesUsed& used);
   void name_changed(const FileUser& user, const NameChanged& changed);
-  // Call at a process's first exec, and at its end. A recipe gets a set by this even if it only runs a builder.
+  // Call at a process's first exec, and at its end. A recipe gets a set by this even if it only runs a
+  // builder.
   void settle(const FileUser& user);
 
   // Passes on the sets of the recipes that have ended. With `last`, all have.

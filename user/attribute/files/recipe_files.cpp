@@ -73,7 +73,8 @@ void RecipeFiles::move_to(FileUse& use) {
     if (name.file && !name.is_directory) use.written.push_back(name.file);
   }
   for (auto& [key, faults] : faults_) use.faults.push_back(std::move(faults));
-  std::ranges::sort(use.faults, {}, [](const FileUse::Faults& each) { return std::tie(each.tool, each.mapping->path); });
+  std::ranges::sort(use.faults, {},
+                    [](const FileUse::Faults& each) { return std::tie(each.tool, each.mapping->path); });
 }
 
 }  // namespace ktrace::attribute

@@ -24,7 +24,9 @@ class RecipeFiles {
   // Whether the recipe left that file or directory behind.
   [[nodiscard]] bool has_made(std::string_view path) const;
   // A measure of the memory that this takes.
-  [[nodiscard]] size_t entries() const { return read_.size() + executed_.size() + names_.size() + faults_.size(); }
+  [[nodiscard]] size_t entries() const {
+    return read_.size() + executed_.size() + names_.size() + faults_.size();
+  }
 
   // Fills in the lists of files and of faults. What the recipe wrote itself does not count as read.
   void move_to(FileUse& use);
@@ -38,7 +40,7 @@ class RecipeFiles {
   std::vector<SharedFile> take_inputs(std::vector<SharedFile>& files) const;
 
   std::vector<SharedFile> read_, executed_;
-  size_t distinct_reads_ = 0;  // When repeats were last dropped.
+  size_t distinct_reads_ = 0;                       // When repeats were last dropped.
   std::map<std::string, Name, std::less<>> names_;  // All that the recipe ever wrote.
   std::map<std::pair<std::string, const File*>, FileUse::Faults> faults_;
 };

@@ -54,7 +54,8 @@ Staleness compare_times(const RecipeEvidence& evidence, const Check& output, boo
   // Such a recipe leaves an unchanged target alone, so a prerequisite stays newer from one build to the next.
   if (forced && !made) return Staleness::always;
   if (line.declares_all) return use.changed.empty() ? Staleness::always : Staleness::changed;
-  if (!line.by_make) return !use.changed.empty() ? Staleness::changed : forced ? Staleness::always : Staleness::unknown;
+  if (!line.by_make)
+    return !use.changed.empty() ? Staleness::changed : forced ? Staleness::always : Staleness::unknown;
 
   // make runs a recipe only for a newer prerequisite or a phony one, but this make has not said which it has.
   use.guessed = use.changed.empty() || !made;
@@ -69,9 +70,10 @@ Staleness staleness_of(const RecipeEvidence& evidence, FileUse& use) {
   if (!evidence.checks.is_whole()) return Staleness::unknown;
   const Check* output = check_of_output(evidence, use);
   // make checks every target that is not phony.
-  if (output == nullptr) return line.by_make && line.job.kind == JobKind::target ? Staleness::always : Staleness::unknown;
-  const bool made =
-      evidence.failed || output->latest != output->first || evidence.files.has_made(evidence.resolved(output->path));
+  if (output == nullptr)
+    return line.by_make && line.job.kind == JobKind::target ? Staleness::always : Staleness::unknown;
+  const bool made = evidence.failed || output->latest != output->first ||
+                    evidence.files.has_made(evidence.resolved(output->path));
   if (!output->first) return made ? Staleness::missing : Staleness::always;
   return compare_times(evidence, *output, made, use);
 }

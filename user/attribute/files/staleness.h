@@ -1,4 +1,5 @@
-// Works out why a builder ran a recipe, from what it declared and from the times of the files that it checked.
+// Works out why a builder ran a recipe, from what it declared and from the times of the files that it
+// checked.
 #pragma once
 
 #include <functional>

@@ -187,7 +187,8 @@ void Decoder::decode_check(const kt_event& event, std::string_view text) {
   FileTouched checked{false, std::string(text)};
   if (event.check.outcome == KT_MISS) checked.outcome = Outcome::miss;
   if (event.check.outcome == KT_HIT)
-    checked = {false, std::string(text), Outcome::hit, Nanos(event.check.modified_ns), event.check.size_bytes};
+    checked = {false, std::string(text), Outcome::hit, Nanos(event.check.modified_ns),
+               event.check.size_bytes};
   emit(event.header, std::move(checked));
 }
 
@@ -205,7 +206,8 @@ void Decoder::decode_file(const kt_event& event, std::string_view text) {
   File file{path_from_leaf(text), version.size_bytes, version.inode, Nanos(version.modified_ns)};
   // Shared anonymous memory and a memfd are files in no folder.
   if (cut || text.empty()) file = {std::string(cut ? kUnknownMapping : kAnonymousMapping)};
-  const SharedFile shared = how == How::faulted || is_stored_file(file.path) ? share(std::move(file)) : nullptr;
+  const SharedFile shared =
+      how == How::faulted || is_stored_file(file.path) ? share(std::move(file)) : nullptr;
   if (how != How::written) {
     steps_.add_file(version.id, shared, how);
   } else if (shared) {
@@ -220,7 +222,8 @@ void Decoder::decode_name(const kt_event& event, std::string_view text) {
     ++malformed_;
     return;
   }
-  NameChanged changed{static_cast<NameChanged::Change>(event.name.change), std::string(text.substr(0, end)), {}};
+  NameChanged changed{
+      static_cast<NameChanged::Change>(event.name.change), std::string(text.substr(0, end)), {}};
   if (event.name.from_descriptor != 0)
     changed.base = has(event.header, KT_TEXT_CUT) ? "" : path_from_leaf(text.substr(end + 1));
   emit(event.header, std::move(changed));

@@ -21,9 +21,9 @@ constexpr std::array kMappingNames = {kHeapMapping, kAnonymousMapping, kStackMap
 }  // namespace
 
 Family family_of_role(__u8 role) {
-  constexpr std::array kFamilies = {Family::none,     Family::stat,   Family::open, Family::access,
-                                    Family::readlink, Family::create, Family::remove, Family::none, Family::none,
-                                    Family::exec,     Family::exit};
+  constexpr std::array kFamilies = {Family::none,     Family::stat,   Family::open,   Family::access,
+                                    Family::readlink, Family::create, Family::remove, Family::none,
+                                    Family::none,     Family::exec,   Family::exit};
   static_assert(kFamilies[KT_ROLE_READLINK] == Family::readlink && kFamilies[KT_ROLE_EXEC] == Family::exec);
   return role < kFamilies.size() ? kFamilies.at(role) : Family::none;
 }
@@ -32,7 +32,8 @@ LookupSteps::LookupSteps() { add_fixed_mappings(); }
 
 void LookupSteps::add_fixed_mappings() {
   for (size_t mapping = 0; mapping < kMappingNames.size(); ++mapping)
-    add_file(KT_MAPPING_ID(mapping), share({std::string(kMappingNames.at(mapping))}), FilesUsed::How::faulted);
+    add_file(KT_MAPPING_ID(mapping), share({std::string(kMappingNames.at(mapping))}),
+             FilesUsed::How::faulted);
 }
 
 void LookupSteps::add_file(__u64 id, SharedFile file, FilesUsed::How how) {
@@ -49,7 +50,8 @@ bool LookupSteps::add(const kt_step& step, std::string_view text) {
   if (step.kind == KT_STEP_IN_DIRECTORY) added.path += kAnyName;
   if (step.previous != 0) {
     const Entry* previous = find(step.previous);
-    if (previous == nullptr || !previous->step) return true;  // Each use of this step will be counted as lost.
+    if (previous == nullptr || !previous->step)
+      return true;  // Each use of this step will be counted as lost.
     added.previous = previous->step;
     added.misses = added.previous->misses;
     if (added.previous->outcome != Outcome::miss || added.misses > KT_SEARCH_STEPS) return false;
@@ -76,7 +78,9 @@ LookupSteps::Entry* LookupSteps::find(__u64 id) {
 
 void LookupSteps::store(__u64 id, Entry entry) {
   constexpr size_t kBytesBesideText = 176;
-  generation_bytes_ += kBytesBesideText + (entry.step ? entry.step->path.size() : entry.file ? entry.file->path.size() : 0);
+  generation_bytes_ += kBytesBesideText + (entry.step   ? entry.step->path.size()
+                                           : entry.file ? entry.file->path.size()
+                                                        : 0);
   entry.generation = generation_;
   entry.id = id;
   if (Entry* known = find(id)) {
@@ -89,7 +93,8 @@ void LookupSteps::store(__u64 id, Entry entry) {
 LookupsSummed LookupSteps::read(__u64 cwd, std::span<const kt_lookup_sum> sums, FilesUsed& files) {
   LookupsSummed summed;
   // Another thread may have changed the process's directory since these lookups.
-  if (const Entry* base = find(cwd); cwd != 0 && base != nullptr && base->step) summed.base = base->step->path;
+  if (const Entry* base = find(cwd); cwd != 0 && base != nullptr && base->step)
+    summed.base = base->step->path;
   for (const kt_lookup_sum& sum : sums) entries_.prefetch(hash_number(step_of(sum)));
   summed.searches.reserve(sums.size());
   summed.files.reserve(sums.size());
@@ -104,7 +109,8 @@ LookupsSummed LookupSteps::read(__u64 cwd, std::span<const kt_lookup_sum> sums, 
     if (entry->step) {
       (entry->is_file ? summed.files : summed.searches).push_back({entry->step, times, cpu});
     } else if (entry->file) {
-      files.uses.push_back({entry->file, is_complement(sum) ? FilesUsed::How::timed_faults : entry->how, times, cpu});
+      files.uses.push_back(
+          {entry->file, is_complement(sum) ? FilesUsed::How::timed_faults : entry->how, times, cpu});
     }
   }
   return summed;

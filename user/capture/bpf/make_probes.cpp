@@ -57,8 +57,8 @@ constexpr std::array<kt_make_function, 2> kFunctions = {KT_CHILD_EXECUTE_JOB, KT
 
 // Attaches both uprobes with one uprobe_multi link, which Linux 6.6 and later detach far sooner than two perf
 // events. libbpf 1.1 does not know this kind of link, so the request is built by hand.
-Fd attach_multi_uprobe(bpf_program* program, const std::string& path,
-                       const std::array<uint64_t, 2>& offsets, uint64_t version) {
+Fd attach_multi_uprobe(bpf_program* program, const std::string& path, const std::array<uint64_t, 2>& offsets,
+                       uint64_t version) {
   const std::array<uint64_t, 2> cookies = {kFunctions[0] + version, kFunctions[1] + version};
   const struct {
     int program, target;

@@ -190,14 +190,15 @@ void CallReader::maybe_send_message(const Tracee& tracee, const Syscall& call, i
 void CallReader::maybe_send_touched_path(const Tracee& tracee, const Syscall& call, int64_t result) {
   const TracedProcess& process = *tracee.process;
   const auto wrote = [&] {
-    return result >= 0 &&
-           (call.family == Family::open ? (open_flags(tracee, call) & (O_CREAT | O_TRUNC)) != 0 : call.family == Family::create);
+    return result >= 0 && (call.family == Family::open ? (open_flags(tracee, call) & (O_CREAT | O_TRUNC)) != 0
+                                                       : call.family == Family::create);
   };
   const bool check = call.family == Family::stat;
   const bool explains = check && process.checks_files && measures_.has(Measure::files);
   if (!explains && (process.make ? !check : !process.under_make || !wrote())) return;
   FileTouched touched{!check, read_path(tracee, call)};
-  if (touched.path.empty() || (directory_of(tracee, call) != AT_FDCWD && !touched.path.starts_with('/'))) return;
+  if (touched.path.empty() || (directory_of(tracee, call) != AT_FDCWD && !touched.path.starts_with('/')))
+    return;
   if (explains) read_check(tracee, call, result, touched);
   update_directory(tracee);
   sink_(process.event(std::move(touched)));
@@ -212,7 +213,8 @@ void CallReader::maybe_send_file(const Tracee& tracee, std::string_view link, Fi
 void CallReader::send_file_use(const Tracee& tracee, const Syscall& call, int64_t result) {
   using enum NameChanged::Change;
   const auto send_name = [&](PathArguments where, NameChanged::Change change) {
-    NameChanged changed{change, read_string(tracee.tid, argument(tracee, where.path), PATH_MAX).value_or(""), {}};
+    NameChanged changed{
+        change, read_string(tracee.tid, argument(tracee, where.path), PATH_MAX).value_or(""), {}};
     if (changed.path.empty()) return;
     const int dir = where.dir < 0 ? AT_FDCWD : static_cast<int>(argument(tracee, where.dir));
     if (dir != AT_FDCWD) changed.base = read_directory(tracee.tid, "fd/" + std::to_string(dir));
@@ -221,11 +223,13 @@ void CallReader::send_file_use(const Tracee& tracee, const Syscall& call, int64_
   };
   if (call.family == Family::open) {
     const bool writes = (open_flags(tracee, call) & O_ACCMODE) != O_RDONLY;
-    maybe_send_file(tracee, "fd/" + std::to_string(result), writes ? FilesUsed::How::written : FilesUsed::How::read);
+    maybe_send_file(tracee, "fd/" + std::to_string(result),
+                    writes ? FilesUsed::How::written : FilesUsed::How::read);
   } else if (call.family == Family::remove) {
     send_name(call.arguments, removed);
   } else if (call.family == Family::create) {
-    if (call.name.starts_with("rename")) send_name(call.arguments.dir < 0 ? PathArguments{-1, 0} : PathArguments{0, 1}, moved_away);
+    if (call.name.starts_with("rename"))
+      send_name(call.arguments.dir < 0 ? PathArguments{-1, 0} : PathArguments{0, 1}, moved_away);
     send_name(call.arguments, call.name.starts_with("mkdir") ? made_directory : created);
   }
 }

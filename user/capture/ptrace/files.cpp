@@ -48,8 +48,10 @@ void read_check(const Tracee& tracee, const Syscall& call, int64_t result, FileT
     checked.size_bytes = static_cast<int64_t>(size_bytes);
   };
   if (call.name == "statx") {
-    if (const auto status = read_status<struct statx>(tracee, 4)) found(since_1970(status->stx_mtime), status->stx_size);
-  } else if (const auto status = read_status<struct stat>(tracee, static_cast<size_t>(call.arguments.path) + 1)) {
+    if (const auto status = read_status<struct statx>(tracee, 4))
+      found(since_1970(status->stx_mtime), status->stx_size);
+  } else if (const auto status =
+                 read_status<struct stat>(tracee, static_cast<size_t>(call.arguments.path) + 1)) {
     found(since_1970(status->st_mtim), status->st_size);
   }
 }

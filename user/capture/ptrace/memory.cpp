@@ -26,7 +26,8 @@ std::optional<MemoryHeld> read_memory_change(TracedProcess& process) {
   const MemoryHeld held = MemoryHeld::of(anonymous, bytes("VmPTE"), bytes("RssShmem"),
                                          process.execed ? 0 : process.bytes_at_fork, faulted);
   const int64_t total = held.own_bytes + held.shared_bytes;
-  if (std::abs(total - process.reported_bytes) <= process.reported_bytes / kChangeFraction) return std::nullopt;
+  if (std::abs(total - process.reported_bytes) <= process.reported_bytes / kChangeFraction)
+    return std::nullopt;
   process.reported_bytes = total;
   return held;
 }

@@ -18,7 +18,8 @@ constexpr size_t kWakeBytes = 1 << 20;
 size_t bytes_of(const Event& event) {
   size_t bytes = sizeof event;
   if (const auto* lookup = std::get_if<LookedUp>(&event.what)) bytes += lookup->path.size();
-  if (const auto* files = std::get_if<FilesUsed>(&event.what)) bytes += sizeof(File) + files->uses[0].file->path.size();
+  if (const auto* files = std::get_if<FilesUsed>(&event.what))
+    bytes += sizeof(File) + files->uses[0].file->path.size();
   if (const auto* changed = std::get_if<NameChanged>(&event.what)) bytes += changed->path.size();
   if (const auto* logged = std::get_if<Logged>(&event.what)) bytes += logged->text.size();
   if (const auto* executed = std::get_if<Executed>(&event.what)) {
@@ -39,7 +40,8 @@ struct SharedState {
 
   // Half the buffer is reserved for the events that counts and names depend on.
   void push(Event&& event) {
-    const bool lookup = std::holds_alternative<LookedUp>(event.what) || std::holds_alternative<FilesUsed>(event.what) ||
+    const bool lookup = std::holds_alternative<LookedUp>(event.what) ||
+                        std::holds_alternative<FilesUsed>(event.what) ||
                         std::holds_alternative<NameChanged>(event.what);
     if (waiting_bytes > kMaxWaitingBytes / (lookup ? 2 : 1)) {
       ++(lookup ? dropped_lookups : dropped);

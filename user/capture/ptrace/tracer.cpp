@@ -198,7 +198,8 @@ void Tracer::at_exit(const Tracee& tracee) {
 }
 
 void Tracer::report_memory(TracedProcess& process) {
-  if (const auto held = process.started ? read_memory_change(process) : std::nullopt) sink_(process.event(*held));
+  if (const auto held = process.started ? read_memory_change(process) : std::nullopt)
+    sink_(process.event(*held));
 }
 
 // The tracer waits meanwhile, so this takes at most a twentieth of the time.

@@ -14,7 +14,8 @@ namespace {
 class Differences {
  public:
   void append(std::string& bytes, int64_t number) {
-    const uint64_t difference = static_cast<uint64_t>(number) - std::exchange(last_, static_cast<uint64_t>(number));
+    const uint64_t difference =
+        static_cast<uint64_t>(number) - std::exchange(last_, static_cast<uint64_t>(number));
     protozero::add_varint_to_buffer(&bytes, protozero::encode_zigzag64(static_cast<int64_t>(difference)));
   }
 

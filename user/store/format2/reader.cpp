@@ -66,8 +66,8 @@ class Format2Reader : public Reader {
   void check_all() override {
     check(name_tables());
     check(std::array{&table<ImageRow>().untyped(), &table<BlameRow>().untyped(), &table<JobRow>().untyped(),
-                     &table<PackageRow>().untyped(), &table<FileUseRow>().untyped(), &table<DependenciesRow>().untyped(),
- &table<MemoryRow>().untyped(), &file_table()});
+                     &table<PackageRow>().untyped(), &table<FileUseRow>().untyped(),
+                     &table<DependenciesRow>().untyped(), &table<MemoryRow>().untyped(), &file_table()});
   }
 
   void for_each_image(ImageParts parts, const std::function<bool(Image&)>& visit) override {
@@ -151,7 +151,9 @@ class Format2Reader : public Reader {
     return table ? *table : table.emplace(database_, manifest_, strings_);
   }
 
-  const TableReader& file_table() { return file_table_ ? *file_table_ : file_table_.emplace(database_, manifest_, kFileTable); }
+  const TableReader& file_table() {
+    return file_table_ ? *file_table_ : file_table_.emplace(database_, manifest_, kFileTable);
+  }
 
   std::array<const TableReader*, 3> name_tables() {
     return {&string_table_, &table<ProgramRow>().untyped(), &table<CompileRow>().untyped()};

@@ -4,11 +4,11 @@
 #include <random>
 #include <utility>
 
-
 namespace ktrace::store::format2 {
 
 // The seed is random, so that no traced program can aim for a collision.
-StringTable::StringTable(const Database& database, std::string_view name) : table_(database, std::string(name)) {
+StringTable::StringTable(const Database& database, std::string_view name)
+    : table_(database, std::string(name)) {
   std::random_device random;
   seed_ = std::uniform_int_distribution<uint64_t>()(random);
 }

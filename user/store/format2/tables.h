@@ -81,8 +81,8 @@ struct PackageRow : Package {
   static constexpr std::string_view kTable = "package";
 };
 
-inline constexpr std::array kImageMarks = {&Image::forked, &Image::execed, &Image::partial,
-                                           &Image::continued, &Image::oom_killed};
+inline constexpr std::array kImageMarks = {&Image::forked, &Image::execed, &Image::partial, &Image::continued,
+                                           &Image::oom_killed};
 
 // `wall` is stored for `end`, since it is shorter. The others stand for `cwd` and `calls`.
 struct ImageRow : Image {

@@ -27,10 +27,10 @@ Database create_recording(const std::string& path) {
   Database database(path, Database::Use::write);
   database.execute("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY");
   if (database.integer("PRAGMA user_version") != 0) return database;
-  database.execute(fmt::format("BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}{}{}{}{} COMMIT",
-                               kApplicationId, kFormatVersion, create_manifest_sql(),
-                               create_table_sql(kStringTable, kStringColumns), create_table_sql(kFileTable, kFileColumns), AllTables::create_sql(),
-                               views_sql()));
+  database.execute(fmt::format(
+      "BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}{}{}{}{} COMMIT", kApplicationId,
+      kFormatVersion, create_manifest_sql(), create_table_sql(kStringTable, kStringColumns),
+      create_table_sql(kFileTable, kFileColumns), AllTables::create_sql(), views_sql()));
   return database;
 }
 
@@ -38,7 +38,8 @@ Database create_recording(const std::string& path) {
 
 class Writer::Tables {
  public:
-  explicit Tables(const Database& database) : strings_(database, kStringTable), files_(database, kFileTable), manifest_(database) {
+  explicit Tables(const Database& database)
+      : strings_(database, kStringTable), files_(database, kFileTable), manifest_(database) {
     for (const std::string_view name : AllTables::kNames)
       all_.push_back(&fact_tables_.emplace_back(database, std::string(name)));
     all_.push_back(&strings_.table());

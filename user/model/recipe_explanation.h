@@ -38,7 +38,7 @@ inline constexpr auto kReasonNames =
     std::to_array<std::string_view>({"unknown", "missing", "always", "changed", "rebuilt", "nested"});
 constexpr std::string_view name_of(Reason reason) { return kReasonNames.at(static_cast<size_t>(reason)); }
 
-struct Explanation {
+struct RecipeExplanation {
   // One step back towards the first cause.
   struct Link {
     std::string recipe;
