@@ -97,8 +97,11 @@ static __always_inline void read_check(struct kt_check* check, const struct call
   enum { STAT_SIZE = 48, STAT_MODIFIED = 88, STATX_SIZE = 40, STATX_MODIFIED = 112 };
   const volatile struct kt_call_info* info = call_info(call->key);
   const bool statx = info->form == KT_FORM_STATX;
-  const char* answer = (const char*)(statx ? fifth_argument(user_registers(bpf_get_current_task_btf()))
-                                           : argument(call, info->path_argument + 1U));
+  __u64 address = argument(call, info->path_argument + 1U);
+  // Otherwise clang merges the two loads, and the verifier refuses one load for two kinds of pointer.
+  barrier_var(address);
+  if (statx) address = fifth_argument(user_registers(bpf_get_current_task_btf()));
+  const char* answer = (const char*)address;
   __s64 time[2] = {};
   bpf_probe_read_user(&check->size_bytes, sizeof(__s64), answer + (statx ? STATX_SIZE : STAT_SIZE));
   const long failed =

@@ -34,7 +34,7 @@ def errors_of(build: Build, all_jobs: list[int]) -> dict[int, tuple[float, float
 
 
 def random_graph(seed: int) -> Build:
-    """Recipes that only sleep, so that two cores can run sixteen at once. Each has up to three prerequisites."""
+    """Recipes that only sleep, so that two cores can run sixteen at once."""
     choose = random.Random(seed)
     text = "all:" + "".join(f" r{index}" for index in range(RECIPES)) + "\n"
     for index in range(RECIPES):

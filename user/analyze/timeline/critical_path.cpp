@@ -191,7 +191,8 @@ class BackwardWalk {
 
 }  // namespace
 
-std::vector<PathInterval> critical_path_of(const Timeline& timeline, const std::vector<KnownWait>& waits) {
+std::vector<PathInterval> critical_path_of(const Timeline& timeline, std::vector<KnownWait> waits) {
+  waits.resize(timeline.spans.size());
   using Build = std::pair<const Package*, size_t>;
   std::map<Build, Indexes> builds;
   std::vector<Build> build_of;

@@ -8,7 +8,7 @@
 
 namespace ktrace::analyze {
 
-// The timeline must already have its spans and its `command`.
-std::vector<PathInterval> critical_path_of(const Timeline& timeline, const std::vector<KnownWait>& waits);
+// The timeline must already have its spans and its `command`. `waits` is empty if there is no graph.
+std::vector<PathInterval> critical_path_of(const Timeline& timeline, std::vector<KnownWait> waits = {});
 
 }  // namespace ktrace::analyze

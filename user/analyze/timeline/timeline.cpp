@@ -131,14 +131,14 @@ Timeline timeline_of(const std::shared_ptr<store::Recording>& recording, const Q
   if (all.counters[Counter::queue_ns]) timeline.load.queued_threads = queued.values();
   timeline.context = context_of(all, recording->runs());
   SpanOfJob places = builder.take_places();
-  std::vector<KnownWait> waits(timeline.spans.size());
+  std::vector<KnownWait> waits;
   if (timeline.run.measured.has(Measure::job_tree)) {
     waits = known_waits(graphs.of(recording), timeline, places);
     add_memory_series(graphs.of(recording), timeline);
     if (const auto& path = graphs.longest_path_of(recording)) timeline.longest_path_s = path->length_s;
   }
   add_readers(timeline, recording, std::move(places));
-  timeline.critical_path = critical_path_of(timeline, waits);
+  timeline.critical_path = critical_path_of(timeline, std::move(waits));
   if (timeline.load.cpu_known) timeline.idle = idle_stretches_of(timeline);
   return timeline;
 }
