@@ -73,9 +73,7 @@ static __always_inline int enter_make_function(struct pt_regs* ctx) {
     return 0;
   }
   note_job(state, ctx);
-  if (state->next_fork_flags != KT_FORK_RECIPE) return 0;
-  const bool passes_output = child_of(first_parameter(ctx)) != first_parameter(ctx);
-  send_prerequisites(state, cookie & KT_MAKE_SINCE_4_4 ? MAKE_4_4 : passes_output ? MAKE_4_2 : MAKE_4_3);
+  if (state->next_fork_flags == KT_FORK_RECIPE) send_prerequisites(state, cookie & KT_MAKE_SINCE_4_4);
   return 0;
 }
 

@@ -8,10 +8,9 @@
 
 #include "sent_ids.h"
 
-enum make_version { MAKE_4_2, MAKE_4_3, MAKE_4_4 };
-
 // The places of members, in words.
-enum { FILE_NAME = 0, FILE_DEPS = 3, FILE_RECIPE = 4, FILE_WORDS = 5, DEP_NEXT = 0, DEP_WORDS = 6 };
+enum { FILE_NAME = 0, FILE_DEPS = 3, FILE_RECIPE = 4, FILE_WORDS = 5 };
+enum { DEP_NEXT = 0, DEP_FILE = 2, DEP_FLAGS = 4, DEP_FLAGS_SINCE_4_4 = 5, DEP_WORDS = 6 };
 enum { DEP_CHANGED = 1 << 8, DEP_ORDER_ONLY = 1 << 9 };
 enum { MAX_LINKS = 1 << 20, ENTRY_HEAD_BYTES = 2, FULL_RECORD = KT_CHUNK_BYTES - KT_PATH_BYTES - 8 };
 
@@ -45,8 +44,8 @@ static long follow_one_link(__u64 round, struct scratch** context) {
     return 0;
   }
   walk->links[depth] = link[DEP_NEXT];
-  const __u64 address = walk->make_version == MAKE_4_2 ? link[3] : link[2];
-  const __u64 flags = walk->make_version == MAKE_4_4 ? link[5] : link[4];
+  const __u64 address = link[DEP_FILE];
+  const __u64 flags = walk->since_make_4_4 ? link[DEP_FLAGS_SINCE_4_4] : link[DEP_FLAGS];
   if (bpf_probe_read_user(file, sizeof file, (const void*)address) != 0) return 0;
   const bool changed = depth == 0 && (flags & (DEP_CHANGED | DEP_ORDER_ONLY)) == DEP_CHANGED;
   if (!changed && !file[FILE_DEPS] && !file[FILE_RECIPE]) return 0;
@@ -62,7 +61,7 @@ static long follow_one_link(__u64 round, struct scratch** context) {
   return 0;
 }
 
-VERIFIED_ONCE send_prerequisites(struct kt_task* state, __u32 make_version) {
+VERIFIED_ONCE send_prerequisites(struct kt_task* state, __u32 since_make_4_4) {
   struct scratch* walk = scratch_of(SCRATCH_MAKE);
   __u64 file[FILE_WORDS];
   if (!state || !walk || bpf_probe_read_user(file, sizeof file, (const void*)state->target) != 0) return 0;
@@ -74,7 +73,7 @@ VERIFIED_ONCE send_prerequisites(struct kt_task* state, __u32 make_version) {
   if (!is_first_visit(walk, state->target)) return 0;  // A later line of the recipe.
   begin_event(&walk->event, KT_RECORD_PREREQUISITES, state);
   walk->length = walk->depth = 0;
-  walk->make_version = make_version;
+  walk->since_make_4_4 = since_make_4_4;
   walk->links[0] = file[FILE_DEPS];
   append_prerequisite(walk, 0, false, file[FILE_NAME]);
   bpf_loop(MAX_LINKS, follow_one_link, &walk, 0);

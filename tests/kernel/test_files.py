@@ -62,16 +62,19 @@ out: sub/in
 
 def test_a_file_is_followed_through_a_renamed_folder_and_when_it_is_executed():
     makefile = """\
-all: tool use
+all: tool move use
 tool:
-\t@mkdir tmp && cp $(SHELL) tmp/sh && mv tmp bin
+\t@mkdir tmp && cp $(SHELL) tmp/sh && mv tmp stage
+move:
+\t@mv stage bin
 use:
-\t@bin/sh -c :
+\t@bin/sh -c true
 """
     write_files({"Makefile": makefile})
     record("make")
     assert pick(own_files()["bin/sh"], ["writer", "executed"]) == {"writer": "tool", "executed": True}
-    assert pick(why("use"), ["after", "after_edge"]) == {"after": "tool", "after_edge": "observed"}
+    assert why("tool")["outputs"] == [os.path.abspath("stage/sh")]
+    assert [row["edge"] for row in rows("critical") if row["name"] == "use"] == ["observed"]
 
 
 INCREMENTAL = """\

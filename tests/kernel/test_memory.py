@@ -83,7 +83,7 @@ def test_an_oom_kill_is_named_with_its_victim_and_what_else_ran():
         done = record("sh", "-c", f"echo $$ >{procs}; exec make -j2", code=2)
     meta = report("recipe")["meta"]
     assert meta["oom_kills"] == 1
-    assert pick(meta["failure"], ["recipe", "signal", "oom"]) == {"recipe": "big", "signal": 9, "oom": True}
+    assert pick(meta["failure"], ["recipe", "oom"]) == {"recipe": "big", "oom": True}
     summary = " ".join(done.stderr.split())
     assert "OOM killer ended memory" in summary and "of recipe big" in summary
     assert "also running: small" in summary

@@ -16,8 +16,9 @@ void plant_ten_compiles(PlantedBuild& build) {
   for (int index = 0; index < 10; ++index) build.compile("f" + std::to_string(index), 3, 4);
 }
 
+// Without `after`: only the builders of a wrapped command are taken to be steps of one script.
 std::vector<Row> all_rows(const store::Recordings& recordings, const std::string& view) {
-  const Table table = analyze::report(recordings, {view});
+  const Table table = analyze::report(recordings, {.view = view, .for_people = true});
   std::vector<Row> rows(table.size);
   for (size_t index = 0; index < table.size; ++index) rows[index] = table.row(index);
   return rows;

@@ -179,8 +179,7 @@ bool same_facts(StoredFacts one, StoredFacts other) {
 // Empty if the file reads as `expected`, or is refused by name.
 std::string silent_change(const std::string& path, const StoredFacts& expected, int& refusals) {
   try {
-    const StoredFacts found = StoredFacts::read(path);
-    return found.run == expected.run && found.facts == expected.facts ? "" : "the facts changed";
+    return same_facts(StoredFacts::read(path), expected) ? "" : "the facts changed";
   } catch (const Error& error) {
     ++refusals;
     return std::string_view(error.what()).find(path) != std::string_view::npos ? "" : error.what();

@@ -14,8 +14,11 @@ namespace {
 
 constexpr ProcessKey kCompiler = 1;
 
+// The probes' ids are odd.
+constexpr __u64 id_of_step(__u64 step) { return step == 0 ? 0 : step << 8 | 1; }
+
 kt_lookup_sum sum_of(__u64 step, __u64 times, __u64 cpu_ns = 0) {
-  return {step, cpu_ns << KT_SUM_TIMES_BITS | times};
+  return {times == 0 ? ~id_of_step(step) : id_of_step(step), cpu_ns << KT_SUM_TIMES_BITS | times};
 }
 
 // Plays the probes' records through the decoder and the attributor.
@@ -32,7 +35,7 @@ struct SummingProbes {
 
   void step(__u64 id, __u64 previous, const std::string& directory) {
     kt_event event{};
-    event.step = {id, previous, KT_STEP_IN_DIRECTORY, KT_ROLE_OPEN, KT_MISS};
+    event.step = {id_of_step(id), id_of_step(previous), KT_STEP_IN_DIRECTORY, KT_ROLE_OPEN, KT_MISS};
     send(event, KT_RECORD_STEP, directory);
   }
 
@@ -103,7 +106,7 @@ TEST_CASE("a search's time is shared among its misses, and a slow step keeps its
   probes.step(1, 0, "a/");
   probes.step(2, 1, "b/");
   probes.step(3, 2, "c/");
-  probes.decoder.decode(SummingProbes::table({sum_of(~2ULL, 0, 5000), sum_of(3, 10, 301)}));
+  probes.decoder.decode(SummingProbes::table({sum_of(2, 0, 5000), sum_of(3, 10, 301)}));
   CHECK(probes.script.blame(&Blame::Sums::miss_cpu) ==
         std::map<std::string, Nanos>{
             {"/src/a -I", Nanos(101)}, {"/src/b -I", Nanos(5100)}, {"/src/c -I", Nanos(100)}});

@@ -83,17 +83,20 @@ std::string FileLedger::resolved(const std::string& path, bool other_root) {
 void FileLedger::name_changed(const FileUser& user, const NameChanged& changed) {
   using enum NameChanged::Change;
   const std::string& base = changed.base ? *changed.base : user.process.cwd;
-  const SharedFile moved = std::exchange(user.state.moved, nullptr);
+  const std::string moved = std::exchange(user.state.moved, "");
   if (base.empty() && !changed.path.starts_with('/')) return;
   OpenSet& set = set_of(user);
   std::string path = absolute_path(base, changed.path);
   if (!set.files.has_made(path)) path = resolved(path, user.state.other_root);
-  if (changed.change == moved_away || changed.change == removed) {
-    SharedFile file = set.files.remove(path);
-    if (changed.change == moved_away) user.state.moved = std::move(file);
-    return;
+  if (changed.change == moved_away) {
+    user.state.moved = std::move(path);
+  } else if (changed.change == removed) {
+    set.files.remove(path);
+  } else if (!moved.empty()) {
+    set.files.rename(moved, path);
+  } else {
+    set.files.create(std::move(path), changed.change == made_directory);
   }
-  set.files.create(std::move(path), changed.change == made_directory, moved.get());
   if (set.files.entries() > kMostEntriesOfASet) close(set);
 }
 

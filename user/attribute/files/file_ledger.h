@@ -22,7 +22,7 @@ namespace ktrace::attribute {
 // What the ledger keeps for one live process.
 struct FileState {
   bool other_root = false;
-  SharedFile moved;  // What its last rename took away.
+  std::string moved;  // The old name, between the two halves of a rename.
   // Faults from before its first exec, which belong to the program that it becomes.
   std::vector<FilesUsed::Use> early_faults;
 };

@@ -44,15 +44,26 @@ void RecipeFiles::add(const FilesUsed::Use& use, const std::string& tool) {
   }
 }
 
-SharedFile RecipeFiles::remove(const std::string& path) {
-  const auto name = names_.find(path);
-  if (name == names_.end()) return nullptr;
-  return std::exchange(name->second.file, nullptr);
+void RecipeFiles::create(std::string path, bool is_directory, uint64_t inode) {
+  SharedFile file = share({path, std::nullopt, inode});
+  names_[std::move(path)] = {std::move(file), is_directory};
 }
 
-void RecipeFiles::create(std::string path, bool is_directory, const File* moved) {
-  SharedFile file = share({path, std::nullopt, moved != nullptr ? moved->inode : 0});
-  names_[std::move(path)] = {std::move(file), is_directory};
+void RecipeFiles::remove(const std::string& path) {
+  if (const auto name = names_.find(path); name != names_.end()) name->second.file = nullptr;
+}
+
+void RecipeFiles::rename(const std::string& from, const std::string& to) {
+  const auto take = [](Name& name) { return Name{std::exchange(name.file, nullptr), name.is_directory}; };
+  const auto known = names_.find(from);
+  const Name moved = known != names_.end() ? take(known->second) : Name();
+  std::vector<Name> below;
+  const std::string folder = from + "/";
+  for (auto each = names_.lower_bound(folder); each != names_.end() && each->first.starts_with(folder); ++each) {
+    if (each->second.file) below.push_back(take(each->second));
+  }
+  create(to, moved.is_directory || !below.empty(), moved.file ? moved.file->inode : 0);
+  for (const auto& [file, is_directory] : below) create(to + file->path.substr(from.size()), is_directory, file->inode);
 }
 
 bool RecipeFiles::has_made(std::string_view path) const {

@@ -16,10 +16,11 @@ class RecipeFiles {
   // Of a use that is a fault, `tool` is the program that had it.
   void add(const FilesUsed::Use& use, const std::string& tool);
 
-  // These take absolute paths. `moved` is the file that a rename has just taken from another name, or null.
-  void create(std::string path, bool is_directory, const File* moved);
-  // Gives the file if this recipe wrote it, and otherwise null.
-  SharedFile remove(const std::string& path);
+  // These take absolute paths.
+  void create(std::string path, bool is_directory, uint64_t inode = 0);
+  void remove(const std::string& path);
+  // Of a folder, this also moves all that the recipe wrote in it.
+  void rename(const std::string& from, const std::string& to);
 
   // Whether the recipe left that file or directory behind.
   [[nodiscard]] bool has_made(std::string_view path) const;
