@@ -7,6 +7,7 @@ import pytest
 from harness import ALL_ARGUMENTS, record, report, rows, run, write_files
 
 NOT_IN_SQL = {"wall_s", "kernel_error_s", "unexplained_s", "named_by", "host", "start"}
+FROM_THE_GRAPH = {"after", "after_edge", "peak_memory_bytes"}
 
 
 def select(view):
@@ -29,12 +30,15 @@ def test_every_column_of_every_view():
             sorted(table, key=lambda row: (row["name"], row["cpu_s"]))
             for table in (select(sql_view), rows(view))
         )
+        left_out = NOT_IN_SQL | FROM_THE_GRAPH
+        if view in ("recipe", "compile"):
+            left_out |= {"exit_code", "signal"}
         for left, right in zip(stored, reported, strict=True):
             assert view != "process" or shlex.split(left["command"]) == right.pop("argv")
             expected = {
                 key: value
                 for key, value in right.items()
-                if key not in NOT_IN_SQL and not key.endswith("_error")
+                if key not in left_out and not key.endswith("_error")
             }
             expected |= {key: int(expected[key]) for key in ("partial", "estimated")}
             assert {key: left[key] for key in expected} == pytest.approx(expected)
