@@ -196,3 +196,9 @@ def test_a_level_without_files_says_so():
         "outputs": None,
         "exit_code": 0,
     }
+
+
+def test_an_included_makefile_is_made_once_because_it_is_missing():
+    write_files({"Makefile": "include deps.mk\nall:\ndeps.mk:\n\t@echo 'x = 1' >$@\n"})
+    record("make", "all")
+    assert triggers() == {"(missing)": 1}

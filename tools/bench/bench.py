@@ -21,6 +21,8 @@ import noise
 import overhead
 import peers
 import plan
+import memory
+import graph_scale
 import savings
 import scale
 import startup
@@ -39,7 +41,9 @@ SECTIONS: dict[str, Callable[[BenchContext], None]] = {
     "large-host": large_host.measure,
     "startup": startup.measure,
     "accuracy": accuracy.measure,
+    "memory": memory.measure,
     "plan": plan.measure,
+    "graph-scale": graph_scale.measure,
     "scale": scale.measure,
     "page": page.measure,
     "noise": noise.measure,
@@ -106,7 +110,7 @@ def parse_options() -> argparse.Namespace:
     add("--recorders", type=int, default=5, help="that watch one build at the same time, in estimates")
     add("--rounds", type=int, default=20, help="of noise, savings and perf")
     add("--peer-rounds", type=int, default=3, help="of ptrace")
-    add("--processes", type=int, default=1_000_000, help="in the larger run of scale, and twice in storm")
+    add("--processes", type=int, default=1_000_000, help="in the larger run of scale; twice in storm; a tenth in graph-scale")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"there is no section named {unknown.pop()}")

@@ -37,10 +37,10 @@ std::string unseen_cpu_sentence(double seen, double charged) {
 }
 
 std::string loss_sentence(int64_t events, Loss loss) {
-  return fmt::format(
-      "{} lost, so {} are too low: {}", counted(events, "event was", "events were"),
-      loss_scope(loss) == LossScope::paths ? "the counts by dir, path, file and mapping" : "counts",
-      reason_of(loss));
+  const char* effect = loss_scope(loss) == LossScope::paths
+      ? "the counts by dir, path, file and mapping are too low, and first causes and edges may be wrong"
+      : "counts are too low";
+  return fmt::format("{} lost, so {}: {}", counted(events, "event was", "events were"), effect, reason_of(loss));
 }
 
 std::string suggestion(const Warning& unmatched, const std::string& thing) {

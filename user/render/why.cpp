@@ -94,13 +94,13 @@ std::string what_it_used(const RecipeExplanation& about) {
   constexpr size_t kMostOutputs = 3;
   std::vector<std::string> parts;
   if (about.peak_memory_bytes) parts.push_back(human_bytes(*about.peak_memory_bytes) + " at most");
-  if (about.inputs) {
+  if (about.inputs > 0 || !about.outputs.empty()) {
     std::vector<std::string> names;
     for (const std::string& path :
          std::span(about.outputs).first(std::min(about.outputs.size(), kMostOutputs)))
       names.emplace_back(path_below(about.dir, path));
     const size_t more = about.outputs.size() - names.size();
-    parts.push_back("read " + counted(*about.inputs, "file") + " and wrote " +
+    parts.push_back("read " + counted(about.inputs.value_or(0), "file") + " and wrote " +
                     (names.empty() ? "none" : join(names, ", ")) +
                     (more > 0 ? fmt::format(" and {} more", more) : ""));
   }

@@ -7,6 +7,7 @@
 #include "analyze/meta.h"
 #include "analyze/sorting.h"
 #include "analyze/views.h"
+#include "base/units.h"
 
 namespace ktrace::analyze {
 namespace {
@@ -85,6 +86,7 @@ Table by_longest_path(const ViewInput& input) {
               {}};
   warn_unless_measured(input.recordings, Measure::job_tree, table.meta);
   std::vector<Row> rows;
+  std::pair<double, std::string> longest;
   for (const auto& recording : input.recordings) {
     if (recording->run().is_live()) table.meta.warnings.push_back({Warning::Kind::path_of_live});
     const auto& path = input.graphs->longest_path_of(recording);
@@ -92,15 +94,16 @@ Table by_longest_path(const ViewInput& input) {
     Filter filter(input.query, *recording);
     for (const auto& [id, start, length, edge] : path->steps) {
       const Node& node = input.graphs->of(recording).nodes[id];
-      if (is_wanted(filter, node))
-        rows.push_back({node.job->name, text_or_null(node.job->dir), utc_text(recording->run().start), start,
+      if (!is_wanted(filter, node)) continue;
+      rows.push_back({node.job->name, text_or_null(node.job->dir), utc_text(recording->run().start), start,
                         length, text_or_null(edge ? name_of(*edge) : "")});
+      if (length >= longest.first) longest = {length, node.job->name};
     }
   }
   if (!rows.empty()) {
-    table.legend =
-        "With unlimited jobs and cores, these would still run one after another. No -j can make the build "
-        "shorter than their sum. A builder's row is its own time between them.";
+    table.legend = "With unlimited jobs and cores, these would still run one after another, so no -j can make the "
+        "build shorter than their sum. The longest is " + longest.second + " (" + human_seconds(longest.first) +
+        "). A builder's row is its own time between them.";
   }
   return table_of(std::move(table), std::move(rows), input.query);
 }

@@ -72,6 +72,8 @@ Staleness staleness_of(const RecipeEvidence& evidence, FileUse& use) {
   // make checks every target that is not phony.
   if (output == nullptr)
     return line.by_make && line.job.kind == JobKind::target ? Staleness::always : Staleness::unknown;
+  // It learns that an included makefile is missing as it tries to read that, and checks it only afterwards.
+  if (line.by_make && output->time > line.start) return output->first ? Staleness::missing : Staleness::always;
   const bool made = evidence.failed || output->latest != output->first ||
                     evidence.files.has_made(evidence.resolved(output->path));
   if (!output->first) return made ? Staleness::missing : Staleness::always;
