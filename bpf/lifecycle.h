@@ -52,7 +52,7 @@ static __always_inline void follow_process(struct kt_task* parent, struct task_s
   struct kt_event* event = &scratch->event;
   update_cwd(parent, scratch);
   child->cwd_fingerprint = parent->cwd_fingerprint;
-  if (settings.memory) child->pages_at_fork = (__u32)pages_held(child_task->mm, ANONYMOUS_PAGES);
+  if (settings.memory) note_memory_at_fork(parent, child, child_task->mm);
   child->usage.header.process = child->usage.thread;
   child->usage.header.pid = pid_at_level(child_task, pid_level);
   begin_event(event, KT_RECORD_FORK, child);

@@ -9,8 +9,9 @@
 #include "sent_ids.h"
 
 // The places of members, in words.
-enum { FILE_NAME = 0, FILE_DEPS = 3, FILE_RECIPE = 4, FILE_WORDS = 5 };
+enum { FILE_NAME = 0, FILE_DEPS = 3, FILE_RECIPE = 4, FILE_TIME = 14, FILE_WORDS = 15 };
 enum { DEP_NEXT = 0, DEP_FILE = 2, DEP_FLAGS = 4, DEP_FLAGS_SINCE_4_4 = 5, DEP_WORDS = 6 };
+enum { TIME_OF_NO_FILE = 1, TIME_OF_REMADE_PHONY = -1 };
 enum { DEP_CHANGED = 1 << 8, DEP_ORDER_ONLY = 1 << 9 };
 enum { MAX_LINKS = 1 << 20, ENTRY_HEAD_BYTES = 2, FULL_RECORD = KT_CHUNK_BYTES - KT_PATH_BYTES - 8 };
 
@@ -47,7 +48,10 @@ static long follow_one_link(__u64 round, struct scratch** context) {
   const __u64 address = link[DEP_FILE];
   const __u64 flags = walk->since_make_4_4 ? link[DEP_FLAGS_SINCE_4_4] : link[DEP_FLAGS];
   if (bpf_probe_read_user(file, sizeof file, (const void*)address) != 0) return 0;
-  const bool changed = depth == 0 && (flags & (DEP_CHANGED | DEP_ORDER_ONLY)) == DEP_CHANGED;
+  // Under .SECONDARY, make does not mark FORCE as changed.
+  const bool is_no_file =
+      file[FILE_TIME] == TIME_OF_NO_FILE || (__s64)file[FILE_TIME] == TIME_OF_REMADE_PHONY;
+  const bool changed = depth == 0 && !(flags & DEP_ORDER_ONLY) && (flags & DEP_CHANGED || is_no_file);
   if (!changed && !file[FILE_DEPS] && !file[FILE_RECIPE]) return 0;
   append_prerequisite(walk, depth + 1, changed, file[FILE_NAME]);
   if (walk->length >= FULL_RECORD) {

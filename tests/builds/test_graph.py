@@ -218,3 +218,46 @@ def test_format_1_says_what_it_lacks():
         )
     assert lacking[-2]["rows"][0]["wall_s"] is None and lacking[-1]["rows"][0]["reason"] is None
     assert {row["after"] for row in rows("recipe")} == {None}
+
+
+NAP = "\t@sleep 0.2\n"
+HIDDEN_ORDER = {
+    "wait": ("make-4.4", f"all: a b .WAIT c d\na b c d:\n{NAP}"),
+    "remade include": ("make", f"a:\n{NAP}-include cfg\ncfg: FORCE\n{NAP}FORCE:\n"),
+    "grouped targets": (
+        "make",
+        f"all: u v w\nu: p.c\n\t@true\nv: p.h\n{NAP}w:\n\t@sleep 0.3\np.c p.h &:\n{NAP}\t@touch p.c p.h\n",
+    ),
+    "shell calls": ("make", "all: a b c\na b c:\n\t@$(shell sleep 0.15)sleep 0.3\n"),
+    "double colons": ("make", f"all:: a\n{NAP}all:: b\n{NAP}a b:\n\t@sleep 0.3\n"),
+    "a pool": (
+        "ninja",
+        "pool p\n  depth = 1\nrule r\n  command = sleep 0.2 # $out\n  pool = p\nbuild a: r\nbuild b: r\n",
+    ),
+}
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("case", HIDDEN_ORDER)
+def test_a_plan_keeps_an_order_that_no_prerequisite_gives(case):
+    builder, text = HIDDEN_ORDER[case]
+    write_files({"Makefile": text, "build.ninja": text})
+    record(builder_named(builder), "-j4")
+    table = table_of("plan", "--jobs", "8")
+    # Each order that is lost takes 0.2 s or more off the plan. A busy host lengthens only the recording.
+    queued = sum(row["queue_s"] for row in rows("recipe"))
+    assert -0.12 - queued < table["rows"][0]["wall_s"] - table["meta"]["wall_s"] < 0.12
+
+
+def test_a_period_that_leaves_out_a_writer_does_not_call_its_output_changed():
+    makefile = (
+        "c: b\n\t@cat b >c\nb: a\n\t@cat a >b\na: source\n\t@date +%s >began; sleep $(T); cat source >a\n"
+    )
+    write_files({"Makefile": makefile, "source": ""})
+    run("make", "T=0", check=True)
+    touch_later("source")
+    record("make", "T=2.2")
+    since = ["--since", f"@{int(Path('began').read_text()) + 1}"]
+    assert triggers(*since) == {"(unknown)": 2}
+    assert why("c", *since)["after"] == "b"
+    assert "began in that period" in ktrace("why", "a", *since).stderr

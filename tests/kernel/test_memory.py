@@ -5,7 +5,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness import MEMORY, by_name, counting_sources, ktrace, pick, record, report, rows, why, write_files
+from harness import (
+    MEMORY,
+    by_name,
+    counting_sources,
+    ktrace,
+    pick,
+    record,
+    report,
+    rows,
+    table_of,
+    why,
+    write_files,
+)
 
 MIB = 1 << 20
 PAUSE = "3000" if os.environ.get("KTRACE_EMULATED") else "600"
@@ -17,7 +29,7 @@ def peak_mib():
 
 @counting_sources
 @pytest.mark.parametrize(
-    ("use", "copies"), [("hold", 1), ("twice", 1), ("fork", 1), ("shared", 1), ("copy", 5)]
+    ("use", "copies"), [("hold", 1), ("twice", 1), ("fork", 1), ("shared", 1), ("copy", 5), ("rewrite", 2)]
 )
 def test_a_page_counts_once_however_many_processes_have_it(use, copies):
     record(MEMORY, use, "24", PAUSE)
@@ -87,6 +99,7 @@ def test_an_oom_kill_is_named_with_its_victim_and_what_else_ran():
     summary = " ".join(done.stderr.split())
     assert "OOM killer ended memory" in summary and "of recipe big" in summary
     assert "also running: small" in summary
+    assert [row["fits"] for row in table_of("plan", "--jobs", "2,4")["rows"]] == [False, False]
     assert (why("big")["oom"], why("small")["oom"]) == (True, False)
 
 

@@ -62,6 +62,14 @@ static void fork_and_share(void) {
 
 static void fork_and_copy(void) { fork_children(fill(MAP_PRIVATE)); }
 
+static void fork_and_rewrite(void) {
+  char* memory = fill(MAP_PRIVATE);
+  const pid_t child = fork();
+  if (child != 0) touch(memory, bytes);
+  pause_a_while(NULL);
+  if (child != 0) wait(NULL);
+}
+
 static void use_shared_memory(void) { fork_children(fill(MAP_SHARED)); }
 
 static void hold_twice(void) {
@@ -106,6 +114,7 @@ static const struct {
     {"twice", hold_twice},
     {"fork", fork_and_share},
     {"copy", fork_and_copy},
+    {"rewrite", fork_and_rewrite},
     {"shared", use_shared_memory},
     {"anon", fault_anonymous},
     {"heap", fault_heap},

@@ -129,14 +129,23 @@ class RandomFacts {
     for (int64_t at = 0; at < most; ++at) {
       const auto size = at % 3 == 0 ? std::nullopt : std::optional(below(9) == 0 ? number() : at);
       if (below(4) != 0)
-        list.push_back(share({fmt::format("/src/{:02}\xff", at), size, ~static_cast<uint64_t>(at)}));
+        list.push_back(
+            share({fmt::format("/src/{:02}\xff", at), size, ~static_cast<uint64_t>(at), Nanos(at - 1)}));
     }
     return list;
   }
 
   FileUse file_use(Id id) {
-    FileUse use{id,      3, files(12), files(2), files(2), static_cast<Staleness>(below(4)), below(2) == 0,
-                files(3)};
+    FileUse use{id,
+                3,
+                files(12),
+                files(2),
+                files(2),
+                static_cast<Staleness>(below(4)),
+                below(2) == 0,
+                files(3),
+                Nanos(-number()),
+                below(2) == 0};
     std::ranges::reverse(use.changed);
     for (const SharedFile& mapping : files(3))
       use.faults.push_back({text(), mapping, amount(), amount(), time()});
@@ -159,9 +168,9 @@ class RandomFacts {
 
 // Whether a set is closed is not stored. Files are compared by their addresses, so equal ones are made one.
 bool same_facts(StoredFacts one, StoredFacts other) {
-  std::map<std::tuple<std::string, std::optional<int64_t>, uint64_t>, SharedFile> files;
+  std::map<std::tuple<std::string, std::optional<int64_t>, uint64_t, Nanos>, SharedFile> files;
   const auto unify = [&](SharedFile& file) {
-    file = files.try_emplace({file->path, file->size_bytes, file->inode}, file).first->second;
+    file = files.try_emplace({file->path, file->size_bytes, file->inode, file->modified}, file).first->second;
   };
   for (StoredFacts* stored : {&one, &other}) {
     for (Fact& fact : stored->facts) {

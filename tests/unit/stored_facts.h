@@ -88,7 +88,9 @@ struct StoredFacts {
                   named(stored.written),
                   stored.staleness,
                   stored.guessed,
-                  named(stored.changed)};
+                  named(stored.changed),
+                  stored.old_output,
+                  stored.compared};
       std::ranges::sort(use.read, {}, &File::path);
       for (const auto& [tool, mapping, samples, timed, timed_cpu] : stored.faults)
         use.faults.push_back({tool, named({mapping})[0], samples, timed, timed_cpu});

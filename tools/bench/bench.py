@@ -15,14 +15,14 @@ import answer
 import baselines
 import estimates
 import events
+import graph_scale
 import large_host
 import live
+import memory
 import noise
 import overhead
 import peers
 import plan
-import memory
-import graph_scale
 import savings
 import scale
 import startup
@@ -110,7 +110,12 @@ def parse_options() -> argparse.Namespace:
     add("--recorders", type=int, default=5, help="that watch one build at the same time, in estimates")
     add("--rounds", type=int, default=20, help="of noise, savings and perf")
     add("--peer-rounds", type=int, default=3, help="of ptrace")
-    add("--processes", type=int, default=1_000_000, help="in the larger run of scale; twice in storm; a tenth in graph-scale")
+    add(
+        "--processes",
+        type=int,
+        default=1_000_000,
+        help="in the larger run of scale; twice in storm; a tenth in graph-scale",
+    )
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"there is no section named {unknown.pop()}")

@@ -157,9 +157,14 @@ void Attributor::dispatch(const Event& event) {
                   event.time - tracker_.origin());
   } else if (const auto* files = std::get_if<FilesUsed>(&event.what)) {
     if (const auto user = file_user(*process, context, event.time)) file_ledger_.used(*user, *files);
+    for (const FilesUsed::Use& use : files->uses) {
+      if (use.how == FilesUsed::How::written) note_output(context, use.file->path);
+    }
   } else if (const auto* changed = std::get_if<NameChanged>(&event.what)) {
     if (const auto user = file_user(*process, context, event.time))
       file_ledger_.name_changed(*user, *changed);
+    if (changed->change == NameChanged::Change::created)
+      note_output(context, absolute_path(changed->base.value_or(process->cwd), changed->path));
   } else if (const auto* read = std::get_if<PrerequisitesRead>(&event.what)) {
     if (context.builder) context.builder->prerequisites_read(*read);
   } else if (const auto* logged = std::get_if<Logged>(&event.what)) {
@@ -179,6 +184,10 @@ void Attributor::on_file_touched(const track::Process& process, ProcessContext& 
     if (file_scope_ != FileScope::none)
       context.builder->checks().add(absolute_path(process.cwd, touched.path), touched, time);
   }
+}
+
+void Attributor::note_output(const ProcessContext& context, std::string_view path) {
+  if (const auto builder = context.command_builder.lock()) builder->output_written(*context.command, path);
 }
 
 std::optional<FileUser> Attributor::file_user(const track::Process& process, ProcessContext& context,

@@ -96,6 +96,7 @@ class Attributor {
   void dispatch(const Event& event);
   void on_file_touched(const track::Process& process, ProcessContext& context, const FileTouched& touched,
                        Nanos time);
+  static void note_output(const ProcessContext& context, std::string_view path);
   // Nothing if the process's files are not recorded.
   std::optional<FileUser> file_user(const track::Process& process, ProcessContext& context, Nanos time) const;
   void note_oom_kill(const track::Process& victim, const ProcessContext& context, ProcessKey key);

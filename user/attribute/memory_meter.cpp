@@ -8,7 +8,11 @@ using namespace std::chrono_literals;
 
 void MemoryMeter::forked(ProcessKey parent, ProcessKey child) {
   std::shared_ptr<Family>& family = holders_[parent].family;
-  if (!family) family = std::make_shared<Family>(Family{parent});
+  if (!family) {
+    family = std::make_shared<Family>(Family{parent});
+    // A process whose own fork was not seen may have inherited pages too.
+    family->inherited.insert(holders_[parent].held.inherited_bytes);
+  }
   holders_[child].family = family;
 }
 
@@ -37,9 +41,21 @@ void MemoryMeter::add(Owner owner, int64_t bytes, Nanos time) {
 
 void MemoryMeter::charge(ProcessKey process, Holder& holder, Nanos time) {
   const bool pays = !holder.family || holder.family->payer == process;
-  const int64_t due = holder.held.own_bytes + (pays ? holder.held.inherited_bytes : 0);
+  int64_t due = holder.held.own_bytes + (pays ? holder.held.inherited_bytes : 0);
+  if (pays && holder.family) due += std::min(holder.held.left_bytes, *holder.family->inherited.rbegin());
   const int64_t change = due - std::exchange(holder.charged, due);
   if (change != 0) add(holder.owner, change, time);
+}
+
+void MemoryMeter::charge_payer(const Family* family, Nanos time) {
+  if (family != nullptr && family->payer != 0) charge(family->payer, holders_.at(family->payer), time);
+}
+
+void MemoryMeter::set_inherited(const Holder& holder, int64_t bytes) {
+  if (!holder.family) return;
+  std::multiset<int64_t>& all = holder.family->inherited;
+  if (holder.held.inherited_bytes > 0) all.erase(all.find(holder.held.inherited_bytes));
+  if (bytes > 0) all.insert(bytes);
 }
 
 void MemoryMeter::set_shared(Holder& holder, int64_t bytes, Nanos time) {
@@ -55,12 +71,14 @@ void MemoryMeter::holds(ProcessKey process, Owner owner, const MemoryHeld& held,
     add(holder.owner, -std::exchange(holder.charged, 0), time);
   holder.owner = owner;
   set_shared(holder, held.shared_bytes, time);
+  set_inherited(holder, held.inherited_bytes);
   holder.held = held;
   if (Family* family = holder.family.get(); family != nullptr && held.inherited_bytes > 0) {
     family->sharers.insert(process);
     if (family->payer == 0) family->payer = process;
   }
   charge(process, holder, time);
+  charge_payer(holder.family.get(), time);
 }
 
 void MemoryMeter::released(ProcessKey process, Nanos time) {
@@ -68,14 +86,14 @@ void MemoryMeter::released(ProcessKey process, Nanos time) {
   if (!entry) return;
   Holder& holder = entry.mapped();
   set_shared(holder, 0, time);
+  set_inherited(holder, 0);
   holder.held = {};
   charge(process, holder, time);
   Family* family = holder.family.get();
   if (family == nullptr) return;
   family->sharers.erase(process);
-  if (family->payer != process) return;
-  family->payer = family->sharers.empty() ? 0 : *family->sharers.begin();
-  if (family->payer != 0) charge(family->payer, holders_.at(family->payer), time);
+  if (family->payer == process) family->payer = family->sharers.empty() ? 0 : *family->sharers.begin();
+  charge_payer(family, time);
 }
 
 void MemoryMeter::publish(Nanos now, bool last) {

@@ -52,6 +52,7 @@ class MemoryMeter {
   struct Family {
     ProcessKey payer = 0;  // The one for which the shared pages count.
     std::set<ProcessKey> sharers{};
+    std::multiset<int64_t> inherited{0};  // What each still has of those pages.
   };
   struct Holder {
     std::shared_ptr<Family> family{};
@@ -67,6 +68,8 @@ class MemoryMeter {
   };
 
   void charge(ProcessKey process, Holder& holder, Nanos time);
+  void charge_payer(const Family* family, Nanos time);
+  static void set_inherited(const Holder& holder, int64_t bytes);
   void set_shared(Holder& holder, int64_t bytes, Nanos time);
   void add(Owner owner, int64_t bytes, Nanos time);
 

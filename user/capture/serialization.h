@@ -35,7 +35,7 @@ KTRACE_MEMBERS(FilesUsed, uses)
 KTRACE_MEMBERS(NameChanged, change, path, base)
 KTRACE_MEMBERS(PrerequisitesRead::Entry, depth, changed, name)
 KTRACE_MEMBERS(PrerequisitesRead, entries)
-KTRACE_MEMBERS(MemoryHeld, own_bytes, inherited_bytes, shared_bytes)
+KTRACE_MEMBERS(MemoryHeld, own_bytes, inherited_bytes, shared_bytes, left_bytes)
 KTRACE_MEMBERS(Logged, text)
 KTRACE_MEMBERS(LookedUp, path, base, family, outcome, stands_for, cpu, slept)
 // An archive holds each shared step once.

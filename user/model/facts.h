@@ -205,8 +205,11 @@ struct FileUseOf {
   Id job = 0, package = 0;
   std::vector<FileRef> read{}, executed{}, written{};
   Staleness staleness = Staleness::unknown;
-  bool guessed = false;            // The builder did not declare its inputs, and the evidence is weak.
-  std::vector<FileRef> changed{};  // The newest first.
+  bool guessed = false;  // The builder did not declare its inputs, and the evidence is weak.
+  // The inputs that made it run. If it ran for another reason and wrote something, its few newest inputs.
+  std::vector<FileRef> changed{};
+  Nanos old_output{};     // For `changed`: when its target had last been modified, since 1970.
+  bool compared = false;  // It read an old version of a file before it wrote that, as `cmp || mv` does.
   std::vector<Faults> faults{};
 
   bool operator==(const FileUseOf&) const = default;

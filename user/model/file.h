@@ -16,7 +16,7 @@ struct File {
   std::string path;  // Absolute. Of a file that was opened, it has no symbolic link in it.
   std::optional<int64_t> size_bytes{};
   uint64_t inode = 0;  // With the device; 0 if not known. It finds a file again after its folder was renamed.
-  Nanos modified{};    // Since 1970. This is not stored.
+  Nanos modified{};    // Since 1970. 0 for a file that is being written, or is gone.
 
   bool operator==(const File&) const = default;
 };

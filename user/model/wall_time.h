@@ -36,6 +36,8 @@ struct PlanSummary {
   std::optional<size_t> best_jobs{};  // Nothing if no number of jobs fits.
   std::optional<int64_t> memory_bytes{};
   double recorded_wall_s = 0, critical_path_s = 0;
+  double replayed_s = 0;   // The simulation with the recorded jobs and cores, which checks it.
+  bool best_fits = false;  // That is known, and not only possible.
   size_t recorded_jobs = 0;
   int recorded_cores = 0;
   int64_t recipes = 0, guessed_edges = 0;

@@ -77,6 +77,7 @@ struct Warning {
     not_measured,       // the Measure, whether the recording is of format 1; the source, the level of detail
     path_of_live,       //
     plan_from_ptrace,   //
+    plan_from_oom,      //
     plan_from_failure,  //
 
     // Of `diff` and `compare`.

@@ -43,11 +43,10 @@ std::string legend_of(const CriticalPathSummary& path) {
 std::string legend_of(const PlanSummary& plan) {
   if (plan.recipes == 0) return "No recipe of a known builder ran, so the number of jobs changes nothing.";
   const std::string memory = plan.memory_bytes ? " in " + human_bytes(*plan.memory_bytes) : "";
-  std::string text =
-      plan.best_jobs
-          ? fmt::format("Best: -j{}, the fewest jobs that come within 3% of the best time that fits{}.",
-                        *plan.best_jobs, memory)
-          : "None of these fits" + memory + ".";
+  std::string text = plan.best_jobs
+                         ? fmt::format("Best: -j{}, the fewest jobs that come within 3% of the best time{}.",
+                                       *plan.best_jobs, plan.best_fits ? " that fits" + memory : "")
+                         : "None of these fits" + memory + ".";
   const bool limited = plan.recorded_jobs < kUnlimitedJobs;
   text += fmt::format(
       " This is a simulation of a build that took {} with {} on {}. With no limit on either, it would take "
@@ -55,6 +54,12 @@ std::string legend_of(const PlanSummary& plan) {
       human_seconds(plan.recorded_wall_s),
       limited ? counted(static_cast<int64_t>(plan.recorded_jobs), "job") : "no limit on jobs",
       counted(plan.recorded_cores, "core"), human_seconds(plan.critical_path_s));
+  constexpr double kFairError = 0.1, kNoticeable = 0.05;
+  if (std::abs(plan.replayed_s - plan.recorded_wall_s) >
+      std::max(kFairError * plan.recorded_wall_s, kNoticeable)) {
+    text += " Trust it little: for the recorded settings it gives " + human_seconds(plan.replayed_s) +
+            ". The host was busy with other work, or the build has a limit that ktrace cannot see.";
+  }
   if (plan.undeclared > 0) {
     text += " The prerequisites of " + counted(plan.undeclared, "recipe") +
             " are known only from files and timing, so more jobs may gain less than this.";

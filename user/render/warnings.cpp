@@ -37,10 +37,12 @@ std::string unseen_cpu_sentence(double seen, double charged) {
 }
 
 std::string loss_sentence(int64_t events, Loss loss) {
-  const char* effect = loss_scope(loss) == LossScope::paths
-      ? "the counts by dir, path, file and mapping are too low, and first causes and edges may be wrong"
-      : "counts are too low";
-  return fmt::format("{} lost, so {}: {}", counted(events, "event was", "events were"), effect, reason_of(loss));
+  const char* effect =
+      loss_scope(loss) == LossScope::paths
+          ? "the counts by dir, path, file and mapping are too low, and first causes and edges may be wrong"
+          : "counts are too low";
+  return fmt::format("{} lost, so {}: {}", counted(events, "event was", "events were"), effect,
+                     reason_of(loss));
 }
 
 std::string suggestion(const Warning& unmatched, const std::string& thing) {
@@ -247,6 +249,9 @@ std::string sentence(const Warning& warning) {
       return "ptrace's stops look like sleeping, so these times are too long, and more jobs than cores will "
              "gain less "
              "than they show; record with BPF, or with --detail process";
+    case plan_from_oom:
+      return "a process was killed before it had all the memory that it wanted, so the memory is too low, "
+             "and no row is sure to fit; record the build with fewer jobs";
     case plan_from_failure:
       return "the build failed or was cut short, so the plan has only the recipes that ran, and only as far "
              "as they got";

@@ -26,8 +26,8 @@ std::string reason_text(const RecipeExplanation::Link& link, const RecipeExplana
     case Reason::missing:
       return subject == "it" ? "its target did not exist" : subject + " did not exist";
     case Reason::always:
-      return subject + " runs in every build" +
-             (subject.starts_with('(') ? "" : ", as a phony or forced target does");
+      return subject + (subject.starts_with('(') ? " runs in every build"
+                                                 : " runs whatever has changed: it is phony or forced");
     case Reason::changed:
       return file + " had changed";
     case Reason::rebuilt:
@@ -39,8 +39,9 @@ std::string reason_text(const RecipeExplanation::Link& link, const RecipeExplana
     case Reason::unknown:
       break;
   }
+  if (!file.empty()) return file + " had been rewritten, for a reason that was not seen";
   return "no input of " + (subject == "it" ? "its" : subject) +
-         " had changed, so its command or the builder's own records may have";
+         " was seen to be newer; a changed command or a deleted input can cause that";
 }
 
 std::string why_it_ran(const RecipeExplanation& about) {

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "analyze/graph/graph.h"
+#include "base/path.h"
 
 namespace ktrace::analyze {
 namespace {
@@ -44,22 +45,29 @@ void add_declared_edges(Graph& graph) {
 void add_writers(Graph& graph) {
   std::vector<FileIndex::Version>& versions = graph.files.versions();
   graph.writers.resize(graph.files.paths().size());
-  std::unordered_map<uint64_t, PathId> written_inodes;
+  graph.written_unseen.resize(graph.files.paths().size());
+  std::unordered_map<uint64_t, const FileIndex::Version*> written_inodes;
   graph.recording->for_each_file_use([&](const StoredFileUse& use) {
     const NodeId id = graph.node_of(use.job);
     Node& node = graph.nodes[id];
-    if (!node.ran()) return;
+    if (!node.ran()) {
+      for (const Id file : use.written)
+        graph.written_unseen[versions.at(static_cast<size_t>(file)).path] = true;
+      return;
+    }
+    node.compared |= use.compared;
     node.inputs += std::ssize(use.read) + std::ssize(use.executed);
     if (node.staleness == Staleness::unknown) {
       node.staleness = use.staleness;
       node.staleness_guessed = use.guessed;
+      node.old_output = use.old_output;
       for (const Id file : use.changed) node.changed.push_back(static_cast<FileId>(file));
     }
     for (const Id file : use.written) {
       const FileIndex::Version& version = versions.at(static_cast<size_t>(file));
       node.outputs.push_back(static_cast<FileId>(file));
       graph.writers[version.path].push_back(id);
-      if (version.inode != 0) written_inodes[version.inode] = version.path;
+      if (version.inode != 0) written_inodes[version.inode] = &version;
     }
   });
   for (std::vector<NodeId>& writers : graph.writers)
@@ -67,7 +75,12 @@ void add_writers(Graph& graph) {
   for (FileIndex::Version& version : versions) {
     const auto written =
         graph.writers[version.path].empty() ? written_inodes.find(version.inode) : written_inodes.end();
-    if (written != written_inodes.end()) version.written_as = written->second;
+    if (written == written_inodes.end()) continue;
+    // A new file can have the inode of one that was read and then removed.
+    const FileIndex::Version& other = *written->second;
+    if (version.size_bytes == other.size_bytes ||
+        base_name(graph.files.paths()[version.path]) == base_name(graph.files.paths()[other.path]))
+      version.written_as = other.path;
   }
 }
 

@@ -11,7 +11,7 @@ FileIndex::FileIndex(store::Recording& recording) {
       by_path_.insert(hash_bytes(file.path), path);
       paths_.push_back(std::move(file.path));
     }
-    versions_.push_back({path, file.size_bytes, file.inode, path});
+    versions_.push_back({path, file.size_bytes, file.inode, file.modified, path});
   });
 }
 

@@ -25,6 +25,7 @@ class FileIndex {
     PathId path = 0;
     std::optional<int64_t> size_bytes;
     uint64_t inode = 0;
+    Nanos modified{};
     PathId written_as = 0;  // Another path, if only that one was written, and has the same inode.
   };
 

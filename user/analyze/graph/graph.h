@@ -62,8 +62,10 @@ struct Node {
   Edge after{};                  // What let it start. `from` is kNoNode if nothing did.
   bool after_inherited = false;  // That is what let its builder start.
 
+  // See FileUseOf.
   Staleness staleness = Staleness::unknown;
-  bool staleness_guessed = false;
+  bool staleness_guessed = false, compared = false;
+  Nanos old_output{};
   int64_t inputs = 0;
   std::vector<FileId> changed{}, outputs{};
 
@@ -87,6 +89,8 @@ struct Graph {
   std::vector<NodeId> node_of_link{};  // For each of the recording's job links.
   FileIndex files{};
   std::vector<std::vector<NodeId>> writers{};  // For each path of `files`, in order of starting.
+  std::vector<bool>
+      written_unseen{};  // For each path: a recipe outside the period that is being read wrote it.
   std::vector<MemoryChange> memory{};
   size_t slots = 0;  // The most jobs that the build's builders could run at once.
 

@@ -10,12 +10,18 @@
 namespace ktrace::analyze {
 namespace {
 
-// The lines of a recipe are the jobs of one make that have the same name.
+// The lines of a recipe are the jobs of one make that have the same name. Each double-colon rule of a target
+// is a recipe of its own, which shows in that its prerequisites were declared anew.
 void add_tree(Graph& graph) {
   const store::Recording& recording = *graph.recording;
   graph.nodes.reserve(recording.job_links().size() + 1);
   graph.nodes.push_back({.job = &recording.job(0)});
   FlatTable<NodeId> recipes;
+  std::vector<bool> is_first_line(recording.job_links().size());
+  graph.recording->for_each_dependencies([&](const Dependencies& dependencies) {
+    if (const store::JobLink* link = recording.job_link(dependencies.job))
+      is_first_line[static_cast<size_t>(link - recording.job_links().data())] = true;
+  });
   for (const store::JobLink& link : recording.job_links()) {
     const Job& job = recording.jobs()[link.place];
     const NodeId parent = link.parent < link.id ? graph.node_of(link.parent) : kRoot;
@@ -26,14 +32,19 @@ void add_tree(Graph& graph) {
       const Node& node = graph.nodes[each];
       return node.parent == parent && node.job->name == job.name && node.job->dir == job.dir;
     };
-    if (const NodeId* known = has_lines ? recipes.find(hash, is_same_recipe) : nullptr) {
+    NodeId* known = has_lines ? recipes.find(hash, is_same_recipe) : nullptr;
+    if (known != nullptr && !is_first_line[graph.node_of_link.size()]) {
       graph.node_of_link.push_back(*known);
       continue;
     }
-    graph.node_of_link.push_back(static_cast<NodeId>(graph.nodes.size()));
-    if (has_lines) recipes.insert(hash, graph.node_of_link.back());
+    const NodeId id = graph.node_of_link.emplace_back(static_cast<NodeId>(graph.nodes.size()));
     const bool inline_call = job.kind == JobKind::shell_call || graph.nodes[parent].inline_call;
     graph.nodes.push_back({.job = &job, .parent = parent, .inline_call = inline_call});
+    if (known != nullptr) {
+      graph.nodes[id].edges.push_back({std::exchange(*known, id), EdgeKind::declared});
+    } else if (has_lines) {
+      recipes.insert(hash, id);
+    }
   }
 }
 
@@ -65,10 +76,12 @@ void add_images(Graph& graph) {
 
 // A line that only execs a builder has no process of its own, so a node also spans its children.
 void span_children(Graph& graph) {
+  std::vector<bool> is_whole;  // A builder whose own process is known.
+  for (const Node& node : graph.nodes) is_whole.push_back(node.job->is_builder() && node.ran());
   for (size_t id = graph.nodes.size() - 1; id > kRoot; --id) {
     const Node& node = graph.nodes[id];
     Node& parent = graph.nodes[node.parent];
-    if (!node.ran() || (parent.job->is_builder() && parent.ran())) continue;
+    if (!node.ran() || is_whole[node.parent]) continue;
     if (node.end > parent.end) parent.wait_status = node.wait_status;
     parent.start = std::min(parent.start, node.start);
     parent.end = std::max(parent.end, node.end);

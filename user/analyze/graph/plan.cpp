@@ -34,7 +34,9 @@ class Planner {
       : simulation_(graph),
         cores_(cores),
         memory_bytes_(memory_bytes),
-        knows_memory_(!graph.memory.empty()) {}
+        knows_memory_(!graph.memory.empty()),
+        fatal_jobs_(graph.recording->run().oom_kills > 0 ? graph.slots : SIZE_MAX),
+        recorded_peak_(graph.recording->run().peak_memory_bytes.value_or(0)) {}
 
   const Outcome& at(size_t jobs) {
     const auto [known, added] = outcomes_.try_emplace(jobs);
@@ -44,6 +46,12 @@ class Planner {
     outcome.wall_s = schedule.wall();
     if (knows_memory_) outcome.peak_bytes = simulation_.peak_memory(schedule);
     if (knows_memory_ && memory_bytes_) outcome.fits = outcome.peak_bytes <= memory_bytes_;
+    if (fatal_jobs_ != SIZE_MAX && outcome.fits == true) {
+      // The victim wanted more than it is known to, so nothing is sure to fit.
+      constexpr int64_t kPeakError = 10;
+      const bool same_limit = *memory_bytes_ <= recorded_peak_ + recorded_peak_ / kPeakError;
+      outcome.fits = jobs >= fatal_jobs_ && same_limit ? std::optional(false) : std::nullopt;
+    }
     return outcome;
   }
 
@@ -72,6 +80,7 @@ class Planner {
     return shown;
   }
 
+  [[nodiscard]] double wall_s(size_t jobs, size_t cores) const { return simulation_.run(jobs, cores).wall(); }
   [[nodiscard]] double critical_path_s() const { return simulation_.run_unlimited().wall(); }
 
  private:
@@ -97,6 +106,8 @@ class Planner {
   size_t cores_;
   std::optional<int64_t> memory_bytes_;
   bool knows_memory_;
+  size_t fatal_jobs_;  // The build ran out of memory with so many.
+  int64_t recorded_peak_;
   std::map<size_t, Outcome> outcomes_;
 };
 
@@ -113,6 +124,9 @@ Table plan(const store::Recordings& recordings, const PlanRequest& request) {
   PlanSummary summary{.memory_bytes = request.memory_bytes ? request.memory_bytes : run.memory_bytes,
                       .recorded_wall_s = to_seconds(run.wall),
                       .recorded_cores = run.cores};
+  // A limit that killed the build may have been set within it.
+  if (run.oom_kills > 0 && !request.memory_bytes)
+    summary.memory_bytes = std::min(run.memory_bytes, run.peak_memory_bytes);
   std::set<size_t> shown(request.jobs.begin(), request.jobs.end());
   std::vector<Row> rows;
   const auto add_row = [&](size_t jobs, const Planner::Outcome* outcome) {
@@ -127,6 +141,7 @@ Table plan(const store::Recordings& recordings, const PlanRequest& request) {
     warn_unless_measured(recordings, Measure::memory, meta);
     if (run.source == SourceKind::ptrace && run.measured.has(Measure::lookup_counts))
       meta.warnings.push_back({Warning::Kind::plan_from_ptrace});
+    if (run.oom_kills > 0) meta.warnings.push_back({Warning::Kind::plan_from_oom});
     if (run.wait_status != 0) meta.warnings.push_back({Warning::Kind::plan_from_failure});
     const Graph graph = graph_of(recordings[0]);
     Planner planner(graph, cores, summary.memory_bytes);
@@ -135,6 +150,9 @@ Table plan(const store::Recordings& recordings, const PlanRequest& request) {
     summary.best_jobs = planner.best();
     for (const size_t jobs : shown) add_row(jobs, &planner.at(jobs));
     summary.recorded_jobs = graph.slots;
+    summary.best_fits = summary.best_jobs && planner.at(*summary.best_jobs).fits == true;
+    summary.replayed_s =
+        planner.wall_s(std::max<size_t>(graph.slots, 1), static_cast<size_t>(std::max(run.cores, 1)));
     meta.critical_path_s = summary.critical_path_s = planner.critical_path_s();
     for (const Node& node : graph.nodes) {
       summary.recipes += node.is_recipe() ? 1 : 0;
@@ -146,6 +164,7 @@ Table plan(const store::Recordings& recordings, const PlanRequest& request) {
   }
   meta.extras = {{"best_jobs", to_value<int64_t>(summary.best_jobs)},
                  {"memory_bytes", to_value(summary.memory_bytes)},
+                 {"replayed_s", meta.critical_path_s ? Value(summary.replayed_s) : Value()},
                  {"guessed_edges", meta.critical_path_s ? Value(summary.guessed_edges) : Value()}};
   Table table = table_in_order("plan", std::move(meta), kPlanColumns, std::move(rows));
   if (table.meta.critical_path_s) table.legend = summary;

@@ -41,6 +41,21 @@ void Simulation::add_work(NodeId id, Nanos cpu_time, Nanos queue) {
   to_end_[id] = work_in(node.gap_at_end, 0);
 }
 
+// A builder starts nothing while it waits for a $(shell) call, also while it has other children running.
+void Simulation::add_inline_sleep(const std::vector<std::pair<Nanos, Nanos>>& inline_times) {
+  std::vector<double> slept(graph_.nodes.size());  // By each builder, since it last started a child.
+  for (const NodeId id : graph_.by_start) {
+    const Node& node = graph_.nodes[id];
+    if (id == kRoot || graph_.nodes[node.parent].inline_call) continue;
+    if (node.inline_call) {
+      const Nanos runnable = node.cpu + node.queue + inline_times[id].first + inline_times[id].second;
+      slept[node.parent] += std::max(to_seconds(node.end - node.start - runnable), 0.0);
+    } else {
+      to_start_[id].sleep = std::max(to_start_[id].sleep, std::exchange(slept[node.parent], 0));
+    }
+  }
+}
+
 Simulation::Simulation(const Graph& graph)
     : graph_(graph),
       to_start_(graph.nodes.size()),
@@ -65,6 +80,7 @@ Simulation::Simulation(const Graph& graph)
       successors_[edge.from].push_back({id, edge.early && from.children.empty()});
     }
   }
+  add_inline_sleep(inline_times);
   for (uint32_t rank = 0; rank < graph.by_start.size(); ++rank) rank_[graph.by_start[rank]] = rank;
 }
 

@@ -45,6 +45,8 @@ class Simulation {
   class Run;
 
   void add_work(NodeId id, Nanos cpu, Nanos queue);
+  // `inline_times` has the CPU and queue time of the $(shell) calls below each node.
+  void add_inline_sleep(const std::vector<std::pair<Nanos, Nanos>>& inline_times);
 
   const Graph& graph_;
   // For each node:

@@ -10,7 +10,7 @@ namespace ktrace::analyze {
 
 struct Trigger {
   Reason reason = Reason::unknown;
-  FileId file = kNoFile;     // The input that was newer.
+  FileId file = kNoFile;     // The input that was newer, if one is known.
   NodeId through = kNoNode;  // For `rebuilt`, what wrote that input. For `nested`, the recipe above.
   NodeId first = kNoNode;    // The node at which that trail ends. Its own reason is the first cause.
   bool guessed = false;      // Some step of the trail is.

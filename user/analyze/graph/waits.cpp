@@ -28,7 +28,7 @@ class SlotPool {
   SlotPool(Graph& graph, const std::vector<NodeId>& members, std::vector<SlotsAtEnd>& at_end)
       : nodes_(graph.nodes), at_end_(at_end) {
     list_changes(members);
-    count_slots(nodes_[members.front()]);
+    count_slots(nodes_[members.front()], graph.recording->run().cores);
     follow_changes(nodes_[members.front()].start);
   }
 
@@ -72,9 +72,9 @@ class SlotPool {
     });
   }
 
-  // Only make says how many it may run. For other builders it is the most that ran for more than a few
-  // moments.
-  void count_slots(const Node& top) {
+  // Where a builder was given no -j, this is the most that ran for more than a few moments, and for ninja at
+  // least its default.
+  void count_slots(const Node& top, int cores) {
     std::map<int64_t, Nanos, std::greater<>> times;
     int64_t level = 0;
     for (size_t at = 1; at < changes_.size(); ++at)
@@ -83,6 +83,7 @@ class SlotPool {
       slots_ = std::max<int64_t>(running, 1);
       if ((held += time) >= (top.end - top.start) / 10) break;
     }
+    if (is_ninja(top.job->builder)) slots_ = std::max<int64_t>(slots_, cores + (cores > 2 ? 2 : 1));
     if (top.job->slots > 0) slots_ = static_cast<int64_t>(std::min(top.job->slots, kUnlimitedJobs));
   }
 
@@ -121,10 +122,12 @@ class Siblings {
       return node.after.from != kNoNode ? std::max(nodes_[node.after.from].end, parent_.start)
                                         : parent_.start;
     };
-    // What a builder declares is all that it waits for, unless it has been told to run one recipe at a time.
-    if (barrier_ != kNoNode && (!node.declared || serial_) &&
-        ready() + kLongestReaction < nodes_[barrier_].end)
-      node.after = node.edges.emplace_back(Edge{barrier_, EdgeKind::guessed});
+    // What a builder declares is all that it waits for, unless it waits for everything that is running: at a
+    // .WAIT, under .NOTPARALLEL, or before it reads a makefile or a manifest that it has made anew.
+    if (node.gap_before > Nanos() && barrier_ != kNoNode && barrier_ == last_ended_) full_barrier_ = barrier_;
+    const NodeId barrier = node.declared && !serial_ ? full_barrier_ : barrier_;
+    if (barrier != kNoNode && ready() + kLongestReaction < nodes_[barrier].end)
+      node.after = node.edges.emplace_back(Edge{barrier, EdgeKind::guessed});
     // With no sibling running, its builder had a slot of its own to give it.
     const bool alone = node.gap_before > Nanos();
     const NodeId freed = alone ? last_ended_ : pool_ != nullptr ? pool_->last_release(node) : kNoNode;
@@ -173,7 +176,8 @@ class Siblings {
   bool serial_ = true;
   size_t passed_ = 0;
   NodeId last_ended_ = kNoNode;
-  NodeId barrier_ = kNoNode;  // The last sibling at whose end a slot had long been unused.
+  NodeId barrier_ = kNoNode;       // The last sibling at whose end a slot had long been unused.
+  NodeId full_barrier_ = kNoNode;  // The last of those that left no sibling running.
 };
 
 }  // namespace

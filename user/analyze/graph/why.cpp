@@ -36,8 +36,9 @@ std::vector<NodeId> nodes_named(const Graph& graph, Spelling match, const std::s
     const std::string path = absolute_path(job.dir, job.name);
     return match == Spelling::path ? std::ranges::count(paths, path) > 0 : path.ends_with("/" + target);
   };
-  std::ranges::copy_if(graph.by_start, std::back_inserter(found),
-                       [&](NodeId id) { return matches(*graph.nodes[id].job); });
+  std::ranges::copy_if(graph.by_start, std::back_inserter(found), [&](NodeId id) {
+    return (match != Spelling::glob || graph.nodes[id].is_recipe()) && matches(*graph.nodes[id].job);
+  });
   return found;
 }
 
@@ -62,7 +63,7 @@ class Explainer {
     about.wall = node.end - node.start;
     about.cpu = within.cpu;
     if (measured_.has(Measure::queue_time)) about.queue = within.queue;
-    about.kernel = within.kernel;
+    if (measured_.has(Measure::call_times)) about.kernel = within.kernel;
     about.busiest_tool = busiest.busiest_tool;
     about.busiest_cpu = busiest.busiest_cpu;
     if (measured_.has(Measure::memory) && node.children.empty() && node.peak_bytes > 0)
@@ -136,14 +137,17 @@ class Explainer {
   std::vector<Within> within_;
 };
 
-Error no_such_recipe(const store::Recordings& recordings, const std::string& target) {
+Error no_such_recipe(const std::vector<Graph>& graphs, const std::string& target) {
   std::set<std::string> names;
-  for (const auto& recording : recordings) {
-    for (const Job& job : recording->jobs()) {
-      if (job.is_named() && !job.is_builder() && job.kind != JobKind::shell_call) names.insert(job.name);
+  std::string cause = "no recipe for " + target + " ran; a target that was up to date is not recorded";
+  for (const Graph& graph : graphs) {
+    for (const Node& node : graph.nodes) {
+      if (node.is_recipe() && node.job->is_named()) names.insert(node.job->name);
     }
+    if (graph.recording->is_cut()) cause = "no recipe for " + target + " began in that period";
+    if (!graph.recording->run().measured.has(Measure::every_command))
+      cause = "no recipe for " + target + " was seen, but this source can miss short ones";
   }
-  const std::string cause = "no recipe for " + target + " ran; a target that was up to date is not recorded";
   if (names.empty()) return Error(cause, "this recording has no named recipe; see ktrace report --by tool");
   return Error(cause, "the nearest that ran: " + join(nearest_names(target, names), ", "));
 }
@@ -170,7 +174,7 @@ std::vector<RecipeExplanation> explain(const store::Recordings& recordings, cons
       warn_unless_measured(recordings, measure, meta);
     return found;
   }
-  throw no_such_recipe(recordings, target);
+  throw no_such_recipe(graphs, target);
 }
 
 }  // namespace ktrace::analyze

@@ -7,6 +7,7 @@
 #include "analyze/meta.h"
 #include "analyze/sorting.h"
 #include "analyze/views.h"
+#include "base/text.h"
 #include "base/units.h"
 
 namespace ktrace::analyze {
@@ -96,13 +97,15 @@ Table by_longest_path(const ViewInput& input) {
       const Node& node = input.graphs->of(recording).nodes[id];
       if (!is_wanted(filter, node)) continue;
       rows.push_back({node.job->name, text_or_null(node.job->dir), utc_text(recording->run().start), start,
-                        length, text_or_null(edge ? name_of(*edge) : "")});
+                      length, text_or_null(edge ? name_of(*edge) : "")});
       if (length >= longest.first) longest = {length, node.job->name};
     }
   }
   if (!rows.empty()) {
-    table.legend = "With unlimited jobs and cores, these would still run one after another, so no -j can make the "
-        "build shorter than their sum. The longest is " + longest.second + " (" + human_seconds(longest.first) +
+    table.legend =
+        "With unlimited jobs and cores, these would still run one after another, so no -j can make the "
+        "build shorter than their sum. The longest is " +
+        printable(longest.second) + " (" + human_seconds(longest.first) +
         "). A builder's row is its own time between them.";
   }
   return table_of(std::move(table), std::move(rows), input.query);

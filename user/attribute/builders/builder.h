@@ -93,6 +93,8 @@ class Builder {
   virtual void command_wrote(const std::shared_ptr<RecipeCommand>& /*command*/, const std::string& /*cwd*/,
                              const std::string& /*path*/) {}
   virtual void file_checked(const std::string& /*cwd*/, const std::string& /*path*/) {}
+  // `path` is absolute.
+  virtual void output_written(const RecipeCommand& /*command*/, std::string_view /*path*/) {}
   virtual void logged(std::string_view /*text*/) {}
   virtual void prerequisites_read(const PrerequisitesRead& /*read*/) {}
 

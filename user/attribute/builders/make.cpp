@@ -55,6 +55,7 @@ class Make : public Builder {
                      const std::string& path) override;
   void file_checked(const std::string& cwd, const std::string& path) override;
   void prerequisites_read(const PrerequisitesRead& read) override;
+  void output_written(const RecipeCommand& command, std::string_view path) override;
 
  private:
   [[nodiscard]] bool may_precede_inferred(const RecipeCommand& command) const;
@@ -108,6 +109,11 @@ void Make::prerequisites_read(const PrerequisitesRead& read) {
     if (changed) changed_.push_back(name);
     walk_.push_back(name);
   }
+}
+
+void Make::output_written(const RecipeCommand& command, std::string_view path) {
+  const std::string_view name = path_below(command.job.dir, path);
+  if (command.job.kind == JobKind::target && name != path) graph().also_made(name, command.job.id);
 }
 
 // Only a recipe's first line has been preceded by its prerequisites.

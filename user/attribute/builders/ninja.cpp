@@ -1,5 +1,6 @@
 #include "attribute/builders/ninja.h"
 
+#include <unordered_set>
 #include <utility>
 
 #include "attribute/builders/builder_types.h"
@@ -54,6 +55,7 @@ Ninja::Ninja(const BuilderStart& start)
       }),
       began_(start.time) {
   const Executed& executed = *start.executed;
+  set_slots(jobs_asked_for(executed.argv));
   for (size_t index = 1; index < executed.argv.size(); ++index) {
     const std::string& word = executed.argv[index];
     const size_t letter = word.starts_with('-') ? word.find_first_not_of("nv", 1) : word.npos;
@@ -181,13 +183,23 @@ void Ninja::declare(RecipeCommand& command, const std::string& output) {
   });
   const CheckedFiles::Check* target = checks().find(absolute_path(own_job().dir, output));
   if (target == nullptr || !target->first) return;
-  for (const std::string& name : std::span(inputs->names).first(inputs->names.size() - inputs->order_only)) {
-    std::string path = absolute_path(own_job().dir, name);
-    const CheckedFiles::Check* input = checks().find(path);
-    const NinjaManifest::Inputs* own = manifest_.inputs_of(name);
-    const bool always_dirty = own != nullptr && own->phony && own->names.empty();
-    if (input != nullptr && (input->latest ? input->latest > target->first : always_dirty))
-      command.changed_inputs.push_back(std::move(path));
+  // A phony edge is an alias for its own inputs.
+  std::vector<const NinjaManifest::Inputs*> lists = {inputs};
+  std::unordered_set<const NinjaManifest::Inputs*> aliases;
+  while (!lists.empty()) {
+    const NinjaManifest::Inputs& list = *lists.back();
+    lists.pop_back();
+    for (const std::string& name : std::span(list.names).first(list.names.size() - list.order_only)) {
+      const NinjaManifest::Inputs* own = manifest_.inputs_of(name);
+      const bool phony = own != nullptr && own->phony;
+      if (phony && aliases.insert(own).second) lists.push_back(own);
+      std::string path = absolute_path(own_job().dir, name);
+      const CheckedFiles::Check* input = checks().find(path);
+      if (input == nullptr) continue;
+      const auto modified = input->known_at(command.start);
+      if (modified ? modified > target->first : phony && own->names.empty())
+        command.changed_inputs.push_back(std::move(path));
+    }
   }
 }
 

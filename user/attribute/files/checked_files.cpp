@@ -31,12 +31,14 @@ void CheckedFiles::add(std::string path, const FileTouched& checked, Nanos time)
     bytes_ += 4 * sizeof version;
   }
   if (const uint32_t* place = place_of(path)) {
-    checks_[*place].latest = modified;
+    Check& check = checks_[*place];
+    if (std::exchange(check.latest, modified) != modified) check.change_seen = time;
+    check.size_bytes = checked.size_bytes;
     return;
   }
   bytes_ += kBytesOfACheck + path.size();
   places_.insert(hash_bytes(path), static_cast<uint32_t>(checks_.size()));
-  checks_.push_back({std::move(path), time, modified, modified, commands_});
+  checks_.push_back({std::move(path), time, time, modified, modified, checked.size_bytes, commands_});
 }
 
 const CheckedFiles::Check* CheckedFiles::find(std::string_view path) const {

@@ -18,9 +18,15 @@ class CheckedFiles {
  public:
   struct Check {
     std::string path;
-    Nanos time{};                            // Of the first check.
+    Nanos time{}, change_seen{};  // When it was first checked, and when it was first found as in `latest`.
     std::optional<Nanos> first{}, latest{};  // The file's modification time, unless it was missing.
+    int64_t size_bytes = 0;                  // The latest.
     Id commands_before = 0;                  // How many the builder had started by the first check.
+
+    // The modification time that the builder knew at that moment.
+    [[nodiscard]] std::optional<Nanos> known_at(Nanos moment) const {
+      return change_seen <= moment ? latest : first;
+    }
   };
 
   void add(std::string path, const FileTouched& checked, Nanos time);

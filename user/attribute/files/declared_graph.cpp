@@ -32,4 +32,8 @@ void DeclaredGraph::recipe_started(std::string_view target, Id job, const Prereq
   nodes_[hash_bytes(target)] = job;
 }
 
+void DeclaredGraph::also_made(std::string_view target, Id job) {
+  nodes_.try_emplace(hash_bytes(target), job);
+}
+
 }  // namespace ktrace::attribute

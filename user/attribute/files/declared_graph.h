@@ -25,6 +25,8 @@ class DeclaredGraph {
 
   // Call as the target's recipe starts. All that it waited for has run by then.
   void recipe_started(std::string_view target, Id job, const Prerequisites& prerequisites);
+  // A recipe with grouped targets, or a pattern rule with several, also makes the others.
+  void also_made(std::string_view target, Id job);
 
  private:
   std::vector<Id> jobs_below(std::string_view target, const Prerequisites& prerequisites, int depth);

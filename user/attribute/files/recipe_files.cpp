@@ -31,6 +31,7 @@ void RecipeFiles::add(const FilesUsed::Use& use, const std::string& tool) {
     // Its size is not known until it has been written.
     names_[use.file->path] = {share({use.file->path, std::nullopt, use.file->inode})};
   } else if (use.how == read || use.how == executed) {
+    if (names_.contains(use.file->path)) return;
     (use.how == read ? read_ : executed_).push_back(use.file);
     if (read_.size() + executed_.size() < 2 * distinct_reads_ + kFewFiles) return;
     drop_repeats(read_);
@@ -59,11 +60,13 @@ void RecipeFiles::rename(const std::string& from, const std::string& to) {
   const Name moved = known != names_.end() ? take(known->second) : Name();
   std::vector<Name> below;
   const std::string folder = from + "/";
-  for (auto each = names_.lower_bound(folder); each != names_.end() && each->first.starts_with(folder); ++each) {
+  for (auto each = names_.lower_bound(folder); each != names_.end() && each->first.starts_with(folder);
+       ++each) {
     if (each->second.file) below.push_back(take(each->second));
   }
   create(to, moved.is_directory || !below.empty(), moved.file ? moved.file->inode : 0);
-  for (const auto& [file, is_directory] : below) create(to + file->path.substr(from.size()), is_directory, file->inode);
+  for (const auto& [file, is_directory] : below)
+    create(to + file->path.substr(from.size()), is_directory, file->inode);
 }
 
 bool RecipeFiles::has_made(std::string_view path) const {
@@ -71,15 +74,16 @@ bool RecipeFiles::has_made(std::string_view path) const {
   return name != names_.end() && name->second.file;
 }
 
-std::vector<SharedFile> RecipeFiles::take_inputs(std::vector<SharedFile>& files) const {
+std::vector<SharedFile> RecipeFiles::take_inputs(std::vector<SharedFile>& files, FileUse& use) const {
   drop_repeats(files);
+  use.compared |= std::ranges::any_of(files, [this](const SharedFile& file) { return has_made(file->path); });
   std::erase_if(files, [this](const SharedFile& file) { return names_.contains(file->path); });
   return std::move(files);
 }
 
 void RecipeFiles::move_to(FileUse& use) {
-  use.read = take_inputs(read_);
-  use.executed = take_inputs(executed_);
+  use.read = take_inputs(read_, use);
+  use.executed = take_inputs(executed_, use);
   for (const auto& [path, name] : names_) {
     if (name.file && !name.is_directory) use.written.push_back(name.file);
   }

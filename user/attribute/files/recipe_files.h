@@ -38,7 +38,7 @@ class RecipeFiles {
     bool is_directory = false;
   };
 
-  std::vector<SharedFile> take_inputs(std::vector<SharedFile>& files) const;
+  std::vector<SharedFile> take_inputs(std::vector<SharedFile>& files, FileUse& use) const;
 
   std::vector<SharedFile> read_, executed_;
   size_t distinct_reads_ = 0;                       // When repeats were last dropped.

@@ -18,7 +18,7 @@ struct RecipeEvidence {
   std::function<std::string(const std::string&)> resolved;  // Gives a path with no links in its folders.
 };
 
-// `use` must have its lists of files. This fills in `staleness`, `guessed` and `changed`.
+// `use` must have its lists of files. This fills in `staleness`, `guessed`, `changed` and `old_output`.
 void judge_staleness(const RecipeEvidence& evidence, FileUse& use);
 
 }  // namespace ktrace::attribute

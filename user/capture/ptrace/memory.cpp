@@ -11,6 +11,23 @@
 
 namespace ktrace::capture {
 
+namespace {
+
+int64_t faulted_bytes(pid_t pid) {
+  return read_stat(pid).value_or(ProcStat()).minor_faults * sysconf(_SC_PAGESIZE);
+}
+
+}  // namespace
+
+void note_memory_at_fork(TracedProcess& parent) {
+  constexpr int64_t kLarge = 8 << 20;
+  const int64_t anonymous =
+      keyed_number(read_file(proc_path(parent.pid, "status")).value_or(""), "RssAnon").value_or(0) * 1024;
+  if (anonymous < kLarge) return;
+  parent.bytes_at_last_child = anonymous;
+  parent.faulted_at_last_child = faulted_bytes(parent.pid);
+}
+
 std::optional<MemoryHeld> read_memory_change(TracedProcess& process) {
   constexpr int64_t kChangeFraction = 32;
   const std::string status = read_file(proc_path(process.pid, "status")).value_or("");
@@ -21,11 +38,15 @@ std::optional<MemoryHeld> read_memory_change(TracedProcess& process) {
   if (!process.execed) {
     // The first reading stands for the fork. What the process allocated before it shows in its faults.
     if (process.bytes_at_fork == 0) process.bytes_at_fork = anonymous;
-    faulted = read_stat(process.pid).value_or(ProcStat()).minor_faults * sysconf(_SC_PAGESIZE);
+    faulted = faulted_bytes(process.pid);
   }
-  const MemoryHeld held = MemoryHeld::of(anonymous, bytes("VmPTE"), bytes("RssShmem"),
-                                         process.execed ? 0 : process.bytes_at_fork, faulted);
-  const int64_t total = held.own_bytes + held.shared_bytes;
+  MemoryHeld held = MemoryHeld::of(anonymous, bytes("VmPTE"), bytes("RssShmem"),
+                                   process.execed ? 0 : process.bytes_at_fork, faulted);
+  if (process.bytes_at_last_child > 0) {
+    held.left_bytes = MemoryHeld::left_since_fork(anonymous, process.bytes_at_last_child,
+                                                  faulted_bytes(process.pid) - process.faulted_at_last_child);
+  }
+  const int64_t total = held.own_bytes + held.shared_bytes + held.left_bytes;
   if (std::abs(total - process.reported_bytes) <= process.reported_bytes / kChangeFraction)
     return std::nullopt;
   process.reported_bytes = total;

@@ -8,6 +8,8 @@
 
 namespace ktrace::capture {
 
+// Call when it has forked, and is still stopped.
+void note_memory_at_fork(TracedProcess& parent);
 // Nothing if it has changed little since it was last read, or the process has released its memory.
 std::optional<MemoryHeld> read_memory_change(TracedProcess& process);
 

@@ -148,6 +148,8 @@ void Tracer::stopped(Tracee& tracee, int status) {
       at_call(tracee);
       break;
     case PTRACE_EVENT_FORK:
+      note_memory_at_fork(*tracee.process);
+      [[fallthrough]];
     case PTRACE_EVENT_VFORK:
     case PTRACE_EVENT_CLONE:
       forked(tracee);
@@ -276,7 +278,7 @@ Tracee& Tracer::executed(pid_t pid) {
   process.execed = true;
   process.make = is_make(base_name(program.path)) || is_make(program.file_name);
   process.checks_files = process.make || checks_files(base_name(program.path));
-  process.reported_bytes = 0;
+  process.reported_bytes = process.bytes_at_last_child = 0;
   calls_.update_directory(tracee, true);
   sink_(process.event(std::move(program)));
   calls_.maybe_send_file(tracee, "exe", FilesUsed::How::executed);

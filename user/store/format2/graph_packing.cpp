@@ -51,12 +51,15 @@ int64_t checked_amount(const Database& database, int64_t amount) {
 StringTable::Key FileUsePacker::key_of(const File& file) const {
   constexpr uint64_t kOdd = 0x9e3779b97f4a7c15;
   const auto size = static_cast<uint64_t>(file.size_bytes.value_or(-1));
-  return files_.key_of(file.path, SQLITE_TEXT, (file.inode * kOdd + size) * kOdd);
+  return files_.key_of(
+      file.path, SQLITE_TEXT,
+      ((file.inode * kOdd + size) * kOdd + static_cast<uint64_t>(file.modified.count())) * kOdd);
 }
 
 StringTable::Entry FileUsePacker::use_file(const File& file, const StringTable::Key& key) {
-  return files_.use(key, std::array{file.size_bytes ? Cell::integer(*file.size_bytes) : Cell(),
-                                    Cell::integer(static_cast<int64_t>(file.inode))});
+  return files_.use(
+      key, std::array{file.size_bytes ? Cell::integer(*file.size_bytes) : Cell(),
+                      Cell::integer(static_cast<int64_t>(file.inode)), Cell::integer(file.modified.count())});
 }
 
 std::string FileUsePacker::pack_files(const std::vector<SharedFile>& files) {
@@ -68,7 +71,7 @@ std::string FileUsePacker::pack_files(const std::vector<SharedFile>& files) {
 
 FileUseRow FileUsePacker::pack(const FileUse& use) {
   constexpr int64_t kCommonUses = 8;
-  FileUseRow row{0, use.job, use.package, use.staleness, use.guessed};
+  FileUseRow row{0, use.job, use.package, use.staleness, use.guessed, use.compared, use.old_output.count()};
   keys_.clear();
   for (const SharedFile& file : use.read) keys_.push_back(key_of(*file));
   std::vector<Id> common, others;
@@ -109,6 +112,8 @@ void unpack_file_use(const Database& database, StringCache& strings, Id last_fil
   use.package = row.package;
   use.staleness = row.staleness;
   use.guessed = row.guessed;
+  use.compared = row.compared;
+  use.old_output = Nanos(row.old_output_ns);
   unpack(row.other_reads, use.read);
   unpack(row.executed, use.executed);
   unpack(row.written, use.written);

@@ -94,9 +94,9 @@ class Format2Reader : public Reader {
   void for_each_file(const std::function<void(File&&)>& visit) override {
     Id files = 0;
     file_table().scan([&](Cells cells) {
-      if (cells.size() < 4 || cells[0].number != ++files) throw database_.damaged("a file is missing");
+      if (cells.size() < 5 || cells[0].number != ++files) throw database_.damaged("a file is missing");
       visit({std::string(cells[1].bytes), cells[2].is_null() ? std::nullopt : std::optional(cells[2].number),
-             static_cast<uint64_t>(cells[3].number)});
+             static_cast<uint64_t>(cells[3].number), Nanos(cells[4].number)});
       return true;
     });
   }

@@ -18,7 +18,8 @@ namespace ktrace::store::format2 {
 
 inline constexpr std::string_view kStringTable = "string", kStringColumns = "value TEXT";
 // Each version of a file has a row, whose id is its number in a set of files.
-inline constexpr std::string_view kFileTable = "file", kFileColumns = "path TEXT, size_bytes INT, inode INT";
+inline constexpr std::string_view kFileTable = "file",
+                                  kFileColumns = "path TEXT, size_bytes INT, inode INT, modified_ns INT";
 
 // A blob that many rows may have alike. It is either in `string`, or in the row itself. A row that may yet be
 // replaced keeps its own, so that its earlier versions leave nothing behind.
@@ -105,7 +106,8 @@ struct FileUseRow {
   static constexpr std::string_view kTable = "file_use";
   Id id = 0, job = 0, package = 0;
   Staleness staleness = Staleness::unknown;
-  bool guessed = false;
+  bool guessed = false, compared = false;
+  int64_t old_output_ns = 0;
   SharedBlob common_reads{};
   std::string other_reads{}, executed{}, written{}, changed{}, faults{};
 };
@@ -235,6 +237,8 @@ void columns(auto& io, FileUseRow& row) {
   io.value("package", row.package);
   io.choice("staleness", row.staleness, Staleness::changed);
   io.value("guessed", row.guessed);
+  io.value("compared", row.compared);
+  io.value("old_output_ns", row.old_output_ns);
   io.value("common_reads", row.common_reads);
   io.blob("other_reads", row.other_reads);
   io.blob("executed", row.executed);
