@@ -37,7 +37,7 @@ static __always_inline __u64 pages_left_to_children(const struct kt_task* state,
                                                     __u32 faults) {
   const __s64 then = state->pages_at_last_child;
   const __s64 left = then + (faults - state->faults_at_last_child) - (__s64)anonymous;
-  return left < 0 ? 0 : left < then ? left : then;
+  return (__u64)(left < 0 ? 0 : left < then ? left : then);
 }
 
 // `state` must belong to the running task.
