@@ -133,7 +133,7 @@ enum kt_record_type {
   KT_RECORD_FILE,  // The text is the file's path, encoded like KT_RECORD_CWD.
   KT_RECORD_NAME,
   KT_RECORD_MEMORY,
-  KT_RECORD_PREREQUISITES,  // For each, a byte of depth, a byte that is 1 if it changed, its name and a NUL.
+  KT_RECORD_PREREQUISITES,  // For each, a byte of depth, a byte for its mark, its name and a NUL.
 };
 
 enum kt_record_flag {

@@ -68,7 +68,7 @@ struct scratch {
   // The parts of the path in `event`, which path_hashes.h finds.
   __u64 directory_bytes, directory_hash, name_hash, is_library;
   // The walk of prerequisites.h: the next link at each depth, and the layout of a link.
-  __u64 links[KT_PREREQUISITE_DEPTH], depth, since_make_4_4;
+  __u64 links[KT_PREREQUISITE_DEPTH], depth, since_make_4_4, target_exists;
 };
 
 struct {

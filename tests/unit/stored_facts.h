@@ -80,7 +80,7 @@ struct StoredFacts {
       for (const Id id : ids) list.push_back(files.at(static_cast<size_t>(id)));
       return list;
     };
-    reader.for_each_file_use([&](const StoredFileUse& stored) {
+    reader.for_each_file_use(store::FileUseParts::all, [&](const StoredFileUse& stored) {
       FileUse use{stored.job,
                   stored.package,
                   named(stored.read),

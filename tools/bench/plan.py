@@ -34,14 +34,13 @@ def errors_of(build: Build, all_jobs: list[int]) -> dict[int, tuple[float, float
 
 
 def random_graph(seed: int) -> Build:
-    """Recipes that only sleep, so that two cores can run sixteen at once."""
+    """Recipes that sleep, so that two cores can run sixteen at once. Meanwhile dd holds a block for each."""
     choose = random.Random(seed)
     text = "all:" + "".join(f" r{index}" for index in range(RECIPES)) + "\n"
     for index in range(RECIPES):
         before = choose.sample(range(index), min(index, choose.randint(0, 3)))
-        text += (
-            f"r{index}:{''.join(f' r{each}' for each in before)}\n\t@sleep {choose.uniform(0.03, 0.3):.3f}\n"
-        )
+        text += f"r{index}:{''.join(f' r{each}' for each in before)}\n"
+        text += f"\t@dd if=/dev/zero bs=8M count=1 | sleep {choose.uniform(0.05, 0.3):.3f}\n"
     Path(f"graph{seed}.mk").write_text(text)
     return Build(f"graph {seed}", "true", f"make -f graph{seed}.mk")
 
@@ -61,7 +60,7 @@ def measure(context: BenchContext) -> None:
         for jobs in builds[0]:
             walls, memories = ([each[jobs][kind] for each in builds] for kind in (0, 1))
             rows.append([name, str(jobs), span(walls), span(memories)])
-            if abs(statistics.median(walls)) > WALL_LIMIT or abs(statistics.median(memories)) > MEMORY_LIMIT:
+            if max(map(abs, walls)) > WALL_LIMIT or max(map(abs, memories)) > MEMORY_LIMIT:
                 broken.append(f"{name} at -j{jobs}")
     print_table(
         f"The error of a plan from one run at -j{RECORDED_JOBS}",

@@ -88,7 +88,7 @@ void for_each_text(Event& event, ChangedSteps& steps, const OnText& on_text, con
     on_text(path);
     if (base) on_text(*base);
   } else if (auto* read = std::get_if<PrerequisitesRead>(&event.what)) {
-    for (auto& [depth, is_changed, name] : read->entries) on_text(name);
+    for (auto& [depth, marked, name] : read->entries) on_text(name);
   } else if (auto* logged = std::get_if<Logged>(&event.what)) {
     auto& [text] = *logged;
     on_text(text);

@@ -109,8 +109,9 @@ struct NameChanged {
 // A long tree goes on in the next event. What lies below a prerequisite is sent only the first time.
 struct PrerequisitesRead {
   struct Entry {
-    int depth = 0;         // 0 for the target.
-    bool changed = false;  // It is in the target's $?.
+    int depth = 0;  // 0 for the target.
+    bool marked =
+        false;  // A prerequisite is newer than the target, or phony. The target has double-colon rules.
     std::string name;
   };
 

@@ -17,6 +17,9 @@ enum class ImageParts : uint8_t {
   all,
 };
 
+// Whether the faults are wanted too.
+enum class FileUseParts : uint8_t { files, all };
+
 // The facts whose highest id can be asked for.
 enum class FactKind : uint8_t { image, compile, program, file };
 
@@ -43,7 +46,8 @@ class Reader {
 
   // A format that lacks these facts has none. Files come in order of their numbers, which count from 1.
   virtual void for_each_file(const std::function<void(File&&)>& /*visit*/) {}
-  virtual void for_each_file_use(const std::function<void(StoredFileUse&)>& /*visit*/) {}
+  virtual void for_each_file_use(FileUseParts /*parts*/,
+                                 const std::function<void(StoredFileUse&)>& /*visit*/) {}
   virtual void for_each_dependencies(const std::function<void(const Dependencies&)>& /*visit*/) {}
   virtual void for_each_memory_curve(const std::function<void(MemoryCurve&)>& /*visit*/) {}
 

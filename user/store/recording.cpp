@@ -213,10 +213,11 @@ void Recording::for_each_file(const std::function<void(File&&)>& visit) {
   for (SegmentHandle& segment : segments_) segment->for_each_file(visit);
 }
 
-void Recording::for_each_file_use(const std::function<void(const StoredFileUse&)>& visit) {
+void Recording::for_each_file_use(const std::function<void(const StoredFileUse&)>& visit,
+                                  FileUseParts parts) {
   Id earlier_files = 0;
   for (SegmentHandle& segment : segments_) {
-    segment->for_each_file_use([&](StoredFileUse& use) {
+    segment->for_each_file_use(parts, [&](StoredFileUse& use) {
       for (auto* files : {&use.read, &use.executed, &use.written, &use.changed}) {
         for (Id& file : *files) file += earlier_files - 1;
       }

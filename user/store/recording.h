@@ -45,7 +45,8 @@ class Recording {
   // A use gives each file by its place, from 0, in the order in which `for_each_file` gives them. Several may
   // be versions of one path.
   void for_each_file(const std::function<void(File&&)>& visit);
-  void for_each_file_use(const std::function<void(const StoredFileUse&)>& visit);
+  void for_each_file_use(const std::function<void(const StoredFileUse&)>& visit,
+                         FileUseParts parts = FileUseParts::files);
   void for_each_dependencies(const std::function<void(const Dependencies&)>& visit);
   // The pieces of one job's curve come in order.
   void for_each_memory_curve(const std::function<void(const MemoryCurve&)>& visit);

@@ -1,10 +1,10 @@
 // Adds the edges that a builder declared, those that files show, and those of a script's order.
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "analyze/graph/graph.h"
+#include "base/hash.h"
 #include "base/path.h"
 
 namespace ktrace::analyze {
@@ -46,7 +46,7 @@ void add_writers(Graph& graph) {
   std::vector<FileIndex::Version>& versions = graph.files.versions();
   graph.writers.resize(graph.files.paths().size());
   graph.written_unseen.resize(graph.files.paths().size());
-  std::unordered_map<uint64_t, const FileIndex::Version*> written_inodes;
+  FlatTable<const FileIndex::Version*> written_inodes;
   graph.recording->for_each_file_use([&](const StoredFileUse& use) {
     const NodeId id = graph.node_of(use.job);
     Node& node = graph.nodes[id];
@@ -67,17 +67,20 @@ void add_writers(Graph& graph) {
       const FileIndex::Version& version = versions.at(static_cast<size_t>(file));
       node.outputs.push_back(static_cast<FileId>(file));
       graph.writers[version.path].push_back(id);
-      if (version.inode != 0) written_inodes[version.inode] = &version;
+      if (version.inode == 0) continue;
+      const uint64_t hash = hash_number(version.inode);
+      const FileIndex::Version** known = written_inodes.find(hash);
+      (known != nullptr ? *known : written_inodes.insert(hash, nullptr)) = &version;
     }
   });
   for (std::vector<NodeId>& writers : graph.writers)
     std::ranges::sort(writers, {}, [&](NodeId id) { return std::pair(graph.nodes[id].start, id); });
   for (FileIndex::Version& version : versions) {
-    const auto written =
-        graph.writers[version.path].empty() ? written_inodes.find(version.inode) : written_inodes.end();
-    if (written == written_inodes.end()) continue;
+    const auto* written =
+        graph.writers[version.path].empty() ? written_inodes.find(hash_number(version.inode)) : nullptr;
+    if (written == nullptr) continue;
     // A new file can have the inode of one that was read and then removed.
-    const FileIndex::Version& other = *written->second;
+    const FileIndex::Version& other = **written;
     if (version.size_bytes == other.size_bytes ||
         base_name(graph.files.paths()[version.path]) == base_name(graph.files.paths()[other.path]))
       version.written_as = other.path;

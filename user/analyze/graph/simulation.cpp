@@ -119,6 +119,7 @@ class Simulation::Run {
       return std::tie(due, node, step) > std::tie(other.due, other.node, other.step);
     }
   };
+  using Ready = std::pair<double, uint32_t>;  // Since when, if that matters, and the rank.
   struct State {
     uint32_t dependencies = 0;
     uint32_t running = 0, unfinished = 0;  // Of its children.
@@ -174,7 +175,7 @@ class Simulation::Run {
     states_[id].queue = static_cast<uint32_t>(ready_.size());
     ready_.emplace_back();
     for (const NodeId child : node.children) {
-      if (states_[child].dependencies == 0) ready_.back().push(model_.rank_[child]);
+      if (states_[child].dependencies == 0) ready_.back().emplace(0, model_.rank_[child]);
     }
     pass_slot(id);
   }
@@ -216,7 +217,9 @@ class Simulation::Run {
   void make_ready(NodeId id) {
     const State& parent = states_[nodes_[id].parent];
     if (!parent.started) return;
-    ready_[parent.queue].push(model_.rank_[id]);
+    // make goes round and round its graph, so what has been ready longest tends to go first.
+    const bool in_turn = nodes_[nodes_[id].parent].job->kind == JobKind::make;
+    ready_[parent.queue].emplace(in_turn ? now_ : 0, model_.rank_[id]);
     offer(nodes_[id].parent);
   }
 
@@ -225,12 +228,12 @@ class Simulation::Run {
   }
 
   void offer(NodeId parent) {
-    if (can_start_child(parent)) offers_.push(ready_[states_[parent].queue].top());
+    if (can_start_child(parent)) offers_.push(ready_[states_[parent].queue].top().second);
   }
 
   void start_child(NodeId parent) {
-    MinQueue<uint32_t>& ready = ready_[states_[parent].queue];
-    const NodeId child = model_.graph_.by_start[ready.top()];
+    MinQueue<Ready>& ready = ready_[states_[parent].queue];
+    const NodeId child = model_.graph_.by_start[ready.top().second];
     ready.pop();
     states_[parent].busy = true;
     ++states_[parent].running;
@@ -241,7 +244,7 @@ class Simulation::Run {
   void fill_slots() {
     for (; free_slots_ > 0 && !offers_.empty(); offers_.pop()) {
       const NodeId parent = nodes_[model_.graph_.by_start[offers_.top()]].parent;
-      if (!can_start_child(parent) || ready_[states_[parent].queue].top() != offers_.top()) continue;
+      if (!can_start_child(parent) || ready_[states_[parent].queue].top().second != offers_.top()) continue;
       --free_slots_;
       start_child(parent);
     }
@@ -266,8 +269,8 @@ class Simulation::Run {
   size_t free_slots_;
   double now_ = 0, progress_ = 0, threads_ = 0;
   std::vector<State> states_;
-  std::vector<MinQueue<uint32_t>> ready_;  // The ranks of a node's children that could start.
-  MinQueue<uint32_t> offers_;              // The first of each of those queues.
+  std::vector<MinQueue<Ready>> ready_;  // A node's children that could start.
+  MinQueue<uint32_t> offers_;           // The rank of the first in each of those queues.
   MinQueue<Piece> computing_, sleeping_;
   std::vector<NodeId> groups_;
   size_t unblocked_ = 0;

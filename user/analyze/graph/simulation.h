@@ -3,7 +3,8 @@
 // Each piece of work first computes and then sleeps. Whatever is computing shares the cores equally, and
 // sleeping takes none. A recipe is one such piece. A builder, or a recipe that runs builders, has one before
 // each child that it starts, and one at its end; it does these one at a time. Each piece holds a job slot. Of
-// the recipes that are ready, the one that began first in the recording goes first.
+// the recipes that are ready, make takes the one that has been ready longest. Otherwise the one that began
+// first in the recording goes first.
 #pragma once
 
 #include <cstddef>

@@ -38,17 +38,19 @@ class FaultSums {
       if (filter.passes(image)) tools_[image.tool].totals += image.counters;
     });
     const FileIndex files(*recording);
-    recording->for_each_file_use([&](const StoredFileUse& use) {
-      for (const auto& [tool, mapping, samples, timed, timed_cpu] : use.faults) {
-        const std::string& name = files.path_of(static_cast<FileId>(mapping));
-        if (samples > 0 && filter.passes(use)) tools_[tool].samples[name] += samples;
-        if (timed == 0) continue;
-        for (Timed* sum : {&all_, &kind_of(name), &timed_[name]}) {
-          sum->faults += static_cast<double>(timed);
-          sum->cpu_ns += static_cast<double>(timed_cpu.count());
-        }
-      }
-    });
+    recording->for_each_file_use(
+        [&](const StoredFileUse& use) {
+          for (const auto& [tool, mapping, samples, timed, timed_cpu] : use.faults) {
+            const std::string& name = files.path_of(static_cast<FileId>(mapping));
+            if (samples > 0 && filter.passes(use)) tools_[tool].samples[name] += samples;
+            if (timed == 0) continue;
+            for (Timed* sum : {&all_, &kind_of(name), &timed_[name]}) {
+              sum->faults += static_cast<double>(timed);
+              sum->cpu_ns += static_cast<double>(timed_cpu.count());
+            }
+          }
+        },
+        store::FileUseParts::all);
   }
 
   std::vector<Row> rows() {

@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "attribute/builders/builder_types.h"
 #include "attribute/builders/make_fragment.h"
+#include "base/hash.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "model/programs.h"
@@ -67,6 +69,8 @@ class Make : public Builder {
   std::vector<std::string> walk_;
   std::unordered_map<std::string, std::vector<std::string>, TextHash, std::equal_to<>> prerequisites_;
   std::vector<std::string> changed_;
+  bool double_colon_ = false;
+  std::unordered_set<uint64_t> declared_;  // The hashes of targets.
   std::string inherited_target_;
   Id last_command_ = 0;
   // These give the last command that had started when a file, or a command's target, was first checked.
@@ -98,15 +102,16 @@ std::shared_ptr<RecipeCommand> Make::start_command(Id id, const std::string& cwd
 }
 
 void Make::prerequisites_read(const PrerequisitesRead& read) {
-  for (const auto& [depth, changed, name] : read.entries) {
+  for (const auto& [depth, marked, name] : read.entries) {
     if (depth == 0) {
       prerequisites_.clear();
       changed_.clear();
+      double_colon_ = marked;
     }
     if (static_cast<size_t>(depth) > walk_.size()) continue;  // Its parent was lost.
     walk_.resize(static_cast<size_t>(depth));
     if (depth > 0) prerequisites_[walk_.back()].push_back(name);
-    if (changed) changed_.push_back(name);
+    if (marked && depth > 0) changed_.push_back(name);
     walk_.push_back(name);
   }
 }
@@ -119,6 +124,8 @@ void Make::output_written(const RecipeCommand& command, std::string_view path) {
 // Only a recipe's first line has been preceded by its prerequisites.
 void Make::declare(RecipeCommand& command, const std::string& target) {
   if (walk_.empty() || walk_[0] != target) return;
+  // The probes may have forgotten that they sent them for an earlier line.
+  if (!declared_.insert(hash_bytes(target)).second && !double_colon_) return walk_.clear();
   graph().recipe_started(target, command.job.id, [this](std::string_view name) {
     const auto found = prerequisites_.find(name);
     return found != prerequisites_.end() ? std::span(found->second) : std::span<std::string>();

@@ -97,7 +97,7 @@ FileUseRow FileUsePacker::pack(const FileUse& use) {
 }
 
 void unpack_file_use(const Database& database, StringCache& strings, Id last_file, const FileUseRow& row,
-                     StoredFileUse& use) {
+                     FileUseParts parts, StoredFileUse& use) {
   const auto check = [&](Id file) {
     if (file < 1 || file > last_file) throw database.damaged("a file is missing");
     return file;
@@ -119,6 +119,7 @@ void unpack_file_use(const Database& database, StringCache& strings, Id last_fil
   unpack(row.written, use.written);
   unpack(row.changed, use.changed);
   use.faults.clear();
+  if (parts == FileUseParts::files) return;
   Differences tools, mappings;
   for (Varints numbers(database, row.faults); !numbers.empty();) {
     use.faults.push_back({strings[tools.next(numbers)], check(mappings.next(numbers)),

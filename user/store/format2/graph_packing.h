@@ -9,6 +9,7 @@
 
 #include "store/format2/string_table.h"
 #include "store/format2/tables.h"
+#include "store/reader.h"
 #include "store/string_cache.h"
 
 namespace ktrace::store::format2 {
@@ -33,7 +34,7 @@ MemoryRow pack_memory(const MemoryCurve& curve);
 
 // These fill in a fact that may be used again. `last_file` is the highest id of a file.
 void unpack_file_use(const Database& database, StringCache& strings, Id last_file, const FileUseRow& row,
-                     StoredFileUse& use);
+                     FileUseParts parts, StoredFileUse& use);
 void unpack_dependencies(const Database& database, const DependenciesRow& row, Dependencies& dependencies);
 void unpack_memory(const Database& database, const MemoryRow& row, MemoryCurve& curve);
 

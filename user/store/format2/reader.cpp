@@ -101,10 +101,10 @@ class Format2Reader : public Reader {
     });
   }
 
-  void for_each_file_use(const std::function<void(StoredFileUse&)>& visit) override {
+  void for_each_file_use(FileUseParts parts, const std::function<void(StoredFileUse&)>& visit) override {
     StoredFileUse use;
     table<FileUseRow>().scan([&](const FileUseRow& row) {
-      unpack_file_use(database_, strings_, file_table().last_id(), row, use);
+      unpack_file_use(database_, strings_, file_table().last_id(), row, parts, use);
       visit(use);
     });
   }
