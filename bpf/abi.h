@@ -231,11 +231,10 @@ struct kt_name {
   __u8 from_descriptor;
 };
 
-// In pages.
+// In pages. MemoryHeld, in user/model/events.h, says what each is.
 struct kt_memory {
-  __u64 anonymous, shared, tables;
-  __u64 left_to_children;
-  __u32 anonymous_at_fork, faults_since_fork;  // 0 once the process has called exec.
+  __u64 own, inherited, shared, left;
+  __u64 padding;  // To the size of a kt_file.
 };
 
 // The layout of every record but KT_RECORD_USAGE and KT_RECORD_LOOKUP_SUMS. Only the used part of `text` is
@@ -356,9 +355,10 @@ struct kt_task {
   __u64 code_start, code_bytes;  // The program's text segment. Cleared when that code first runs.
   __u64 faults, fault_wait_ns;
   __u64 timed_mapping;  // The id of the mapping of the fault that is being timed, or 0.
-  __u32 pages_at_fork;
-  __u32 pages_at_last_child, faults_at_last_child;  // When it last forked, if it was large then.
-  __u32 sent_pages, sent_pages_ms;                  // The last reading of memory that was sent, and when.
+  __u32 inherited_pages;
+  __u32 pages_at_last_child,
+      pages_kept_since;             // When it last forked, if it was large; and how many it still has.
+  __u32 sent_pages, sent_pages_ms;  // The last reading of memory that was sent, and when.
   __u32 faults_at_switch;
   __u32 samples[KT_CAUSES];
   __u8 off_cpu_reason;

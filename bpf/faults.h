@@ -29,11 +29,12 @@ static __always_inline void note_startup(struct cpu_state* cpu) {
 
 // `counted` is true of a random share of the faults, which stand for all. `timed` is true of those whose end
 // will be seen, which tell what a fault in that mapping costs.
-VERIFIED_ONCE look_at_fault(__u64 address, __u32 counted, __u32 timed) {
+VERIFIED_ONCE look_at_fault(__u64 address, __u32 counted, __u32 timed, __u32 copies) {
   struct kt_task* state = traced(bpf_get_current_task_btf());
   struct scratch* scratch = scratch_of(SCRATCH_FAULT);
   if (!state || !scratch || state->flags & KT_TASK_BEFORE_FIRST_EXEC) return 0;
   begin_probe(state, bpf_ktime_get_ns());
+  if (counted && copies) note_copies(state, KT_FAULTS_PER_MAPPING);
   if (counted) report_memory(state, WHILE_RUNNING);
   if (settings.timed) {
     find_mapping(state, scratch, address);
@@ -48,7 +49,8 @@ VERIFIED_ONCE look_at_fault(__u64 address, __u32 counted, __u32 timed) {
 // every task on the CPU, so the prediction does too. It can run ahead, which only costs a few readings of the
 // clock.
 SEC("tp_btf/page_fault_user")
-int BPF_PROG(on_fault, unsigned long address, struct pt_regs* regs) {
+int BPF_PROG(on_fault, unsigned long address, struct pt_regs* regs, unsigned long error_code) {
+  enum { WRITE_TO_PRESENT_PAGE = 3 };
   struct cpu_state* cpu = this_cpu_state(bpf_get_current_task_btf());
   if (!cpu) return 0;
   const bool sampled = settings.timed && minor_fault_event_attached && cpu->faults_before_sample == 0;
@@ -59,7 +61,8 @@ int BPF_PROG(on_fault, unsigned long address, struct pt_regs* regs) {
   // The gaps vary, or a program's loop could keep in step with them.
   if (counted)
     cpu->faults_before_mapping = KT_FAULTS_PER_MAPPING / 2 + bpf_get_prandom_u32() % KT_FAULTS_PER_MAPPING;
-  if (counted || sampled) look_at_fault(address, counted, sampled);
+  if (counted || sampled)
+    look_at_fault(address, counted, sampled, (error_code & WRITE_TO_PRESENT_PAGE) == WRITE_TO_PRESENT_PAGE);
   if (!settings.timed) return 0;
   if (instruction_pointer(regs) - cpu->code_start < cpu->code_bytes) note_startup(cpu);
   cpu->entered_ns = sampled || cpu->times_every_fault ? bpf_ktime_get_ns() : NOT_TIMED;

@@ -36,7 +36,7 @@ static __always_inline void follow_thread(const struct kt_task* parent, struct t
   if (!child) return;
   child->flags = parent->flags | KT_TASK_IN_FORK;
   child->earlier_peak_pages = parent->earlier_peak_pages;
-  child->pages_at_fork = parent->pages_at_fork;
+  child->inherited_pages = parent->inherited_pages;
   child->sent_pages = parent->sent_pages;
   // An older kernel clears this flag as the worker exits, before its totals are read.
   if (child_task->flags & PF_IO_WORKER) child->usage.traits |= KT_IO_WORKER;
@@ -209,7 +209,7 @@ int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm
   usage->header.flags = in_compat_call(task) ? KT_USAGE_COMPAT : 0;
   state->flags = (state->flags & KT_TASK_UNNAMED) | builder_flags(task);
   state->target = state->target_word = state->next_fork_flags = 0;
-  state->pages_at_fork = 0;
+  state->inherited_pages = 0;
   restart_memory(state, state->probe_began_ns + state->away_ns);
   send_cwd(scratch, state, task);
   if (send_cgroup) send_cgroup_path(scratch, state, task);

@@ -18,7 +18,7 @@ static __always_inline __u32 coarse_ms(__u64 time_ns) { return (__u32)(time_ns >
 
 // Call when a thread starts, or starts a new program.
 static __always_inline void restart_memory(struct kt_task* state, __u64 now) {
-  state->sent_pages = state->pages_at_last_child = 0;
+  state->sent_pages = state->pages_at_last_child = state->pages_kept_since = 0;
   state->sent_pages_ms = coarse_ms(now);
 }
 
@@ -26,18 +26,19 @@ static __always_inline void restart_memory(struct kt_task* state, __u64 now) {
 static __always_inline void note_memory_at_fork(struct kt_task* parent, struct kt_task* child,
                                                 const struct mm_struct* childs_memory) {
   const struct task_struct* task = bpf_get_current_task_btf();
-  child->pages_at_fork = (__u32)pages_held(childs_memory, ANONYMOUS_PAGES);
-  if (child->pages_at_fork < LARGE_CHANGE || childs_memory == task->mm) return;
-  parent->pages_at_last_child = child->pages_at_fork;
-  parent->faults_at_last_child = (__u32)task->min_flt;
+  child->inherited_pages = (__u32)pages_held(childs_memory, ANONYMOUS_PAGES);
+  if (child->inherited_pages >= LARGE_CHANGE && childs_memory != task->mm)
+    parent->pages_at_last_child = parent->pages_kept_since = child->inherited_pages;
 }
 
-// MemoryHeld::left_since_fork has the same rule, and the reason.
-static __always_inline __u64 pages_left_to_children(const struct kt_task* state, __u64 anonymous,
-                                                    __u32 faults) {
-  const __s64 then = state->pages_at_last_child;
-  const __s64 left = then + (faults - state->faults_at_last_child) - (__s64)anonymous;
-  return (__u64)(left < 0 ? 0 : left < then ? left : then);
+static __always_inline __u32 fewer_of(__u32 pages, __u64 others) {
+  return pages < others ? pages : (__u32)others;
+}
+
+// After a fork, a write copies a page and leaves the kernel's counts as they were.
+static __always_inline void note_copies(struct kt_task* state, __u32 pages) {
+  state->inherited_pages -= fewer_of(state->inherited_pages, pages);
+  state->pages_kept_since -= fewer_of(state->pages_kept_since, pages);
 }
 
 // `state` must belong to the running task.
@@ -45,21 +46,21 @@ VERIFIED_ONCE report_memory(struct kt_task* state, __u32 occasion) {
   struct task_struct* task = bpf_get_current_task_btf();
   const struct mm_struct* mm = task->mm;
   if (!state || !mm || state->flags & KT_TASK_BEFORE_FIRST_EXEC) return 0;
+  const __u64 anonymous = pages_held(mm, ANONYMOUS_PAGES);
+  state->inherited_pages = fewer_of(state->inherited_pages, anonymous);
+  state->pages_kept_since = fewer_of(state->pages_kept_since, anonymous);
   struct {
     struct kt_header header;
     struct kt_memory memory;
-  } record = {state->usage.header,
-              {pages_held(mm, ANONYMOUS_PAGES), pages_held(mm, SHARED_PAGES),
-               (__u64)mm->pgtables_bytes.counter / settings.page_bytes, 0, state->pages_at_fork,
-               state->flags & KT_TASK_FORKED ? (__u32)task->min_flt : 0}};
-  record.memory.left_to_children =
-      pages_left_to_children(state, record.memory.anonymous, (__u32)task->min_flt);
-  // After a fork, a write copies a page and leaves the counts as they were.
-  const __u64 copied = record.memory.faults_since_fork < state->pages_at_fork
-                           ? record.memory.faults_since_fork
-                           : state->pages_at_fork;
-  const __u64 pages = record.memory.anonymous + record.memory.shared + record.memory.tables + copied +
-                      record.memory.left_to_children;
+  } record = {
+      state->usage.header,
+      {.own = anonymous - state->inherited_pages + (__u64)mm->pgtables_bytes.counter / settings.page_bytes,
+       .inherited = state->inherited_pages,
+       .shared = pages_held(mm, SHARED_PAGES),
+       .left = state->pages_at_last_child - state->pages_kept_since}};
+  // Half, so that a page which stops being inherited changes the sum.
+  const __u64 pages =
+      record.memory.own + record.memory.inherited / 2 + record.memory.shared + record.memory.left;
   const __u64 sent = state->sent_pages, change = pages > sent ? pages - sent : sent - pages;
   if (change < SMALL_CHANGE || change < sent / CHANGE_FRACTION) return 0;
   // A build that never sleeps still gets a figure.

@@ -113,3 +113,48 @@ def test_an_input_that_the_recipe_itself_rewrites_is_no_cause():
     touch_later("source")
     record("ninja")
     assert triggers() == {"source": 1}
+
+
+@counting_sources
+def test_a_program_that_compares_and_writes_by_itself_leads_to_its_input():
+    rule = 'v.h: FORCE\n\t@read new <VERSION; read old <$@; [ $$new = "$$old" ] || echo $$new >$@\nFORCE:\n'
+    build_once({"Makefile": f"a.o: v.h\n{COPY}{rule}", "VERSION": "1\n", "v.h": ""})
+    write_files({"VERSION": "2\n"})
+    record("make")
+    assert why("a.o")["trigger"] == os.path.abspath("VERSION")
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "config.h: stamp\n\t@test -f $@\n",
+        f"app: lib.a\n{COPY}lib.a: stamp FORCE\n\t@ar rc $@ stamp\nFORCE:\n",
+        f"app: stamp build.always\n{COPY}.PHONY: build.always\n",
+    ],
+)
+def test_a_build_with_no_change_names_no_file(rules):
+    write_files({"config.h": ""})
+    touch_later()
+    build_once({"Makefile": rules, "stamp": ""})
+    record("make")
+    assert set(triggers()) == {"(always)"}
+
+
+def test_a_file_that_a_ninja_edge_only_reads_gives_way_to_an_input_that_was_rebuilt():
+    edges = "build lib: r lib.c\nbuild m.o: r m.c\nbuild app: r m.o || lib\n  more = lib"
+    build_once(manifest(edges, "cat $in $more >$out") | {"lib.c": "l", "m.c": "main"}, "ninja")
+    touch_later("lib.c")
+    run("ninja", check=True)
+    touch_later("m.c")
+    record("ninja")
+    assert triggers() == {"m.c": 2}
+
+
+@pytest.mark.slow
+def test_a_build_script_s_run_follows_its_compile():
+    package = '[package]\nname = "p"\nversion = "0.1.0"\n'
+    write_files({"Cargo.toml": package, "src/lib.rs": "", "build.rs": "fn main() {}\n"})
+    run("cargo", "build", "--offline", check=True)
+    touch_later("build.rs")
+    record("cargo", "build", "--offline")
+    assert triggers()["build.rs"] >= 2

@@ -29,7 +29,8 @@ def peak_mib():
 
 @counting_sources
 @pytest.mark.parametrize(
-    ("use", "copies"), [("hold", 1), ("twice", 1), ("fork", 1), ("shared", 1), ("copy", 5), ("rewrite", 2)]
+    ("use", "copies"),
+    [("hold", 1), ("twice", 1), ("fork", 1), ("shared", 1), ("copy", 5), ("rewrite", 2), ("churn", 1.03)],
 )
 def test_a_page_counts_once_however_many_processes_have_it(use, copies):
     record(MEMORY, use, "24", PAUSE)

@@ -70,6 +70,16 @@ static void fork_and_rewrite(void) {
   if (child != 0) wait(NULL);
 }
 
+// Both fault a great deal after the fork, and neither copies a page.
+static void fork_and_churn(void) {
+  fill(MAP_PRIVATE);
+  const pid_t child = fork();
+  bytes /= 32;
+  for (int round = 0; round < 64; ++round) munmap(fill(MAP_PRIVATE), bytes);
+  pause_a_while(NULL);
+  if (child != 0) wait(NULL);
+}
+
 static void use_shared_memory(void) { fork_children(fill(MAP_SHARED)); }
 
 static void hold_twice(void) {
@@ -115,6 +125,7 @@ static const struct {
     {"fork", fork_and_share},
     {"copy", fork_and_copy},
     {"rewrite", fork_and_rewrite},
+    {"churn", fork_and_churn},
     {"shared", use_shared_memory},
     {"anon", fault_anonymous},
     {"heap", fault_heap},

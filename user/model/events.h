@@ -125,18 +125,6 @@ struct MemoryHeld {
   int64_t inherited_bytes = 0;  // Still shared with the process that forked it.
   int64_t shared_bytes = 0;     // Shared memory, and mapped files of a tmpfs.
   int64_t left_bytes = 0;  // What it has replaced or freed since it last forked. The child still has that.
-
-  // For a process that has not called exec, `at_fork` is its anonymous memory at its fork, and `faulted` the
-  // size of as many pages as it has had faults. Any of those may have copied a page.
-  static MemoryHeld of(int64_t anonymous, int64_t tables, int64_t shared, int64_t at_fork, int64_t faulted) {
-    const int64_t own = std::min(std::max(anonymous - at_fork, faulted), anonymous);
-    return {own + tables, anonymous - own, shared};
-  }
-
-  // A fault that did not make the process larger has replaced a page.
-  static int64_t left_since_fork(int64_t anonymous, int64_t at_fork, int64_t faulted) {
-    return std::clamp<int64_t>(at_fork + faulted - anonymous, 0, at_fork);
-  }
 };
 
 // One write in which a builder tells of its progress. bpf/messages.h has the same rules and limits.

@@ -67,7 +67,8 @@ attribute::BuildFiles build_files_as(const std::optional<Identity>& identity) {
       return read(arguments...);
     };
   };
-  return {as_user(read_response_file), as_user(read_build_file), cached_real_directory, cached_size};
+  return {as_user(read_response_file), as_user(read_build_file), as_user(cached_real_directory),
+          as_user(cached_size)};
 }
 
 }  // namespace ktrace::record

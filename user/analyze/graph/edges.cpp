@@ -76,8 +76,10 @@ void add_writers(Graph& graph) {
   for (std::vector<NodeId>& writers : graph.writers)
     std::ranges::sort(writers, {}, [&](NodeId id) { return std::pair(graph.nodes[id].start, id); });
   for (FileIndex::Version& version : versions) {
-    const auto* written =
-        graph.writers[version.path].empty() ? written_inodes.find(hash_number(version.inode)) : nullptr;
+    // cargo itself links a build script to the name by which it runs it.
+    const auto is_recipe = [&](NodeId id) { return graph.nodes[id].is_recipe(); };
+    if (std::ranges::any_of(graph.writers[version.path], is_recipe)) continue;
+    const auto* written = written_inodes.find(hash_number(version.inode));
     if (written == nullptr) continue;
     // A new file can have the inode of one that was read and then removed.
     const FileIndex::Version& other = **written;

@@ -61,7 +61,7 @@ class TriggerFinder {
     const Trigger missing{.reason = Reason::missing, .first = id};
     if (last_made_[id] == Nanos()) return missing;
     if (const FileId file = input_changed_since(id, last_made_[id]); file != kNoFile)
-      return {Reason::changed, file, kNoNode, id};
+      return {Reason::changed, file, kNoNode, id, true};
     Trigger earlier = by_edges(nodes_[id]);
     earlier.guessed = earlier.first != kNoNode && triggers_[earlier.through].guessed;
     return first_reason(earlier) == Reason::changed ? earlier : missing;
@@ -102,6 +102,10 @@ class TriggerFinder {
         keep_better(best, by_written_input(id, file, writer));
       } else if (graph_.written_unseen[version.path]) {
         keep_better(best, {Reason::unknown, file, kNoNode, id});
+      } else if (nodes_[nodes_[id].parent].job->kind != JobKind::make &&
+                 first_reason(best) == Reason::changed) {
+        break;  // Only make says which inputs count. This one may be newer and have been read, but be none of
+                // them.
       } else if (version.modified != Nanos()) {
         return {Reason::changed, file, kNoNode, id};
       } else {

@@ -72,8 +72,8 @@ class SlotPool {
     });
   }
 
-  // Where a builder was given no -j, this is the most that ran for more than a few moments, and for ninja at
-  // least its default.
+  // Where a builder was given no -j, this is the most that ran for more than a few moments, and for ninja and
+  // cargo at least the default.
   void count_slots(const Node& top, int cores) {
     std::map<int64_t, Nanos, std::greater<>> times;
     int64_t level = 0;
@@ -84,6 +84,7 @@ class SlotPool {
       if ((held += time) >= (top.end - top.start) / 10) break;
     }
     if (is_ninja(top.job->builder)) slots_ = std::max<int64_t>(slots_, cores + (cores > 2 ? 2 : 1));
+    if (top.job->builder == "cargo") slots_ = std::max<int64_t>(slots_, cores);
     if (top.job->slots > 0) slots_ = static_cast<int64_t>(std::min(top.job->slots, kUnlimitedJobs));
   }
 

@@ -5,6 +5,7 @@
 #include "attribute/builders/builder_types.h"
 #include "attribute/rustc.h"
 #include "base/path.h"
+#include "model/programs.h"
 
 namespace ktrace::attribute {
 namespace {
@@ -53,7 +54,9 @@ std::string unit_name(const RustcLine& unit, const std::string& dir, const std::
 
 class Cargo : public Builder {
  public:
-  explicit Cargo(const BuilderStart& start) : Builder(start), files_(start.files) {}
+  explicit Cargo(const BuilderStart& start) : Builder(start), files_(start.files) {
+    set_slots(jobs_asked_for(start.executed->argv));
+  }
 
   std::shared_ptr<RecipeCommand> start_command(Id id, const std::string& cwd, const Forked& forked,
                                                Nanos time) override;

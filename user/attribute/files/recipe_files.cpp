@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "base/text.h"
 
 namespace ktrace::attribute {
 namespace {
@@ -29,9 +30,13 @@ void RecipeFiles::add(const FilesUsed::Use& use, const std::string& tool) {
   using enum FilesUsed::How;
   if (use.how == written) {
     // Its size is not known until it has been written.
-    names_[use.file->path] = {share({use.file->path, std::nullopt, use.file->inode})};
+    Name& name = names_[use.file->path];
+    // An archiver reads its archive to add to it, and not to compare.
+    const bool archiver = has_word("ar ranlib", tool.substr(tool.rfind('-') + 1));
+    const Nanos opened = archiver ? Nanos() : name.file ? name.opened : use.file->modified;
+    name = {share({use.file->path, std::nullopt, use.file->inode}), false, opened};
   } else if (use.how == read || use.how == executed) {
-    if (names_.contains(use.file->path)) return;
+    if (is_own(*use.file)) return;
     (use.how == read ? read_ : executed_).push_back(use.file);
     if (read_.size() + executed_.size() < 2 * distinct_reads_ + kFewFiles) return;
     drop_repeats(read_);
@@ -55,7 +60,9 @@ void RecipeFiles::remove(const std::string& path) {
 }
 
 void RecipeFiles::rename(const std::string& from, const std::string& to) {
-  const auto take = [](Name& name) { return Name{std::exchange(name.file, nullptr), name.is_directory}; };
+  const auto take = [](Name& name) {
+    return Name{std::exchange(name.file, nullptr), name.is_directory, name.opened};
+  };
   const auto known = names_.find(from);
   const Name moved = known != names_.end() ? take(known->second) : Name();
   std::vector<Name> below;
@@ -65,7 +72,8 @@ void RecipeFiles::rename(const std::string& from, const std::string& to) {
     if (each->second.file) below.push_back(take(each->second));
   }
   create(to, moved.is_directory || !below.empty(), moved.file ? moved.file->inode : 0);
-  for (const auto& [file, is_directory] : below)
+  names_[to].opened = moved.opened;
+  for (const auto& [file, is_directory, opened] : below)
     create(to + file->path.substr(from.size()), is_directory, file->inode);
 }
 
@@ -74,16 +82,23 @@ bool RecipeFiles::has_made(std::string_view path) const {
   return name != names_.end() && name->second.file;
 }
 
-std::vector<SharedFile> RecipeFiles::take_inputs(std::vector<SharedFile>& files, FileUse& use) const {
+bool RecipeFiles::is_own(const File& read) {
+  const auto name = names_.find(read.path);
+  if (name == names_.end()) return false;
+  compared_ |= name->second.file && read.modified < name->second.opened;
+  return true;
+}
+
+std::vector<SharedFile> RecipeFiles::take_inputs(std::vector<SharedFile>& files) {
   drop_repeats(files);
-  use.compared |= std::ranges::any_of(files, [this](const SharedFile& file) { return has_made(file->path); });
-  std::erase_if(files, [this](const SharedFile& file) { return names_.contains(file->path); });
+  std::erase_if(files, [this](const SharedFile& file) { return is_own(*file); });
   return std::move(files);
 }
 
 void RecipeFiles::move_to(FileUse& use) {
-  use.read = take_inputs(read_, use);
-  use.executed = take_inputs(executed_, use);
+  use.read = take_inputs(read_);
+  use.executed = take_inputs(executed_);
+  use.compared = compared_;
   for (const auto& [path, name] : names_) {
     if (name.file && !name.is_directory) use.written.push_back(name.file);
   }

@@ -36,11 +36,16 @@ class RecipeFiles {
   struct Name {
     SharedFile file;  // Null once it has been removed.
     bool is_directory = false;
+    Nanos opened{};  // The modification time that it had once it was open. 0 if not known, or of no interest.
   };
 
-  std::vector<SharedFile> take_inputs(std::vector<SharedFile>& files, FileUse& use) const;
+  // True if the recipe has written that path. The probes send a read later than a write, so only the times
+  // tell whether it was of an older version.
+  bool is_own(const File& read);
+  std::vector<SharedFile> take_inputs(std::vector<SharedFile>& files);
 
   std::vector<SharedFile> read_, executed_;
+  bool compared_ = false;
   size_t distinct_reads_ = 0;                       // When repeats were last dropped.
   std::map<std::string, Name, std::less<>> names_;  // All that the recipe ever wrote.
   std::map<std::pair<std::string, const File*>, FileUse::Faults> faults_;

@@ -45,8 +45,8 @@ SharedFile true_name_of(const File& named, const FileUse& use) {
   return twins == 1 && named.size_bytes > 0 ? twin : nullptr;
 }
 
-// A prerequisite that is no file is either phony, or has been deleted, as a header can be under `cc -MP`.
-// Only its name tells which.
+// A prerequisite that is no file is either like FORCE, or has been deleted, as a header can be under `cc
+// -MP`. Only its name tells which.
 bool is_named_as_file(std::string_view path) {
   return base_name(path).find('.', 1) != std::string_view::npos;
 }
@@ -59,7 +59,7 @@ bool add_declared(const RecipeEvidence& evidence, FileUse& use) {
     const Check* check = evidence.checks.find(path);
     if (const auto modified = check != nullptr ? check->known_at(line.start) : std::nullopt) {
       use.changed.push_back(share({evidence.resolved(path), check->size_bytes, 0, *modified}));
-    } else if (line.by_make && is_named_as_file(path)) {
+    } else if (line.by_make && check != nullptr && is_named_as_file(path)) {
       use.changed.push_back(share({evidence.resolved(path)}));
     } else {
       forced = true;
@@ -92,8 +92,9 @@ Staleness compare_times(const RecipeEvidence& evidence, const Check& output, boo
       return file.modified > output.first && evidence.checks.has_seen(file);
     });
   }
-  // Such a recipe leaves an unchanged target alone, so a prerequisite stays newer from one build to the next.
-  if (forced && !made) return Staleness::always;
+  // A recipe that leaves its target alone will run again: a prerequisite stays newer from one build to the
+  // next.
+  if (!made && (forced || line.declares_all)) return Staleness::always;
   if (line.declares_all) return use.changed.empty() ? Staleness::always : Staleness::changed;
   if (!line.by_make) {
     if (use.changed.empty()) return forced ? Staleness::always : Staleness::unknown;

@@ -31,10 +31,7 @@ std::string path_from_leaf(std::string_view components) {
 MemoryHeld memory_held(const kt_memory& memory) {
   static const auto page_bytes = static_cast<__u64>(sysconf(_SC_PAGESIZE));
   const auto bytes = [](__u64 pages) { return static_cast<int64_t>(static_cast<__u32>(pages) * page_bytes); };
-  MemoryHeld held = MemoryHeld::of(bytes(memory.anonymous), bytes(memory.tables), bytes(memory.shared),
-                                   bytes(memory.anonymous_at_fork), bytes(memory.faults_since_fork));
-  held.left_bytes = bytes(memory.left_to_children);
-  return held;
+  return {bytes(memory.own), bytes(memory.inherited), bytes(memory.shared), bytes(memory.left)};
 }
 
 size_t sums_bytes(const kt_lookup_sums& table) {

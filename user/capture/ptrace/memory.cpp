@@ -1,7 +1,5 @@
 #include "capture/ptrace/memory.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
@@ -11,42 +9,26 @@
 
 namespace ktrace::capture {
 
-namespace {
-
-int64_t faulted_bytes(pid_t pid) {
-  return read_stat(pid).value_or(ProcStat()).minor_faults * sysconf(_SC_PAGESIZE);
-}
-
-}  // namespace
-
-void note_memory_at_fork(TracedProcess& parent) {
-  constexpr int64_t kLarge = 8 << 20;
-  const int64_t anonymous =
-      keyed_number(read_file(proc_path(parent.pid, "status")).value_or(""), "RssAnon").value_or(0) * 1024;
-  if (anonymous < kLarge) return;
-  parent.bytes_at_last_child = anonymous;
-  parent.faulted_at_last_child = faulted_bytes(parent.pid);
-}
-
 std::optional<MemoryHeld> read_memory_change(TracedProcess& process) {
-  constexpr int64_t kChangeFraction = 32;
+  constexpr int64_t kChangeFraction = 32, kLarge = 8 << 20;
   const std::string status = read_file(proc_path(process.pid, "status")).value_or("");
-  const auto bytes = [&](std::string_view key) { return keyed_number(status, key).value_or(0) * 1024; };
-  const int64_t anonymous = bytes("RssAnon");
-  if (anonymous == 0) return std::nullopt;
-  int64_t faulted = 0;
-  if (!process.execed) {
-    // The first reading stands for the fork. What the process allocated before it shows in its faults.
-    if (process.bytes_at_fork == 0) process.bytes_at_fork = anonymous;
-    faulted = faulted_bytes(process.pid);
+  const auto bytes = [](const std::string& text, std::string_view key) {
+    return keyed_number(text, key).value_or(0) * 1024;
+  };
+  const int64_t anonymous = bytes(status, "RssAnon");
+  MemoryHeld held{anonymous + bytes(status, "VmPTE"), 0, bytes(status, "RssShmem")};
+  // The kernel walks every page for a process's fair share, so that is read only where a fork can matter.
+  const bool walks = process.shares_by_fork && anonymous >= kLarge;
+  if (const int64_t share =
+          walks ? bytes(read_file(proc_path(process.pid, "smaps_rollup")).value_or(""), "Pss_Anon") : 0) {
+    held.own_bytes += share - anonymous;
+  } else if (!process.execed) {
+    if (process.bytes_at_fork == 0)
+      process.bytes_at_fork = anonymous;  // The first reading stands for the fork.
+    held.inherited_bytes = std::min(process.bytes_at_fork, anonymous);
+    held.own_bytes -= held.inherited_bytes;
   }
-  MemoryHeld held = MemoryHeld::of(anonymous, bytes("VmPTE"), bytes("RssShmem"),
-                                   process.execed ? 0 : process.bytes_at_fork, faulted);
-  if (process.bytes_at_last_child > 0) {
-    held.left_bytes = MemoryHeld::left_since_fork(anonymous, process.bytes_at_last_child,
-                                                  faulted_bytes(process.pid) - process.faulted_at_last_child);
-  }
-  const int64_t total = held.own_bytes + held.shared_bytes + held.left_bytes;
+  const int64_t total = held.own_bytes + held.shared_bytes;
   if (std::abs(total - process.reported_bytes) <= process.reported_bytes / kChangeFraction)
     return std::nullopt;
   process.reported_bytes = total;

@@ -8,9 +8,7 @@
 
 namespace ktrace::capture {
 
-// Call when it has forked, and is still stopped.
-void note_memory_at_fork(TracedProcess& parent);
-// Nothing if it has changed little since it was last read, or the process has released its memory.
+// Nothing if it has changed little since it was last read.
 std::optional<MemoryHeld> read_memory_change(TracedProcess& process);
 
 // The kernel counts its OOM kills for the whole host. A process is taken for a victim if it dies of SIGKILL

@@ -17,7 +17,7 @@ struct TracedProcess {
   bool make = false, under_make = false;
   bool checks_files = false;
   int64_t bytes_at_fork = 0, reported_bytes = 0;
-  int64_t bytes_at_last_child = 0, faulted_at_last_child = 0;
+  bool shares_by_fork = false;  // Its program has forked, or it is such a copy. A vfork is none.
   std::optional<bool> oom_killed{};
   std::string cwd{};
   bool cwd_stale = false;

@@ -148,8 +148,9 @@ void Tracer::stopped(Tracee& tracee, int status) {
       at_call(tracee);
       break;
     case PTRACE_EVENT_FORK:
-      note_memory_at_fork(*tracee.process);
-      [[fallthrough]];
+      forked(tracee);
+      note_copy(tracee);
+      break;
     case PTRACE_EVENT_VFORK:
     case PTRACE_EVENT_CLONE:
       forked(tracee);
@@ -196,12 +197,8 @@ void Tracer::at_exit(const Tracee& tracee) {
   TracedProcess& process = *tracee.process;
   unsigned long wait_status = 0;
   ptrace(PTRACE_GETEVENTMSG, tracee.tid, 0, &wait_status);
-  if (wait_status != SIGKILL && process.execed) report_memory(process);
-}
-
-void Tracer::report_memory(TracedProcess& process) {
-  if (const auto held = process.started ? read_memory_change(process) : std::nullopt)
-    sink_(process.event(*held));
+  if (wait_status == SIGKILL || !process.execed || !process.started) return;
+  if (const auto held = read_memory_change(process)) sink_(process.event(*held));
 }
 
 // The tracer waits meanwhile, so this takes at most a twentieth of the time.
@@ -210,10 +207,26 @@ void Tracer::poll_memory() {
   const Nanos start = monotonic_now();
   if (start < next_poll_) return;
   oom_counter_.forget_old_kills();
+  // A share of pages that moves from one process to another must not count for both, so falls are sent first.
+  std::vector<Event> rises;
   for (auto& [tid, tracee] : tracees_) {
-    if (tid == tracee.process->pid) report_memory(*tracee.process);
+    TracedProcess& process = *tracee.process;
+    const int64_t before = process.reported_bytes;
+    const auto held = tid == process.pid && process.started ? read_memory_change(process) : std::nullopt;
+    if (held && process.reported_bytes > before) {
+      rises.push_back(process.event(*held));
+    } else if (held) {
+      sink_(process.event(*held));
+    }
   }
+  for (Event& event : rises) sink_(std::move(event));
   next_poll_ = start + std::max<Nanos>(kShortestPeriod, 20 * (monotonic_now() - start));
+}
+
+void Tracer::note_copy(const Tracee& parent) {
+  parent.process->shares_by_fork = true;
+  const auto child = tracees_.find(event_pid(parent.tid));
+  if (child != tracees_.end() && !child->second.process->execed) child->second.process->shares_by_fork = true;
 }
 
 void Tracer::forked(const Tracee& parent) {
@@ -278,7 +291,8 @@ Tracee& Tracer::executed(pid_t pid) {
   process.execed = true;
   process.make = is_make(base_name(program.path)) || is_make(program.file_name);
   process.checks_files = process.make || checks_files(base_name(program.path));
-  process.reported_bytes = process.bytes_at_last_child = 0;
+  process.reported_bytes = 0;
+  process.shares_by_fork = false;
   calls_.update_directory(tracee, true);
   sink_(process.event(std::move(program)));
   calls_.maybe_send_file(tracee, "exe", FilesUsed::How::executed);

@@ -36,7 +36,7 @@ class Tracer {
   void ended(Tracee& tracee, int wait_status);
   void at_call(Tracee& tracee);
   void at_exit(const Tracee& tracee);
-  void report_memory(TracedProcess& process);
+  void note_copy(const Tracee& parent);
   void forked(const Tracee& parent);
   Tracee& executed(pid_t pid);
   Tracee& adopt(pid_t tid, const Tracee* creator, bool thread);
