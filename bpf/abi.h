@@ -27,7 +27,7 @@ enum kt_limit {
   KT_CAUSES = 7,
   KT_HITS_PER_SAMPLE = 61,  // Prime, so that few loops have a period that divides it.
   KT_FAULTS_PER_SAMPLE = 7,
-  KT_FAULTS_PER_MAPPING = 32,  // On average, one in so many has its mapping looked up.
+  KT_FAULTS_PER_MAPPING = 64,  // On average, one in so many has its mapping looked up.
   KT_PREREQUISITE_DEPTH = 32,
 };
 

@@ -14,7 +14,7 @@ struct cpu_state {
   __u64 entered_ns;  // When a call or a fault began, NOT_TIMED, or 0.
   __u64 faults;
   bool traced;
-  bool times_every_fault;
+  bool times_every_fault, prices_next_mapping;
   __u8 faults_before_sample, faults_before_mapping;
   __u64 code_start, code_bytes;
   // The clock and the task's CPU time when a probe on sched_switch saw it switched in. Otherwise the first is

@@ -61,8 +61,12 @@ int BPF_PROG(on_fault, unsigned long address, struct pt_regs* regs, unsigned lon
   // The gaps vary, or a program's loop could keep in step with them.
   if (counted)
     cpu->faults_before_mapping = KT_FAULTS_PER_MAPPING / 2 + bpf_get_prandom_u32() % KT_FAULTS_PER_MAPPING;
-  if (counted || sampled)
-    look_at_fault(address, counted, sampled, (error_code & WRITE_TO_PRESENT_PAGE) == WRITE_TO_PRESENT_PAGE);
+  // Looking up a mapping costs several faults' worth of probes, so only as many timed faults get that too.
+  const bool prices = sampled && cpu->prices_next_mapping;
+  if (counted || prices) {
+    cpu->prices_next_mapping = counted;
+    look_at_fault(address, counted, prices, (error_code & WRITE_TO_PRESENT_PAGE) == WRITE_TO_PRESENT_PAGE);
+  }
   if (!settings.timed) return 0;
   if (instruction_pointer(regs) - cpu->code_start < cpu->code_bytes) note_startup(cpu);
   cpu->entered_ns = sampled || cpu->times_every_fault ? bpf_ktime_get_ns() : NOT_TIMED;

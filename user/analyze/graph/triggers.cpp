@@ -104,8 +104,8 @@ class TriggerFinder {
         keep_better(best, {Reason::unknown, file, kNoNode, id});
       } else if (nodes_[nodes_[id].parent].job->kind != JobKind::make &&
                  first_reason(best) == Reason::changed) {
-        break;  // Only make says which inputs count. This one may be newer and have been read, but be none of
-                // them.
+        // Only make says which inputs count. Under another builder, this file may only have been read.
+        break;
       } else if (version.modified != Nanos()) {
         return {Reason::changed, file, kNoNode, id};
       } else {
@@ -159,8 +159,9 @@ class TriggerFinder {
   }
 
   [[nodiscard]] Reason first_reason(const Trigger& trigger) const {
-    if (trigger.through == kNoNode && trigger.reason != Reason::nested) return trigger.reason;
-    return triggers_[trigger.first].reason;
+    if (trigger.first == kNoNode) return Reason::unknown;
+    const bool is_first = trigger.through == kNoNode && trigger.reason != Reason::nested;
+    return is_first ? trigger.reason : triggers_[trigger.first].reason;
   }
 
   // A recipe can bring its target up to date without opening it, as `touch -c` and `mkdir` do.

@@ -122,7 +122,7 @@ Table by_mapping(const ViewInput& input) {
     return std::pair(as_number(row[seconds]), as_number(row[faults]));
   });
   if (!rows.empty())
-    table.legend = "Each tool's faults are divided among its mappings by a sample of about 1 in 32.";
+    table.legend = "Each tool's faults are divided among its mappings by a sample of about 1 in 64.";
   return table_of(std::move(table), std::move(rows), input.query);
 }
 
