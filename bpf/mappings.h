@@ -17,7 +17,7 @@ enum { MAX_STACK_BYTES = 1 << 30 };
 VERIFIED_ONCE descend_maple_node(struct scratch* scratch, __u64 address) {
   if (!scratch) return 0;
   const __u64* words = (const __u64*)(scratch->from & ~0xffULL) + 1;
-  const int type = scratch->from >> 3 & 0xf;
+  const int type = (int)(scratch->from >> 3 & 0xf);
   const __u64 count = type == MAPLE_WITH_GAPS ? MAPLE_PIVOTS_WITH_GAPS : MAPLE_PIVOTS;
   __u64 pivots[MAPLE_PIVOTS];
   bpf_probe_read_kernel(pivots, sizeof pivots, words);

@@ -36,7 +36,7 @@ static __always_inline void append_prerequisite(struct scratch* walk, __u64 dept
   if (length >= FULL_RECORD) return;
   char* entry = walk->event.text + length;
   entry[0] = (char)depth;
-  entry[1] = marked;
+  entry[1] = marked ? 1 : 0;
   const long copied = bpf_probe_read_user_str(entry + ENTRY_HEAD_BYTES, KT_PATH_BYTES, (const void*)name);
   if (copied > 0) walk->length = length + ENTRY_HEAD_BYTES + (__u64)copied;
 }

@@ -37,7 +37,7 @@ def write_project(folder: Path, recipes: int) -> None:
 
 def peak_mebibytes(arguments: list[str]) -> float:
     with subprocess.Popen([KTRACE, *arguments], stdout=subprocess.DEVNULL) as process:
-        return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+        return int(os.wait4(process.pid, 0)[2].ru_maxrss) / 1024
 
 
 def measure_one(recipes: int) -> list[str]:

@@ -57,5 +57,5 @@ def measure(context: BenchContext) -> None:
         errors.append(peak / truth - 1)
         rows.append([str(jobs), f"{truth / 2**20:.0f}", f"{peak / 2**20:.0f}", f"{errors[-1]:+.1%}"])
     print_table("googletest's peak memory", ["Jobs", "cgroup's, MiB", "ktrace's, MiB", "Error"], rows)
-    if max(map(abs, errors)) > LIMIT:
+    if any(abs(error) > LIMIT for error in errors):
         raise LimitError(f"a peak is off by over {LIMIT:.0%}")

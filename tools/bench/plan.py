@@ -60,7 +60,8 @@ def measure(context: BenchContext) -> None:
         for jobs in builds[0]:
             walls, memories = ([each[jobs][kind] for each in builds] for kind in (0, 1))
             rows.append([name, str(jobs), span(walls), span(memories)])
-            if max(map(abs, walls)) > WALL_LIMIT or max(map(abs, memories)) > MEMORY_LIMIT:
+            wall_is_off = any(abs(error) > WALL_LIMIT for error in walls)
+            if wall_is_off or any(abs(error) > MEMORY_LIMIT for error in memories):
                 broken.append(f"{name} at -j{jobs}")
     print_table(
         f"The error of a plan from one run at -j{RECORDED_JOBS}",

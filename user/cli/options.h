@@ -14,9 +14,10 @@ template <typename Target, typename Parse>
 CLI::Option* add_parsed(CLI::App& app, const std::string& flag, Target& target, Parse parse,
                         const std::string& what, const std::string& help) {
   const auto assign = [=, &target](const std::string& text) {
-    const auto value = parse(text);
-    if (!value) throw CLI::ValidationError(flag, text + " is not " + what);
-    target = *value;
+    const auto parsed = parse(text);
+    if (!parsed) throw CLI::ValidationError(flag, text + " is not " + what);
+    const auto& value = *parsed;
+    target = value;
   };
   return app.add_option_function<std::string>(flag, assign, help);
 }

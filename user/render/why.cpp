@@ -109,7 +109,7 @@ std::string what_it_used(const RecipeExplanation& about) {
 }
 
 std::string how_recipe_ended(const RecipeExplanation& about) {
-  const std::string oom = about.oom == true ? "out of memory: the OOM killer ended one of its processes" : "";
+  std::string oom = about.oom == true ? "out of memory: the OOM killer ended one of its processes" : "";
   if (!about.wait_status) return oom;
   return how_it_ended(about.wait_status) + (oom.empty() ? "" : "; " + oom);
 }

@@ -77,6 +77,7 @@ void add_images(Graph& graph) {
 // A line that only execs a builder has no process of its own, so a node also spans its children.
 void span_children(Graph& graph) {
   std::vector<bool> is_whole;  // A builder whose own process is known.
+  is_whole.reserve(graph.nodes.size());
   for (const Node& node : graph.nodes) is_whole.push_back(node.job->is_builder() && node.ran());
   for (size_t id = graph.nodes.size() - 1; id > kRoot; --id) {
     const Node& node = graph.nodes[id];

@@ -201,9 +201,9 @@ class Simulation::Run {
       const NodeId from = groups.back();
       groups.pop_back();
       for (const Successor& next : model_.successors_[from]) {
-        if (next.early != early || states_[next.node].dependencies == 0 ||
-            --states_[next.node].dependencies > 0)
-          continue;
+        uint32_t& dependencies = states_[next.node].dependencies;
+        if (next.early != early || dependencies == 0) continue;
+        if (--dependencies > 0) continue;
         if (nodes_[next.node].job != nullptr) {
           make_ready(next.node);
         } else {

@@ -81,7 +81,8 @@ class SlotPool {
       times[level += changes_[at - 1].by] += changes_[at].time - changes_[at - 1].time;
     for (Nanos held{}; const auto& [running, time] : times) {
       slots_ = std::max<int64_t>(running, 1);
-      if ((held += time) >= (top.end - top.start) / 10) break;
+      held += time;
+      if (held >= (top.end - top.start) / 10) break;
     }
     if (is_ninja(top.job->builder)) slots_ = std::max<int64_t>(slots_, cores + (cores > 2 ? 2 : 1));
     if (top.job->builder == "cargo") slots_ = std::max<int64_t>(slots_, cores);

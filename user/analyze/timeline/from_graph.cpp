@@ -48,7 +48,8 @@ void add_memory_series(const Graph& graph, Timeline& timeline) {
   }
   std::map<NodeId, int64_t> held;
   for (auto each = changes.begin(); each != changes.end() && each->time <= run.peak_memory_time; ++each) {
-    if ((held[each->node] += each->bytes) == 0) held.erase(each->node);
+    held[each->node] += each->bytes;
+    if (held[each->node] == 0) held.erase(each->node);
   }
   for (const auto& [node, bytes] : held) {
     const Job& job = *graph.nodes[node].job;

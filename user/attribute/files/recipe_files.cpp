@@ -1,6 +1,7 @@
 #include "attribute/files/recipe_files.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/hash.h"
 #include "base/text.h"
