@@ -38,7 +38,7 @@ def test_a_call_that_ends_on_another_cpu_is_still_itself():
 
 @pytest.mark.guest_core
 def test_each_view_adds_up_to_the_same_seconds():
-    record(SCENES, "storm", "20", "sh", "-c", f"{SCENES} threads 5; sleep 0.01")
+    record(SCENES, "storm", "20", "/bin/sh", "-c", f"{SCENES} threads 5; sleep 0.01")
     for key in ["kernel_s", "wait_s", "child_wait_s"]:
         sums = [total(key, view) for view in ("recipe", "tool", "process", "syscall")]
         assert sums == pytest.approx([sums[0]] * 4) and sums[0] > 0
