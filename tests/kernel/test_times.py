@@ -42,6 +42,11 @@ def test_each_view_adds_up_to_the_same_seconds():
     for key in ["kernel_s", "wait_s", "child_wait_s"]:
         sums = [total(key, view) for view in ("recipe", "tool", "process", "syscall")]
         assert sums == pytest.approx([sums[0]] * 4) and sums[0] > 0
+
+
+@pytest.mark.guest_core
+def test_the_causes_of_each_process_add_up():
+    record(SCENES, "storm", "20", SCENES, "threads", "5")
     for row in rows("process"):
         assert row["kernel_s"] == pytest.approx(sum(row[cause] for cause in CAUSES))
         assert row["unexplained_s"] == pytest.approx(
