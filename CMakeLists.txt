@@ -106,10 +106,11 @@ layer(capture model PkgConfig::BPF PkgConfig::NETLINK Threads::Threads)
 layer(track model)
 layer(attribute track PkgConfig::RE2)
 layer(store model PkgConfig::SQLITE)
-layer(analyze store PkgConfig::RE2 Threads::Threads)
+layer(analyze attribute store PkgConfig::RE2 Threads::Threads)
 layer(render model ZLIB::ZLIB)
 layer(record capture attribute store render)
 layer(doctor record)
+layer(trial record analyze)
 layer(top record analyze PkgConfig::CURSES)
 layer(bench record analyze PkgConfig::URING)
 
@@ -136,14 +137,14 @@ target_include_directories(render SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated
 
 file(GLOB cli_sources CONFIGURE_DEPENDS user/cli/*.cpp)
 add_library(cli OBJECT ${cli_sources})
-target_link_libraries(cli PUBLIC doctor top bench)
+target_link_libraries(cli PUBLIC doctor trial top bench)
 target_compile_definitions(cli PRIVATE KTRACE_VERSION="${PROJECT_VERSION}")
 add_executable(ktrace)
 target_link_libraries(ktrace PRIVATE cli)
 
 # The same objects, with every library's archive.
 add_executable(ktrace-static EXCLUDE_FROM_ALL packaging/static.cpp $<TARGET_OBJECTS:cli>)
-add_dependencies(ktrace-static cli doctor top bench)
+add_dependencies(ktrace-static cli doctor trial top bench)
 target_link_libraries(ktrace-static PRIVATE -static -s fmt::fmt-header-only ${archives} ${BPF_STATIC_LIBRARIES}
   ${NETLINK_STATIC_LIBRARIES} ${SQLITE_STATIC_LIBRARIES} ${SECCOMP_STATIC_LIBRARIES} ${RE2_STATIC_LIBRARIES}
   ${CURSES_STATIC_LIBRARIES} ${URING_STATIC_LIBRARIES} ${UTF8PROC_STATIC_LIBRARIES})

@@ -324,7 +324,8 @@ struct kt_usage {
   __u32 open_call;  // The key of a call that has begun and not returned, or 0.
   __u16 slots_used;
   __u16 traits;
-  __u32 counters_read;  // A bit for each kt_task_counter that this kernel keeps.
+  __u32 counters_read;   // A bit for each kt_task_counter that this kernel keeps.
+  __u32 before_exec_us;  // CPU time from its fork to its first exec.
   struct kt_call_slot slots[KT_CALL_SLOTS];
 };
 

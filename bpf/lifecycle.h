@@ -202,6 +202,7 @@ int BPF_PROG(on_exec, struct task_struct* task, int old_pid, struct linux_binprm
     discard_usage(state, task);
   } else if (state->flags & KT_TASK_FORKED) {
     usage->peak_pages = 0;  // That peak was the parent's memory. The counts pass to the new program.
+    if (settings.timed) usage->before_exec_us = (__u32)(cpu_clock(state) / 1000);
   } else {
     send_usage(usage, task, 0, cpu_clock(state));
   }

@@ -41,6 +41,7 @@ static __always_inline void restart_usage(struct kt_usage* usage) {
   usage->from = usage->to;
   usage->minor = usage->major = (struct kt_timed_faults){};
   usage->exit_ns = usage->exit_wait_ns = usage->startup_ns = usage->probe_ns = 0;
+  usage->before_exec_us = 0;
   usage->peak_pages = 0;
   usage->slots_used = 0;
   order_stores();

@@ -130,7 +130,7 @@ Meta meta_of_sources(std::span<const Observation> observations) {
   return meta;
 }
 
-struct Invocation {
+struct ComparedCompile {
   Row labels;  // From the best source that saw it.
   std::map<const Observation*, Totals> sightings;
 };
@@ -154,7 +154,7 @@ Table compare_sources(std::span<const Observation> observations) {
 // invocation's processes identifies it.
 Table compare_compiles(std::span<const Observation> observations) {
   const Reference reference(observations);
-  std::vector<Invocation> invocations;
+  std::vector<ComparedCompile> invocations;
   std::map<Identity, size_t> of_process;
   std::vector<Context> contexts;
   for (const Observation& seen : observations) {
@@ -175,7 +175,7 @@ Table compare_compiles(std::span<const Observation> observations) {
     }
   }
   std::vector<Row> rows;
-  for (const Invocation& invocation : invocations) {
+  for (const ComparedCompile& invocation : invocations) {
     for (size_t index = 0; index < observations.size(); ++index) {
       Row& row = rows.emplace_back(invocation.labels);
       row.insert(row.begin() + 1, observations[index].name);

@@ -33,7 +33,7 @@ CompileSummary summary_of_compiles(const ImageSums& invocations) {
 }  // namespace
 
 Overview overview_of(const store::Recordings& recordings, const Query& query,
-                     const std::vector<Timeline>& timelines) {
+                     const std::vector<Timeline>& timelines, GraphCache* graphs) {
   const Query by_recipe{"recipe", query.recipe, query.package};
   ImageSums compiles(recordings, group_by_compile()), packages(recordings, group_by_package());
   const CostResult recipes = cost_report({recordings, by_recipe, [&](const ScannedImage& scanned) {
@@ -50,7 +50,7 @@ Overview overview_of(const store::Recordings& recordings, const Query& query,
           .totals = packages.total(),
           .context = packages.context(),
           .compiles = summary_of_compiles(compiles),
-          .findings = findings(recordings),
+          .findings = findings(recordings, graphs),
           .core_use = core_use_of(timelines),
           .critical_path = summary_of(path_stages_of(timelines)),
           .at_peak = highest != timelines.end() ? highest->at_peak : std::vector<MemoryHolder>()};

@@ -54,22 +54,23 @@ constexpr Column number(std::string_view key, std::string_view heading) {
 }
 
 constexpr size_t kAgainstColumns = 3;
-constexpr auto kColumns = std::to_array<Column>({{.key = "name", .brief = true, .heading = "case"},
-                                                 {"experiment"},
-                                                 number("min", "min"),
-                                                 number("median", "median"),
-                                                 {"unit", Unit::id, true},
-                                                 {"rounds", Unit::id},
-                                                 number("reference", "ref"),
-                                                 {.key = "skipped", .brief = true, .paragraph = true},
-                                                 number("ratio", "ratio"),
-                                                 number("reference_ratio", "ref's"),
-                                                 {"baseline"},
-                                                 number("syscall_equivalents", "calls"),
-                                                 {.key = "note", .brief = true, .paragraph = true},
-                                                 {"against_min", Unit::number},
-                                                 number("against_median", "other"),
-                                                 number("against_ratio", "/other")});
+constexpr auto kColumns =
+    std::to_array<Column>({{.key = "name", .brief = true, .heading = "case"},
+                           {"experiment"},
+                           number("min", "min"),
+                           number("median", "median"),
+                           {"unit", Unit::id, true},
+                           {"rounds", Unit::id},
+                           number("reference", "ref"),
+                           {.key = "skipped", .brief = true, .paragraph = true, .label = "Skipped: "},
+                           number("ratio", "ratio"),
+                           number("reference_ratio", "ref's"),
+                           {"baseline"},
+                           number("syscall_equivalents", "calls"),
+                           {.key = "note", .brief = true, .paragraph = true},
+                           {"against_min", Unit::number},
+                           number("against_median", "other"),
+                           number("against_ratio", "/other")});
 
 }  // namespace
 

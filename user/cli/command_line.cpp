@@ -86,6 +86,37 @@ CLI::App* add_findings(CLI::App& app, FindingsArguments& arguments) {
   return &findings;
 }
 
+CLI::App* add_try(CLI::App& app, TryArguments& arguments) {
+  constexpr int kMostRuns = 1000;
+  trial::TrialOptions& options = arguments.options;
+  CLI::App& command =
+      *app.add_subcommand("try", "Time the command that follows -- with each fix that its findings suggest");
+  command
+      .add_option("--prepare", options.prepare,
+                  "A shell command to run before each run, such as 'make clean'")
+      ->type_name("CMD");
+  command
+      .add_option("--env", options.variables, "A variant of your own, with this variable; may be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  command
+      .add_option("--with", options.other_commands,
+                  "A variant of your own, which runs this instead; may be repeated")
+      ->type_name("CMD")
+      ->allow_extra_args(false);
+  command.add_option("--runs", options.runs, "Time each just so often (default: until its result is clear)")
+      ->type_name("N")
+      ->check(CLI::Range(1, kMostRuns).description(""));
+  add_duration(command, "--budget", options.budget,
+               "Stop timing after so long (default: 5m, or ten rounds if that is longer)");
+  add_source(command, options.source, "What records the warm-up runs");
+  command.add_flag("--sudo", options.source.sudo,
+                   "Load the probes with sudo; the commands keep your environment");
+  add_user(command, arguments.user);
+  add_table_options(command, arguments.table);
+  return &command;
+}
+
 CLI::App* add_why(CLI::App& app, WhyArguments& arguments) {
   CLI::App& why = *app.add_subcommand("why", "Say why one recipe ran, when it could start, and what it cost");
   why.add_option("TARGET", arguments.target, "A recipe's name, a glob, or a file that it wrote")->required();
@@ -230,6 +261,7 @@ std::vector<Subcommand> add_subcommands(CLI::App& app, const std::vector<std::st
   add_command(add_record, wrapping(run_record), kCaptures);
   add_command(add_report, run_report);
   add_command(add_findings, run_findings);
+  add_command(add_try, wrapping(run_try), kCaptures);
   add_command(add_why, run_why);
   add_command(add_plan, run_plan);
   add_command(add_diff, run_diff);

@@ -14,6 +14,7 @@
 #include "render/render.h"
 #include "store/catalog.h"
 #include "store/history.h"
+#include "trial/trials.h"
 
 namespace ktrace::cli {
 
@@ -70,6 +71,15 @@ struct FindingsArguments {
 };
 
 int run_findings(const FindingsArguments& arguments);
+
+struct TryArguments {
+  std::vector<std::string> command;
+  trial::TrialOptions options;
+  std::string user;
+  TableArguments table;
+};
+
+int run_try(const TryArguments& arguments);
 
 struct WhyArguments {
   std::string target;

@@ -1,5 +1,8 @@
 #include "analyze/findings/findings.h"
 
+#include <unistd.h>
+
+#include "base/capabilities.h"
 #include "cli/commands.h"
 #include "render/findings.h"
 #include "store/catalog.h"
@@ -7,7 +10,11 @@
 namespace ktrace::cli {
 
 int run_findings(const FindingsArguments& arguments) {
-  print_table(render::findings_table(analyze::findings(arguments.input.open())), arguments.table);
+  const Findings found = analyze::findings(arguments.input.open());
+  const std::vector<Run>& runs = found.meta.recordings;
+  const bool used_bpf = !runs.empty() && runs[0].source == SourceKind::bpf;
+  print_table(render::findings_table(found, used_bpf && geteuid() != 0 && !has_file_capabilities()),
+              arguments.table);
   return 0;
 }
 

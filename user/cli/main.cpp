@@ -37,7 +37,8 @@ int run(std::vector<std::string> words) {
     words.erase(dashes, words.end());
     if (!named) words.insert(words.begin(), "record");
   }
-  const int failure = wrapping ? record::kExitCannotStart : kExitBadInput;
+  // A command that ends as the wrapped one did needs a code that is unlikely to be that one's.
+  const int failure = wrapping && words[0] != "try" ? record::kExitCannotStart : kExitBadInput;
   try {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
     const Subcommand& chosen = *std::ranges::find(subcommands, app.get_subcommands().at(0), &Subcommand::app);

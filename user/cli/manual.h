@@ -27,7 +27,7 @@ inline std::string spelling_of(const OptionHelp& option) {
 }
 
 inline bool wraps_a_command(std::string_view subcommand) {
-  return subcommand == "record" || subcommand == "compare";
+  return subcommand == "record" || subcommand == "compare" || subcommand == "try";
 }
 
 struct CommandHelp {

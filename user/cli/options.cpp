@@ -132,9 +132,13 @@ void add_user(CLI::App& app, std::string& user) {
 
 CLI::Validator poll_period() { return CLI::Range(1, 60000).description(""); }
 
+void add_source(CLI::App& app, record::SourceRequest& source, const std::string& help) {
+  add_choice(app, "--source", "SOURCE", source.kind, kSourceNames, help);
+}
+
 void add_capture(CLI::App& app, record::SourceRequest& source, std::string& config) {
   CaptureOptions& capture = source.capture;
-  add_choice(app, "--source", "SOURCE", source.kind, kSourceNames, "What watches the build");
+  add_source(app, source, "What watches the build");
   add_choice(app, "--detail", "LEVEL", capture.detail, kDetailNames, "How much to measure");
   app.add_option("--count-package", source.counted_packages,
                  "At --detail light, count all calls while this package builds; may be repeated")

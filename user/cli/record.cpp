@@ -14,19 +14,21 @@
 namespace ktrace::cli {
 namespace {
 
-void print_summary(const record::WrapResult& wrapped, bool quiet) {
+void print_summary(const record::WrapResult& wrapped, const RecordArguments& arguments) {
   const store::Recordings recordings = store::open_recordings({wrapped.path});
-  if (quiet) {
+  if (arguments.quiet) {
     // Lost events are reported even under --quiet.
     if (!analyze::meta_of(recordings).complete) say(wrapped.path + " is incomplete; ktrace report says why");
     return;
   }
-  const Overview overview = analyze::overview_of(recordings, {}, analyze::timelines_of(recordings, {}));
-  const render::Summary summary{overview,
-                                overview.has_named_recipes
-                                    ? overview.recipes
-                                    : analyze::report(recordings, {.view = "tool", .for_people = true}),
-                                wrapped.path, wrapped.in_history || wrapped.path == store::kLocalRecording};
+  analyze::GraphCache graphs;
+  const Overview overview =
+      analyze::overview_of(recordings, {}, analyze::timelines_of(recordings, {}, &graphs), &graphs);
+  const render::Summary summary{
+      overview,
+      overview.has_named_recipes ? overview.recipes
+                                 : analyze::report(recordings, {.view = "tool", .for_people = true}),
+      wrapped.path, wrapped.in_history || wrapped.path == store::kLocalRecording, arguments.source.sudo};
   std::ostringstream screen;
   render::write_summary(screen, summary, render::style_for(STDERR_FILENO));
   std::cerr << screen.str();
@@ -42,7 +44,7 @@ int run_record(const RecordArguments& arguments) {
   const record::WrapResult wrapped = record::wrap(options);
   try {
     if (options.identity) become(*options.identity);
-    if (!wrapped.path.empty()) print_summary(wrapped, arguments.quiet);
+    if (!wrapped.path.empty()) print_summary(wrapped, arguments);
   } catch (const std::exception& error) {
     say(std::string("no summary: ") + error.what());
   }

@@ -42,7 +42,7 @@ void print_page(const store::Recordings& recordings, const ReportArguments& argu
                     {},       query.view,
                     sort_key, arguments.table.top};
   page.filtered = query.is_filtered();
-  page.overview = analyze::overview_of(recordings, query, page.timelines);
+  page.overview = analyze::overview_of(recordings, query, page.timelines, graphs.get());
   page.tables = {analyze::critical_path_table(page.timelines, {}, view("chain")),
                  analyze::idle_table(page.timelines, {}, view("idle"))};
   for (const char* name : {"syscall", "dir", "path"})

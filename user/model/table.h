@@ -34,10 +34,10 @@ Value exit_code_of(std::optional<int> wait_status);
 Value signal_of(std::optional<int> wait_status);
 
 // A moment is seconds since the recording began.
-enum class Unit : uint8_t { text, id, count, seconds, moment, bytes, number };
+enum class Unit : uint8_t { text, id, count, seconds, moment, bytes, number, share };
 
 constexpr std::string_view name_of(Unit unit) {
-  return std::array{"text", "id", "count", "seconds", "moment", "bytes", "number"}.at(
+  return std::array{"text", "id", "count", "seconds", "moment", "bytes", "number", "share"}.at(
       static_cast<size_t>(unit));
 }
 
@@ -52,6 +52,7 @@ struct Column {
   std::string_view usual{};    // A terminal leaves it out if every cell would read so.
   std::string_view object{};   // In JSON, it is a key of the row's object of this name.
   bool difference = false;     // People are shown the sign of each value.
+  std::string_view label{};    // Leads a paragraph.
 };
 
 // What a benchmark ran under.
@@ -85,6 +86,11 @@ struct Section {
 // What people are told below a table: a text, or facts that render words.
 using Legend = std::variant<std::string, CriticalPathSummary, IdleSummary, PlanSummary>;
 
+// A command that people are advised to run. It is printed whole and on a line of its own, to be pasted.
+struct Suggestion {
+  std::string lead, command;
+};
+
 struct Table {
   std::string view;
   Meta meta;
@@ -101,6 +107,7 @@ struct Table {
   std::string home{};         // People see directories from here, or else from where the only build began.
   // Small tables that belong to this one. People read them after it, and JSON has them in `meta`.
   std::vector<Table> annexes{};
+  std::vector<Suggestion> suggestions{};
 
   // The place of a column that is known to exist.
   [[nodiscard]] size_t column(std::string_view key) const;

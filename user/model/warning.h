@@ -73,7 +73,7 @@ struct Warning {
     no_rows,            // ; --recipe, --package
     recipe_unmatched,   // whether to suggest; the pattern, then the nearest names
     package_unmatched,  // The same.
-    rules_unchecked,    // ; the rules
+    rules_unchecked,    // whether they need one wrapped build; the rules
     not_measured,       // the Measure, whether the recording is of format 1; the source, the level of detail
     path_of_live,       //
     plan_from_ptrace,   //

@@ -67,12 +67,22 @@ int run_preparation(Preparation step) {
   return prctl(PR_SET_DUMPABLE, 1) != 0 ? errno : 0;
 }
 
+void apply_launch(const Launch& launch) {
+  for (const std::string& variable : launch.variables) putenv(const_cast<char*>(variable.c_str()));
+  if (launch.output < 0) return;
+  const Fd nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  if (dup2(nothing.get(), STDIN_FILENO) < 0 || dup2(launch.output, STDOUT_FILENO) < 0 ||
+      dup2(launch.output, STDERR_FILENO) < 0)
+    throw system_error("cannot redirect the command's output", errno);
+}
+
 // PATH is searched here, so that the build's first exec is the one that succeeds.
 [[noreturn]] void run_child(const Fd& channel, std::vector<std::string>& argv,
-                            const std::optional<Identity>& identity) {
+                            const std::optional<Identity>& identity, const Launch& launch) {
   try {
     if (identity) switch_user(*identity);
     if (has_file_capabilities()) drop_file_capabilities();
+    apply_launch(launch);
   } catch (const Error& error) {
     say(error);
     _exit(kExitCannotStart);
@@ -97,8 +107,8 @@ int run_preparation(Preparation step) {
   _exit(kExitCannotExecute);
 }
 
-// If the caller closed a standard descriptor, a file of ktrace's would take its number and get ktrace's
-// messages. The stand-ins close on exec, so the command still finds them closed.
+}  // namespace
+
 void occupy_standard_descriptors() {
   Fd spare;
   do {
@@ -107,9 +117,7 @@ void occupy_standard_descriptors() {
   } while (spare && spare.get() <= STDERR_FILENO);
 }
 
-}  // namespace
-
-Command::Command(std::vector<std::string> argv, const std::optional<Identity>& identity)
+Command::Command(std::vector<std::string> argv, const std::optional<Identity>& identity, const Launch& launch)
     : argv_(std::move(argv)) {
   occupy_standard_descriptors();
   auto [parent_end, child_end] = socket_pair(SOCK_SEQPACKET);
@@ -118,7 +126,7 @@ Command::Command(std::vector<std::string> argv, const std::optional<Identity>& i
   if (pid_ < 0) throw system_error("cannot fork", errno);
   if (pid_ == 0) {
     socket_ = Fd();
-    run_child(child_end, argv_, identity);
+    run_child(child_end, argv_, identity, launch);
   }
   child_end = Fd();
   signal(SIGCHLD, SIG_DFL);  // If SIGCHLD was ignored, there would be no status to wait for.

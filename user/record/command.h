@@ -36,10 +36,16 @@ struct Interrupted : std::exception {
 // What the command's process can be asked to do before it execs.
 enum class Preparation : char { allow_tracing = 1, filter_lookups, output_to_stderr, drop_capabilities };
 
+// How a command's surroundings differ from ktrace's own.
+struct Launch {
+  std::vector<std::string> variables{};  // NAME=value.
+  int output = -1;                       // If not -1, all its output goes here, and it has no input.
+};
+
 class Command {
  public:
   // Throws CommandError if the command is not there, or is not executable, for `identity`.
-  Command(std::vector<std::string> argv, const std::optional<Identity>& identity);
+  Command(std::vector<std::string> argv, const std::optional<Identity>& identity, const Launch& launch = {});
   ~Command();
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
@@ -68,6 +74,10 @@ class Command {
   Fd socket_;
   bool running_ = false;
 };
+
+// If the caller closed a standard descriptor, a file of ktrace's would take its number and get ktrace's
+// messages. The stand-ins close on exec, so the command still finds them closed.
+void occupy_standard_descriptors();
 
 // Ends this process as `wait_status` says that the command ended.
 [[noreturn]] void end_as(int wait_status);

@@ -33,7 +33,7 @@ class WrappedCommand {
  public:
   explicit WrappedCommand(const WrapOptions& options)
       : options_(options),
-        command_(options.command, options.identity),
+        command_(options.command, options.identity, options.launch),
         relay_(command_.pid()),
         pipeline_(pipeline_options(options, mounts_),
                   {.annotate = std::bind_front(&WrappedCommand::annotate, this)}) {}

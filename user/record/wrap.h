@@ -21,6 +21,7 @@ struct WrapOptions {
   std::optional<Identity> identity;
   attribute::PackageRules rules;
   std::function<void(const Event&)> on_event{};  // Sees each event, unmasked, before attribution does.
+  Launch launch{};
 };
 
 struct WrapResult {

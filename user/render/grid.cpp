@@ -91,7 +91,9 @@ std::string human_value(const Value& value, Unit unit) {
   if (const auto* words = std::get_if<std::vector<std::string>>(&value)) return printable(shell_line(*words));
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "yes" : "no";
   if (const auto* real = std::get_if<double>(&value))
-    return unit == Unit::number ? human_number(*real) : human_seconds(*real);
+    return unit == Unit::number  ? human_number(*real)
+           : unit == Unit::share ? human_share(*real, 1)
+                                 : human_seconds(*real);
   const auto* whole = std::get_if<int64_t>(&value);
   if (whole == nullptr) return "-";
   return unit == Unit::id      ? std::to_string(*whole)

@@ -75,8 +75,11 @@ void write_summary(std::ostream& out, const Summary& summary, const Style& style
   const std::string file = summary.file.starts_with('-') ? "./" + summary.file : summary.file;
   const std::string argument = summary.default_file ? "" : " " + printable(shell_word(file));
   const char* view = summary.overview.compiles.invocations > 0 ? "compile" : "process";
-  add(below, "Next",
-      {to_fix ? "ktrace findings" + argument : fmt::format("ktrace report{} --by {}", argument, view)});
+  std::vector<std::string> next = {to_fix ? "ktrace findings" + argument
+                                          : fmt::format("ktrace report{} --by {}", argument, view)};
+  if (const std::string trials = try_command(summary.overview.findings, summary.sudo); !trials.empty())
+    next.push_back(printable(trials));
+  add(below, "Next", next);
 
   // The table gives way to findings and warnings. Its heading and the sum of the rest take a line each.
   const size_t left = kScreenLines - std::min(above.size() + below.size() + 2, kScreenLines);

@@ -10,6 +10,7 @@ struct Summary {
   Table ranked;  // The table to show the top of.
   std::string file;
   bool default_file = true;  // `ktrace report` finds it unaided.
+  bool sudo = false;         // The build was recorded with --sudo.
 };
 
 void write_summary(std::ostream& out, const Summary& summary, const Style& style);

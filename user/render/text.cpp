@@ -68,8 +68,7 @@ std::vector<std::string> paragraphs_of(const Table& table, size_t index) {
   for (size_t at = 0; at < row.size(); ++at) {
     const Column& column = table.columns[at];
     if (!column.paragraph || row[at] == Value()) continue;
-    const char* label = column.key == "fix" ? "Fix: " : column.key == "skipped" ? "Skipped: " : "";
-    paragraphs.push_back(label + human_value(row[at], column.unit));
+    paragraphs.push_back(std::string(column.label) + human_value(row[at], column.unit));
   }
   return paragraphs;
 }
@@ -155,6 +154,10 @@ void write_text(std::ostream& out, const Table& table, const Style& style) {
   for (const Warning& warning : table.meta.warnings) {
     out << paint(style, Ink::yellow, "warning: " + printable(warning_text(warning))) << '\n';
   }
+  for (const auto& [lead, command] : table.suggestions) {
+    write_paragraph(out << '\n', printable(lead), "", style);
+    out << "  " << paint(style, Ink::bold, printable(command)) << '\n';
+  }
 }
 
 void write_markdown(std::ostream& out, const Table& table, const Style& style) {
@@ -175,6 +178,8 @@ void write_markdown(std::ostream& out, const Table& table, const Style& style) {
   for (const Warning& warning : table.meta.warnings) {
     out << "\n**Warning:** " << markdown_text(printable(warning_text(warning))) << '\n';
   }
+  for (const auto& [lead, command] : table.suggestions)
+    out << '\n' << markdown_text(printable(lead)) << "\n\n    " << printable(command) << '\n';
 }
 
 }  // namespace ktrace::render

@@ -238,7 +238,8 @@ std::string sentence(const Warning& warning) {
     case package_unmatched:
       return "no row lies in a package that matches " + word + suggestion(warning, "package");
     case rules_unchecked:
-      return fmt::format("not checked: {}; {}", join(warning.words, ", "), kHowToCheck);
+      return fmt::format("not checked: {}; {}", join(warning.words, ", "),
+                         warning.number(0) != 0 ? kNeedOneBuild : kHowToCheck);
 
     case not_measured:
       return unmeasured_sentence(warning);

@@ -11,6 +11,8 @@ namespace ktrace::render {
 std::string warning_text(const Warning& warning);
 
 // What makes every rule of `findings` run.
+inline constexpr std::string_view kNeedOneBuild =
+    "they judge only the whole of one build that ktrace -- CMD recorded";
 inline constexpr std::string_view kHowToCheck =
     "to check them, record with BPF at --detail full: ktrace --sudo -- CMD";
 

@@ -4,8 +4,10 @@
 #include <stdexcept>
 #include <unordered_set>
 
+#include "analyze/findings/culprits.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "model/programs.h"
 
 namespace ktrace::analyze {
 namespace {
@@ -13,120 +15,186 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kLongestHelper = 10ms;
-// What libtool runs round a compiler, and so inside its invocation.
-constexpr std::string_view kWrapperHelpers =
-    "sh bash dash libtool sed grep expr cat mv rm mkdir ln ls basename dirname tr cut sort wc cmp";
+constexpr auto kShortestWait = 5ms;
 
+bool is_always_make(std::string_view word) {
+  const bool letters = word.starts_with('-') && word.find_first_not_of("-bBdeikLnpqrRsStw") > word.find('B');
+  return letters || word == "--always-make";
+}
+
+bool is_cache_option(std::string_view word) {
+  return word == "-C" || word == "--config-cache" ||
+         (word.starts_with("--cache-file") && !word.ends_with("/dev/null"));
+}
+
+// Adds one recording to a profile.
 class Profiler {
  public:
-  explicit Profiler(std::span<const BlameSelection> selections) {
-    for (const BlameSelection& selection : selections)
-      profile_.blame_sums.push_back(std::make_unique<BlameSums>(selection));
-  }
+  Profiler(BuildProfile& profile, store::Recording& recording)
+      : profile_(profile),
+        recording_(recording),
+        culprits_(recording),
+        invocations_(recording, profile.invocations) {}
 
-  void add(store::Recording& recording) {
-    const Run& run = recording.run();
+  void add_all() {
+    const Run& run = recording_.run();
     profile_.wall += run.wall;
-    profile_.timed |= run.measured.has(Measure::call_times);
     profile_.bare_call_ns = std::max(profile_.bare_call_ns, run.costs.bare_call);
-    return_to_user_ = Nanos(static_cast<int64_t>(run.costs.return_to_user()));
-    probing_jobs_.clear();
-    shell_calls_.clear();
-    job_lookups_.clear();
-    recording.for_each_blame([&](const Blame& blame) { add(blame); });
-    recording.for_each_image(store::ImageParts::all,
-                             [&](const Image& image) { add(image, recording.job(image.job), run.wall); });
-    for (const auto& [job, time] : job_lookups_) recipe_lookups_[{job->name, job->dir}] += time;
-    for (const auto& [job, call] : shell_calls_) add(call, recording.job(job).dir, recording);
+    recording_.for_each_blame([&](const Blame& blame) { add(blame); });
+    recording_.for_each_image(store::ImageParts::all, [&](const Image& image) { add(image); });
+    for (const store::JobLink& link : recording_.job_links()) {
+      const Job& job = recording_.jobs()[link.place];
+      if (const auto builder = builders_.find(link.parent); builder != builders_.end())
+        ++builder->second.jobs;
+      if (job.name.starts_with("checking ") && job.kind == JobKind::step)
+        ++profile_.configures[job.dir].checks;
+    }
+    for (const auto& [id, builder] : builders_) profile_.builders.push_back(builder);
   }
 
-  BuildProfile finish() {
-    const auto most =
-        std::ranges::max_element(recipe_lookups_, {}, [](const auto& each) { return each.second; });
-    if (most != recipe_lookups_.end()) profile_.most_lookups = {std::string(most->first.first), most->second};
-    for (auto& [key, command] : shell_commands_) profile_.shell_commands.push_back(std::move(command));
-    profile_.make_cost_per_job = makes_kernel_time_ / std::max<int64_t>(makes_jobs_, 1);
-    return std::move(profile_);
-  }
-
- private:
   struct ShellCall {
     Id program = 0;
-    Nanos start{}, end{}, cpu{};
+    Nanos start{}, end{};
+    Usage usage{};
   };
 
+  [[nodiscard]] const std::map<Id, ShellCall>& shell_calls() const { return shell_calls_; }
+  [[nodiscard]] const std::unordered_map<const Job*, Nanos>& job_lookups() const { return job_lookups_; }
+
+ private:
   void add(const Blame& blame) {
     if (blame.kind == Blame::Kind::path) return;
     if (blame.origin == kFromMake && base_name(blame.name) == "SCCS") probing_jobs_.insert(blame.job);
     for (const auto& sums : profile_.blame_sums) sums->add(blame);
   }
 
-  void add(const Image& image, const Job& job, Nanos wall) {
-    const Nanos end = image.end.value_or(wall);
-    const Nanos cpu = own_cpu(image.counters);
+  void add(const Image& image) {
+    const Job& job = recording_.job(image.job);
+    const Nanos end = image.end.value_or(recording_.run().wall);
+    const Culprit culprit = culprits_.of(image);
     profile_.totals.add(image, image.start, end);
     job_lookups_[&job] += image.counters.time(Counter::lookup_ns);
-    ToolUse& tool = profile_.tools[image.tool];
-    tool.totals.add(image, image.start, end);
-    ++tool.images;
+    ToolUse& tool = add_to_tools(image, culprit.name, job);
+    if (culprit.under_bash) tool.under_bash.add(image);
+    const Invocation* invocation = invocations_.add(image, culprit.name);
+    if (job.builder == "configure") {
+      add_configure(image, job, end);
+    } else if (job.kind == JobKind::shell_call) {
+      ShellCall& call =
+          shell_calls_.try_emplace(image.job, ShellCall{image.program, image.start, end}).first->second;
+      call.end = std::max(call.end, end);
+      call.usage.add(image);
+    } else if (job.is_builder()) {
+      return add_builder(image, job);
+    } else if (invocation == nullptr || (!invocation->libtool && is_script_helper(image.tool))) {
+      tool.other_work.add(image);
+      if (own_cpu(image.counters) < kLongestHelper) tool.helpers.add(image);
+    }
+    if (profile_.graph != nullptr) note_wait(image, culprit.name);
+  }
+
+  ToolUse& add_to_tools(const Image& image, const std::string& name, const Job& job) {
+    ToolUse& tool = profile_.tools[name];
+    if (tool.images++ == 0) tool.recorded_as = image.tool;
+    if (!image.counters[Counter::before_exec_ns]) return add_to(tool, image, job);
+    Image after = image;
+    if (const auto before = take_work_before_exec(after)) {
+      ToolUse& parent = profile_.tools[culprits_.of(recording_.image(image.parent)).name];
+      parent.before_exec += own_cpu(before->counters);
+      add_to(parent, *before, job);
+    }
+    return add_to(tool, after, job);
+  }
+
+  ToolUse& add_to(ToolUse& tool, const Image& image, const Job& job) const {
+    const Nanos return_to_user(static_cast<int64_t>(recording_.run().costs.return_to_user()));
+    tool.totals.add(image, image.start, image.start);
     for (const CallCount& count : image.calls) {
       CallUse& use = tool.calls[count.call];
       use.count += count;
-      use.count.cpu += return_to_user_ * count.calls;
+      use.count.cpu += return_to_user * count.calls;
       use.images += count.calls > 0 ? 1 : 0;
     }
-    if (job.kind == JobKind::shell_call) {
-      ShellCall& call =
-          shell_calls_.try_emplace(image.job, ShellCall{image.program, image.start, end, {}}).first->second;
-      call.end = std::max(call.end, end);
-      call.cpu += cpu;
-    } else if (job.kind == JobKind::make) {
-      add_make(image, job);
-    } else if (cpu < kLongestHelper && (image.compile == 0 || has_word(kWrapperHelpers, image.tool))) {
-      ++tool.helper_runs;
-      tool.helper_cpu += cpu;
+    if (const Nanos cpu = own_cpu(image.counters); cpu >= tool.longest) {
+      tool.longest = cpu;
+      tool.job = &job;
     }
+    return tool;
   }
 
-  void add_make(const Image& image, const Job& job) {
-    const Counters& counters = image.counters;
-    // Its time cannot be shared out among its jobs unless they were all counted.
-    if (!counters[Counter::syscalls] || counters[Counter::estimated_ns] > 0) return;
-    int64_t jobs = 0;
+  bool has_argument(const Image& image, bool (*test)(std::string_view)) {
+    const auto program = image.execed ? recording_.program(image.program) : std::nullopt;
+    return program && std::ranges::any_of(program->argv, test);
+  }
+
+  void add_builder(const Image& image, const Job& job) {
+    BuilderUse& builder = builders_[image.job];
+    builder.job = &job;
+    builder.counters += image.counters;
+    builder.builtin_rules = probing_jobs_.contains(image.job);
+    if (job.kind == JobKind::make && profile_.graph != nullptr)
+      profile_.remakes_all |= has_argument(image, is_always_make);
+  }
+
+  void add_configure(const Image& image, const Job& job, Nanos end) {
+    ConfigureUse& configure = profile_.configures[job.dir];
+    configure.usage.add(image);
+    if (job.name.starts_with("checking ")) configure.checking += own_cpu(image.counters);
+    if (!job.is_builder() || end <= configure_ends_[job.dir]) return;
+    configure.wall += end - std::max(image.start, configure_ends_[job.dir]);
+    configure_ends_[job.dir] = end;
+    configure.cached |= has_argument(image, is_cache_option);
+  }
+
+  // The reader of a pipe waits for as long as its writer does, but is not the cause.
+  void note_wait(const Image& image, const std::string& tool) {
     for (const CallCount& count : image.calls) {
-      if (count.call->cause == Cause::spawn) jobs += count.calls;
+      if (count.wait < kShortestWait || count.call->waits_for_child) continue;
+      const Nanos time = count.call->name == "read" ? count.wait / 2 : count.wait;
+      LongestWait& longest = profile_.waits[profile_.graph->node_of(image.job)];
+      if (time > longest.time) longest = {tool, count.call, time};
     }
-    makes_jobs_ += jobs;
-    for (const Counter counter : {Counter::spawn_ns, Counter::io_ns, Counter::memory_ns, Counter::other_ns})
-      makes_kernel_time_ += counters.time(counter);
-    if (!probing_jobs_.contains(image.job)) return;
-    const int64_t files = counters[Counter::stat].value_or(0) - counters[Counter::stat_failed].value_or(0);
-    const Nanos lookups = counters.time(Counter::lookup_ns);
-    const Nanos rest = own_cpu(counters) - lookups - counters.time(Counter::spawn_ns);
-    profile_.probing_makes.push_back({job.dir, files, jobs, lookups, rest});
   }
 
-  void add(const ShellCall& call, const std::string& dir, store::Recording& recording) {
-    const auto command = recording.program(call.program);
-    if (!command || command->argv.empty()) return;
-    ShellCommand& known = shell_commands_[{command->command_hash, dir}];
-    const bool by_shell = command->argv.size() == 3 && command->argv[1] == "-c";
-    if (known.runs++ == 0) known.text = by_shell ? command->argv[2] : shell_line(command->argv);
-    known.cpu += call.cpu;
-    known.wait += std::max(call.end - call.start - call.cpu, Nanos());
-  }
-
-  BuildProfile profile_;
-  std::map<std::pair<std::string_view, std::string_view>, Nanos> recipe_lookups_;  // By name and directory.
-  std::map<std::pair<uint64_t, std::string>, ShellCommand> shell_commands_;
-  Nanos makes_kernel_time_{};
-  int64_t makes_jobs_ = 0;
-  // Of the recording that is being read.
-  Nanos return_to_user_{};
+  BuildProfile& profile_;
+  store::Recording& recording_;
+  Culprits culprits_;
+  InvocationSums invocations_;
   std::unordered_set<Id> probing_jobs_;
-  std::unordered_map<Id, ShellCall> shell_calls_;
+  std::map<Id, BuilderUse> builders_;
+  std::map<Id, ShellCall> shell_calls_;
+  std::map<std::string, Nanos> configure_ends_;
   std::unordered_map<const Job*, Nanos> job_lookups_;
 };
+
+void add_shell_calls(std::map<uint64_t, ShellCommand>& commands, const Profiler& profiler,
+                     store::Recording& recording) {
+  std::set<std::pair<uint64_t, Id>> makes;
+  for (const auto& [job, call] : profiler.shell_calls()) {
+    const auto command = recording.program(call.program);
+    const store::JobLink* link = recording.job_link(job);
+    if (!command || command->argv.empty() || link == nullptr) continue;
+    ShellCommand& known = commands[command->command_hash];
+    const bool by_shell = command->argv.size() == 3 && command->argv[1] == "-c";
+    if (known.text.empty()) known.text = by_shell ? command->argv[2] : shell_line(command->argv);
+    known.usage += {1, call.usage.cpu, call.usage.ceiling};
+    known.wait += std::max(call.end - call.start - call.usage.ceiling, Nanos());
+    const bool has_tree = recording.run().measured.has(Measure::job_tree);
+    known.makes += makes.emplace(command->command_hash, has_tree ? link->parent : link->place).second ? 1 : 0;
+  }
+}
+
+Nanos make_cost_per_job(const std::vector<BuilderUse>& builders) {
+  Nanos time{};
+  int64_t jobs = 0;
+  for (const BuilderUse& make : builders) {
+    if (make.job->kind != JobKind::make) continue;
+    jobs += make.jobs;
+    for (const Counter counter : {Counter::spawn_ns, Counter::io_ns, Counter::memory_ns, Counter::other_ns})
+      time += make.counters.time(counter);
+  }
+  return jobs > 0 ? time / jobs : Nanos();
+}
 
 }  // namespace
 
@@ -147,14 +215,29 @@ BlameSums& BuildProfile::blame(const BlameSelection& selection) const {
   throw std::logic_error("a rule reads blame that it did not ask for");
 }
 
-Nanos own_cpu(const Counters& counters) {
-  return std::max(counters.time(Counter::run_ns) - counters.time(Counter::overhead_ns), Nanos());
-}
-
-BuildProfile profile_of(const store::Recordings& recordings, std::span<const BlameSelection> selections) {
-  Profiler profiler(selections);
-  for (const auto& recording : recordings) profiler.add(*recording);
-  return profiler.finish();
+BuildProfile profile_of(const store::Recordings& recordings, std::span<const BlameSelection> selections,
+                        const Graph* graph) {
+  BuildProfile profile;
+  profile.graph = graph;
+  if (recordings.size() == 1 && !recordings[0]->run().is_live())
+    profile.command = recordings[0]->run().command;
+  for (const BlameSelection& selection : selections)
+    profile.blame_sums.push_back(std::make_unique<BlameSums>(selection));
+  std::map<std::pair<std::string_view, std::string_view>, Nanos> recipe_lookups;  // By name and directory.
+  std::map<uint64_t, ShellCommand> shell_commands;
+  for (const auto& recording : recordings) {
+    Profiler profiler(profile, *recording);
+    profiler.add_all();
+    for (const auto& [job, time] : profiler.job_lookups()) recipe_lookups[{job->name, job->dir}] += time;
+    add_shell_calls(shell_commands, profiler, *recording);
+  }
+  const auto most =
+      std::ranges::max_element(recipe_lookups, {}, [](const auto& each) { return each.second; });
+  if (most != recipe_lookups.end()) profile.most_lookups = {std::string(most->first.first), most->second};
+  for (auto& [hash, command] : shell_commands) profile.shell_commands.push_back(std::move(command));
+  profile.make_cost_per_job = make_cost_per_job(profile.builders);
+  profile.mappings = faults_by_mapping(recordings, {});
+  return profile;
 }
 
 }  // namespace ktrace::analyze

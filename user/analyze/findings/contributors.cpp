@@ -9,7 +9,7 @@
 
 namespace ktrace::analyze {
 
-void Contributors::add(std::string description, Nanos cpu, Nanos wait, double needed) {
+void Contributors::add(std::string description, Nanos cpu, Nanos wait) {
   constexpr size_t kMaxNamed = 3;
   const auto cheaper =
       std::ranges::find_if(costliest_, [&](const auto& each) { return each.first < cpu + wait; });
@@ -18,15 +18,13 @@ void Contributors::add(std::string description, Nanos cpu, Nanos wait, double ne
   ++count_;
   cpu_ += cpu;
   wait_ += wait;
-  cpu_saving_ += std::chrono::duration_cast<Nanos>(cpu * (1 - needed));
-  wait_saving_ += std::chrono::duration_cast<Nanos>(wait * (1 - needed));
 }
 
 std::string Contributors::text() const {
   std::vector<std::string> parts;
   parts.reserve(costliest_.size() + 1);
   for (const auto& [cost, description] : costliest_)
-    parts.push_back(fmt::format("{}, {}", description, human_seconds(to_seconds(cost))));
+    parts.push_back(fmt::format("{}, {}", description, human_time(cost)));
   if (const int64_t rest = count_ - std::ssize(costliest_); rest > 0)
     parts.push_back("and " + human_count(rest) + " more");
   return join(parts, "; ");
@@ -36,5 +34,9 @@ std::string excerpt(std::string_view text) {
   constexpr size_t kWidth = 160;
   return elide(printable(text), kWidth);
 }
+
+std::string human_time(Nanos time) { return human_seconds(to_seconds(time)); }
+
+std::string share_of(Nanos part, Nanos whole) { return human_share(to_seconds(part), to_seconds(whole)); }
 
 }  // namespace ktrace::analyze

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analyze/findings/contributors.h"
+#include "analyze/findings/rule.h"
 #include "base/units.h"
 
 namespace ktrace::analyze {
@@ -34,8 +34,13 @@ std::string lookups_evidence(const BuildProfile& build) {
 
 Finding lookups_finding(const BuildProfile& build) {
   Finding finding{.name = "lookups", .evidence = lookups_evidence(build)};
-  if (const auto time = build.totals.counters[Counter::lookup_ns])
-    finding.cost_s = finding.saving_max_s = to_seconds(Nanos(*time));
+  if (const auto time = build.totals.counters[Counter::lookup_ns]) {
+    const Nanos cost(*time);
+    finding.cost_s = to_seconds(cost);
+    finding.saving_max_s =
+        to_seconds(std::clamp(build.totals.time(Counter::run_ns), cost, cost * kSearchCeiling));
+    if (build.cpu() > Nanos()) finding.share = to_seconds(cost) / to_seconds(build.cpu());
+  }
   return finding;
 }
 

@@ -26,6 +26,7 @@ void subtract_reported(kt_usage& usage, const std::string& reported_bytes) {
   for (const auto time :
        {&kt_usage::exit_ns, &kt_usage::exit_wait_ns, &kt_usage::startup_ns, &kt_usage::probe_ns})
     reduce(usage.*time, reported.*time);
+  reduce(usage.before_exec_us, reported.before_exec_us);
   for (size_t at = 0; at < std::min(usage.slots_used, reported.slots_used); ++at) {
     reduce(usage.slots[at].calls, reported.slots[at].calls);
     reduce(usage.slots[at].errors, reported.slots[at].errors);

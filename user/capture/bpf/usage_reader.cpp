@@ -159,6 +159,7 @@ void UsageReader::add_time_outside_calls(UsageDelta& used, const kt_usage& usage
   static const Syscall& fault = syscall_named(kFaultRow);
   static const Syscall& exit = syscall_named(kExitRow);
   static const Syscall& io_worker = syscall_named(kIoWorkerRow);
+  constexpr std::chrono::milliseconds kLongBeforeExec{1};
   for (const CauseInfo& cause : kCauses) {
     if (cause.cause != Cause::fault || calibration_.times_faults) used.counters.add(cause.counter, 0);
   }
@@ -167,6 +168,8 @@ void UsageReader::add_time_outside_calls(UsageDelta& used, const kt_usage& usage
   used.counters.add(Counter::timed_faults, static_cast<int64_t>(usage.minor.count + usage.major.count));
   if (usage.startup_ns > 0)
     used.counters.add(Counter::startup_ns, static_cast<int64_t>(charged(usage.startup_ns)));
+  if (const Nanos before_exec(charged(__u64{usage.before_exec_us} * 1000)); before_exec >= kLongBeforeExec)
+    used.counters.add(Counter::before_exec_ns, before_exec.count());
   const auto add = [&](const Syscall& row, Nanos cpu, __u64 wait_ns) {
     used.calls.push_back({&row, 0, 0, cpu, Nanos(wait_ns)});
     count_time(used.counters, used.calls.back(), false);

@@ -1,6 +1,5 @@
-#include <fmt/format.h>
-
 #include "analyze/findings/rule.h"
+#include "analyze/findings/trials.h"
 #include "base/units.h"
 
 namespace ktrace::analyze {
@@ -8,13 +7,13 @@ namespace {
 
 RuleResult find_close_all(const BuildProfile& build) {
   constexpr int64_t kMinErrors = 1000;
-  RuleResult result{{}, "close is called on descriptors that are not open"};
+  RuleResult result{"close is called on descriptors that are not open"};
   for (const auto& [name, tool] : build.tools) {
     const CallCount closes = tool.use_of("close").count;
     if (closes.errors < kMinErrors || closes.errors < closes.calls * 3 / 4) continue;
-    result.contributors.add(fmt::format("{}: {} failed", excerpt(name), human_count(closes.errors)),
-                            closes.cpu);
+    result.add_tool(name, tool, human_count(closes.errors) + " failed", closes.cpu);
   }
+  result.trial = wrapper_trial({"prlimit", "--nofile=1024"});
   return result;
 }
 
@@ -24,7 +23,6 @@ Rule close_all_rule() {
   return {
       .name = "close-all",
       .needs = Needs::timed_calls,
-      .allowance = kLoopAllowance,
       .fix = "Use close_range, or lower the limit on descriptors (ulimit -n) for the build.",
       .find = find_close_all,
   };

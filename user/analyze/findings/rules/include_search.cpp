@@ -22,17 +22,19 @@ RuleResult find_include_search(const BuildProfile& build) {
   });
   const bool many = entries >= kManyEntries;
   if (misses < kMinMisses || (useless < kMinUseless && !many)) return {};
-  RuleResult result{
-      {},
-      fmt::format("{} in {} include directories, of which {} never hit", counted(misses, "miss", "misses"),
-                  human_count(entries), human_count(useless))};
+  RuleResult result{fmt::format("{} in {} include directories, of which {} never hit",
+                                counted(misses, "miss", "misses"), human_count(entries),
+                                human_count(useless))};
   dirs.for_each([&](const BlameSum& dir) {
     const Blame::Sums& sums = dir.sums;
     if (sums.misses == 0) return;
     result.contributors.add(fmt::format("{}: {}{}", excerpt(dir.name), counted(sums.misses, "miss", "misses"),
                                         sums.hits == 0 ? " and no hit" : ""),
-                            sums.miss_cpu, {}, sums.hits == 0 || many ? 0 : 1);
+                            sums.miss_cpu);
   });
+  result.ceiling = result.contributors.cpu() * kSearchCeiling;
+  for (const Invocation& invocation : build.invocations) result.tools.push_back(invocation.compile.compiler);
+  result.tools.insert(result.tools.end(), {"cc1", "cc1plus"});
   return result;
 }
 
@@ -42,7 +44,6 @@ Rule include_search_rule() {
   return {
       .name = "include-search",
       .needs = Needs::timed_calls,
-      .allowance = kSearchAllowance,
       .blame = kIncludeDirs,
       .fix =
           "Drop the -I and -isystem entries that never hit, and put those that hit most first. "

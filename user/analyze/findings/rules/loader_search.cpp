@@ -31,7 +31,7 @@ RuleResult find_loader_search(const BuildProfile& build) {
     tool.worst_dir = dir.name;
     tool.worst_misses = dir.sums.misses;
   });
-  RuleResult result{{}, "The dynamic loader is slow to start"};
+  RuleResult result{"The dynamic loader is slow to start"};
   for (const auto& [name, tool] : build.tools) {
     const Blame::Sums& sums = by_tool[name].sums;
     const int64_t runs = tool.totals.execs;
@@ -40,11 +40,10 @@ RuleResult find_loader_search(const BuildProfile& build) {
                           (sums.miss_cpu + sums.slept) * 20 >= own_cpu(tool.totals.counters);
     const bool slow =
         runs >= kMinRuns && startup >= kSlowStart * runs && startup * 2 >= own_cpu(tool.totals.counters);
-    if (!searches && !slow) continue;
-    std::string text = fmt::format("{}: {}, {}", excerpt(name), counted(runs, "run"),
-                                   counted(sums.misses, "miss", "misses"));
+    if (!searches && (!slow || build.explained.contains(name))) continue;
+    std::string text = counted(runs, "run") + ", " + counted(sums.misses, "miss", "misses");
     if (searches) text += fmt::format(" (most in {})", excerpt(by_tool[name].worst_dir));
-    result.contributors.add(text, std::max(startup, sums.miss_cpu), sums.slept);
+    result.add_tool(name, tool, text, std::max(startup, sums.miss_cpu), sums.slept);
   }
   return result;
 }

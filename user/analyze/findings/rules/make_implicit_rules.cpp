@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analyze/findings/rule.h"
+#include "analyze/findings/trials.h"
 #include "base/units.h"
 
 namespace ktrace::analyze {
@@ -10,21 +11,30 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// make searches its own cache of each directory, so the search shows as CPU time, not as lookups.
+// make searches its own cache of each directory, so the search shows as CPU time, not as lookups. So does the
+// reading of makefiles, which their size gives away.
 RuleResult find_make_implicit_rules(const BuildProfile& build) {
   constexpr int64_t kMinFiles = 200;
   constexpr int64_t kMaxPerLookup = 3;  // Times the lookup itself.
   constexpr auto kMaxPerJob = 500us;
-  std::map<std::string, ProbingMake> by_dir;
-  for (const ProbingMake& make : build.probing_makes) {
-    if (make.files < kMinFiles || make.cpu < make.lookups * kMaxPerLookup + kMaxPerJob * make.jobs) continue;
-    by_dir[make.dir].files += make.files;
-    by_dir[make.dir].cpu += make.cpu + make.lookups;
+  constexpr auto kMaxPerByte = 100ns;
+  constexpr auto kMaxPerFile = 600us;
+  std::map<std::string, Usage> by_dir;
+  for (const BuilderUse& make : build.builders) {
+    const Counters& counters = make.counters;
+    const int64_t files = counters[Counter::stat].value_or(0) - counters[Counter::stat_failed].value_or(0);
+    if (!make.builtin_rules || files < kMinFiles) continue;
+    const Nanos lookups = counters.time(Counter::lookup_ns);
+    const Nanos cpu = own_cpu(counters) - counters.time(Counter::spawn_ns) -
+                      kMaxPerByte * counters[Counter::read_bytes].value_or(0);
+    if (cpu - lookups < lookups * kMaxPerLookup + kMaxPerJob * make.jobs || cpu > kMaxPerFile * files)
+      continue;
+    by_dir[make.job->dir] += {files, cpu, counters.time(Counter::run_ns)};
   }
-  RuleResult result{{}, "make tried its built-in rules on files that no rule makes"};
+  RuleResult result{"make tried its built-in rules on files that no rule makes"};
   for (const auto& [dir, make] : by_dir)
-    result.contributors.add(fmt::format("make in {}: {}", excerpt(dir), counted(make.files, "file")),
-                            make.cpu);
+    result.add(fmt::format("make in {}: {}", excerpt(dir), counted(make.runs, "file")), make);
+  result.trial = make_trial(build, "-r");
   return result;
 }
 

@@ -6,15 +6,31 @@
 namespace ktrace::analyze {
 namespace {
 
+// Where each make runs it only once, := is in place already.
+constexpr const char* kOnceForAllMakes =
+    "Each sub-make runs it anew. Have the top one hand the answer down: put NAME := $(shell CMD) and export "
+    "NAME "
+    "inside ifndef NAME. That is safe only if CMD gives the same answer in every directory, and reads no "
+    "file "
+    "that the build writes.";
+
 RuleResult find_make_shell(const BuildProfile& build) {
+  constexpr std::chrono::microseconds kMaxToStart{300};  // make's own time for each, outside the kernel.
   constexpr int64_t kMinRuns = 5;
-  RuleResult result{{}, "make ran the same $(shell) command again and again"};
+  RuleResult result{"make ran the same $(shell) command again and again"};
+  Nanos costliest{};
   for (const ShellCommand& command : build.shell_commands) {
-    if (command.runs < kMinRuns) continue;
+    const int64_t runs = command.usage.runs;
+    if (runs < kMinRuns) continue;
+    const Nanos starting = build.make_cost_per_job * runs;
+    const std::string makes = command.makes > 1 ? " in " + counted(command.makes, "make") : "";
     result.contributors.add(
-        fmt::format("$(shell {}): {}", excerpt(command.text), counted(command.runs, "run")),
-        build.make_cost_per_job * command.runs + command.cpu, command.wait,
-        1 / static_cast<double>(command.runs));
+        fmt::format("$(shell {}): {}{}", excerpt(command.text), counted(runs, "run"), makes),
+        starting + command.usage.cpu, command.wait);
+    result.ceiling += command.usage.ceiling + starting + kMaxToStart * runs;
+    if (command.usage.cpu + command.wait <= costliest) continue;
+    costliest = command.usage.cpu + command.wait;
+    result.fix = command.makes * 2 > runs ? kOnceForAllMakes : "";
   }
   return result;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyze/findings/rule.h"
+#include "analyze/findings/tool_evidence.h"
 #include "base/units.h"
 
 namespace ktrace::analyze {
@@ -13,7 +14,7 @@ using namespace std::chrono_literals;
 RuleResult find_page_faults(const BuildProfile& build) {
   constexpr int64_t kManyFaults = 10000;
   constexpr auto kLongFaults = 250ms;  // Huge pages make them few.
-  RuleResult result{{}, "Page faults take a third or more of a tool's CPU time"};
+  RuleResult result{"Page faults take a third or more of a tool's CPU time"};
   for (const auto& [name, tool] : build.tools) {
     const Nanos time = tool.totals.time(Counter::fault_ns);
     const int64_t faults =
@@ -22,10 +23,14 @@ RuleResult find_page_faults(const BuildProfile& build) {
     if (time == Nanos() || time * 3 < own_cpu(tool.totals.counters)) continue;
     // A compiler that starts up for a small file can spend a third of its time so, and do no wrong.
     const int64_t many = time * 2 >= own_cpu(tool.totals.counters) ? kManyFaults : 4 * kManyFaults;
-    if (faults >= many * runs || time >= kLongFaults * runs)
-      result.contributors.add(
-          fmt::format("{}: {} in {}", excerpt(name), counted(faults, "fault"), counted(runs, "run")), time);
+    if ((faults >= many * runs || time >= kLongFaults * runs) && !build.explained.contains(name)) {
+      const std::string where = cause_evidence(build, tool, kCauses[static_cast<size_t>(Cause::fault)]);
+      result.add_tool(name, tool,
+                      fmt::format("{} {}, in {}", human_count(faults), where, runs_evidence(build, tool)),
+                      time);
+    }
   }
+  result.trial = Trial{.variables = {"GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864"}};
   return result;
 }
 

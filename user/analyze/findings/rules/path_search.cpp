@@ -4,6 +4,7 @@
 
 #include "analyze/findings/rule.h"
 #include "base/units.h"
+#include "model/programs.h"
 
 namespace ktrace::analyze {
 namespace {
@@ -28,6 +29,12 @@ RuleResult find_path_search(const BuildProfile& build) {
   if (!long_path && !slow) return {};
   result.summary = fmt::format("{} in PATH for {}", counted(all.misses, "miss", "misses"),
                                counted(build.totals.execs, "exec"));
+  // A shell also copies and splits a long PATH, which can take it much longer than the lookups do.
+  result.ceiling = result.contributors.cpu() * kSearchCeiling;
+  for (const auto& [name, tool] : build.tools) {
+    if (is_shell(tool.recorded_as) || tool.under_bash.runs > 0)
+      result.ceiling += tool.totals.time(Counter::run_ns);
+  }
   return result;
 }
 
@@ -37,7 +44,6 @@ Rule path_search_rule() {
   return {
       .name = "path-search",
       .needs = Needs::timed_calls,
-      .allowance = kSearchAllowance,
       .blame = kPathDirs,
       .fix =
           "Put the directories that hold the build's tools first in PATH, and drop those that are "

@@ -11,14 +11,17 @@ RuleResult find_process_storm(const BuildProfile& build) {
   RuleResult result;
   int64_t runs = 0;
   for (const auto& [name, tool] : build.tools) {
-    runs += tool.helper_runs;
-    if (tool.helper_runs > 0)
-      result.contributors.add(excerpt(name) + ": " + counted(tool.helper_runs, "run"), tool.helper_cpu);
+    // The script or the builder that starts the helpers would have less to do as well.
+    result.ceiling += tool.other_work.ceiling;
+    if (tool.helpers.runs == 0) continue;
+    runs += tool.helpers.runs;
+    result.contributors.add(excerpt(name) + ": " + counted(tool.helpers.runs, "run"), tool.helpers.cpu);
+    if (tool.helpers.cpu * 2 >= tool.cpu()) result.tools.push_back(name);
   }
-  const Nanos cpu = own_cpu(build.totals.counters);
-  if (runs < kMinRuns || result.contributors.cpu() * 5 < cpu) return {};
+  for (const BuilderUse& builder : build.builders) result.ceiling += builder.counters.time(Counter::run_ns);
+  if (runs < kMinRuns || result.contributors.cpu() * 5 < build.cpu()) return {};
   result.summary = fmt::format("{} short helpers took {} of the CPU time", human_count(runs),
-                               human_share(to_seconds(result.contributors.cpu()), to_seconds(cpu)));
+                               share_of(result.contributors.cpu(), build.cpu()));
   return result;
 }
 
@@ -29,8 +32,8 @@ Rule process_storm_rule() {
       .name = "process-storm",
       .needs = Needs::every_process,
       .fix =
-          "Cache what the helpers work out (configure -C), or use a lighter wrapper, such as "
-          "slibtool for libtool.",
+          "Give each helper many files at once, or use the shell's and make's own functions in its place. "
+          "ktrace report --by process shows what starts them.",
       .find = find_process_storm,
   };
 }

@@ -7,16 +7,16 @@ namespace {
 // Namespaces are made in clone and torn down at exit, so all of such a tool's spawning and exiting counts.
 RuleResult find_sandbox_setup(const BuildProfile& build) {
   constexpr int64_t kMinSandboxes = 5;
-  RuleResult result{{}, "Sandboxes are set up again and again"};
+  RuleResult result{"Sandboxes are set up again and again"};
   for (const auto& [name, tool] : build.tools) {
     const CallUse setup = tool.use_of(
         "unshare setns mount umount2 pivot_root chroot mount_setattr open_tree move_mount fsopen fsconfig "
         "fsmount");
     if (setup.images < kMinSandboxes) continue;
-    result.contributors.add(
-        excerpt(name) + ": " + counted(setup.images, "sandbox", "sandboxes"),
+    result.add_tool(
+        name, tool, counted(setup.images, "sandbox", "sandboxes"),
         setup.count.cpu + tool.totals.time(Counter::spawn_ns) + tool.totals.time(Counter::exit_ns),
-        setup.count.wait + tool.use_of(kExitRow).count.wait, 1 / static_cast<double>(setup.images));
+        setup.count.wait + tool.use_of(kExitRow).count.wait);
   }
   return result;
 }

@@ -12,7 +12,7 @@ constexpr BlameSelection kMounts = {.kind = Blame::Kind::mount, .by_origin = tru
 RuleResult find_slow_filesystem(const BuildProfile& build) {
   constexpr int64_t kMinSleeps = 10;
   constexpr std::string_view kRemote = "nfs nfs4 cifs smb3 9p virtiofs vboxsf ceph lustre afs";
-  RuleResult result{{}, "Lookups waited for a filesystem"};
+  RuleResult result{"Lookups waited for a filesystem"};
   build.blame(kMounts).for_each([&](const BlameSum& mount) {
     const std::string_view type = mount.origin;
     const Blame::Sums& sums = mount.sums;
@@ -24,6 +24,8 @@ RuleResult find_slow_filesystem(const BuildProfile& build) {
                     counted(sums.sleeps, "lookup")),
         {}, sums.slept);
   });
+  // Reads and writes wait for such a filesystem too.
+  result.ceiling = std::max(build.wall, build.totals.time(Counter::run_ns));
   return result;
 }
 

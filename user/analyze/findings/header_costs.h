@@ -1,0 +1,20 @@
+// Estimates what it costs to parse the headers that many compiles share. No source measures that, so it comes
+// from which files each compile read, and how long it took.
+#pragma once
+
+#include "analyze/findings/build_profile.h"
+
+namespace ktrace::analyze {
+
+struct HeaderCost {
+  PathId path = 0;
+  int64_t readers = 0;
+  int64_t files = 0, bytes = 0;  // Of all the headers that its readers have in common.
+  Nanos each{};                  // What parsing those costs one compile.
+  Nanos ceiling{};               // The most that it can have cost all of them.
+};
+
+// Of the few headers that bring in the most text. The build must have a graph, with files.
+std::vector<HeaderCost> header_costs(const BuildProfile& build, int64_t min_readers);
+
+}  // namespace ktrace::analyze

@@ -1,0 +1,46 @@
+#include <fmt/format.h>
+
+#include "analyze/findings/rule.h"
+#include "analyze/findings/tool_evidence.h"
+#include "analyze/findings/trials.h"
+#include "base/units.h"
+
+namespace ktrace::analyze {
+namespace {
+
+using namespace std::chrono_literals;
+
+RuleResult find_costly_tool(const BuildProfile& build) {
+  constexpr auto kMinCpu = 250ms;
+  RuleResult result;
+  Nanos costliest{};
+  for (const auto& [name, tool] : build.tools) {
+    const Nanos cpu = tool.other_work.cpu;
+    // That the command itself took time is no news.
+    if (build.explained.contains(name) || name == program_of(build) || cpu < kMinCpu ||
+        cpu * 10 < build.cpu())
+      continue;
+    result.add(excerpt(name) + ": " + runs_evidence(build, tool), tool.other_work);
+    if (cpu <= costliest) continue;
+    costliest = cpu;
+    result.summary = fmt::format("{} took {} of the CPU time, outside any compiler that ktrace knows",
+                                 excerpt(name), share_of(cpu, build.cpu()));
+  }
+  return result;
+}
+
+}  // namespace
+
+Rule costly_tool_rule() {
+  return {
+      .name = "costly-tool",
+      .needs = Needs::every_process,
+      .fix =
+          "No rule knows this tool's fix. Check that the build needs it, and that it runs only when its "
+          "inputs change; if it runs often, give it many files at once. perf record shows where its own time "
+          "goes.",
+      .find = find_costly_tool,
+  };
+}
+
+}  // namespace ktrace::analyze

@@ -1,0 +1,142 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "analyze/findings/concurrency.h"
+#include "analyze/findings/rule.h"
+#include "analyze/findings/tool_evidence.h"
+#include "base/path.h"
+#include "base/units.h"
+
+namespace ktrace::analyze {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A time in which at most half of the cores had a recipe to run.
+struct SerialStretch {
+  Nanos start{}, end{}, idle{};
+  std::map<NodeId, Nanos> recipes{};
+};
+
+std::vector<SerialStretch> serial_stretches(const Graph& graph) {
+  constexpr auto kLongestBreak = 30ms;
+  const auto cores = static_cast<double>(graph.recording->run().cores);
+  std::vector<SerialStretch> stretches;
+  for_each_stretch(graph, [&](Nanos start, Nanos end, const std::set<NodeId>& running) {
+    if (running.empty() || static_cast<double>(running.size()) * 2 > cores) return;
+    double threads = 0;
+    for (const NodeId id : running) {
+      const Node& node = graph.nodes[id];
+      // configure has a rule of its own.
+      if (node.job->kind == JobKind::step) return;
+      threads += std::max(std::round(to_seconds(node.cpu) / to_seconds(node.end - node.start)), 1.0);
+    }
+    if (threads * 2 > cores) return;
+    if (stretches.empty() || start - stretches.back().end > kLongestBreak) stretches.push_back({start});
+    SerialStretch& stretch = stretches.back();
+    stretch.end = end;
+    stretch.idle += std::chrono::floor<Nanos>((end - start) * (1 - threads / cores));
+    for (const NodeId id : running) stretch.recipes[id] += end - start;
+  });
+  return stretches;
+}
+
+std::string edge_evidence(const Graph& graph, const Edge& edge) {
+  switch (edge.kind) {
+    case EdgeKind::declared:
+      return "which has it as a prerequisite";
+    case EdgeKind::observed:
+      return edge.file != kNoFile ? "which reads " + excerpt(base_name(graph.files.path_of(edge.file)))
+                                  : "which reads its output";
+    case EdgeKind::order:
+      return "which a script runs after it";
+    case EdgeKind::slot:
+    case EdgeKind::guessed:
+      break;
+  }
+  return "which declares no need of it: look for .NOTPARALLEL, .WAIT, a pool, or a sub-make with -j1";
+}
+
+// What waited for the recipe, or for a builder above it that ended with it.
+std::string waiters_evidence(const BuildProfile& build, NodeId awaited) {
+  constexpr auto kLongestUnwinding = 50ms;
+  const Graph& graph = *build.graph;
+  std::set<NodeId> enders;
+  for (NodeId id = awaited; id != kRoot && graph.nodes[id].end < graph.nodes[awaited].end + kLongestUnwinding;
+       id = graph.nodes[id].parent)
+    enders.insert(id);
+  const Node* first = nullptr;
+  for (const NodeId id : graph.by_start) {
+    const Node& node = graph.nodes[id];
+    if (first == nullptr && node.is_recipe() && enders.contains(node.after.from) &&
+        node.after.kind != EdgeKind::slot)
+      first = &node;
+  }
+  const Node& node = graph.nodes[awaited];
+  const std::string late = node.after.from != kNoNode && node.after.kind == EdgeKind::slot
+                               ? fmt::format("; it got a job slot only at {}", human_time(node.start))
+                               : "";
+  if (first != nullptr)
+    return fmt::format("{}; it held up {}, {}", late, recipe_text(build, *first->job),
+                       edge_evidence(graph, first->after));
+  if (!late.empty() || node.after.from == kNoNode) return late;
+  return "; it could not start before " + recipe_text(build, *graph.nodes[node.after.from].job) +
+         " had ended";
+}
+
+RuleResult find_serial_stretch(const BuildProfile& build) {
+  constexpr auto kMinLength = 250ms;
+  constexpr int64_t kMinRecipes = 3;
+  const Graph& graph = *build.graph;
+  if (build.found.contains("too-few-jobs") ||
+      std::ranges::count_if(graph.nodes, &Node::is_recipe) < kMinRecipes)
+    return {};
+  RuleResult result;
+  Nanos costliest{};
+  for (const SerialStretch& stretch : serial_stretches(graph)) {
+    const Nanos length = stretch.end - stretch.start;
+    if (length < kMinLength || length * 20 < build.wall) continue;
+    const auto& [longest, time] =
+        *std::ranges::max_element(stretch.recipes, {}, [](const auto& each) { return each.second; });
+    const Node& node = graph.nodes[longest];
+    const std::string name = recipe_text(build, *node.job);
+    const std::string what =
+        time * 2 >= length
+            ? fmt::format("{} ran {} with the other cores idle, for {}", name, excerpt(node.busiest_tool),
+                          human_time(time))
+            : fmt::format("{} ran in turn for {}, and the longest was {}",
+                          counted(std::ssize(stretch.recipes), "recipe"), human_time(length), name);
+    result.contributors.add(fmt::format("from {} to {}: {}{}", human_time(stretch.start),
+                                        human_time(stretch.end), name, waiters_evidence(build, longest)),
+                            {}, stretch.idle);
+    result.ceiling += length;
+    if (stretch.idle <= costliest) continue;
+    costliest = stretch.idle;
+    result.summary = what;
+    const bool late = node.after.from != kNoNode && node.after.kind == EdgeKind::slot && time * 2 >= length;
+    result.fix = late ? "Have it start sooner: make and ninja go mostly by the order in which prerequisites "
+                        "are listed, so list it first. Or split it."
+                      : "";
+  }
+  return result;
+}
+
+}  // namespace
+
+Rule serial_stretch_rule() {
+  return {
+      .name = "serial-stretch",
+      .needs = Needs::graph,
+      .clock = Clock::wall,
+      .fix =
+          "Take away that wait where the later recipe does not need the earlier, so that they overlap; or "
+          "split the long recipe, or make it shorter. ktrace why TARGET and ktrace report --by critical show "
+          "the edges.",
+      .find = find_serial_stretch,
+  };
+}
+
+}  // namespace ktrace::analyze

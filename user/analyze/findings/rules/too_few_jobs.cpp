@@ -1,0 +1,67 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyze/findings/concurrency.h"
+#include "analyze/findings/rule.h"
+#include "analyze/findings/trials.h"
+#include "analyze/graph/planner.h"
+#include "base/units.h"
+
+namespace ktrace::analyze {
+namespace {
+
+using namespace std::chrono_literals;
+
+RuleResult find_too_few_jobs(const BuildProfile& build) {
+  constexpr auto kMinGain = 50ms;
+  const Graph& graph = *build.graph;
+  const Run& run = graph.recording->run();
+  const auto cores = static_cast<size_t>(std::max(run.cores, 1));
+  if (graph.slots == 0 || idle_time(graph) * 10 < build.wall || build.found.contains("memory-pressure"))
+    return {};
+  Planner planner(graph, cores, run.memory_bytes);
+  planner.spread(graph.slots);
+  const size_t best = planner.best().value_or(0);
+  if (best <= graph.slots) return {};
+  // A core that the plan has little use for does no harm, and hides the moments between two recipes.
+  const size_t jobs = best < cores && planner.at(cores).fits != false ? cores : best;
+  const Nanos gain = std::chrono::floor<Nanos>(
+      std::chrono::duration<double>(planner.at(graph.slots).wall_s - planner.at(jobs).wall_s));
+  if (gain < kMinGain || gain * 20 < build.wall) return {};
+  const bool asked =
+      std::ranges::any_of(build.builders, [](const BuilderUse& each) { return each.job->slots > 0; });
+  RuleResult result{asked || graph.slots > 1
+                        ? fmt::format("The build ran {} at a time on {}",
+                                      counted(static_cast<int64_t>(graph.slots), "job"),
+                                      counted(run.cores, "core"))
+                        : fmt::format("The build has no -j, and ran one recipe at a time on {}",
+                                      counted(run.cores, "core"))};
+  result.contributors.add(fmt::format("waiting for a job slot, by a simulation of -j{}", jobs), {}, gain);
+  // No schedule can beat the cores, nor the longest path. A guessed edge may be no edge at all.
+  const bool guessed = std::ranges::any_of(graph.nodes, [](const Node& node) {
+    return std::ranges::count(node.edges, EdgeKind::guessed, &Edge::kind) > 0;
+  });
+  const Nanos path = build.without_probes(
+      std::chrono::floor<Nanos>(std::chrono::duration<double>(guessed ? 0 : planner.critical_path_s())));
+  result.ceiling = build.wall - std::max(path, build.cpu() / static_cast<int64_t>(cores));
+  result.fix = fmt::format(
+      "Run it with -j{}. A makefile that leaves out a prerequisite can then fail, or build something else.",
+      jobs);
+  result.trial = jobs_trial(build, jobs);
+  return result;
+}
+
+}  // namespace
+
+Rule too_few_jobs_rule() {
+  return {
+      .name = "too-few-jobs",
+      .needs = Needs::graph,
+      .clock = Clock::wall,
+      .fix = "Run more jobs at once.",
+      .find = find_too_few_jobs,
+  };
+}
+
+}  // namespace ktrace::analyze

@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analyze/findings/concurrency.h"
+#include "analyze/findings/rule.h"
+#include "analyze/findings/tool_evidence.h"
+#include "base/units.h"
+
+namespace ktrace::analyze {
+namespace {
+
+using namespace std::chrono_literals;
+
+Nanos sleep_of(const Node& node) { return std::max(node.end - node.start - node.cpu - node.queue, Nanos()); }
+
+RuleResult find_waiting(const BuildProfile& build) {
+  constexpr auto kMinCost = 100ms;
+  const Graph& graph = *build.graph;
+  // Each moment of the wall time is shared among the recipes that were running.
+  std::map<NodeId, Nanos> wall_shares;
+  for_each_stretch(graph, [&](Nanos start, Nanos end, const std::set<NodeId>& running) {
+    for (const NodeId id : running) {
+      if (build.waits.contains(id)) wall_shares[id] += (end - start) / std::ssize(running);
+    }
+  });
+  struct Waits {
+    int64_t recipes = 0;
+    Nanos cost{}, longest{};
+    const Node* node = nullptr;
+  };
+  std::map<std::pair<std::string, std::string>, Waits> by_call;
+  RuleResult result;
+  Nanos all{};
+  for (const auto& [id, share] : wall_shares) {
+    const Node& node = graph.nodes[id];
+    const LongestWait& wait = build.waits.at(id);
+    const Nanos sleep = sleep_of(node);
+    const bool known = (build.found.contains("fsync") && wait.call->name.find("sync") != std::string::npos) ||
+                       (build.found.contains("slow-filesystem") && wait.call->cause == Cause::lookup);
+    if (known || sleep * 3 < node.end - node.start) continue;
+    Waits& waits = by_call[{wait.tool, wait.call->name}];
+    const Nanos cost =
+        std::chrono::floor<Nanos>(share * (to_seconds(sleep) / to_seconds(node.end - node.start)));
+    ++waits.recipes;
+    waits.cost += cost;
+    all += cost;
+    result.ceiling += sleep;
+    if (sleep > waits.longest) std::tie(waits.longest, waits.node) = std::pair(sleep, &node);
+  }
+  // While the other recipes keep the cores busy, a wait costs nothing.
+  const Nanos cost = std::min(all, idle_time(graph));
+  if (cost < kMinCost || cost * 20 < build.wall) return {};
+  for (const auto& [key, waits] : by_call) {
+    const std::string where = key.second == kFaultRow ? "for pages to be read from disk" : "in " + key.second;
+    const std::string recipes =
+        !waits.node->is_recipe() ? ""
+        : waits.recipes == 1     ? ", for " + recipe_text(build, *waits.node->job)
+                                 : fmt::format(", for {} and {} more", recipe_text(build, *waits.node->job),
+                                               human_count(waits.recipes - 1));
+    result.contributors.add(fmt::format("{} waited {}{}", excerpt(key.first), where, recipes), {},
+                            std::chrono::floor<Nanos>(waits.cost * (to_seconds(cost) / to_seconds(all))));
+  }
+  result.summary = "The cores were idle while " + result.contributors.costliest();
+  return result;
+}
+
+}  // namespace
+
+Rule waiting_rule() {
+  return {
+      .name = "waiting",
+      .needs = Needs::graph_and_timed_calls,
+      .clock = Clock::wall,
+      .fix =
+          "Find what it waits for, such as a timer, a lock, a server or a cold disk, and take that out of "
+          "the build or let other recipes run meanwhile. ktrace report --by syscall --sort wait_s lists the "
+          "waits.",
+      .find = find_waiting,
+  };
+}
+
+}  // namespace ktrace::analyze
