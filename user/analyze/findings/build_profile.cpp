@@ -74,8 +74,13 @@ class Profiler {
     const Culprit culprit = culprits_.of(image);
     profile_.totals.add(image, image.start, end);
     job_lookups_[&job] += image.counters.time(Counter::lookup_ns);
-    ToolUse& tool = add_to_tools(image, culprit.name, job);
-    if (culprit.under_bash) tool.under_bash.add(image);
+    std::optional<Image> after_exec;
+    if (image.counters[Counter::before_exec_ns]) add_to_parent(after_exec.emplace(image), job);
+    const Image& own = after_exec ? *after_exec : image;
+    ToolUse& tool = profile_.tools[culprit.name];
+    if (tool.images++ == 0) tool.recorded_as = image.tool;
+    add_to(tool, own, job);
+    if (culprit.under_bash) tool.under_bash.add(own);
     const Invocation* invocation = invocations_.add(image, culprit.name);
     if (job.builder == "configure") {
       add_configure(image, job, end);
@@ -87,26 +92,22 @@ class Profiler {
     } else if (job.is_builder()) {
       return add_builder(image, job);
     } else if (invocation == nullptr || (!invocation->libtool && is_script_helper(image.tool))) {
-      tool.other_work.add(image);
-      if (own_cpu(image.counters) < kLongestHelper) tool.helpers.add(image);
+      tool.other_work.add(own);
+      if (own_cpu(own.counters) < kLongestHelper) tool.helpers.add(own);
     }
     if (profile_.graph != nullptr) note_wait(image, culprit.name);
   }
 
-  ToolUse& add_to_tools(const Image& image, const std::string& name, const Job& job) {
-    ToolUse& tool = profile_.tools[name];
-    if (tool.images++ == 0) tool.recorded_as = image.tool;
-    if (!image.counters[Counter::before_exec_ns]) return add_to(tool, image, job);
-    Image after = image;
-    if (const auto before = take_work_before_exec(after)) {
-      ToolUse& parent = profile_.tools[culprits_.of(recording_.image(image.parent)).name];
-      parent.before_exec += own_cpu(before->counters);
-      add_to(parent, *before, job);
-    }
-    return add_to(tool, after, job);
+  void add_to_parent(Image& image, const Job& job) {
+    const auto before = take_work_before_exec(image);
+    if (!before) return;
+    ToolUse& parent = profile_.tools[culprits_.of(recording_.image(image.parent)).name];
+    parent.before_exec += own_cpu(before->counters);
+    if (parent.other_work.cpu > Nanos()) parent.other_work.add(*before);
+    add_to(parent, *before, job);
   }
 
-  ToolUse& add_to(ToolUse& tool, const Image& image, const Job& job) const {
+  void add_to(ToolUse& tool, const Image& image, const Job& job) const {
     const Nanos return_to_user(static_cast<int64_t>(recording_.run().costs.return_to_user()));
     tool.totals.add(image, image.start, image.start);
     for (const CallCount& count : image.calls) {
@@ -119,7 +120,6 @@ class Profiler {
       tool.longest = cpu;
       tool.job = &job;
     }
-    return tool;
   }
 
   bool has_argument(const Image& image, bool (*test)(std::string_view)) {

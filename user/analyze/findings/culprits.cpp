@@ -54,7 +54,7 @@ std::optional<Image> take_work_before_exec(Image& image) {
   before.counters.add(Counter::overhead_ns, overhead.count());
   Nanos left = time;
   std::erase_if(image.calls, [&](const CallCount& count) {
-    const bool loop = count.calls >= kLoopCalls && count.cpu * kLeastShare >= time;
+    const bool loop = count.calls >= kLoopCalls && count.cpu * kLeastShare >= time - overhead;
     if ((!loop && count.call->family != Family::exec) || count.cpu > left) return false;
     left -= count.cpu;
     before.counters.add(counter_of(count.call->cause), count.cpu.count());

@@ -23,8 +23,7 @@ FileRole role_of(std::string_view path) {
   return header ? FileRole::header : FileRole::other;
 }
 
-// Headers that the same compiles read are taken as one, and named after the first that was opened, since that
-// includes the rest.
+// Headers that the same compiles read are taken as one group.
 class HeaderGroups {
  public:
   explicit HeaderGroups(const BuildProfile& build)
@@ -81,7 +80,7 @@ class HeaderGroups {
       if (readers.contains(node)) ++shared[path];
       if (node == cheapest) of_cheapest.push_back(path);
     });
-    HeaderCost estimate{header, std::ssize(readers)};
+    HeaderCost estimate{largest_beside(header), std::ssize(readers)};
     int64_t other_bytes = 0;
     for (const PathId path : of_cheapest) {
       const Header& file = headers_[path];
@@ -108,6 +107,20 @@ class HeaderGroups {
     int64_t bytes = 0, readers = 0;
     uint64_t readers_hash = 0;
   };
+
+  [[nodiscard]] std::vector<std::string> largest_beside(PathId header) const {
+    constexpr size_t kMostNamed = 3;
+    std::set<std::tuple<bool, int64_t, std::string_view>> group;
+    for (PathId path = 0; path < headers_.size(); ++path) {
+      const Header& each = headers_[path];
+      const std::string& name = graph_.files.paths()[path];
+      if (each.role == FileRole::header && each.readers_hash == headers_[header].readers_hash)
+        group.emplace(is_system_file(name, graph_.recording->run().cwd), -each.bytes, name);
+    }
+    std::vector<std::string> names;
+    for (auto each = group.begin(); each != group.end() && names.size() < kMostNamed; ++each) names.emplace_back(std::get<2>(*each));
+    return names;
+  }
 
   void for_each_read(const std::function<void(NodeId, PathId)>& visit) const {
     if (compiles_.empty()) return;

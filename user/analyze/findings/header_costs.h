@@ -7,7 +7,7 @@
 namespace ktrace::analyze {
 
 struct HeaderCost {
-  PathId path = 0;
+  std::vector<std::string> largest{};  // A few of the headers that go together. The build's own come first.
   int64_t readers = 0;
   int64_t files = 0, bytes = 0;  // Of all the headers that its readers have in common.
   Nanos each{};                  // What parsing those costs one compile.

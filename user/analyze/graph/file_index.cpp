@@ -1,8 +1,16 @@
 #include "analyze/graph/file_index.h"
 
 #include "base/hash.h"
+#include "base/path.h"
+#include "base/text.h"
 
 namespace ktrace::analyze {
+
+bool is_system_file(const std::string& path, const std::string& build_dir) {
+  const std::string top = path.substr(0, path.find('/', 1));
+  return has_word("/bin /etc /lib /lib32 /lib64 /nix /opt /sbin /snap /usr", top) &&
+         !path.starts_with("/usr/src/") && path_below(build_dir, path) == path;
+}
 
 FileIndex::FileIndex(store::Recording& recording) {
   recording.for_each_file([this](File&& file) {

@@ -16,6 +16,9 @@ using FileId = uint32_t;  // A version, as a StoredFileUse numbers it.
 using PathId = uint32_t;
 inline constexpr FileId kNoFile = UINT32_MAX;
 
+// The compiler, its libraries and its headers are read by every compile, but no one edits them.
+bool is_system_file(const std::string& path, const std::string& build_dir);
+
 class FileIndex {
  public:
   FileIndex() = default;

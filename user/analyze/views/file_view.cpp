@@ -6,8 +6,6 @@
 #include "analyze/meta.h"
 #include "analyze/sorting.h"
 #include "analyze/views.h"
-#include "base/path.h"
-#include "base/text.h"
 
 namespace ktrace::analyze {
 namespace {
@@ -20,13 +18,6 @@ struct FileSums {
   const Job* writer = nullptr;
   NodeId last_reader = kNoNode;
 };
-
-// The compiler, its libraries and its headers are read by every compile, but no one edits them.
-bool is_system_file(const std::string& path, const std::string& build_dir) {
-  const std::string top = path.substr(0, path.find('/', 1));
-  return has_word("/bin /etc /lib /lib32 /lib64 /nix /opt /sbin /snap /usr", top) &&
-         !path.starts_with("/usr/src/") && path_below(build_dir, path) == path;
-}
 
 std::vector<FileSums> sum_files(const Graph& graph, const Query& query) {
   const auto& versions = graph.files.versions();

@@ -48,13 +48,13 @@ RuleResult find_always_rebuilt(const BuildProfile& build) {
     if (redone.cpu + redone.wait < kMinCpu) continue;
     const std::string effect =
         redone.others > 0 ? ", and so sets off " + counted(redone.others, "other recipe") : "";
-    result.contributors.add(recipe_text(build, *graph.nodes[first].job) + " runs in every build" + effect,
+    result.contributors.add(recipe_text(build, *graph.nodes[first].job) + " is forced to run" + effect,
                             build.without_probes(redone.cpu), redone.wait);
     result.ceiling += redone.cpu;
   }
   if (result.contributors.empty()) return {};
   for (const BuilderUse& builder : build.builders) result.ceiling += builder.counters.time(Counter::run_ns);
-  result.summary = "Work is redone though nothing has changed: " + result.contributors.costliest();
+  result.summary = "Work is redone whether or not its inputs have changed: " + result.contributors.costliest();
   return result;
 }
 

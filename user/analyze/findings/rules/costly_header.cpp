@@ -6,6 +6,7 @@
 #include "analyze/findings/header_costs.h"
 #include "analyze/findings/rule.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "base/units.h"
 
 namespace ktrace::analyze {
@@ -27,15 +28,11 @@ RuleResult find_costly_header(const BuildProfile& build) {
   std::erase_if(headers, std::not_fn(is_unusual));
   const auto repeated = [](const HeaderCost& each) { return each.each * (each.readers - 1); };
   const auto worst = std::ranges::max_element(headers, {}, repeated);
-  if (worst == headers.end() || repeated(*worst) * 10 < build.cpu()) return {};
-  const std::string& path = build.graph->files.paths()[worst->path];
-  RuleResult result{fmt::format("{} compiles each parse {} and the rest of {} of headers",
-                                human_count(worst->readers), excerpt(base_name(path)),
-                                human_bytes(worst->bytes))};
-  result.contributors.add(fmt::format("{} and {} that they all read, at an estimated {} a compile",
-                                      excerpt(path_below(build.graph->recording->run().cwd, path)),
-                                      counted(worst->files - 1, "other header"), human_time(worst->each)),
-                          repeated(*worst));
+  if (worst == headers.end() || repeated(*worst) * 3 < build.cpu()) return {};
+  std::vector<std::string> names;
+  for (const std::string& path : worst->largest) names.push_back(excerpt(path_below(build.graph->recording->run().cwd, path)));
+  RuleResult result{fmt::format("{} compiles each parse the same {} of headers, such as {}", human_count(worst->readers), human_bytes(worst->bytes), base_name(names.at(0)))};
+  result.contributors.add(fmt::format("{}, among them {}, at an estimated {} a compile", counted(worst->files, "header"), join(names, ", "), human_time(worst->each)), repeated(*worst));
   result.ceiling = worst->ceiling;
   return result;
 }
