@@ -164,6 +164,7 @@ Table trial_table(const TrialResults& results) {
   const VariantResult* fastest = fastest_of(results, true);
   Meta meta = results.meta;
   meta.overhead_s.reset();  // The timed runs had no probes.
+  meta.named_share.reset();
   meta.extras = {{"best", best != nullptr ? Value(best->command) : Value()},
                  {"fastest", fastest != nullptr ? Value(fastest->command) : Value()},
                  {"outputs", to_value(results.outputs)},

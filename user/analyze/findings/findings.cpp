@@ -68,7 +68,7 @@ Finding priced(const Rule& rule, const RuleResult& result, const BuildProfile& b
           .clock = whole == build.cpu() ? Clock::cpu : Clock::wall,
           .share = share,
           .worth_fixing = is_worth_fixing(cost, share),
-          .evidence = result.summary + ". " + contributors.text() + ".",
+          .evidence = result.summary + ". Costliest: " + contributors.text() + ".",
           .fix = result.fix.empty() ? std::string(rule.fix) : result.fix,
           .summary = result.summary,
           .trial = result.trial};

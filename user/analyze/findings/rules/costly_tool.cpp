@@ -16,13 +16,13 @@ RuleResult find_costly_tool(const BuildProfile& build) {
   Nanos costliest{};
   for (const auto& [name, tool] : build.tools) {
     const Nanos cpu = tool.other_work.cpu;
-    // That the command itself took time is no news.
-    if (build.explained.contains(name) || name == program_of(build) || cpu < kMinCpu ||
-        cpu * 10 < build.cpu())
-      continue;
+    // That the command itself took time is news only if a builder did the work.
+    const bool is_the_work = name == program_of(build) && build.builders.empty();
+    if (build.explained.contains(name) || is_the_work || cpu < kMinCpu || cpu * 10 < build.cpu()) continue;
     result.add(excerpt(name) + ": " + runs_evidence(build, tool), tool.other_work);
     if (cpu <= costliest) continue;
     costliest = cpu;
+    result.fix = name == program_of(build) ? fmt::format("{} starts {}, which does the building. Where nothing else of it is needed, run that directly.", excerpt(name), excerpt(build.builders[0].job->builder)) : "";
     result.summary = fmt::format("{} took {} of the CPU time, outside any compiler that ktrace knows",
                                  excerpt(name), share_of(cpu, build.cpu()));
   }

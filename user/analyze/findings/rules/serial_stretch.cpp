@@ -15,9 +15,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr const char* kStartSooner = "Have it start sooner: make and ninja go mostly by the order in which prerequisites are listed, so list it first. Or split it.";
+
 // A time in which at most half of the cores had a recipe to run.
 struct SerialStretch {
-  Nanos start{}, end{}, idle{};
+  Nanos start{}, end{};
+  Nanos length{}, idle{};  // Without its breaks; and the part of that which the idle cores stand for.
   std::map<NodeId, Nanos> recipes{};
 };
 
@@ -38,6 +41,7 @@ std::vector<SerialStretch> serial_stretches(const Graph& graph) {
     if (stretches.empty() || start - stretches.back().end > kLongestBreak) stretches.push_back({start});
     SerialStretch& stretch = stretches.back();
     stretch.end = end;
+    stretch.length += end - start;
     stretch.idle += std::chrono::floor<Nanos>((end - start) * (1 - threads / cores));
     for (const NodeId id : running) stretch.recipes[id] += end - start;
   });
@@ -77,49 +81,51 @@ std::string waiters_evidence(const BuildProfile& build, NodeId awaited) {
   }
   const Node& node = graph.nodes[awaited];
   const std::string late = node.after.from != kNoNode && node.after.kind == EdgeKind::slot
-                               ? fmt::format("; it got a job slot only at {}", human_time(node.start))
+                               ? fmt::format(", which got a job slot only at {}", human_time(node.start))
                                : "";
   if (first != nullptr)
-    return fmt::format("{}; it held up {}, {}", late, recipe_text(build, *first->job),
+    return fmt::format("{}, and held up {}, {}", late, recipe_text(build, *first->job),
                        edge_evidence(graph, first->after));
   if (!late.empty() || node.after.from == kNoNode) return late;
-  return "; it could not start before " + recipe_text(build, *graph.nodes[node.after.from].job) +
+  return ", which could not start before " + recipe_text(build, *graph.nodes[node.after.from].job) +
          " had ended";
+}
+
+// Stretches that have the same longest recipe are one.
+std::map<NodeId, SerialStretch> by_longest_recipe(const std::vector<SerialStretch>& stretches) {
+  std::map<NodeId, SerialStretch> joined;
+  for (const SerialStretch& stretch : stretches) {
+    const NodeId longest = std::ranges::max_element(stretch.recipes, {}, [](const auto& each) { return each.second; })->first;
+    SerialStretch& sum = joined.try_emplace(longest, SerialStretch{stretch.start}).first->second;
+    sum.end = stretch.end;
+    sum.length += stretch.length;
+    sum.idle += stretch.idle;
+    for (const auto& [id, time] : stretch.recipes) sum.recipes[id] += time;
+  }
+  return joined;
 }
 
 RuleResult find_serial_stretch(const BuildProfile& build) {
   constexpr auto kMinLength = 250ms;
   constexpr int64_t kMinRecipes = 3;
   const Graph& graph = *build.graph;
-  if (build.found.contains("too-few-jobs") ||
-      std::ranges::count_if(graph.nodes, &Node::is_recipe) < kMinRecipes)
-    return {};
+  if (build.found.contains("too-few-jobs") || std::ranges::count_if(graph.nodes, &Node::is_recipe) < kMinRecipes) return {};
   RuleResult result;
   Nanos costliest{};
-  for (const SerialStretch& stretch : serial_stretches(graph)) {
-    const Nanos length = stretch.end - stretch.start;
-    if (length < kMinLength || length * 20 < build.wall) continue;
-    const auto& [longest, time] =
-        *std::ranges::max_element(stretch.recipes, {}, [](const auto& each) { return each.second; });
+  for (const auto& [longest, stretch] : by_longest_recipe(serial_stretches(graph))) {
+    if (stretch.length < kMinLength || stretch.length * 20 < build.wall) continue;
     const Node& node = graph.nodes[longest];
+    const Nanos time = stretch.recipes.at(longest);
+    const bool alone = time * 2 >= stretch.length;
     const std::string name = recipe_text(build, *node.job);
-    const std::string what =
-        time * 2 >= length
-            ? fmt::format("{} ran {} with the other cores idle, for {}", name, excerpt(node.busiest_tool),
-                          human_time(time))
-            : fmt::format("{} ran in turn for {}, and the longest was {}",
-                          counted(std::ssize(stretch.recipes), "recipe"), human_time(length), name);
-    result.contributors.add(fmt::format("from {} to {}: {}{}", human_time(stretch.start),
-                                        human_time(stretch.end), name, waiters_evidence(build, longest)),
-                            {}, stretch.idle);
-    result.ceiling += length;
+    result.contributors.add(fmt::format("between {} and {}: {}, in {}{}", human_time(stretch.start), human_time(stretch.end), name, excerpt(node.busiest_tool), waiters_evidence(build, longest)), {}, stretch.idle);
+    result.ceiling += stretch.end - stretch.start;
     if (stretch.idle <= costliest) continue;
     costliest = stretch.idle;
-    result.summary = what;
-    const bool late = node.after.from != kNoNode && node.after.kind == EdgeKind::slot && time * 2 >= length;
-    result.fix = late ? "Have it start sooner: make and ninja go mostly by the order in which prerequisites "
-                        "are listed, so list it first. Or split it."
-                      : "";
+    result.summary = alone ? fmt::format("{} ran for {} with the other cores idle", name, human_time(time))
+                           : fmt::format("{} ran one after another for {}, with the other cores idle", counted(std::ssize(stretch.recipes), "recipe"), human_time(stretch.length));
+    const bool late = node.after.from != kNoNode && node.after.kind == EdgeKind::slot;
+    result.fix = !alone ? "" : node.job->kind == JobKind::crate ? kFixForCrate : late ? kStartSooner : "";
   }
   return result;
 }

@@ -27,11 +27,14 @@ RuleResult find_slow_compile(const BuildProfile& build) {
       **std::ranges::max_element(compiles, {}, [](const Invocation* each) { return each->all.cpu; });
   const Nanos cpu = slowest.all.cpu, mean = (all - cpu) / (std::ssize(compiles) - 1);
   if (cpu < kMinCpu || cpu < mean * kTimesTheOthers || cpu * 5 < build.cpu()) return {};
+  const Job& job = slowest.recording->job(slowest.compile.job);
+  const bool crate = job.kind == JobKind::crate;
   RuleResult result{fmt::format("{} alone took {} of the CPU time, where the other compiles took {} each",
-                                excerpt(slowest.compile.name), share_of(cpu, build.cpu()), human_time(mean))};
+                                excerpt(crate ? "The crate " + job.name : slowest.compile.name), share_of(cpu, build.cpu()), human_time(mean))};
   result.add(fmt::format("{}, for {}", excerpt(slowest.compile.compiler),
-                         recipe_text(build, slowest.recording->job(slowest.compile.job))),
+                         recipe_text(build, job)),
              slowest.all);
+  if (crate) result.fix = kFixForCrate;
   return result;
 }
 

@@ -32,34 +32,31 @@ std::optional<Trial> linker_trial(const BuildProfile& build) {
                                     : std::nullopt;
 }
 
+bool is_gnu_linker(std::string_view name) { return attribute::is_linker(name) && !name.ends_with("lld") && !name.ends_with("mold") && name != "collect2"; }
+
 RuleResult find_slow_linker(const BuildProfile& build) {
-  constexpr auto kSlowLink = 100ms;
+  constexpr auto kSlowLink = 100ms, kManyLinks = 300ms;
   RuleResult result;
-  Nanos longest{};
+  Usage short_links;
+  int64_t links = 0;
+  const auto add = [&](const std::string& linker, const std::string& description, const Usage& usage) {
+    if (!is_gnu_linker(linker) || usage.runs == 0) return;
+    links += usage.runs;
+    result.tools.push_back(linker);
+    if (usage.cpu >= kSlowLink * usage.runs) return result.add(description, usage);
+    short_links += usage;
+  };
   for (const Invocation& link : build.invocations) {
-    if (link.linker.empty() || link.linker.ends_with("lld") || link.linker.ends_with("mold")) continue;
-    // Another linker would take over the short links too.
-    result.ceiling += link.linking.ceiling;
-    if (link.linking.cpu < kSlowLink || link.compile.kind == "probe") continue;
-    result.contributors.add(excerpt(link.compile.output.empty() ? link.compile.name : link.compile.output),
-                            link.linking.cpu);
-    result.tools.push_back(link.linker);
-    longest = std::max(longest, link.linking.cpu);
+    if (link.compile.kind != "probe") add(link.linker, excerpt(link.compile.output.empty() ? link.compile.name : link.compile.output), link.linking);
+    // The other linker would take over configure's links too.
+    result.ceiling += link.compile.kind == "probe" ? link.linking.ceiling : Nanos();
   }
   // A recipe may also run the linker with no compiler round it.
-  for (const auto& [name, tool] : build.tools) {
-    if (!attribute::is_linker(name) || name.ends_with("lld") || name.ends_with("mold") ||
-        tool.other_work.runs == 0)
-      continue;
-    result.ceiling += tool.other_work.ceiling;
-    if (tool.other_work.cpu < kSlowLink * tool.other_work.runs) continue;
-    result.contributors.add(excerpt(name) + ": " + runs_evidence(build, tool), tool.other_work.cpu);
-    result.tools.push_back(name);
-    longest = std::max(longest, tool.longest);
-  }
-  if (result.contributors.empty() || !ld_is_gnu(build)) return {};
-  result.summary = fmt::format("GNU's linker took {}, and {} for its longest link",
-                               human_time(result.contributors.cpu()), human_time(longest));
+  for (const auto& [name, tool] : build.tools) add(name, excerpt(name) + ": " + runs_evidence(build, tool), tool.other_work);
+  if (result.contributors.empty() && (short_links.cpu < kManyLinks || short_links.cpu * 10 < build.cpu())) return {};
+  if (!ld_is_gnu(build)) return {};
+  if (short_links.runs > 0) result.add(counted(short_links.runs, "short link"), short_links);
+  result.summary = fmt::format("GNU's linker took {} of the CPU time, in {}", share_of(result.contributors.cpu(), build.cpu()), counted(links, "link"));
   result.trial = linker_trial(build);
   return result;
 }

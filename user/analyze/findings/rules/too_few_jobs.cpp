@@ -24,10 +24,13 @@ RuleResult find_too_few_jobs(const BuildProfile& build) {
   planner.spread(graph.slots);
   const size_t best = planner.best().value_or(0);
   if (best <= graph.slots) return {};
-  // A core that the plan has little use for does no harm, and hides the moments between two recipes.
-  const size_t jobs = best < cores && planner.at(cores).fits != false ? cores : best;
-  const Nanos gain = std::chrono::floor<Nanos>(
-      std::chrono::duration<double>(planner.at(graph.slots).wall_s - planner.at(jobs).wall_s));
+  // Past the number of cores, the simulation finds small gains that it cannot vouch for.
+  constexpr double kMostOfTheGain = 0.75;
+  const auto gain_at = [&](size_t jobs) { return planner.at(graph.slots).wall_s - planner.at(jobs).wall_s; };
+  size_t jobs = cores;
+  while (jobs < best && gain_at(jobs) < kMostOfTheGain * gain_at(best)) jobs = std::min(jobs * 2, best);
+  if (planner.at(jobs).fits == false) jobs = best;
+  const Nanos gain = from_seconds(gain_at(jobs));
   if (gain < kMinGain || gain * 20 < build.wall) return {};
   const bool asked =
       std::ranges::any_of(build.builders, [](const BuilderUse& each) { return each.job->slots > 0; });
@@ -43,7 +46,7 @@ RuleResult find_too_few_jobs(const BuildProfile& build) {
     return std::ranges::count(node.edges, EdgeKind::guessed, &Edge::kind) > 0;
   });
   const Nanos path = build.without_probes(
-      std::chrono::floor<Nanos>(std::chrono::duration<double>(guessed ? 0 : planner.critical_path_s())));
+      from_seconds(guessed ? 0 : planner.critical_path_s()));
   result.ceiling = build.wall - std::max(path, build.cpu() / static_cast<int64_t>(cores));
   result.fix = fmt::format(
       "Run it with -j{}. A makefile that leaves out a prerequisite can then fail, or build something else.",

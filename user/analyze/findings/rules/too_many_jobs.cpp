@@ -21,7 +21,7 @@ RuleResult find_too_many_jobs(const BuildProfile& build) {
     return {};
   Planner planner(graph, cores, run.memory_bytes);
   planner.spread(graph.slots);
-  const size_t jobs = std::max(planner.best().value_or(cores), cores);
+  const size_t jobs = std::clamp(planner.best().value_or(cores), cores, 2 * cores);
   if (jobs * 2 > graph.slots) return {};
   const Planner::Outcome recorded = planner.at(graph.slots), fewer = planner.at(jobs);
   RuleResult result{
@@ -35,7 +35,7 @@ RuleResult find_too_many_jobs(const BuildProfile& build) {
           : "";
   const double delay = std::max(recorded.wall_s - fewer.wall_s, 0.0);
   result.contributors.add(fmt::format("delay against a simulation of -j{}{}", jobs, memory), {},
-                          std::chrono::floor<Nanos>(std::chrono::duration<double>(delay)));
+                          from_seconds(delay));
   // The simulation does not know what the jobs cost each other in the CPU's caches.
   result.ceiling = build.wall;
   result.fix = fmt::format(
