@@ -9,6 +9,7 @@ from harness import (
     MEMORY,
     by_name,
     counting_sources,
+    findings,
     ktrace,
     pick,
     record,
@@ -101,6 +102,7 @@ def test_an_oom_kill_is_named_with_its_victim_and_what_else_ran():
     assert "OOM killer ended memory" in summary and "of recipe big" in summary
     assert "also running: small" in summary
     assert [row["fits"] for row in table_of("plan", "--jobs", "2,4")["rows"]] == [False, False]
+    assert "OOM killer ended big" in findings()["memory-pressure"]["evidence"]
     assert (why("big")["oom"], why("small")["oom"]) == (True, False)
 
 

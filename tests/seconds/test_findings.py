@@ -15,7 +15,7 @@ HEADERS = "".join(
 def found(rule, *evidence):
     row = findings()[rule]
     assert row["worth_fixing"] and row["fix"], row
-    assert 0 < row["saving_max_s"] <= row["cost_s"], row
+    assert 0 < row["cost_s"] <= row["saving_max_s"], row
     assert all(words in row["evidence"] for words in evidence), row
     return row
 

@@ -85,7 +85,8 @@ TEST_CASE("a finding names its three costliest parts, the first of equals, and c
   CHECK(parts.cpu() == std::chrono::seconds(12));
 }
 
-TEST_CASE("include directories that never hit are a finding, priced with the compiler's own work") {
+TEST_CASE(
+    "include directories that never hit are a finding, whose ceiling allows for the compiler's own work") {
   std::vector<BlameSet::Place> places = {{Blame::Kind::dir, "/used", "-I", {.hits = 9}}};
   for (int index = 0; index < 5; ++index) {
     places.push_back({Blame::Kind::dir,
@@ -97,16 +98,18 @@ TEST_CASE("include directories that never hit are a finding, priced with the com
   const Finding& first = found.list.at(0);
   CHECK(first.name == "include-search");
   CHECK(first.summary == "200 misses in 6 include directories, of which 5 never hit");
-  CHECK(first.cost_s == 0.1);
-  CHECK(first.worth_fixing);
-  CHECK(found.unchecked.empty());
+  CHECK(first.cost_s == 0.05);
+  CHECK(first.saving_max_s == 0.15);
+  CHECK(first.share == 0.05);
+  CHECK_FALSE(first.worth_fixing);  // It is under 0.1 s, and under a tenth of the build.
+  CHECK(found.unmeasured.empty());
 
   places.pop_back();
   CHECK(findings_of_lookups(places).list.size() == 1);
 }
 
 TEST_CASE("a rule that a recording did not measure enough for is listed as unchecked") {
-  const std::vector<std::string> unchecked = findings_of_lookups({}, Detail::sampled).unchecked;
+  const std::vector<std::string> unchecked = findings_of_lookups({}, Detail::sampled).unmeasured;
   CHECK(std::ranges::count(unchecked, "include-search") == 1);
   CHECK(std::ranges::count(unchecked, "page-faults") == 0);
 }

@@ -141,14 +141,46 @@ TEST_CASE("each rule fires on its planted problem, alone, and is silent just bel
   }
 }
 
-TEST_CASE("every rule in the documentation has a plant") {
+TEST_CASE("the documentation has every rule, and no other") {
   const std::string page = read_file(KTRACE_SOURCE_DIR "/docs/findings.md").value();
-  std::set<std::string> documented, planted = {"lookups"};
+  std::set<std::string> documented;
   for (const std::string_view line : split(std::string_view(page).substr(page.find("## Rules")), '\n')) {
     if (line.starts_with("| `")) documented.emplace(split(line, '`').at(1));
   }
-  for (const Plant& plant : plants()) planted.insert(plant.rule);
-  CHECK(planted == documented);
+  const Findings found = analyze::findings(PlantedBuild().play());
+  std::set<std::string> rules = {"lookups"};
+  for (const auto* names : {&found.checked, &found.unmeasured}) rules.insert(names->begin(), names->end());
+  CHECK(rules == documented);
+}
+
+TEST_CASE("a finding is worth fixing from a fiftieth of the build") {
+  const auto fsync_of = [](Nanos time) {
+    PlantedBuild build;
+    const ProcessKey tool = build.recipe("generated", "tool");
+    build.call(tool, "fsync", 1, time);
+    build.work(tool, 10s - time);
+    build.exit(tool);
+    const std::vector<Finding> list = analyze::findings(build.play()).list;
+    const auto found = std::ranges::find(list, "fsync", &Finding::name);
+    return found != list.end() ? std::optional(found->worth_fixing) : std::nullopt;
+  };
+  CHECK(fsync_of(201ms) == true);
+  CHECK(fsync_of(199ms) == false);
+  CHECK_FALSE(fsync_of(99ms).has_value());
+}
+
+TEST_CASE("a script is a tool of its own, and code on the command line is its interpreter's") {
+  const auto culprit_of = [](std::string_view command) {
+    PlantedBuild build;
+    const ProcessKey tool = build.recipe("generated", command);
+    build.work(tool, 1s);
+    build.exit(tool);
+    return analyze::findings(build.play()).largest_costs.at(0).name;
+  };
+  CHECK(culprit_of("python3.11 -u tools/gen.py") == "gen.py");
+  CHECK(culprit_of("bash -eo pipefail gen.sh") == "gen.sh");
+  CHECK(culprit_of("bash -ec 'cat gen.sh'") == "bash");
+  CHECK(culprit_of("perl -ne 1 gen.c") == "perl");
 }
 
 }  // namespace ktrace

@@ -27,6 +27,7 @@ import savings
 import scale
 import startup
 import storm
+import trials
 from context import BenchContext, LimitError, own_cgroup
 from tracers import BASELINE, DETAILS, FLOOR_ARM, OTHER_PEERS, PEERS, SECOND_BASELINE
 from workloads import WORKLOADS
@@ -48,6 +49,7 @@ SECTIONS: dict[str, Callable[[BenchContext], None]] = {
     "page": page.measure,
     "noise": noise.measure,
     "savings": savings.measure,
+    "trials": trials.measure,
     "answer": answer.measure,
     "compare": baselines.compare,
     "ptrace": baselines.ptrace,
@@ -108,7 +110,7 @@ def parse_options() -> argparse.Namespace:
         help="another arm for overhead, events and startup, such as 'old=/usr/bin/ktrace -q --'",
     )
     add("--recorders", type=int, default=5, help="that watch one build at the same time, in estimates")
-    add("--rounds", type=int, default=20, help="of noise, savings and perf")
+    add("--rounds", type=int, default=20, help="of noise, savings, trials and perf")
     add("--peer-rounds", type=int, default=3, help="of ptrace")
     add(
         "--processes",

@@ -17,6 +17,7 @@ CompileSummary summary_of_compiles(const ImageSums& invocations) {
   bool estimated = false;  // The windows see few compiles, and only a piece of each.
   summary.invocations = invocations.size();
   for (size_t row = 0; row < invocations.size(); ++row) {
+    summary.probes += invocations.labels(row).name.kind == "probe" ? 1 : 0;
     if (invocations.labels(row).name.kind != "compile") continue;
     ++summary.compiles;
     const Totals& totals = invocations.totals(row);

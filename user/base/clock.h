@@ -31,7 +31,9 @@ Nanos process_cpu_now();
 Nanos cpu_of(const rusage& usage);
 
 inline double to_seconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
-inline Nanos from_seconds(double seconds) { return std::chrono::floor<Nanos>(std::chrono::duration<double>(seconds)); }
+inline Nanos from_seconds(double seconds) {
+  return std::chrono::floor<Nanos>(std::chrono::duration<double>(seconds));
+}
 
 // Formats a time as 2026-01-31T07:00:00Z.
 std::string utc_text(Nanos since_1970);

@@ -15,7 +15,8 @@ struct CompileSummary {
     int64_t stat = 0, stat_failed = 0, open = 0, open_failed = 0;
   };
 
-  size_t invocations = 0;          // Of any kind, links and probes too.
+  size_t invocations = 0;  // Of any kind, links and probes too.
+  int64_t probes = 0;
   int64_t compiles = 0;            // Those that compiled a source.
   std::optional<Lookups> medians;  // Over those, if lookups were counted.
 };

@@ -76,6 +76,8 @@ std::string lookups_line(const Overview& overview) {
 
 // Empty if nothing was compiled.
 std::string compiles_line(const CompileSummary& summary) {
+  if (const auto runs = static_cast<int64_t>(summary.invocations); summary.probes > 2 * summary.compiles + 2)
+    return fmt::format("{}, {} of them probes", counted(runs, "compiler run"), human_count(summary.probes));
   if (!summary.medians) return summary.compiles == 0 ? "" : human_count(summary.compiles);
   const CompileSummary::Lookups& median = *summary.medians;
   return fmt::format("{}, each with a median of {} stat ({} failed), {} open ({} failed)",

@@ -19,7 +19,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kFewestRounds = 3, kMostRounds = 100;
+constexpr int kFewestRounds = 5, kMostRounds = 100;
 constexpr auto kShortestBudget = 5min;
 constexpr int kRoundsInBudget = 10;
 

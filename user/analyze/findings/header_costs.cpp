@@ -118,7 +118,8 @@ class HeaderGroups {
         group.emplace(is_system_file(name, graph_.recording->run().cwd), -each.bytes, name);
     }
     std::vector<std::string> names;
-    for (auto each = group.begin(); each != group.end() && names.size() < kMostNamed; ++each) names.emplace_back(std::get<2>(*each));
+    for (auto each = group.begin(); each != group.end() && names.size() < kMostNamed; ++each)
+      names.emplace_back(std::get<2>(*each));
     return names;
   }
 

@@ -57,7 +57,8 @@ inline constexpr int kSearchCeiling = 3;
 inline constexpr std::chrono::milliseconds kMaxRecipeOverhead{5};
 
 inline constexpr const char* kFixForCrate =
-    "If the crate is a dependency, turn off the features that are not used (cargo tree -e features lists them), keep "
+    "If the crate is a dependency, turn off the features that are not used (cargo tree -e features lists "
+    "them), keep "
     "target/ between builds, or choose a lighter crate. If it is your own, split it.";
 
 struct Rule {

@@ -54,7 +54,8 @@ RuleResult find_always_rebuilt(const BuildProfile& build) {
   }
   if (result.contributors.empty()) return {};
   for (const BuilderUse& builder : build.builders) result.ceiling += builder.counters.time(Counter::run_ns);
-  result.summary = "Work is redone whether or not its inputs have changed: " + result.contributors.costliest();
+  result.summary =
+      "Work is redone whether or not its inputs have changed: " + result.contributors.costliest();
   return result;
 }
 

@@ -45,8 +45,10 @@ void add_repeats(RuleResult& result, const std::string& source,
       all += compile->all;
       if (compile->all.cpu < cheapest.cpu) cheapest = compile->all;
     }
-    result.contributors.add(fmt::format("{}: {} times, as {} and {}", excerpt(base_name(source)), alike.size(), excerpt(alike.begin()->second->compile.output),
-                                        excerpt(alike.rbegin()->second->compile.output)), all.cpu - all.cpu / std::ssize(alike));
+    result.contributors.add(fmt::format("{}: {} times, as {} and {}", excerpt(base_name(source)),
+                                        alike.size(), excerpt(alike.begin()->second->compile.output),
+                                        excerpt(alike.rbegin()->second->compile.output)),
+                            all.cpu - all.cpu / std::ssize(alike));
     // Each also has a recipe round it.
     result.ceiling += all.ceiling - cheapest.cpu + kMaxRecipeOverhead * std::ssize(alike);
     ++sources;

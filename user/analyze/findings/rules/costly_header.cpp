@@ -30,9 +30,15 @@ RuleResult find_costly_header(const BuildProfile& build) {
   const auto worst = std::ranges::max_element(headers, {}, repeated);
   if (worst == headers.end() || repeated(*worst) * 3 < build.cpu()) return {};
   std::vector<std::string> names;
-  for (const std::string& path : worst->largest) names.push_back(excerpt(path_below(build.graph->recording->run().cwd, path)));
-  RuleResult result{fmt::format("{} compiles each parse the same {} of headers, such as {}", human_count(worst->readers), human_bytes(worst->bytes), base_name(names.at(0)))};
-  result.contributors.add(fmt::format("{}, among them {}, at an estimated {} a compile", counted(worst->files, "header"), join(names, ", "), human_time(worst->each)), repeated(*worst));
+  for (const std::string& path : worst->largest)
+    names.push_back(excerpt(path_below(build.graph->recording->run().cwd, path)));
+  RuleResult result{fmt::format("{} compiles each parse the same {} of headers, such as {}",
+                                human_count(worst->readers), human_bytes(worst->bytes),
+                                base_name(names.at(0)))};
+  result.contributors.add(
+      fmt::format("{}, among them {}, at an estimated {} a compile", counted(worst->files, "header"),
+                  join(names, ", "), human_time(worst->each)),
+      repeated(*worst));
   result.ceiling = worst->ceiling;
   return result;
 }

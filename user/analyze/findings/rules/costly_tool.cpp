@@ -22,7 +22,11 @@ RuleResult find_costly_tool(const BuildProfile& build) {
     result.add(excerpt(name) + ": " + runs_evidence(build, tool), tool.other_work);
     if (cpu <= costliest) continue;
     costliest = cpu;
-    result.fix = name == program_of(build) ? fmt::format("{} starts {}, which does the building. Where nothing else of it is needed, run that directly.", excerpt(name), excerpt(build.builders[0].job->builder)) : "";
+    result.fix = name == program_of(build) ? fmt::format(
+                                                 "{} starts {}, which does the building. Where nothing else "
+                                                 "of it is needed, run that directly.",
+                                                 excerpt(name), excerpt(build.builders[0].job->builder))
+                                           : "";
     result.summary = fmt::format("{} took {} of the CPU time, outside any compiler that ktrace knows",
                                  excerpt(name), share_of(cpu, build.cpu()));
   }

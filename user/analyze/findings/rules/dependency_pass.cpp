@@ -28,7 +28,9 @@ RuleResult find_dependency_pass(const BuildProfile& build) {
           return compiled.contains(absolute_path(each.cwd, source));
         }))
       continue;
-    result.add(excerpt(sources[0]) + (sources.size() > 1 ? " and " + counted(std::ssize(sources) - 1, "other source") : ""), each.all);
+    result.add(excerpt(sources[0]) +
+                   (sources.size() > 1 ? " and " + counted(std::ssize(sources) - 1, "other source") : ""),
+               each.all);
     result.ceiling += kMaxRecipeOverhead;
     runs += std::ssize(sources);
   }

@@ -19,7 +19,7 @@ RuleResult find_page_faults(const BuildProfile& build) {
     const Nanos time = tool.totals.time(Counter::fault_ns);
     const int64_t faults =
         tool.totals.count(Counter::minor_faults) + tool.totals.count(Counter::major_faults);
-    const int64_t runs = std::max<int64_t>(tool.totals.execs, 1);
+    const int64_t runs = std::max(tool.runs(), tool.totals.processes);
     if (time == Nanos() || time * 3 < own_cpu(tool.totals.counters)) continue;
     // A compiler that starts up for a small file can spend a third of its time so, and do no wrong.
     const int64_t many = time * 2 >= own_cpu(tool.totals.counters) ? kManyFaults : 4 * kManyFaults;

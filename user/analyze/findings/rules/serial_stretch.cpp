@@ -15,7 +15,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char* kStartSooner = "Have it start sooner: make and ninja go mostly by the order in which prerequisites are listed, so list it first. Or split it.";
+constexpr const char* kStartSooner =
+    "Have it start sooner: make and ninja go mostly by the order in which prerequisites are listed, so list "
+    "it first. Or split it.";
 
 // A time in which at most half of the cores had a recipe to run.
 struct SerialStretch {
@@ -95,7 +97,8 @@ std::string waiters_evidence(const BuildProfile& build, NodeId awaited) {
 std::map<NodeId, SerialStretch> by_longest_recipe(const std::vector<SerialStretch>& stretches) {
   std::map<NodeId, SerialStretch> joined;
   for (const SerialStretch& stretch : stretches) {
-    const NodeId longest = std::ranges::max_element(stretch.recipes, {}, [](const auto& each) { return each.second; })->first;
+    const NodeId longest =
+        std::ranges::max_element(stretch.recipes, {}, [](const auto& each) { return each.second; })->first;
     SerialStretch& sum = joined.try_emplace(longest, SerialStretch{stretch.start}).first->second;
     sum.end = stretch.end;
     sum.length += stretch.length;
@@ -109,7 +112,9 @@ RuleResult find_serial_stretch(const BuildProfile& build) {
   constexpr auto kMinLength = 250ms;
   constexpr int64_t kMinRecipes = 3;
   const Graph& graph = *build.graph;
-  if (build.found.contains("too-few-jobs") || std::ranges::count_if(graph.nodes, &Node::is_recipe) < kMinRecipes) return {};
+  if (build.found.contains("too-few-jobs") ||
+      std::ranges::count_if(graph.nodes, &Node::is_recipe) < kMinRecipes)
+    return {};
   RuleResult result;
   Nanos costliest{};
   for (const auto& [longest, stretch] : by_longest_recipe(serial_stretches(graph))) {
@@ -118,12 +123,17 @@ RuleResult find_serial_stretch(const BuildProfile& build) {
     const Nanos time = stretch.recipes.at(longest);
     const bool alone = time * 2 >= stretch.length;
     const std::string name = recipe_text(build, *node.job);
-    result.contributors.add(fmt::format("between {} and {}: {}, in {}{}", human_time(stretch.start), human_time(stretch.end), name, excerpt(node.busiest_tool), waiters_evidence(build, longest)), {}, stretch.idle);
+    result.contributors.add(
+        fmt::format("between {} and {}: {}, in {}{}", human_time(stretch.start), human_time(stretch.end),
+                    name, excerpt(node.busiest_tool), waiters_evidence(build, longest)),
+        {}, stretch.idle);
     result.ceiling += stretch.end - stretch.start;
     if (stretch.idle <= costliest) continue;
     costliest = stretch.idle;
-    result.summary = alone ? fmt::format("{} ran for {} with the other cores idle", name, human_time(time))
-                           : fmt::format("{} ran one after another for {}, with the other cores idle", counted(std::ssize(stretch.recipes), "recipe"), human_time(stretch.length));
+    result.summary =
+        alone ? fmt::format("{} ran for {} with the other cores idle", name, human_time(time))
+              : fmt::format("{} ran one after another for {}, with the other cores idle",
+                            counted(std::ssize(stretch.recipes), "recipe"), human_time(stretch.length));
     const bool late = node.after.from != kNoNode && node.after.kind == EdgeKind::slot;
     result.fix = !alone ? "" : node.job->kind == JobKind::crate ? kFixForCrate : late ? kStartSooner : "";
   }

@@ -13,26 +13,24 @@ using namespace std::chrono_literals;
 
 RuleResult find_slow_compile(const BuildProfile& build) {
   constexpr size_t kMinCompiles = 5;
-  constexpr int64_t kTimesTheOthers = 10;
+  constexpr int64_t kTimesTheNext = 3;
   constexpr auto kMinCpu = 1s;
   std::vector<const Invocation*> compiles;
-  Nanos all{};
   for (const Invocation& each : build.invocations) {
-    if (each.compile.kind != "compile") continue;
-    compiles.push_back(&each);
-    all += each.all.cpu;
+    if (each.compile.kind == "compile") compiles.push_back(&each);
   }
   if (compiles.size() < kMinCompiles) return {};
-  const Invocation& slowest =
-      **std::ranges::max_element(compiles, {}, [](const Invocation* each) { return each->all.cpu; });
-  const Nanos cpu = slowest.all.cpu, mean = (all - cpu) / (std::ssize(compiles) - 1);
-  if (cpu < kMinCpu || cpu < mean * kTimesTheOthers || cpu * 5 < build.cpu()) return {};
+  std::ranges::partial_sort(compiles, compiles.begin() + 2, std::greater(),
+                            [](const Invocation* each) { return each->all.cpu; });
+  const Invocation& slowest = *compiles[0];
+  const Nanos cpu = slowest.all.cpu, next = compiles[1]->all.cpu;
+  if (cpu < kMinCpu || cpu < next * kTimesTheNext || cpu * 5 < build.cpu()) return {};
   const Job& job = slowest.recording->job(slowest.compile.job);
   const bool crate = job.kind == JobKind::crate;
-  RuleResult result{fmt::format("{} alone took {} of the CPU time, where the other compiles took {} each",
-                                excerpt(crate ? "The crate " + job.name : slowest.compile.name), share_of(cpu, build.cpu()), human_time(mean))};
-  result.add(fmt::format("{}, for {}", excerpt(slowest.compile.compiler),
-                         recipe_text(build, job)),
+  RuleResult result{fmt::format("{} alone took {} of the CPU time, and no other compile over {}",
+                                excerpt(crate ? "The crate " + job.name : slowest.compile.name),
+                                share_of(cpu, build.cpu()), human_time(next))};
+  result.add(fmt::format("{}, for {}", excerpt(slowest.compile.compiler), recipe_text(build, job)),
              slowest.all);
   if (crate) result.fix = kFixForCrate;
   return result;

@@ -32,7 +32,10 @@ std::optional<Trial> linker_trial(const BuildProfile& build) {
                                     : std::nullopt;
 }
 
-bool is_gnu_linker(std::string_view name) { return attribute::is_linker(name) && !name.ends_with("lld") && !name.ends_with("mold") && name != "collect2"; }
+bool is_gnu_linker(std::string_view name) {
+  return attribute::is_linker(name) && !name.ends_with("lld") && !name.ends_with("mold") &&
+         name != "collect2";
+}
 
 RuleResult find_slow_linker(const BuildProfile& build) {
   constexpr auto kSlowLink = 100ms, kManyLinks = 300ms;
@@ -47,16 +50,21 @@ RuleResult find_slow_linker(const BuildProfile& build) {
     short_links += usage;
   };
   for (const Invocation& link : build.invocations) {
-    if (link.compile.kind != "probe") add(link.linker, excerpt(link.compile.output.empty() ? link.compile.name : link.compile.output), link.linking);
+    if (link.compile.kind != "probe")
+      add(link.linker, excerpt(link.compile.output.empty() ? link.compile.name : link.compile.output),
+          link.linking);
     // The other linker would take over configure's links too.
     result.ceiling += link.compile.kind == "probe" ? link.linking.ceiling : Nanos();
   }
   // A recipe may also run the linker with no compiler round it.
-  for (const auto& [name, tool] : build.tools) add(name, excerpt(name) + ": " + runs_evidence(build, tool), tool.other_work);
-  if (result.contributors.empty() && (short_links.cpu < kManyLinks || short_links.cpu * 10 < build.cpu())) return {};
+  for (const auto& [name, tool] : build.tools)
+    add(name, excerpt(name) + ": " + runs_evidence(build, tool), tool.other_work);
+  if (result.contributors.empty() && (short_links.cpu < kManyLinks || short_links.cpu * 10 < build.cpu()))
+    return {};
   if (!ld_is_gnu(build)) return {};
   if (short_links.runs > 0) result.add(counted(short_links.runs, "short link"), short_links);
-  result.summary = fmt::format("GNU's linker took {} of the CPU time, in {}", share_of(result.contributors.cpu(), build.cpu()), counted(links, "link"));
+  result.summary = fmt::format("GNU's linker took {} of the CPU time, in {}",
+                               share_of(result.contributors.cpu(), build.cpu()), counted(links, "link"));
   result.trial = linker_trial(build);
   return result;
 }

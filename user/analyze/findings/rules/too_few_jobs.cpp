@@ -45,8 +45,7 @@ RuleResult find_too_few_jobs(const BuildProfile& build) {
   const bool guessed = std::ranges::any_of(graph.nodes, [](const Node& node) {
     return std::ranges::count(node.edges, EdgeKind::guessed, &Edge::kind) > 0;
   });
-  const Nanos path = build.without_probes(
-      from_seconds(guessed ? 0 : planner.critical_path_s()));
+  const Nanos path = build.without_probes(from_seconds(guessed ? 0 : planner.critical_path_s()));
   result.ceiling = build.wall - std::max(path, build.cpu() / static_cast<int64_t>(cores));
   result.fix = fmt::format(
       "Run it with -j{}. A makefile that leaves out a prerequisite can then fail, or build something else.",

@@ -6,6 +6,7 @@
 #include "analyze/findings/concurrency.h"
 #include "analyze/findings/rule.h"
 #include "analyze/findings/tool_evidence.h"
+#include "analyze/findings/trials.h"
 #include "base/units.h"
 
 namespace ktrace::analyze {
@@ -39,7 +40,10 @@ RuleResult find_waiting(const BuildProfile& build) {
     const Nanos sleep = sleep_of(node);
     const bool known = (build.found.contains("fsync") && wait.call->name.find("sync") != std::string::npos) ||
                        (build.found.contains("slow-filesystem") && wait.call->cause == Cause::lookup);
-    if (known || sleep * 3 < node.end - node.start) continue;
+    // That the command itself slept is no news.
+    if (known || (id == kRoot && wait.tool == program_of(build) && wait.call->name.ends_with("sleep")) ||
+        sleep * 3 < node.end - node.start)
+      continue;
     Waits& waits = by_call[{wait.tool, wait.call->name}];
     const Nanos cost =
         std::chrono::floor<Nanos>(share * (to_seconds(sleep) / to_seconds(node.end - node.start)));
