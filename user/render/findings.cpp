@@ -10,6 +10,8 @@
 namespace ktrace::render {
 namespace {
 
+constexpr double kLeastShareShown = 0.01;
+
 Table largest_costs_table(const std::vector<LargeCost>& costs) {
   static constexpr auto kCostColumns =
       std::to_array<Column>({{.key = "clock", .brief = true, .heading = "of"},
@@ -55,6 +57,10 @@ Table findings_table(const Findings& findings, bool sudo) {
   }
   meta.extras = {{"checked", findings.checked}, {"unchecked", unchecked}};
   Table table = table_in_order("findings", std::move(meta), kFindingColumns, std::move(rows));
+  for (size_t index = 0; index < findings.list.size(); ++index) {
+    const Finding& finding = findings.list[index];
+    if (finding.share >= kLeastShareShown || finding.fix.empty() || finding.clock == Clock::wall) table.notable = index + 1;
+  }
   table.annexes = {largest_costs_table(findings.largest_costs)};
   if (std::ranges::none_of(findings.list, &Finding::worth_fixing) && !findings.checked.empty())
     table.legend = "These rules found nothing worth fixing: " + join(findings.checked, ", ") + ".";

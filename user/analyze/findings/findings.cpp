@@ -11,8 +11,6 @@
 namespace ktrace::analyze {
 namespace {
 
-constexpr double kLeastShareListed = 0.01;
-
 bool has_measured(const Run& run, Needs needs) {
   const Measures& measured = run.measured;
   switch (needs) {
@@ -107,9 +105,7 @@ Findings findings(const store::Recordings& recordings, GraphCache* graphs) {
     if (lacks_graph || !can_try) continue;
     const RuleResult result = rule.find(build);
     if (result.contributors.empty()) continue;
-    Finding finding = priced(rule, result, build);
-    if (finding.share < kLeastShareListed && rule.clock == Clock::cpu) continue;
-    if (!found.list.emplace_back(std::move(finding)).worth_fixing) continue;
+    if (!found.list.emplace_back(priced(rule, result, build)).worth_fixing) continue;
     build.found.emplace(rule.name);
     build.explained.insert(result.tools.begin(), result.tools.end());
   }
