@@ -8,12 +8,6 @@
 #include "paths.h"
 #include "sent_ids.h"
 
-static __always_inline bool has_room_for_files(void) {
-  if (has_room_for_lookups()) return true;
-  count_loss(KT_LOSS_LOOKUP);
-  return false;
-}
-
 // Makes sure that the loader knows the `struct file` at this address, and leaves its id in the scratch event.
 // Returns 0 if it is left out.
 VERIFIED_ONCE announce_file(struct kt_task* state, struct scratch* scratch, __u64 address, __u32 use) {

@@ -80,10 +80,7 @@ VERIFIED_ONCE send_prerequisites(struct kt_task* state, __u32 since_make_4_4) {
   __u64 file[FILE_WORDS];
   if (!state || !walk || bpf_probe_read_user(file, sizeof file, (const void*)state->target) != 0) return 0;
   walk->from = state->usage.thread << 32 | state->usage.sequence;
-  if (!has_room_for_lookups()) {
-    count_loss(KT_LOSS_LOOKUP);
-    return 0;
-  }
+  if (!has_room_for_files()) return 0;
   if (!is_first_visit(walk, state->target)) return 0;  // A later line of the recipe.
   begin_event(&walk->event, KT_RECORD_PREREQUISITES, state);
   walk->length = walk->depth = 0;

@@ -23,10 +23,7 @@ VERIFIED_ONCE announce_step(struct kt_task* state, struct scratch* scratch) {
   const __u64 mark = mark_of(event->step.id);
   if (!bucket) return 0;
   if (was_sent(bucket, mark)) return 1;
-  if (!has_room_for_lookups()) {
-    count_loss(KT_LOSS_LOOKUP);
-    return 0;
-  }
+  if (!has_room_for_files()) return 0;
   begin_event_at(event, KT_RECORD_STEP, state, 0);
   if (!send_event(event,
                   event->step.kind == KT_STEP_IN_DIRECTORY ? scratch->directory_bytes : scratch->length))

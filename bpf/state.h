@@ -107,6 +107,13 @@ static __always_inline bool send(struct kt_header* record, __u64 bytes, bool urg
 // Half the ring is kept for the records that counts and names depend on.
 static __always_inline bool has_room_for_lookups(void) { return unread_bytes() <= settings.ring_bytes / 2; }
 
+// The same, for a record whose loss is counted here.
+static __always_inline bool has_room_for_files(void) {
+  if (has_room_for_lookups()) return true;
+  count_loss(KT_LOSS_LOOKUP);
+  return false;
+}
+
 static __always_inline void begin_event_at(struct kt_event* event, enum kt_record_type type,
                                            const struct kt_task* state, __u64 time_ns) {
   event->header = state->usage.header;

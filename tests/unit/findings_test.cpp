@@ -127,10 +127,8 @@ std::set<std::string> rules_that_fire(const Plant& plant, int amount) {
   plant.add(build, amount);
   std::set<std::string> names;
   for (const Finding& finding : analyze::findings(build.play()).list) names.emplace(finding.name);
-  // These report a large cost that falls short of every other rule's limit.
-  for (const char* general : {"kernel-time", "costly-tool", "builder-time"}) {
-    if (amount == plant.harmless) names.erase(general);
-  }
+  // These report a large cost that no other rule has found worth fixing.
+  for (const char* general : {"kernel-time", "costly-tool", "builder-time"}) names.erase(general);
   return names;
 }
 

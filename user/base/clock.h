@@ -23,6 +23,12 @@ inline Nanos monotonic_now() {
 // Wall-clock time since 1970.
 inline Nanos calendar_now() { return std::chrono::system_clock::now().time_since_epoch(); }
 
+// A file's timestamp, which can be so far off that it wraps.
+Nanos since_1970(const auto& time) {
+  return Nanos(static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 +
+                                    static_cast<uint64_t>(time.tv_nsec)));
+}
+
 // CPU time used so far. `thread` is the id of a thread of this process, or 0 for the caller.
 Nanos thread_cpu_now(int thread = 0);
 Nanos process_cpu_now();

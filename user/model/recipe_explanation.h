@@ -51,7 +51,7 @@ struct RecipeExplanation {
     std::string file;  // For `observed`.
   };
 
-  std::string name, dir, package, builder;
+  std::string name, dir, package;
   std::vector<Link> causes{};  // From this recipe back to the first. Empty if files were not recorded.
   std::string trigger{};       // The first cause, as `--by trigger` names it.
   bool guessed = false;

@@ -97,9 +97,9 @@ struct Table {
   std::vector<Column> columns;
   size_t size = 0;
   // Rows are made on demand: a table of a million processes is mostly asked for its first twenty.
-  std::function<Row(size_t)> row;
+  std::function<Row(size_t)> row{};
   // The sum of the rows from the given one on, at least in the brief columns. Empty where rows do not add up.
-  std::function<Row(size_t)> sum_from;
+  std::function<Row(size_t)> sum_from{};
   // If there are sections, they hold all the rows in turn.
   std::vector<Section> sections{};
   Legend legend{};

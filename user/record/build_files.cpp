@@ -31,7 +31,7 @@ std::optional<attribute::FilePiece> read_build_file(const attribute::Viewpoint& 
   }
   struct stat status {};
   if (!found || fstat(found.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  const Nanos modified = std::chrono::seconds(status.st_mtim.tv_sec) + Nanos(status.st_mtim.tv_nsec);
+  const Nanos modified = since_1970(status.st_mtim);
   attribute::FilePiece piece{"", status.st_ino, static_cast<size_t>(status.st_size), modified.count(),
                              status.st_uid};
   if (from >= piece.size || limit == 0) return piece;
@@ -49,7 +49,7 @@ std::optional<std::string> read_response_file(const std::string& path, Nanos exe
   auto text = file ? read_all(file, kLargestResponseFile) : std::nullopt;
   struct stat status {};
   if (!text || fstat(file.get(), &status) != 0) return std::nullopt;
-  const Nanos changed = std::chrono::seconds(status.st_ctim.tv_sec) + Nanos(status.st_ctim.tv_nsec);
+  const Nanos changed = since_1970(status.st_ctim);
   const Nanos age = calendar_now() - changed;
   return age >= monotonic_now() - executed ? text : std::nullopt;
 }

@@ -57,8 +57,7 @@ class Explainer {
     const Node& node = graph_.nodes[id];
     const Within& within = within_[id];
     const Node& busiest = graph_.nodes[within.busiest];
-    RecipeExplanation about{node.job->name, node.job->dir, graph_.recording->package(node.package).name,
-                            node.job->builder};
+    RecipeExplanation about{node.job->name, node.job->dir, graph_.recording->package(node.package).name};
     about.start = node.start;
     about.wall = node.end - node.start;
     about.cpu = within.cpu;

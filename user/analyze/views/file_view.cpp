@@ -63,10 +63,7 @@ Table by_file(const ViewInput& input) {
                {.key = "size_bytes", .unit = Unit::bytes, .brief = true, .heading = "size"},
                {"writer", Unit::text, true},
                {"executed", Unit::id},
-               {"system", Unit::id}},
-              0,
-              {},
-              {}};
+               {"system", Unit::id}}};
   warn_unless_measured(input.recordings, Measure::files, table.meta);
   struct Entry {
     std::string_view path;

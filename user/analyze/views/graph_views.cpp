@@ -33,10 +33,7 @@ Table by_trigger(const ViewInput& input) {
        {"recipes", Unit::count, true},
        {"cpu_s", Unit::seconds, true},
        {.key = "guessed_recipes", .unit = Unit::count, .brief = true, .heading = "guessed", .usual = "0"},
-       {.key = "first_recipe", .brief = true, .heading = "first recipe"}},
-      0,
-      {},
-      {}};
+       {.key = "first_recipe", .brief = true, .heading = "first recipe"}}};
   const bool measured = warn_unless_measured(input.recordings, Measure::files, table.meta);
   std::map<std::string, TriggerSums> sums;
   for (const auto& recording : input.recordings) {
@@ -81,10 +78,7 @@ Table by_longest_path(const ViewInput& input) {
                {.key = "recorded", .brief = input.recordings.size() > 1},
                {"start_s", Unit::moment, true},
                {"path_s", Unit::seconds, true},
-               {"edge", Unit::text, true}},
-              0,
-              {},
-              {}};
+               {"edge", Unit::text, true}}};
   warn_unless_measured(input.recordings, Measure::job_tree, table.meta);
   std::vector<Row> rows;
   std::pair<double, std::string> longest;

@@ -13,10 +13,7 @@ Table by_mapping(const ViewInput& input) {
                {"tool", Unit::text, true},
                {"faults", Unit::count, true},
                {"fault_s", Unit::seconds, true},
-               {"samples", Unit::count}},
-              0,
-              {},
-              {}};
+               {"samples", Unit::count}}};
   warn_unless_measured(input.recordings, Measure::mappings, table.meta);
   for (const auto& recording : input.recordings) {
     if (recording->run().measured.has(Measure::mappings) && recording->is_cut())

@@ -12,11 +12,6 @@
 namespace ktrace::capture {
 namespace {
 
-Nanos since_1970(const auto& time) {
-  return Nanos(static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 +
-                                    static_cast<uint64_t>(time.tv_nsec)));
-}
-
 template <typename Status>
 std::optional<Status> read_status(const Tracee& tracee, size_t argument) {
   Status status{};

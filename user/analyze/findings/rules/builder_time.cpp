@@ -10,6 +10,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr auto kMaxPerCheck = 15us;
+
 // ktrace sees what a builder reads and checks, but not what it computes. What those two cannot explain is
 // that.
 struct Activity {
@@ -19,7 +21,6 @@ struct Activity {
 
 Activity activity_of(const Job& job, const Counters& counters) {
   constexpr auto kMaxPerByte = 100ns;
-  constexpr auto kMaxPerCheck = 15us;
   const Nanos half = own_cpu(counters) / 2;
   const int64_t bytes = counters[Counter::read_bytes].value_or(0),
                 checks = counters[Counter::stat].value_or(0);
@@ -51,6 +52,7 @@ Activity activity_of(const Job& job, const Counters& counters) {
 
 RuleResult find_builder_time(const BuildProfile& build) {
   constexpr auto kUsualPerJob = 1ms;
+  constexpr auto kUsualChecking = 500ms;
   constexpr auto kMinCpu = 30ms;
   struct Sum {
     const Job* job = nullptr;
@@ -68,7 +70,8 @@ RuleResult find_builder_time(const BuildProfile& build) {
   RuleResult result;
   Nanos costliest{};
   for (const auto& [name, sum] : by_builder) {
-    const Nanos cpu = own_cpu(sum.counters), unusual = cpu - kUsualPerJob * sum.jobs;
+    const Nanos cpu = own_cpu(sum.counters), checking = kMaxPerCheck * sum.counters[Counter::stat].value_or(0);
+    const Nanos unusual = cpu - kUsualPerJob * sum.jobs - std::min<Nanos>(checking, kUsualChecking);
     if (unusual < kMinCpu || unusual * 2 < cpu || cpu * 20 < build.cpu()) continue;
     if (sum.job->kind == JobKind::make && build.found.contains("make-implicit-rules")) continue;
     const Activity activity = activity_of(*sum.job, sum.counters);

@@ -108,6 +108,18 @@ std::map<NodeId, SerialStretch> by_longest_recipe(const std::vector<SerialStretc
   return joined;
 }
 
+// Some recipe must be the last. Another order helps only if those that took its slot were much shorter.
+bool is_straggler(const Graph& graph, const Node& last) {
+  Nanos others{};
+  int64_t count = 0;
+  for (const Node& node : graph.nodes) {
+    if (!node.is_recipe() || !node.children.empty() || node.start >= last.start) continue;
+    others += node.end - node.start - node.queue;
+    ++count;
+  }
+  return (last.end - last.start - last.queue) * count >= others * 2;
+}
+
 RuleResult find_serial_stretch(const BuildProfile& build) {
   constexpr auto kMinLength = 250ms;
   constexpr int64_t kMinRecipes = 3;
@@ -122,6 +134,8 @@ RuleResult find_serial_stretch(const BuildProfile& build) {
     const Node& node = graph.nodes[longest];
     const Nanos time = stretch.recipes.at(longest);
     const bool alone = time * 2 >= stretch.length;
+    const bool late = node.after.from != kNoNode && node.after.kind == EdgeKind::slot;
+    if (late && alone && !is_straggler(graph, node)) continue;
     const std::string name = recipe_text(build, *node.job);
     result.contributors.add(
         fmt::format("between {} and {}: {}, in {}{}", human_time(stretch.start), human_time(stretch.end),
@@ -134,7 +148,6 @@ RuleResult find_serial_stretch(const BuildProfile& build) {
         alone ? fmt::format("{} ran for {} with the other cores idle", name, human_time(time))
               : fmt::format("{} ran one after another for {}, with the other cores idle",
                             counted(std::ssize(stretch.recipes), "recipe"), human_time(stretch.length));
-    const bool late = node.after.from != kNoNode && node.after.kind == EdgeKind::slot;
     result.fix = !alone ? "" : node.job->kind == JobKind::crate ? kFixForCrate : late ? kStartSooner : "";
   }
   return result;
