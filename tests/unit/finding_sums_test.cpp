@@ -29,7 +29,8 @@ Findings findings_of_lookups(std::vector<BlameSet::Place> places, Detail detail 
   image.compile = 1;
   image.end = stored.run.wall;
   image.counters.add(Counter::run_ns, stored.run.wall.count());
-  stored.facts = {image, Compile{1, 0, "a.c", "compile", "a.o", "cc"}, BlameSet{1, 0, 0, "cc1", std::move(places), true}};
+  stored.facts = {image, Compile{1, 0, "a.c", "compile", "a.o", "cc"},
+                  BlameSet{1, 0, 0, "cc1", std::move(places), true}};
   const TemporaryFolder folder;
   const std::string path = folder.file("build.db", "");
   stored.write(path);

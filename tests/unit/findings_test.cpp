@@ -163,7 +163,8 @@ TEST_CASE("a finding is worth fixing from a fiftieth of the build") {
     build.work(tool, 10s - time);
     build.exit(tool);
     const std::vector<Finding> list = analyze::findings(build.play()).list;
-    return std::ranges::any_of(list, [](const Finding& each) { return each.name == "fsync" && each.worth_fixing; });
+    return std::ranges::any_of(list,
+                               [](const Finding& each) { return each.name == "fsync" && each.worth_fixing; });
   };
   CHECK(fsync_of(201ms));
   CHECK_FALSE(fsync_of(199ms));

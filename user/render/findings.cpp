@@ -59,7 +59,8 @@ Table findings_table(const Findings& findings, bool sudo) {
   Table table = table_in_order("findings", std::move(meta), kFindingColumns, std::move(rows));
   for (size_t index = 0; index < findings.list.size(); ++index) {
     const Finding& finding = findings.list[index];
-    if (finding.share >= kLeastShareShown || finding.fix.empty() || finding.clock == Clock::wall) table.notable = index + 1;
+    if (finding.share >= kLeastShareShown || finding.fix.empty() || finding.clock == Clock::wall)
+      table.notable = index + 1;
   }
   table.annexes = {largest_costs_table(findings.largest_costs)};
   if (std::ranges::none_of(findings.list, &Finding::worth_fixing) && !findings.checked.empty())

@@ -70,7 +70,8 @@ RuleResult find_builder_time(const BuildProfile& build) {
   RuleResult result;
   Nanos costliest{};
   for (const auto& [name, sum] : by_builder) {
-    const Nanos cpu = own_cpu(sum.counters), checking = kMaxPerCheck * sum.counters[Counter::stat].value_or(0);
+    const Nanos cpu = own_cpu(sum.counters),
+                checking = kMaxPerCheck * sum.counters[Counter::stat].value_or(0);
     const Nanos unusual = cpu - kUsualPerJob * sum.jobs - std::min<Nanos>(checking, kUsualChecking);
     if (unusual < kMinCpu || unusual * 2 < cpu || cpu * 20 < build.cpu()) continue;
     if (sum.job->kind == JobKind::make && build.found.contains("make-implicit-rules")) continue;
