@@ -92,7 +92,8 @@ def test_a_loop_between_fork_and_exec_is_the_parent_s():
     child = f'if (fork()) wait(0); else {{ {loop} execl("/bin/true", "true", NULL); }}'
     write_files(
         {
-            "r.c": f"#include <sys/wait.h>\n#include <unistd.h>\nint main() {{ for (int n = 0; n < 10; n++) {child} }}"
+            "r.c": f"#include <sys/wait.h>\n#include <unistd.h>\n"
+            f"int main() {{ for (int n = 0; n < 10; n++) {child} }}"
         }
     )
     run("cc", "r.c", "-o", "runner", check=True)

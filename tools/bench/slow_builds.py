@@ -79,7 +79,8 @@ def large_fork() -> SlowBuild:
         "int main(int count, char** words) {\n"
         "  char* heap = mmap(0, 200 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);\n"
         "  madvise(heap, 200 << 20, MADV_NOHUGEPAGE); memset(heap, 1, 200 << 20);\n"
-        '  for (int i = 0; i < 40; i++) if (count > 1 ? vfork() : fork()) wait(0); else execl("/bin/true", "true", NULL);\n'
+        "  for (int i = 0; i < 40; i++)\n"
+        '    if (count > 1 ? vfork() : fork()) wait(0); else execl("/bin/true", "true", NULL);\n'
         "}\n"
     )
     shell("cc -O b.c -o builder")
@@ -164,7 +165,8 @@ def slow_linker() -> SlowBuild:
 
 def library_load() -> SlowBuild:
     Path("tables.c").write_text(
-        "static int x; int* table[1 << 19] = {[0 ...(1 << 19) - 1] = &x};\nint* entry(int i) { return table[i]; }\n"
+        "static int x; int* table[1 << 19] = {[0 ...(1 << 19) - 1] = &x};\n"
+        "int* entry(int i) { return table[i]; }\n"
     )
     Path("main.c").write_text("int* entry(int); int main(int count) { return *entry(count); }\n")
     shell("cc -shared -fPIC tables.c -o libtables.so && cc main.c -L. -ltables -Wl,-rpath,$PWD -o tool")
