@@ -164,3 +164,43 @@ def test_it_works_with_no_privilege():
     write_files({"Makefile": SLEEPERS})
     _, rows = tried("--runs", "1", *CLEAN, "--", "make", **AS_NOBODY)
     assert rows[JOBS]["outputs"] == "same"
+
+
+def test_a_file_that_is_replaced_only_when_it_differs_is_compared(here):
+    recipe = "echo $V >t; cmp -s t cfg.h || mv t cfg.h; rm -f t; touch app"
+    write_files({".cache/project/Makefile": f"V = 1\napp: ; {recipe}\n"})
+    options = ["--runs", "1", "--prepare", "rm -f app", "--with", "make V=2"]
+    _, rows = tried(*options, "--", "make", cwd=".cache/project")
+    assert pick(rows["make V=2"], ["differing", "result"]) == {"differing": ["cfg.h"], "result": "unclear"}
+    assert Path(".cache/project/cfg.h").read_text() == "1\n"
+
+
+def test_an_output_that_is_not_written_differs_though_it_holds_the_time():
+    _, rows = tried("--runs", "1", "--with", "true", "--", "sh", "-c", "date +%N >app")
+    assert rows["true"]["differing"] == ["app"]
+
+
+def test_a_variant_that_stays_in_force_ends_the_trial():
+    write_files({"build": 'if [ "$1" ]; then echo $1 >setting; fi; cat setting >out\n', "setting": "slow\n"})
+    done = ktrace("try", "--runs", "3", "--with", "sh build fast", "--", "sh", "build")
+    assert done.returncode == 2 and "since sh build fast ran" in done.stderr, done.stderr
+    assert "Nothing was timed. The tree holds what sh build fast built." in done.stdout
+
+
+def test_a_trial_is_applied_where_it_wins_or_not_at_all():
+    write_files({"Makefile": SLEEPERS})
+    _, rows = tried("--runs", "1", *CLEAN, "--", "env", "X=1", "make", "-j1")
+    assert rows[JOBS]["command"] == f"env X=1 make {JOBS}"
+    assert list(tried("--runs", "1", *CLEAN, "--", "sh", "-c", "MAKEFLAGS=-s make")[1]) == ["(plain)"]
+    assert "sets that variable itself" in ktrace("try", "--env", "V=2", "--", "make", "V=1").stderr
+
+
+def test_a_prepare_that_undoes_nothing_is_refused():
+    write_files({"Makefile": SLEEPERS.replace("0.1", "0")})
+    done = ktrace("try", "--prepare", "rm -f wrong", "--", "make")
+    assert done.returncode == 2 and "finds nothing to do" in done.stderr
+
+
+def test_a_source_that_cannot_record_is_not_blamed_on_the_command():
+    done = ktrace("try", "--source", "bpf", "--", "true", **AS_NOBODY)
+    assert done.returncode == 2 and "BPF" in done.stderr and "true exited" not in done.stderr, done.stderr

@@ -14,7 +14,12 @@ pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, for sudo 
 @pytest.fixture
 def shell(here):
     """Runs a script in a small project, whose build always has work to do."""
-    write_files({"work/Makefile": ".PHONY: a.o\na.o:\n\t$(CC) -c a.c\n", "work/a.c": "#include <stdio.h>\n"})
+    write_files(
+        {
+            "work/Makefile": ".PHONY: a.o\na.o:\n\t$(CC) -c a.c\nclean:\n\trm -f a.o\n",
+            "work/a.c": "#include <stdio.h>\n",
+        }
+    )
     os.mkdir("bin")
     os.symlink(KTRACE, "bin/ktrace")
     environment = os.environ | {"PATH": f"{here}/bin:{os.environ['PATH']}"}
@@ -50,4 +55,6 @@ def test_the_examples_of_help(shell):
     assert len(lines) > 12
     shell("ktrace -o head.db -- make")
     for line in lines:
-        shell(line.replace("main.db head.db", "head.db head.db"))
+        shell(
+            line.replace("main.db head.db", "head.db head.db").replace("ktrace try ", "ktrace try --runs 1 ")
+        )

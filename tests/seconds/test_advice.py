@@ -143,3 +143,66 @@ def test_the_rules_of_the_graph_are_not_run_on_several_builds():
     for name in ("a.db", "b.db"):
         assert ktrace("-o", name, "--", "true").returncode == 0
     assert "too-few-jobs" in table_of("findings", "a.db", "b.db")["meta"]["unchecked"]
+
+
+def test_the_optimiser_s_time_is_not_blamed_on_a_header():
+    record(*make("Makefile", sources(8, 60, "#include <stdio.h>\n") + "all: $(S:=.o)\n", "-j2"))
+    assert "costly-header" not in findings()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["make", "PAUSE=$(shell sleep 0.3)"], ["sh", "-c", "sleep 0.3; make"]],
+    ids=["shell", "script"],
+)
+def test_a_wait_outside_any_recipe_is_found(command):
+    write_files({"Makefile": "V := $(PAUSE)\n.NOTPARALLEL:\nunexport PAUSE\nall: ; touch a\n"})
+    record(*command)
+    row = worth_fixing()["waiting"]
+    assert "sleep waited in clock_nanosleep" in row["summary"] and row["share"] > 0.5
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("/usr/bin/python3 -X utf8 -m gen", "gen"),
+        ("perl -I . gen.pl", "gen.pl"),
+        ("awk -v x=1 -f gen.awk", "gen.awk"),
+    ],
+)
+def test_a_script_is_named_whatever_its_interpreter_s_options(command, name):
+    loop = "for (1..2000000) {}"
+    write_files(
+        {"gen.py": "sum(range(2000000))", "gen.pl": loop, "gen.awk": "BEGIN { for (i = 0; i < 2e6; i++); }"}
+    )
+    record(*make("Makefile", f"all: ; {command}\n"))
+    assert table_of("findings")["meta"]["largest_costs"][0]["name"] == name
+
+
+def test_a_costly_shell_call_is_found_though_it_runs_once():
+    write_files({"gen.py": "import time\nwhile time.process_time() < 0.4: sum(range(99999))\n"})
+    record(*make("Makefile", "V := $(shell /usr/bin/python3 gen.py)\nall: ;\n"))
+    assert "gen.py took" in worth_fixing()["costly-tool"]["summary"]
+
+
+def test_compiles_that_read_different_headers_are_not_alike():
+    write_files({"a/config.h": "int a;", "b/config.h": "int b;", "s.c": "#include <config.h>\n"})
+    record(*make("Makefile", "all: a.o b.o\na.o b.o: ; CPATH=$(basename $@) $(CC) -c s.c -o $@\n"))
+    assert "compiled-twice" not in findings()
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        (".PHONY: runtime\nruntime: ; $(CC) -O2 -c s0.c", "runtime is forced to run"),
+        ("s0.o: s0.c ; $(CC) -O2 -c s0.c -o obj/$@", "s0.o writes obj/s0.o in place of its target"),
+        ("a.o: FORCE ; $(CC) -O2 -c s0.c -o $@.tmp; cmp -s $@.tmp $@ || mv $@.tmp $@\nFORCE:", None),
+    ],
+)
+def test_why_a_recipe_always_runs(rule, words):
+    os.mkdir("obj")
+    command = make("Makefile", sources(1, 30) + rule + "\n")
+    run(*command, check=True)
+    record(*command)
+    row = findings().get("always-rebuilt")
+    assert words in row["evidence"] if words else row is None

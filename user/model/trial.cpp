@@ -19,4 +19,9 @@ std::string text_of(const Trial& trial) {
   return join(parts, " ");
 }
 
+bool sets_variable(const std::vector<std::string>& command, std::string_view variable) {
+  const std::string start = " " + std::string(variable.substr(0, variable.find('=') + 1));
+  return (" " + join(command, " ")).find(start) != std::string::npos;
+}
+
 }  // namespace ktrace::inline model

@@ -26,4 +26,7 @@ std::string text_of(const Trial& trial);
 // NAME=value, with the value quoted for a shell if it needs that.
 std::string shell_assignment(std::string_view variable);
 
+// True if the command has a word, or a script in a word, that assigns to the NAME of this NAME=value.
+bool sets_variable(const std::vector<std::string>& command, std::string_view variable);
+
 }  // namespace ktrace::inline model

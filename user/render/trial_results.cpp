@@ -27,7 +27,8 @@ constexpr auto kTrialColumns = std::to_array<Column>({
     {"cause"},
     {"outputs"},
     {"differing"},
-    {"verdict", Unit::text, true},
+    {"verdict"},
+    {"result", Unit::text, true},
     {"decided", Unit::id},
     {"command"},
     {.key = "summary", .brief = true, .paragraph = true},
@@ -82,8 +83,7 @@ std::string summary_of(const VariantResult& variant, const TrialResults& results
                   : "",
         cause.empty() ? "" : fmt::format(", mostly by {}", cause)));
   } else if (variant.saving && !variant.decided) {
-    sentences.emplace_back(
-        "Too few runs to rule out a difference; a larger --budget or --runs may show one.");
+    sentences.emplace_back("Too few runs to show a difference, or to rule one out.");
   }
   if (std::string outputs = outputs_sentence(variant, results); !outputs.empty())
     sentences.push_back(std::move(outputs));
@@ -117,6 +117,9 @@ Row row_of(const VariantResult& variant, const TrialResults& results) {
           name_or_null(variant.outputs, kOutputsNames),
           variant.outputs && results.outputs ? Value(variant.differing) : Value(),
           name_or_null(variant.verdict, kTrialVerdictNames),
+          variant.verdict == TrialVerdict::no_difference && !variant.decided
+              ? Value(std::string("unclear"))
+              : name_or_null(variant.verdict, kTrialVerdictNames),
           variant.decided,
           variant.command,
           text_or_null(summary_of(variant, results))};
@@ -143,12 +146,17 @@ std::string legend_of(const TrialResults& results) {
   std::string text;
   if (results.from_findings && results.variants.size() == 1 && results.meta.complete) {
     text =
-        "None of this command's findings has a trial that can run here. ktrace findings gives the fixes that "
-        "need an edit, and "
+        "None of this command's findings has a trial that can run here. For the fixes that need an edit, "
+        "record it with ktrace and then run ktrace findings. "
         "--env or --with times a change of your own.";
+  } else if (std::ranges::none_of(results.variants,
+                                  [](const VariantResult& each) { return each.runs > 0; })) {
+    text = "Nothing was timed.";
   } else if (fastest_of(results, true) == nullptr) {
     text = "No variant was shown to be faster.";
   }
+  if (results.budget_spent)
+    text += (text.empty() ? "" : " ") + std::string("The time ran out; --budget gives more.");
   if (!results.last_built.empty())
     text += (text.empty() ? "" : " ") + printable("The tree holds what " + results.last_built + " built.");
   return text;

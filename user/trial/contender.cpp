@@ -38,7 +38,7 @@ void Contender::add_round(const RunResult& own, const RunResult& plain) {
 }
 
 Paths Contender::differences(const std::optional<PlainOutputs>& outputs) const {
-  Paths paths;
+  Paths paths = unmatched;
   if (outputs) std::ranges::set_difference(differing, outputs->unstable(), std::inserter(paths, paths.end()));
   return paths;
 }

@@ -17,7 +17,9 @@ struct Contender {
   // For each round. The savings are against the plain run of the same round.
   std::vector<double> walls{}, cpus{}, savings{}, cpu_savings{};
   Judgement judgement{};
-  Paths differing{};
+  Paths differing{};       // In their content.
+  Paths unmatched{};       // Only it, or only the plain command, writes these.
+  Snapshot first_built{};  // The outputs that its warm-up changed.
   std::string failure{};
 
   void add_round(const RunResult& own, const RunResult& plain);

@@ -5,12 +5,15 @@
 #include <cerrno>
 #include <csignal>
 
+#include "base/clock.h"
+
 namespace ktrace::trial {
 namespace {
 
 constexpr std::array kCaughtSignals = {SIGINT, SIGTERM, SIGHUP, SIGCONT};
 
 std::atomic<int> caught_signal = 0;
+std::atomic<Nanos> first_caught;
 std::atomic<pid_t> current_child = 0;
 std::atomic<bool> continued = false;
 
@@ -20,8 +23,12 @@ void on_signal(int number, siginfo_t* details, void* /*context*/) {
     return;
   }
   const int saved = errno;
-  caught_signal = number;
-  if (const pid_t child = current_child; child > 0 && details->si_code != SI_KERNEL) kill(child, number);
+  // Some programs send one signal twice: to a process, and to its group.
+  const Nanos now = monotonic_now();
+  if (caught_signal.exchange(number) == 0) first_caught = now;
+  const bool insists = now - first_caught.load() > std::chrono::seconds(1);
+  if (const pid_t child = current_child; child > 0 && (insists || details->si_code != SI_KERNEL))
+    kill(child, insists ? SIGKILL : number);
   errno = saved;
 }
 

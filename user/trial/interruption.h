@@ -16,6 +16,7 @@ void stop_catching_interruptions();
 int interruption();
 
 // The process that gets each such signal which the terminal has not sent it already. 0 for none.
+// A signal that comes over a second after the first kills it.
 void forward_interruptions_to(pid_t child);
 
 // True if ktrace was stopped and continued since the last call, as by Ctrl-Z and fg.

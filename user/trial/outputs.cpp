@@ -25,6 +25,12 @@ bool is_bookkeeping(std::string_view path) {
                              [&](std::string_view folder) { return path.find(folder) != path.npos; });
 }
 
+// A project may itself lie below a folder such as .cache.
+std::string_view beyond_shared_folders(const std::string& dir, std::string_view path) {
+  const auto shared = static_cast<size_t>(std::ranges::mismatch(path, dir + "/").in1 - path.begin());
+  return shared > 0 ? path.substr(path.rfind('/', shared - 1)) : path;
+}
+
 std::optional<uint64_t> content_hash(const std::string& path) {
   if (const std::string target = read_link(path); !target.empty()) return ~hash_bytes(target);
   const Fd file = open_regular(path);
@@ -47,7 +53,8 @@ Paths written_files(const analyze::Graph& graph) {
     if (node.job == nullptr || (node.job->kind == JobKind::builder && node.job->builder != "configure"))
       continue;
     for (const analyze::FileId file : node.outputs) {
-      if (const std::string& path = graph.files.path_of(file); !is_bookkeeping(path)) paths.insert(path);
+      const std::string& path = graph.files.path_of(file);
+      if (!is_bookkeeping(beyond_shared_folders(graph.recording->run().cwd, path))) paths.insert(path);
     }
   }
   return paths;
@@ -61,15 +68,26 @@ Snapshot snapshot_of(const Paths& paths) {
   return snapshot;
 }
 
-PlainOutputs::PlainOutputs(const Snapshot& first, Snapshot second) : plain_(std::move(second)) {
-  for (const auto& [path, hash] : first) ever_written_.insert(path);
+PlainOutputs::PlainOutputs(const Snapshot& first, const Snapshot& second) : plain_(second) {
+  // A file that is replaced only when it differs is not written by the second run.
+  Paths left_alone;
+  for (const auto& [path, hash] : first) {
+    ever_written_.insert(path);
+    (second.contains(path) ? always_written_ : left_alone).insert(path);
+  }
+  plain_.merge(snapshot_of(left_alone));
   for (const auto& [path, hash] : plain_) {
     paths_.insert(path);
     const auto earlier = first.find(path);
-    if (earlier != first.end()) always_written_.insert(path);
     if (earlier == first.end() || earlier->second != hash) unstable_.insert(path);
     names_vary_ |= ever_written_.insert(path).second;
   }
+}
+
+Snapshot PlainOutputs::newly_changed() const {
+  Paths paths;
+  std::ranges::set_difference(changed(), unstable_, std::inserter(paths, paths.end()));
+  return snapshot_of(paths);
 }
 
 Paths PlainOutputs::changed() const {

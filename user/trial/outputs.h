@@ -23,7 +23,7 @@ Snapshot snapshot_of(const Paths& paths);
 class PlainOutputs {
  public:
   // Of two runs in turn. The second has just ended.
-  PlainOutputs(const Snapshot& first, Snapshot second);
+  PlainOutputs(const Snapshot& first, const Snapshot& second);
 
   [[nodiscard]] size_t size() const { return plain_.size(); }
   // The outputs that differ between two plain runs, and so can tell nothing.
@@ -31,6 +31,8 @@ class PlainOutputs {
 
   // The outputs that are not now as the plain command left them.
   [[nodiscard]] Paths changed() const;
+  // Those of them that the plain command has so far always built alike, as they are now.
+  [[nodiscard]] Snapshot newly_changed() const;
   void note_plain_run() { unstable_.merge(changed()); }
 
   // What a variant has written, below `dir`, that the plain command does not, and the other way round.

@@ -1,6 +1,7 @@
 #include "trial/runner.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -57,6 +58,7 @@ Runner::Runner(record::SourceRequest source, std::optional<Identity> identity)
   if (mkdtemp(folder_.data()) == nullptr)
     throw system_error("cannot create " + folder_, errno, "point TMPDIR at a folder with room");
   log_ = Fd(open((folder_ + "/log").c_str(), O_CREAT | O_EXCL | O_RDWR | O_APPEND | O_CLOEXEC, 0600));
+  failure_ = Fd(memfd_create("failure", MFD_CLOEXEC));
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
@@ -99,7 +101,13 @@ RunResult Runner::record(const Variant& variant) {
   const pid_t recorder = fork();
   if (recorder < 0) throw system_error("cannot fork", errno);
   if (recorder == 0) become_recorder(variant);
-  return wait_for(recorder, start);
+  const RunResult result = wait_for(recorder, start);
+  lseek(failure_.get(), 0, SEEK_SET);
+  if (const std::string failure = read_all(failure_, 1 << 16).value_or(""); !failure.empty()) {
+    const size_t end = failure.find('\0');
+    throw Error(failure.substr(0, end), failure.substr(end + 1));
+  }
+  return result;
 }
 
 // The recording keeps what the recorder has to say, so its own messages go to the log too.
@@ -120,6 +128,7 @@ void Runner::become_recorder(const Variant& variant) {
     exit_code = error.exit_code();
   } catch (const Error& error) {
     say(error);
+    write_all(failure_.get(), error.what() + ('\0' + error.fix()));
   } catch (const std::exception& error) {
     say(error.what());
   }

@@ -42,6 +42,7 @@ class Runner {
   std::optional<Identity> identity_;
   std::string folder_;
   Fd log_;
+  Fd failure_;  // Where a recorder that cannot record leaves the cause and the fix.
 };
 
 }  // namespace ktrace::trial

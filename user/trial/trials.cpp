@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 #include <random>
+#include <thread>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -130,6 +131,12 @@ class Comparison {
                   "give --prepare a command that undoes the build, such as --prepare 'make clean'; or to "
                   "time a build that has nothing to do, --prepare true");
     }
+    if (options_.prepare != "true" && second.up_to_date) {
+      throw Error(
+          fmt::format("after --prepare {}, {} finds nothing to do", shell_word(options_.prepare),
+                      plain().variant.line),
+          "give a command that undoes the build; or to time a build that has nothing to do, --prepare true");
+    }
     if (first.outputs && second.outputs) outputs_.emplace(*first.outputs, *second.outputs);
     if (second.findings) {
       for (Variant& variant : variants_of_findings(options_.command, *second.findings))
@@ -148,10 +155,43 @@ class Comparison {
       contender.warm_up = warm_up(contender);
       if (!contender.warm_up || !outputs_) continue;
       if (contender.warm_up->outputs)
-        contender.differing =
+        contender.unmatched =
             outputs_->unmatched(*contender.warm_up->outputs, results_.meta.recordings.at(0).cwd);
       compare_outputs(contender);
+      if (contender.differing.empty()) continue;
+      const ScopedFileIdentity acting(options_.identity);
+      contender.first_built = outputs_->newly_changed();
     }
+  }
+
+  // A file that the plain command has left as some variant built it.
+  std::optional<std::pair<const Contender*, std::string>> leftover() {
+    if (std::ranges::all_of(contenders_, [](const Contender& each) { return each.first_built.empty(); }))
+      return std::nullopt;
+    const ScopedFileIdentity acting(options_.identity);
+    for (const auto& [path, hash] : outputs_ ? outputs_->newly_changed() : Snapshot()) {
+      for (const Contender& each : contenders_) {
+        if (const auto found = each.first_built.find(path);
+            found != each.first_built.end() && found->second == hash)
+          return std::pair(&each, path);
+      }
+    }
+    return std::nullopt;
+  }
+
+  // A variant can stay in force, as a setting in CMakeCache.txt does. A file that holds the time looks the
+  // same, but not a second later.
+  void check_for_leftovers() {
+    if (!leftover()) return;
+    std::this_thread::sleep_for(1s);
+    take_turn(plain(), &Runner::time);
+    const auto found = leftover();
+    if (!found) return;
+    results_.last_built = found->first->variant.name;
+    throw Error(fmt::format("since {} ran, the plain command leaves {} as that built it", results_.last_built,
+                            found->second),
+                "give --prepare a command that undoes all that a variant does, such as one that removes the "
+                "build folder");
   }
 
   // A race may spoil only one run in several, so this follows each.
@@ -168,6 +208,7 @@ class Comparison {
     do {
       result = take_turn(contender, &Runner::time);
     } while (result && was_suspended());
+    if (&contender == &plain()) check_for_leftovers();
     if (result) compare_outputs(contender);
     return result;
   }

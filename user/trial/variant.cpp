@@ -25,7 +25,9 @@ std::string_view separator_in(std::string_view name) {
 }
 
 void remove_jobs_option(std::vector<std::string>& argv) {
-  for (auto word = argv.begin() + 1; word != argv.end() && *word != "--";) {
+  // cmake hands what follows -- to the builder.
+  const bool hands_on = std::ranges::count(argv, "--build") > 0;
+  for (auto word = argv.begin() + 1; word != argv.end() && (hands_on || *word != "--");) {
     const bool bare = has_word("-j --jobs --parallel", *word);
     const bool joined =
         word->starts_with("--jobs=") || (word->starts_with("-j") && parse_number(word->substr(2)));
@@ -52,7 +54,7 @@ Variant variant_of_trial(const std::vector<std::string>& command, const Trial& t
     const char* inherited = separator.empty() ? nullptr : std::getenv(name.c_str());
     const bool extends = inherited != nullptr && *inherited != '\0';
     variant.variables.push_back(extends ? fmt::format("{}={}{}{}", name, inherited, separator, value)
-                                        : name + "=" + value);
+                                        : fmt::format("{}={}", name, value));
     variant.line += fmt::format("{}={}{} ", name, extends ? fmt::format("\"${}{}\"", name, separator) : "",
                                 shell_word(value));
   }
@@ -69,6 +71,9 @@ Variant plain_variant(const std::vector<std::string>& command) {
 Variant variant_with_variable(const std::vector<std::string>& command, const std::string& variable) {
   if (!is_assignment(variable))
     throw Error("--env takes NAME=VALUE, and " + variable + " is not that", "give it as in --env LC_ALL=C");
+  if (sets_variable(command, variable))
+    throw Error("--env " + variable + " would do nothing, since the command sets that variable itself",
+                "give the whole changed command to --with");
   return {variable, {variable}, command, shell_assignment(variable) + " " + shell_line(command)};
 }
 
@@ -79,7 +84,7 @@ Variant variant_of_line(const std::string& line) {
     throw Error("--with takes a whole command, and '" + line + "' has none",
                 "for a variable alone, use --env");
   const bool needs_shell =
-      line.find_first_of("|&;<>()$`*?[#~!{\n") != line.npos || find_program(*program).error != 0;
+      line.find_first_of("|&;<>()$`*?[#~!{\n'\"") != line.npos || find_program(*program).error != 0;
   if (needs_shell) return {line, {}, {"/bin/sh", "-c", line}, line};
   return {line, {words.begin(), program}, {program, words.end()}, line};
 }

@@ -27,6 +27,20 @@ bool is_cache_option(std::string_view word) {
          (word.starts_with("--cache-file") && !word.ends_with("/dev/null"));
 }
 
+void set_command(BuildProfile& profile, const std::vector<std::string>& words) {
+  auto program = words.begin();
+  if (!words.empty() && has_word("env nice ionice chrt taskset timeout time nohup", base_name(words[0]))) {
+    program = std::ranges::find_if(words, [](const std::string& word) {
+      const std::string_view name = base_name(word);
+      return word.find('=') == word.npos &&
+             (checks_files(name) || has_word("cmake meson configure --", name));
+    });
+    if (program == words.end() || *program == "--") program = words.begin();
+  }
+  profile.launcher.assign(words.begin(), program);
+  profile.command.assign(program, words.end());
+}
+
 // Adds one recording to a profile.
 class Profiler {
  public:
@@ -89,6 +103,7 @@ class Profiler {
           shell_calls_.try_emplace(image.job, ShellCall{image.program, image.start, end}).first->second;
       call.end = std::max(call.end, end);
       call.usage.add(image);
+      if (invocation == nullptr) tool.in_shell_calls.add(own);
     } else if (job.is_builder()) {
       return add_builder(image, job);
     } else if (invocation == nullptr || (!invocation->libtool && is_script_helper(image.tool))) {
@@ -150,7 +165,8 @@ class Profiler {
   void note_wait(const Image& image, const std::string& tool) {
     for (const CallCount& count : image.calls) {
       if (count.wait < kShortestWait || count.call->waits_for_child) continue;
-      const Nanos time = count.call->name == "read" ? count.wait / 2 : count.wait;
+      const Nanos time =
+          has_word("read poll ppoll select pselect6", count.call->name) ? count.wait / 2 : count.wait;
       LongestWait& longest = profile_.waits[profile_.graph->node_of(image.job)];
       if (time > longest.time) longest = {tool, count.call, time};
     }
@@ -220,7 +236,7 @@ BuildProfile profile_of(const store::Recordings& recordings, std::span<const Bla
   BuildProfile profile;
   profile.graph = graph;
   if (recordings.size() == 1 && !recordings[0]->run().is_live())
-    profile.command = recordings[0]->run().command;
+    set_command(profile, recordings[0]->run().command);
   for (const BlameSelection& selection : selections)
     profile.blame_sums.push_back(std::make_unique<BlameSums>(selection));
   std::map<std::pair<std::string_view, std::string_view>, Nanos> recipe_lookups;  // By name and directory.

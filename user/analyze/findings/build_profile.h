@@ -30,6 +30,7 @@ struct ToolUse {
   Nanos before_exec{};      // The part of its CPU time that its children spent.
   Usage helpers;            // Its short runs, but for those of compilers, makes, configure and $(shell).
   Usage other_work;         // Its runs that were no compiler's, builder's or $(shell) call's.
+  Usage in_shell_calls;     // Its runs that were a $(shell) call's, and no compiler's.
   Usage under_bash;         // Where it is a script, or a recipe's line, that bash ran.
   // Of its costliest run.
   const Job* job = nullptr;
@@ -92,6 +93,7 @@ struct BuildProfile {
   std::vector<std::unique_ptr<BlameSums>> blame_sums;
 
   // These are only of one wrapped command.
+  std::vector<std::string> launcher;  // Words such as `env CC=clang` or `timeout 60`, before the command.
   std::vector<std::string> command;
   const Graph* graph = nullptr;
   std::unordered_map<NodeId, LongestWait> waits;

@@ -12,17 +12,31 @@ namespace {
 
 bool is_interpreter(std::string_view tool) {
   const std::string_view stem = tool.substr(0, tool.find_last_not_of("0123456789.") + 1);
-  return is_shell(tool) || has_word("python perl ruby node lua tclsh php", stem);
+  return is_shell(tool) || has_word("python perl ruby node lua tclsh php awk gawk mawk", stem);
 }
 
 // Empty if the code is on the command line or on the standard input.
-std::string script_in(const std::vector<std::string>& argv, bool shell) {
+std::string script_in(const std::vector<std::string>& argv, std::string_view tool) {
+  const bool shell = is_shell(tool), awk = tool.ends_with("awk"), python = tool.starts_with("python");
+  const auto name_at = [&](size_t at) {
+    return at < argv.size() && argv[at].find("***") == std::string::npos ? std::string(base_name(argv[at]))
+                                                                         : "";
+  };
   for (size_t at = 1; at < argv.size(); ++at) {
     const std::string& word = argv[at];
-    if (!word.starts_with('-')) return word.find("***") == word.npos ? std::string(base_name(word)) : "";
-    const bool inline_code = !word.starts_with("--") && word.find_first_of(shell ? "cs" : "ceE") != word.npos;
+    if (!word.starts_with('-')) return awk ? "" : name_at(at);
+    if ((awk && word == "-f") || (python && word == "-m")) return name_at(at + 1);
+    if (awk) {
+      at += has_word("-v -F", word) ? 1U : 0U;
+      continue;
+    }
+    const bool has_value = !shell && has_word("-I -M -r -W -X", word.substr(0, 2));
+    const bool inline_code = !has_value && !word.starts_with("--") &&
+                             word.find_first_of(shell    ? "cs"
+                                                : python ? "cm"
+                                                         : "eE") != word.npos;
     if (word == "-" || inline_code) break;
-    if (word.ends_with(shell ? 'o' : 'W')) ++at;
+    if (shell ? word.ends_with('o') : has_word(python ? "-W -X" : "-I -r", word)) ++at;
   }
   return "";
 }
@@ -35,7 +49,7 @@ Culprit Culprits::of(const Image& image) {
   const auto [known, added] = by_program_.try_emplace(image.program, Culprit{image.tool});
   const auto program = added ? recording_.program(image.program) : std::nullopt;
   if (program && !program->argv.empty()) {
-    const std::string script = interpreter ? script_in(program->argv, is_shell(image.tool)) : "";
+    const std::string script = interpreter ? script_in(program->argv, image.tool) : "";
     known->second = {script.empty() ? image.tool : script, base_name(program->argv[0]) == "bash"};
   }
   return known->second;

@@ -69,7 +69,7 @@ Finding priced(const Rule& rule, const RuleResult& result, const BuildProfile& b
           .evidence = result.summary + ". Costliest: " + contributors.text() + ".",
           .fix = result.fix.empty() ? std::string(rule.fix) : result.fix,
           .summary = result.summary,
-          .trial = result.trial};
+          .trial = result.trial && is_overridden(build, *result.trial) ? std::nullopt : result.trial};
 }
 
 }  // namespace

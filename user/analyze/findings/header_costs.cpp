@@ -68,6 +68,7 @@ class HeaderGroups {
     constexpr int64_t kSourceWeight =
         20;  // A byte of a source becomes code, and costs more than one of a header.
     constexpr auto kCompilerStart = 15ms;
+    constexpr auto kMaxPerByteOfC = 300ns, kMaxPerByte = 1000ns;
     std::set<NodeId> readers;
     for_each_read([&](NodeId node, PathId path) {
       if (path == header) readers.insert(node);
@@ -82,8 +83,10 @@ class HeaderGroups {
     });
     HeaderCost estimate{largest_beside(header), std::ssize(readers)};
     int64_t other_bytes = 0;
+    bool is_c = false;
     for (const PathId path : of_cheapest) {
       const Header& file = headers_[path];
+      is_c |= graph_.files.paths()[path].ends_with(".c");
       if (file.role == FileRole::header && shared[path] >= readers.size()) {
         estimate.bytes += file.bytes;
         ++estimate.files;
@@ -95,6 +98,8 @@ class HeaderGroups {
     estimate.each = std::chrono::floor<Nanos>(
         (least.cpu - kCompilerStart) *
         (static_cast<double>(estimate.bytes) / static_cast<double>(estimate.bytes + other_bytes + 1)));
+    // What is left over is the optimiser's time.
+    estimate.each = std::min<Nanos>(estimate.each, estimate.bytes * (is_c ? kMaxPerByteOfC : kMaxPerByte));
     // The same work can take twice as long beside other jobs.
     for (const NodeId node : readers)
       estimate.ceiling += std::min(compiles_.at(node).ceiling, least.ceiling * 2);
@@ -147,6 +152,20 @@ std::vector<HeaderCost> header_costs(const BuildProfile& build, int64_t min_read
   std::vector<HeaderCost> costs;
   for (const PathId path : groups.largest(min_readers)) costs.push_back(groups.estimate(path));
   return costs;
+}
+
+std::vector<uint64_t> hashes_of_headers(const Graph& graph) {
+  std::vector<bool> is_header;
+  for (const FileIndex::Version& version : graph.files.versions())
+    is_header.push_back(role_of(graph.files.paths()[version.path]) == FileRole::header);
+  std::vector<uint64_t> hashes(graph.nodes.size());
+  graph.recording->for_each_file_use([&](const StoredFileUse& use) {
+    for (const Id file : use.read) {
+      if (is_header.at(static_cast<size_t>(file)))
+        hashes[graph.node_of(use.job)] += hash_number(static_cast<uint64_t>(file) + 1);
+    }
+  });
+  return hashes;
 }
 
 }  // namespace ktrace::analyze

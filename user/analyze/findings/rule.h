@@ -22,12 +22,14 @@ struct RuleResult {
   std::vector<std::string> tools{};  // Those whose cost it explains, so that no later rule reports them.
 
   // For a habit of one tool. ktrace cannot tell how much of the tool's own code serves that habit, so the
-  // ceiling is all the tool's time.
+  // ceiling is all the tool's time, with its sleeps.
   void add_tool(const std::string& name, const ToolUse& tool, const std::string& details, Nanos cpu,
                 Nanos wait = {}) {
     contributors.add(excerpt(name) + ": " + details, cpu, wait);
     ceiling += tool.totals.time(Counter::run_ns);
-    tools.push_back(name);
+    for (const auto& [call, use] : tool.calls) ceiling += call->waits_for_child ? Nanos() : use.count.wait;
+    // A small habit may hide a larger cost.
+    if ((cpu + wait) * 4 >= tool.cpu()) tools.push_back(name);
   }
 
   void add(std::string description, const Usage& usage) {

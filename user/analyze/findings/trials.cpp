@@ -61,6 +61,12 @@ std::optional<Trial> jobs_trial(const BuildProfile& build, size_t jobs) {
   return has_own ? std::nullopt : make_trial(build, option);
 }
 
+bool is_overridden(const BuildProfile& build, const Trial& trial) {
+  return std::ranges::any_of(trial.variables, [&](const std::string& variable) {
+    return sets_variable(build.launcher, variable) || sets_variable(build.command, variable);
+  });
+}
+
 std::optional<Trial> wrapper_trial(std::vector<std::string> words) {
   return is_installed(words.at(0)) ? std::optional(Trial{.wrapper = std::move(words)}) : std::nullopt;
 }
@@ -81,6 +87,7 @@ std::vector<std::string> prepare_command(const BuildProfile& build) {
   if (is_ninja(program)) words.emplace_back("-t");
   if (cmake_build) words.emplace_back("--target");
   words.insert(program == "cargo" ? words.begin() + 1 : words.end(), "clean");
+  words.insert(words.begin(), build.launcher.begin(), build.launcher.end());
   return words;
 }
 

@@ -26,4 +26,7 @@ std::optional<Trial> wrapper_trial(std::vector<std::string> words);
 // See Findings::prepare. It is for people to read and to run, and may hold the build's directory.
 std::vector<std::string> prepare_command(const BuildProfile& build);
 
+// True if the command itself sets a variable that the trial would.
+bool is_overridden(const BuildProfile& build, const Trial& trial);
+
 }  // namespace ktrace::analyze

@@ -25,6 +25,7 @@ Activity activity_of(const Job& job, const Counters& counters) {
   const int64_t bytes = counters[Counter::read_bytes].value_or(0),
                 checks = counters[Counter::stat].value_or(0);
   const bool make = job.kind == JobKind::make;
+  if (job.builder == "cargo") return {"in its own code", ""};
   if (kMaxPerByte * bytes >= half && kMaxPerByte * bytes >= kMaxPerCheck * checks) {
     const std::string files =
         counters[Counter::open]
@@ -53,7 +54,7 @@ Activity activity_of(const Job& job, const Counters& counters) {
 RuleResult find_builder_time(const BuildProfile& build) {
   constexpr auto kUsualPerJob = 1ms;
   constexpr auto kUsualChecking = 500ms;
-  constexpr auto kMinCpu = 30ms;
+  constexpr auto kMinCpu = 30ms, kCargoStart = 100ms;
   struct Sum {
     const Job* job = nullptr;
     Counters counters;
@@ -73,7 +74,8 @@ RuleResult find_builder_time(const BuildProfile& build) {
     const Nanos cpu = own_cpu(sum.counters),
                 checking = kMaxPerCheck * sum.counters[Counter::stat].value_or(0);
     const Nanos unusual = cpu - kUsualPerJob * sum.jobs - std::min<Nanos>(checking, kUsualChecking);
-    if (unusual < kMinCpu || unusual * 2 < cpu || cpu * 20 < build.cpu()) continue;
+    if (unusual < (name == "cargo" ? kCargoStart : kMinCpu) || unusual * 2 < cpu || cpu * 20 < build.cpu())
+      continue;
     if (sum.job->kind == JobKind::make && build.found.contains("make-implicit-rules")) continue;
     const Activity activity = activity_of(*sum.job, sum.counters);
     const std::string where = sum.runs > 1 ? counted(sum.runs, "run") + ", the first" : "1 run,";

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include <functional>
 #include <map>
 
+#include "analyze/findings/header_costs.h"
 #include "analyze/findings/rule.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -32,11 +34,13 @@ std::optional<std::string> flags_of(const Invocation& invocation) {
 
 // A compile that writes the same output again may be of a source that has changed meanwhile.
 void add_repeats(RuleResult& result, const std::string& source,
-                 const std::vector<const Invocation*>& compiles, int64_t& sources) {
-  std::map<std::string, std::map<std::string, const Invocation*>> by_flags;
+                 const std::vector<const Invocation*>& compiles,
+                 const std::function<uint64_t(const Invocation&)>& headers_of, int64_t& sources) {
+  std::map<std::pair<std::string, uint64_t>, std::map<std::string, const Invocation*>> by_flags;
   for (const Invocation* compile : compiles) {
     if (const auto flags = flags_of(*compile))
-      by_flags[*flags].try_emplace(absolute_path(compile->cwd, compile->compile.output), compile);
+      by_flags[{*flags, headers_of(*compile)}].try_emplace(
+          absolute_path(compile->cwd, compile->compile.output), compile);
   }
   for (const auto& [flags, alike] : by_flags) {
     if (alike.size() < 2) continue;
@@ -63,8 +67,14 @@ RuleResult find_compiled_twice(const BuildProfile& build) {
   }
   RuleResult result;
   int64_t sources = 0;
+  std::vector<uint64_t> hashes;
+  const auto headers_of = [&](const Invocation& each) -> uint64_t {
+    if (build.graph == nullptr) return 0;
+    if (hashes.empty()) hashes = hashes_of_headers(*build.graph);
+    return hashes[build.graph->node_of(each.compile.job)];
+  };
   for (const auto& [key, compiles] : by_source) {
-    if (compiles.size() > 1) add_repeats(result, compiles[0]->compile.name, compiles, sources);
+    if (compiles.size() > 1) add_repeats(result, compiles[0]->compile.name, compiles, headers_of, sources);
   }
   result.summary = counted(sources, "source is", "sources are") +
                    " compiled more than once with the same flags, or with only -fPIC to tell them apart";
@@ -80,7 +90,8 @@ Rule compiled_twice_rule() {
       .fix =
           "Compile each once, with -fPIC if a shared library needs it, and link that object into every "
           "target. In CMake, use an OBJECT library; in Meson, both_libraries or a static_library. A static "
-          "library then holds position-independent code.",
+          "library then holds position-independent code. It is safe only if no header and no variable of the "
+          "environment differs between the compiles.",
       .find = find_compiled_twice,
   };
 }

@@ -15,11 +15,13 @@ RuleResult find_costly_tool(const BuildProfile& build) {
   RuleResult result;
   Nanos costliest{};
   for (const auto& [name, tool] : build.tools) {
-    const Nanos cpu = tool.other_work.cpu;
+    Usage work = tool.other_work;
+    if (!build.found.contains("make-shell")) work += tool.in_shell_calls;
+    const Nanos cpu = work.cpu;
     // That the command itself took time is news only if a builder did the work.
     const bool is_the_work = name == program_of(build) && build.builders.empty();
     if (build.explained.contains(name) || is_the_work || cpu < kMinCpu || cpu * 10 < build.cpu()) continue;
-    result.add(excerpt(name) + ": " + runs_evidence(build, tool), tool.other_work);
+    result.add(excerpt(name) + ": " + runs_evidence(build, tool), work);
     if (cpu <= costliest) continue;
     costliest = cpu;
     result.fix = name == program_of(build) ? fmt::format(

@@ -82,9 +82,9 @@ std::string waiters_evidence(const BuildProfile& build, NodeId awaited) {
       first = &node;
   }
   const Node& node = graph.nodes[awaited];
-  const std::string late = node.after.from != kNoNode && node.after.kind == EdgeKind::slot
-                               ? fmt::format(", which got a job slot only at {}", human_time(node.start))
-                               : "";
+  std::string late = node.after.from != kNoNode && node.after.kind == EdgeKind::slot
+                         ? fmt::format(", which got a job slot only at {}", human_time(node.start))
+                         : "";
   if (first != nullptr)
     return fmt::format("{}, and held up {}, {}", late, recipe_text(build, *first->job),
                        edge_evidence(graph, first->after));
@@ -148,7 +148,11 @@ RuleResult find_serial_stretch(const BuildProfile& build) {
         alone ? fmt::format("{} ran for {} with the other cores idle", name, human_time(time))
               : fmt::format("{} ran one after another for {}, with the other cores idle",
                             counted(std::ssize(stretch.recipes), "recipe"), human_time(stretch.length));
-    result.fix = !alone ? "" : node.job->kind == JobKind::crate ? kFixForCrate : late ? kStartSooner : "";
+    const bool order_helps = late && (node.start - graph.nodes[node.parent].start) * 2 >= stretch.idle;
+    result.fix = !alone                             ? ""
+                 : node.job->kind == JobKind::crate ? kFixForCrate
+                 : order_helps                      ? kStartSooner
+                                                    : "";
   }
   return result;
 }

@@ -14,18 +14,38 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Nanos sleep_of(const Node& node) { return std::max(node.end - node.start - node.cpu - node.queue, Nanos()); }
+// The time for which none of its children was running.
+Nanos own_time(const Graph& graph, const Node& node) {
+  Nanos time = node.gap_at_end;
+  for (const NodeId child : node.children) time += graph.nodes[child].gap_before;
+  return time;
+}
+
+// Each moment of the wall time is shared among the recipes that were running. A script round the builders,
+// and a
+// $(shell) call, hold up all that comes after them.
+std::map<NodeId, Nanos> wall_shares_of(const BuildProfile& build) {
+  const Graph& graph = *build.graph;
+  std::map<NodeId, Nanos> shares;
+  for_each_stretch(graph, [&](Nanos start, Nanos end, const std::set<NodeId>& running) {
+    for (const NodeId id : running) {
+      if (build.waits.contains(id)) shares[id] += (end - start) / std::ssize(running);
+    }
+  });
+  for (const auto& [id, wait] : build.waits) {
+    const Node& node = graph.nodes[id];
+    if (node.inline_call ? !build.found.contains("make-shell") : !node.children.empty())
+      shares[id] = own_time(graph, node);
+  }
+  for (const Node& node : graph.nodes) {
+    if (node.inline_call) shares.erase(node.parent);
+  }
+  return shares;
+}
 
 RuleResult find_waiting(const BuildProfile& build) {
   constexpr auto kMinCost = 100ms;
   const Graph& graph = *build.graph;
-  // Each moment of the wall time is shared among the recipes that were running.
-  std::map<NodeId, Nanos> wall_shares;
-  for_each_stretch(graph, [&](Nanos start, Nanos end, const std::set<NodeId>& running) {
-    for (const NodeId id : running) {
-      if (build.waits.contains(id)) wall_shares[id] += (end - start) / std::ssize(running);
-    }
-  });
   struct Waits {
     int64_t recipes = 0;
     Nanos cost{}, longest{};
@@ -34,19 +54,18 @@ RuleResult find_waiting(const BuildProfile& build) {
   std::map<std::pair<std::string, std::string>, Waits> by_call;
   RuleResult result;
   Nanos all{};
-  for (const auto& [id, share] : wall_shares) {
+  for (const auto& [id, share] : wall_shares_of(build)) {
     const Node& node = graph.nodes[id];
     const LongestWait& wait = build.waits.at(id);
-    const Nanos sleep = sleep_of(node);
+    const Nanos length = own_time(graph, node), sleep = length - node.cpu - node.queue;
     const bool known = (build.found.contains("fsync") && wait.call->name.find("sync") != std::string::npos) ||
                        (build.found.contains("slow-filesystem") && wait.call->cause == Cause::lookup);
     // That the command itself slept is no news.
     if (known || (id == kRoot && wait.tool == program_of(build) && wait.call->name.ends_with("sleep")) ||
-        sleep * 3 < node.end - node.start)
+        sleep * 3 <= length)
       continue;
     Waits& waits = by_call[{wait.tool, wait.call->name}];
-    const Nanos cost =
-        std::chrono::floor<Nanos>(share * (to_seconds(sleep) / to_seconds(node.end - node.start)));
+    const Nanos cost = std::chrono::floor<Nanos>(share * (to_seconds(sleep) / to_seconds(length)));
     ++waits.recipes;
     waits.cost += cost;
     all += cost;
@@ -59,10 +78,11 @@ RuleResult find_waiting(const BuildProfile& build) {
   for (const auto& [key, waits] : by_call) {
     const std::string where = key.second == kFaultRow ? "for pages to be read from disk" : "in " + key.second;
     const std::string recipes =
-        !waits.node->is_recipe() ? ""
-        : waits.recipes == 1     ? ", for " + recipe_text(build, *waits.node->job)
-                                 : fmt::format(", for {} and {} more", recipe_text(build, *waits.node->job),
-                                               human_count(waits.recipes - 1));
+        waits.node->inline_call    ? ", in a $(shell) call"
+        : !waits.node->is_recipe() ? ""
+        : waits.recipes == 1       ? ", for " + recipe_text(build, *waits.node->job)
+                                   : fmt::format(", for {} and {} more", recipe_text(build, *waits.node->job),
+                                                 human_count(waits.recipes - 1));
     result.contributors.add(fmt::format("{} waited {}{}", excerpt(key.first), where, recipes), {},
                             std::chrono::floor<Nanos>(waits.cost * (to_seconds(cost) / to_seconds(all))));
   }
