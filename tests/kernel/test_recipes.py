@@ -173,5 +173,7 @@ def test_the_summary_fits_one_screen_and_names_the_next_step(here, names, warned
     lines = record("make", "-j4", flags=["-o", "ktrace.db", "--names", names]).stderr.splitlines()[warned:]
     assert len(lines) < 24 and max(map(len, lines)) <= 100, "\n".join(lines)
     assert any("Warning" in line and "fragment" in line for line in lines) == warned
-    assert "make -j4 exited 0" in lines[1] and "nothing lost" in lines[-2] and "ktrace report" in lines[-1]
+    assert (
+        "make -j4 exited 0" in lines[1] and "nothing lost" in lines[-2] and "Next      ktrace " in lines[-1]
+    )
     assert f"{total('syscalls'):,} system calls" in "\n".join(lines)

@@ -165,7 +165,7 @@ def test_a_wait_outside_any_recipe_is_found(command):
 @pytest.mark.parametrize(
     ("command", "name"),
     [
-        ("/usr/bin/python3 -X utf8 -m gen", "gen"),
+        ("/usr/bin/python3 -X utf8 gen.py", "gen.py"),
         ("perl -I . gen.pl", "gen.pl"),
         ("awk -v x=1 -f gen.awk", "gen.awk"),
     ],

@@ -110,6 +110,7 @@ CLI::App* add_try(CLI::App& app, TryArguments& arguments) {
   add_duration(command, "--budget", options.budget,
                "Stop timing after so long (default: 5m, or ten rounds if that is longer)");
   add_source(command, options.source, "What records the warm-up runs");
+  add_names(command, options.source);
   command.add_flag("--sudo", options.source.sudo,
                    "Load the probes with sudo; the commands keep your environment");
   add_user(command, arguments.user);

@@ -136,6 +136,10 @@ void add_source(CLI::App& app, record::SourceRequest& source, const std::string&
   add_choice(app, "--source", "SOURCE", source.kind, kSourceNames, help);
 }
 
+void add_names(CLI::App& app, record::SourceRequest& source) {
+  add_choice(app, "--names", "METHOD", source.capture.names, kNameMethodNames, "How to learn make's targets");
+}
+
 void add_capture(CLI::App& app, record::SourceRequest& source, std::string& config) {
   CaptureOptions& capture = source.capture;
   add_source(app, source, "What watches the build");
@@ -145,7 +149,7 @@ void add_capture(CLI::App& app, record::SourceRequest& source, std::string& conf
       ->type_name("GLOB")
       ->allow_extra_args(false);
   app.add_flag("--paths", capture.all_paths, "Also record every path that is looked up");
-  add_choice(app, "--names", "METHOD", capture.names, kNameMethodNames, "How to learn make's targets");
+  add_names(app, source);
   add_choice(app, "--arguments", "WHICH", source.arguments, attribute::kArgumentsNames,
              "Which words of commands to store");
   app.add_option("--config", config, "Rules that name packages, in TOML")->type_name("FILE");

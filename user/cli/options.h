@@ -45,6 +45,7 @@ void add_query(CLI::App& app, analyze::Query& query,
 void add_max_labels(CLI::App& app, size_t& most);
 void add_user(CLI::App& app, std::string& user);
 void add_source(CLI::App& app, record::SourceRequest& source, const std::string& help);
+void add_names(CLI::App& app, record::SourceRequest& source);
 void add_capture(CLI::App& app, record::SourceRequest& source, std::string& config);
 std::vector<CLI::Option*> add_rotation(CLI::App& app, record::LiveOptions& options);
 void add_scope(CLI::App& app, record::ScopeOptions& scope);

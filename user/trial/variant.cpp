@@ -84,8 +84,10 @@ Variant variant_of_line(const std::string& line) {
     throw Error("--with takes a whole command, and '" + line + "' has none",
                 "for a variable alone, use --env");
   const bool needs_shell =
-      line.find_first_of("|&;<>()$`*?[#~!{\n'\"") != line.npos || find_program(*program).error != 0;
+      line.find_first_of("|&;<>()$`*?[#~!{\n") != line.npos || find_program(*program).error != 0;
   if (needs_shell) return {line, {}, {"/bin/sh", "-c", line}, line};
+  if (split_shell_line(line + " .").size() == words.size())
+    throw Error("--with " + shell_word(line) + " ends inside a quotation", "close the quote");
   return {line, {words.begin(), program}, {program, words.end()}, line};
 }
 

@@ -160,9 +160,11 @@ std::vector<uint64_t> hashes_of_headers(const Graph& graph) {
     is_header.push_back(role_of(graph.files.paths()[version.path]) == FileRole::header);
   std::vector<uint64_t> hashes(graph.nodes.size());
   graph.recording->for_each_file_use([&](const StoredFileUse& use) {
-    for (const Id file : use.read) {
-      if (is_header.at(static_cast<size_t>(file)))
-        hashes[graph.node_of(use.job)] += hash_number(static_cast<uint64_t>(file) + 1);
+    for (const auto* files : {&use.read, &use.written}) {
+      for (const Id file : *files) {
+        if (is_header.at(static_cast<size_t>(file)))
+          hashes[graph.node_of(use.job)] += hash_number(static_cast<uint64_t>(file) + 1);
+      }
     }
   });
   return hashes;

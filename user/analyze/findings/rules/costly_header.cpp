@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 
 // Any C++ source spends most of its time on the standard library, so a few small ones are no finding.
 bool is_unusual(const HeaderCost& header) {
-  constexpr int64_t kManyReaders = 8, kManyBytes = 1500 << 10;
+  constexpr int64_t kManyReaders = 8, kManyBytes = 1792 << 10;
   return header.each >= 100ms &&
          (header.readers >= kManyReaders || header.bytes >= kManyBytes || header.each >= 1s);
 }

@@ -3,6 +3,7 @@
 #include "analyze/findings/rule.h"
 #include "analyze/findings/tool_evidence.h"
 #include "base/units.h"
+#include "model/programs.h"
 
 namespace ktrace::analyze {
 namespace {
@@ -36,6 +37,11 @@ RuleResult find_kernel_time(const BuildProfile& build) {
     for (const UsualCost& usual : kUsualCosts) {
       const CauseInfo& cause = kCauses.at(static_cast<size_t>(usual.cause));
       const Nanos time = tool.totals.time(cause.counter);
+      // To check files that are there is a builder's work.
+      if (usual.cause == Cause::lookup && checks_files(name) &&
+          tool.totals.counters[Counter::stat_failed].value_or(0) * 2 <
+              tool.totals.counters[Counter::stat].value_or(0))
+        continue;
       // A builder or a shell starts processes for a living.
       const int64_t starts =
           tool.runs() +
