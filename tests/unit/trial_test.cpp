@@ -96,7 +96,7 @@ TEST_CASE("a line gets a shell only if it needs one") {
   const trial::Variant simple = trial::variant_of_line("A='x y' cat \"a b\"");
   CHECK(simple.variables == Words{"A=x y"});
   CHECK(simple.argv == Words{"cat", "a b"});
-  CHECK_THROWS(variant_of_line("cat \"a"));
+  CHECK_THROWS(trial::variant_of_line("cat \"a"));
   for (const char* line : {"cat a; cat b", "cat $A", "cat *.c", "ulimit -n 9"})
     CHECK(trial::variant_of_line(line).argv == Words{"/bin/sh", "-c", line});
   CHECK_THROWS(trial::variant_of_line("A=1"));

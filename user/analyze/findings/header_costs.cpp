@@ -160,12 +160,12 @@ std::vector<uint64_t> hashes_of_headers(const Graph& graph) {
     is_header.push_back(role_of(graph.files.paths()[version.path]) == FileRole::header);
   std::vector<uint64_t> hashes(graph.nodes.size());
   graph.recording->for_each_file_use([&](const StoredFileUse& use) {
-    for (const auto* files : {&use.read, &use.written}) {
-      for (const Id file : *files) {
-        if (is_header.at(static_cast<size_t>(file)))
-          hashes[graph.node_of(use.job)] += hash_number(static_cast<uint64_t>(file) + 1);
-      }
-    }
+    const NodeId node = graph.node_of(use.job);
+    for (const Id file : use.read)
+      hashes[node] +=
+          is_header.at(static_cast<size_t>(file)) ? hash_number(static_cast<uint64_t>(file) + 1) : 0;
+    for (const Id file : use.written)
+      hashes[node] += is_header.at(static_cast<size_t>(file)) ? hash_number(~uint64_t{node}) : 0;
   });
   return hashes;
 }

@@ -17,7 +17,7 @@ struct HeaderCost {
 // Of the few headers that bring in the most text. The build must have a graph, with files.
 std::vector<HeaderCost> header_costs(const BuildProfile& build, int64_t min_readers);
 
-// For each node. Two have the same hash if they read or wrote the same versions of the same headers.
+// For each node. Two have the same hash if they read the same versions of the same headers, and wrote none.
 std::vector<uint64_t> hashes_of_headers(const Graph& graph);
 
 }  // namespace ktrace::analyze
