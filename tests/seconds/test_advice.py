@@ -206,3 +206,9 @@ def test_why_a_recipe_always_runs(rule, words):
     record(*command)
     row = findings().get("always-rebuilt")
     assert words in row["evidence"] if words else row is None
+
+
+def test_a_healthy_meson_setup_has_no_headline():
+    write_files({"meson.build": "project('a', 'c')\nexecutable('a', 'a.c')\n", "a.c": "int main() {}\n"})
+    record("meson", "setup", "build")
+    assert worth_fixing() == {}

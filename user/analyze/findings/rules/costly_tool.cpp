@@ -1,14 +1,26 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyze/findings/rule.h"
 #include "analyze/findings/tool_evidence.h"
 #include "analyze/findings/trials.h"
+#include "base/text.h"
 #include "base/units.h"
 
 namespace ktrace::analyze {
 namespace {
 
 using namespace std::chrono_literals;
+
+// That the command itself took time is news only if a builder did the work. CMake and Meson also run one as
+// they configure.
+bool is_front_end(const BuildProfile& build) {
+  if (has_word("cmake meson", program_of(build)))
+    return build.command.size() > 1 && has_word("--build compile", build.command[1]) &&
+           !build.builders.empty();
+  return std::ranges::any_of(build.builders, [](const BuilderUse& each) { return each.jobs > 0; });
+}
 
 RuleResult find_costly_tool(const BuildProfile& build) {
   constexpr auto kMinCpu = 250ms;
@@ -18,8 +30,7 @@ RuleResult find_costly_tool(const BuildProfile& build) {
     Usage work = tool.other_work;
     if (!build.found.contains("make-shell")) work += tool.in_shell_calls;
     const Nanos cpu = work.cpu;
-    // That the command itself took time is news only if a builder did the work.
-    const bool is_the_work = name == program_of(build) && build.builders.empty();
+    const bool is_the_work = name == program_of(build) && !is_front_end(build);
     if (build.explained.contains(name) || is_the_work || cpu < kMinCpu || cpu * 10 < build.cpu()) continue;
     result.add(excerpt(name) + ": " + runs_evidence(build, tool), work);
     if (cpu <= costliest) continue;

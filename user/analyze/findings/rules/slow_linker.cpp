@@ -39,13 +39,18 @@ bool is_gnu_linker(std::string_view name) {
 
 RuleResult find_slow_linker(const BuildProfile& build) {
   constexpr auto kSlowLink = 100ms, kManyLinks = 300ms;
+  constexpr auto kAnyLink = 50ms;  // A shorter link is mostly the linker's start, which no other does faster.
   RuleResult result;
   Usage short_links;
   int64_t links = 0;
   const auto add = [&](const std::string& linker, const std::string& description, const Usage& usage) {
     if (!is_gnu_linker(linker) || usage.runs == 0) return;
-    links += usage.runs;
     result.tools.push_back(linker);
+    if (usage.cpu < kAnyLink * usage.runs) {
+      result.ceiling += usage.ceiling;
+      return;
+    }
+    links += usage.runs;
     if (usage.cpu >= kSlowLink * usage.runs) return result.add(description, usage);
     short_links += usage;
   };
