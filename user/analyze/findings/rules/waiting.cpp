@@ -69,7 +69,7 @@ RuleResult find_waiting(const BuildProfile& build) {
     ++waits.recipes;
     waits.cost += cost;
     all += cost;
-    result.ceiling += sleep;
+    result.ceiling += length + kMaxRecipeOverhead;
     if (sleep > waits.longest) std::tie(waits.longest, waits.node) = std::pair(sleep, &node);
   }
   // While the other recipes keep the cores busy, a wait costs nothing.
