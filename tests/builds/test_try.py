@@ -199,6 +199,7 @@ def test_a_prepare_that_undoes_nothing_is_refused():
     write_files({"Makefile": SLEEPERS.replace("0.1", "0")})
     done = ktrace("try", "--prepare", "rm -f wrong", "--", "make")
     assert done.returncode == 2 and "finds nothing to do" in done.stderr
+    assert tried("--runs", "1", "--prepare", "rm -f wrong; true", "--", "make")[1]["(plain)"]["runs"] == 1
 
 
 def test_a_source_that_cannot_record_is_not_blamed_on_the_command():

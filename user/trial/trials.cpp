@@ -131,11 +131,11 @@ class Comparison {
                   "give --prepare a command that undoes the build, such as --prepare 'make clean'; or to "
                   "time a build that has nothing to do, --prepare true");
     }
-    if (options_.prepare != "true" && second.up_to_date) {
-      throw Error(
-          fmt::format("after --prepare {}, {} finds nothing to do", shell_word(options_.prepare),
-                      plain().variant.line),
-          "give a command that undoes the build; or to time a build that has nothing to do, --prepare true");
+    if (!options_.prepare.ends_with("true") && second.up_to_date) {
+      throw Error(fmt::format("after --prepare {}, {} finds nothing to do", shell_word(options_.prepare),
+                              plain().variant.line),
+                  "give a command that undoes the build; or to time a build that has nothing to do, end that "
+                  "command with '; true'");
     }
     if (first.outputs && second.outputs) outputs_.emplace(*first.outputs, *second.outputs);
     if (second.findings) {
