@@ -48,8 +48,9 @@ def write_healthy_project(here, compiler, source):
 )
 def test_a_healthy_build_raises_nothing(here, compiler, source):
     write_healthy_project(here, compiler, source)
-    assert "nothing worth fixing" in record("make", "-j2").stderr
+    summary = record("make", "-j2").stderr
     assert list(findings()) == ["lookups"] and not findings()["lookups"]["worth_fixing"]
+    assert "nothing worth fixing" in summary
 
 
 def test_lookups(here):

@@ -66,6 +66,10 @@ RuleResult find_slow_linker(const BuildProfile& build) {
     add(name, excerpt(name) + ": " + runs_evidence(build, tool), tool.other_work);
   if (result.contributors.empty() && (short_links.cpu < kManyLinks || short_links.cpu * 10 < build.cpu()))
     return {};
+  // Even the smallest C++ program can take 0.1 s to link.
+  if (result.contributors.cpu() + short_links.cpu < kManyLinks &&
+      result.contributors.cpu() * 10 < build.cpu())
+    return {};
   if (!ld_is_gnu(build)) return {};
   if (short_links.runs > 0) result.add(counted(short_links.runs, "short link"), short_links);
   result.summary = fmt::format("GNU's linker took {} of the CPU time, in {}",

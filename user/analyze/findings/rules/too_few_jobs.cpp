@@ -13,6 +13,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
+Nanos sleep_of_recipes(const Graph& graph) {
+  Nanos sleep{};
+  for (const Node& node : graph.nodes) {
+    if (node.is_recipe() && node.children.empty())
+      sleep += std::max(node.end - node.start - node.cpu - node.queue, Nanos());
+  }
+  return sleep;
+}
+
 RuleResult find_too_few_jobs(const BuildProfile& build) {
   constexpr auto kMinGain = 50ms;
   const Graph& graph = *build.graph;
@@ -32,6 +41,9 @@ RuleResult find_too_few_jobs(const BuildProfile& build) {
   if (planner.at(jobs).fits == false) jobs = best;
   const Nanos gain = from_seconds(gain_at(jobs));
   if (gain < kMinGain || gain * 20 < build.wall) return {};
+  // With a job for each core, more help only if some sleep. Any other gain is the luck of how the last ones
+  // fall.
+  if (graph.slots >= cores && sleep_of_recipes(graph) < gain) return {};
   const bool asked =
       std::ranges::any_of(build.builders, [](const BuilderUse& each) { return each.job->slots > 0; });
   RuleResult result{asked || graph.slots > 1
