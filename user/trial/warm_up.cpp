@@ -25,7 +25,7 @@ bool is_up_to_date(const analyze::Graph& graph, const std::optional<Snapshot>& o
       return false;
     // The script round the builders.
     if (node.parent == analyze::kNoNode) return node.cpu * 2 > node.end;
-    return node.children.empty() && node.end - node.start - node.queue > kLongestCheck;
+    return node.children.empty() && node.unqueued() > kLongestCheck;
   };
   return std::ranges::any_of(graph.nodes, is_builder) && (!outputs || outputs->empty()) &&
          std::ranges::none_of(graph.nodes, works);

@@ -224,6 +224,12 @@ CallUse ToolUse::use_of(std::string_view names) const {
   return sum;
 }
 
+Nanos BuildProfile::ceiling_of_builders() const {
+  Nanos time{};
+  for (const BuilderUse& builder : builders) time += builder.counters.time(Counter::run_ns);
+  return time;
+}
+
 BlameSums& BuildProfile::blame(const BlameSelection& selection) const {
   for (const auto& sums : blame_sums) {
     if (sums->selection() == selection) return *sums;

@@ -108,6 +108,8 @@ struct BuildProfile {
     const Nanos all = std::max(totals.time(Counter::run_ns), Nanos(1));
     return std::chrono::floor<Nanos>(time * (to_seconds(cpu()) / to_seconds(all)));
   }
+  // All the builders' own CPU time, with the probes' part.
+  [[nodiscard]] Nanos ceiling_of_builders() const;
   // For one of the selections that profile_of was given. No other blame is kept.
   [[nodiscard]] BlameSums& blame(const BlameSelection& selection) const;
 };

@@ -10,6 +10,7 @@
 // each recipe start.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -74,6 +75,10 @@ struct Node {
   [[nodiscard]] bool is_recipe() const {
     return ran() && parent != kNoNode && !inline_call && !job->is_builder();
   }
+  // Its length, without its waits for a CPU; and the part of that in which it did not run. Both count the
+  // time of its children.
+  [[nodiscard]] Nanos unqueued() const { return end - start - queue; }
+  [[nodiscard]] Nanos sleep() const { return std::max(unqueued() - cpu, Nanos()); }
 };
 
 struct MemoryChange {

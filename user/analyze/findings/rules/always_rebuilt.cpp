@@ -78,8 +78,7 @@ RuleResult find_always_rebuilt(const BuildProfile& build) {
     Redone& redone = by_first[first];
     redone.others += first != id ? 1 : 0;
     redone.cpu += node.cpu;
-    if (node.children.empty())
-      redone.wait += std::max(node.end - node.start - node.cpu - node.queue, Nanos());
+    if (node.children.empty()) redone.wait += node.sleep();
   }
   leave_out_those_that_compare(graph, by_first);
   RuleResult result;
@@ -96,7 +95,7 @@ RuleResult find_always_rebuilt(const BuildProfile& build) {
     result.ceiling += redone.cpu;
   }
   if (result.contributors.empty()) return {};
-  for (const BuilderUse& builder : build.builders) result.ceiling += builder.counters.time(Counter::run_ns);
+  result.ceiling += build.ceiling_of_builders();
   result.summary =
       "Work is redone whether or not its inputs have changed: " + result.contributors.costliest();
   return result;

@@ -36,7 +36,7 @@ RuleResult find_dependency_pass(const BuildProfile& build) {
   }
   if (runs < kMinRuns) return {};
   // make reads all its makefiles again after it has made some.
-  for (const BuilderUse& builder : build.builders) result.ceiling += builder.counters.time(Counter::run_ns);
+  result.ceiling += build.ceiling_of_builders();
   result.summary = counted(runs, "source") +
                    " were preprocessed once for their dependencies (-M), and again to be compiled";
   return result;

@@ -18,7 +18,7 @@ RuleResult find_process_storm(const BuildProfile& build) {
     result.contributors.add(excerpt(name) + ": " + counted(tool.helpers.runs, "run"), tool.helpers.cpu);
     if (tool.helpers.cpu * 2 >= tool.cpu()) result.tools.push_back(name);
   }
-  for (const BuilderUse& builder : build.builders) result.ceiling += builder.counters.time(Counter::run_ns);
+  result.ceiling += build.ceiling_of_builders();
   if (runs < kMinRuns || result.contributors.cpu() * 5 < build.cpu()) return {};
   result.summary = fmt::format("{} short helpers took {} of the CPU time", human_count(runs),
                                share_of(result.contributors.cpu(), build.cpu()));

@@ -114,10 +114,10 @@ bool is_straggler(const Graph& graph, const Node& last) {
   int64_t count = 0;
   for (const Node& node : graph.nodes) {
     if (!node.is_recipe() || !node.children.empty() || node.start >= last.start) continue;
-    others += node.end - node.start - node.queue;
+    others += node.unqueued();
     ++count;
   }
-  return (last.end - last.start - last.queue) * count >= others * 2;
+  return last.unqueued() * count >= others * 2;
 }
 
 RuleResult find_serial_stretch(const BuildProfile& build) {

@@ -16,8 +16,7 @@ using namespace std::chrono_literals;
 Nanos sleep_of_recipes(const Graph& graph) {
   Nanos sleep{};
   for (const Node& node : graph.nodes) {
-    if (node.is_recipe() && node.children.empty())
-      sleep += std::max(node.end - node.start - node.cpu - node.queue, Nanos());
+    if (node.is_recipe() && node.children.empty()) sleep += node.sleep();
   }
   return sleep;
 }
