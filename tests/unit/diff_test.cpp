@@ -8,6 +8,7 @@
 #include "catch.h"
 #include "random_text.h"
 #include "render/diff.h"
+#include "render/diff_words.h"
 
 namespace ktrace {
 
@@ -37,7 +38,7 @@ std::string_view cause_after(const NewValues& changes) {
                           {Figure::system_s, 0.1},  {Figure::wall_s, 1}};
   Figures after = before;
   for (const auto& [figure, number] : changes) after.set(figure, number);
-  const auto explanation = Change(before, after, kRowNoise).explain();
+  const auto explanation = Change(before, after, {kRowNoise}).explain();
   return explanation ? render::cause_text(explanation->cause) : "none";
 }
 

@@ -249,8 +249,8 @@ TEST_CASE("a gate on an estimate is not judged if windows were missed, and one o
 TEST_CASE("a change within the errors is no change") {
   const Figures before = build_with_opens(1000, 300).figures;
   const Figures within = build_with_opens(1500, 200).figures, beyond = build_with_opens(1501, 200).figures;
-  CHECK_FALSE(analyze::Change(before, within, analyze::kRowNoise).explain());
-  CHECK(analyze::Change(before, beyond, analyze::kRowNoise).explain());
+  CHECK_FALSE(analyze::Change(before, within, {analyze::kRowNoise}).explain());
+  CHECK(analyze::Change(before, beyond, {analyze::kRowNoise}).explain());
 }
 
 }  // namespace ktrace

@@ -102,7 +102,7 @@ int run_play(PlayArguments& arguments) {
     arguments.options.segment_time = arguments.live_options.segment_time;
     record::SegmentFolder folder(arguments.live_options.folder);
     result = play(stream, arguments.options, folder);
-    result.totals.lost.merge(folder.losses());
+    result.totals.lost.merge(folder.keeper().losses());
   } else {
     record::FileDestination file(arguments.output);
     result = play(stream, arguments.options, file);

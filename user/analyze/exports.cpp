@@ -35,15 +35,15 @@ std::string words_of(const Query& query) {
 
 Table flat_view(const store::SegmentHandle& segment, const Query& query) {
   const store::Recordings one_file = {
-      std::make_shared<store::Recording>(std::vector{segment}, store::Period{})};
+      std::make_shared<store::Recording>(std::vector{segment}, selection_for(query, {}))};
   const store::Recording& recording = *one_file.front();
   const Run& run = recording.run();
   Query plain_query = query;
   plain_query.suggest = false;  // Each file of a folder would have suggestions of its own.
   Table table = report(one_file, plain_query);
-  // A file that is still growing has a higher revision each time.
+  // A file that is still growing has a higher revision each time, and a thinned one a lower.
   const Row file = {fmt::format("{}-{}", run.id, run.segment),
-                    run.wall.count(),
+                    run.wall.count() >> static_cast<int>(run.tier),
                     Value(),
                     words_of(query),
                     run.host,

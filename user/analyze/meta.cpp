@@ -39,6 +39,9 @@ bool warn_unless_measured(const store::Recordings& recordings, Measure measure, 
 
 Meta meta_of(const store::Recordings& recordings) {
   Meta meta;
+  meta.warnings = recordings.warnings;
+  meta.complete = !recordings.lacks_files;
+  meta.retention = recordings.retention;
   for (const auto& recording : recordings) {
     const Run &run = recording->run(), &first = recordings.front()->run();
     const std::string label = recordings.size() > 1 ? recording->path() : "";

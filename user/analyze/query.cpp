@@ -31,11 +31,14 @@ bool Filter::job_passes(Id job_id) {
 
 bool Filter::package_passes(Id package) {
   const std::string& pattern = query_.package;
-  if (pattern.empty()) return true;
+  if (pattern.empty() && query_.left_out_runs.empty()) return true;
   const auto [answer, added] = packages_.try_emplace(package);
-  if (added)
+  if (added) {
+    const std::string run = recording_.package_run(package);
     answer->second =
-        matches(pattern, recording_.package(package).name) || pattern == recording_.package_run(package);
+        !query_.left_out_runs.contains(run) &&
+        (pattern.empty() || pattern == run || matches(pattern, recording_.package(package).name));
+  }
   return answer->second;
 }
 

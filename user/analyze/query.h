@@ -1,6 +1,7 @@
 // What a report is asked for, and the work that passes it.
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "model/table.h"
@@ -18,8 +19,11 @@ struct Query {
   bool suggest = true;            // The warning of a filter that matches nothing names the nearest matches.
   std::optional<size_t> depth{};  // Of the view `tree`.
   bool for_people = false;  // Only the main columns will be shown, so the others need not be worked out.
+  std::set<std::string> left_out_runs{};  // Each is a `package_run`.
 
-  [[nodiscard]] bool is_filtered() const { return !recipe.empty() || !package.empty(); }
+  [[nodiscard]] bool is_filtered() const {
+    return !recipe.empty() || !package.empty() || !left_out_runs.empty();
+  }
 };
 
 // Answers whether work passes --recipe and --package. A pattern may also spell a target with its directory.

@@ -22,12 +22,15 @@ std::shared_ptr<CostRows> by_recipe(const ViewInput& input, Meta& meta) {
 
 // The views of cost come first.
 constexpr auto kViews = std::to_array<View>({
-    {"recipe", by_recipe},
-    {"package", by_images<group_by_package>},
+    {.name = "recipe", .add_up = by_recipe, .tier = Tier::recipes, .holds_all_work = true},
+    {.name = "package",
+     .add_up = by_images<group_by_package>,
+     .tier = Tier::packages,
+     .holds_all_work = true},
     {"compile", by_images<group_by_compile>},
-    {"tool", by_images<group_by_tool>},
-    {"process", by_images<group_by_process>},
-    {"syscall", by_syscall},
+    {.name = "tool", .add_up = by_images<group_by_tool>, .holds_all_work = true},
+    {.name = "process", .add_up = by_images<group_by_process>, .holds_all_work = true},
+    {.name = "syscall", .add_up = by_syscall, .holds_all_work = true},
     {"dir", by_dir},
     {"path", by_path},
     {.name = "chain", .tabulate = by_critical_path},
@@ -44,13 +47,13 @@ void explain_no_rows(Table& table, const store::Recordings& recordings, const Qu
   if (table.size > 0 || (!recordings.empty() && !query.is_filtered())) return;
   Warnings reasons = unmatched_filters(recordings, query);
   if (recordings.empty()) {
-    reasons = {Warning{Warning::Kind::empty_period}};
+    if (!recordings.retention && !recordings.lacks_files) reasons = {Warning{Warning::Kind::empty_period}};
   } else if (reasons.empty() && view_named(query.view).add_up != nullptr) {
     reasons = {Warning{Warning::Kind::no_rows, {}, {query.recipe, query.package}}};
   }
   table.meta.warnings.insert(table.meta.warnings.end(), reasons.begin(), reasons.end());
   table.notable = 0;
-  if (!reasons.empty()) table.legend = {};
+  if (!reasons.empty() || recordings.empty()) table.legend = {};
 }
 
 void always_show(Column& column) {
@@ -79,6 +82,18 @@ const View& view_named(std::string_view name) {
   if (view == kViews.end())
     throw Error("there is no view named " + std::string(name), "see ktrace report --help");
   return *view;
+}
+
+store::Selection selection_for(const Query& query, const store::Period& period) {
+  const View& view = view_named(query.view);
+  if (query.recipe.empty()) return {period, view.tier, view.holds_all_work};
+  return {period, std::min(view.tier, Tier::recipes), view.tier != Tier::processes};
+}
+
+bool lacks_wanted_work(const store::Recordings& recordings, const Query& query) {
+  const store::Selection selection = selection_for(query, {});
+  return recordings.retention && recordings.retention->lacking(selection.tier) > 0 &&
+         (!selection.takes_sums || !query.recipe.empty());
 }
 
 CostResult cost_report(const ViewInput& input) {

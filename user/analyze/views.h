@@ -14,12 +14,20 @@ struct View {
   std::shared_ptr<CostRows> (*add_up)(const ViewInput&, Meta&) = nullptr;
   // Any other view.
   Table (*tabulate)(const ViewInput&) = nullptr;
+  Tier tier = Tier::processes;  // The coarsest that has its rows.
+  bool holds_all_work = false;  // Its rows add up to the totals, so the work of thinned segments gets a row.
 };
 
 std::span<const View> views();
 std::span<const View> views_of_cost();
 // Throws if there is none.
 const View& view_named(std::string_view name);
+
+// What to open for that query.
+store::Selection selection_for(const Query& query, const store::Period& period);
+
+// True if thinning has taken some of the work that the query asks for out of the totals.
+bool lacks_wanted_work(const store::Recordings& recordings, const Query& query);
 
 // Several reports of the same recordings can share their `graphs`.
 Table report(const store::Recordings& recordings, const Query& query,

@@ -15,19 +15,24 @@ enum class ErrorKind : uint8_t {
   not_a_recording,
   damaged_recording,
   newer_format,
+  vanished_recording,  // A recorder thinned or deleted it while it was being read.
 };
 
 class Error : public std::runtime_error {
  public:
-  explicit Error(const std::string& cause, std::string fix = {}, ErrorKind kind = ErrorKind::other)
-      : runtime_error(cause), fix_(std::move(fix)), kind_(kind) {}
+  explicit Error(const std::string& cause, std::string fix = {}, ErrorKind kind = ErrorKind::other,
+                 std::string file = {})
+      : runtime_error(cause), fix_(std::move(fix)), kind_(kind), file_(std::move(file)) {}
 
   [[nodiscard]] const std::string& fix() const { return fix_; }
   [[nodiscard]] ErrorKind kind() const { return kind_; }
+  // The recording that is damaged, or has vanished.
+  [[nodiscard]] const std::string& file() const { return file_; }
 
  private:
   std::string fix_;
   ErrorKind kind_;
+  std::string file_;
 };
 
 std::string describe_errno(int number);

@@ -82,6 +82,7 @@ CLI::App* add_report(CLI::App& app, ReportArguments& arguments) {
 CLI::App* add_findings(CLI::App& app, FindingsArguments& arguments) {
   CLI::App& findings = *app.add_subcommand("findings", "Say what is worth fixing, ranked by seconds");
   add_input(findings, arguments.input);
+  add_package(findings, arguments.package);
   add_table_options(findings, arguments.table);
   return &findings;
 }
@@ -155,7 +156,10 @@ CLI::App* add_diff(CLI::App& app, DiffArguments& arguments) {
   CLI::App& diff = *app.add_subcommand("diff", "Say what changed from one build to another, and why");
   diff.add_option("OLD", arguments.old_file,
                   "A recording, or a folder of them (default: the run before the last)");
-  diff.add_option("NEW", arguments.new_file, "The same (default: the last run here)");
+  diff.add_option("NEW", arguments.new_file,
+                  "The same (default: the last run here). With --package or --split, OLD may stand alone");
+  add_period(diff, arguments.period);
+  add_time(diff, "--split", arguments.split, "Compare each package's typical run before and after this time");
   add_query(diff, arguments.query, analyze::views_of_cost());
   diff.add_option("--fail-over", arguments.gates, "Exit 1 if the total of KEY rose by more; may be repeated")
       ->type_name("KEY=+N%")

@@ -54,7 +54,15 @@ struct Input {
   [[nodiscard]] std::vector<std::string> paths() const {
     return files.empty() ? std::vector{store::last_run_here()} : files;
   }
-  [[nodiscard]] store::Recordings open() const { return store::open_recordings(paths(), period); }
+
+  // Gives what `analyze` makes of the recordings. It may be called again, so it must print nothing.
+  [[nodiscard]] auto read(const store::Selection& selection, const auto& analyze) const {
+    return store::skipping_damage([&](const store::DamagedFiles& damaged) {
+      return analyze(store::open_recordings(paths(), selection, damaged));
+    });
+  }
+  // The same, of the segments that have not been thinned.
+  [[nodiscard]] auto read(const auto& analyze) const { return read({period}, analyze); }
 };
 
 struct ReportArguments {
@@ -67,6 +75,7 @@ int run_report(const ReportArguments& arguments);
 
 struct FindingsArguments {
   Input input;
+  std::string package;
   TableArguments table;
 };
 
@@ -96,7 +105,10 @@ struct PlanArguments {
 int run_plan(const PlanArguments& arguments);
 
 struct DiffArguments {
-  std::string old_file, new_file;  // Both empty for the last two runs here.
+  // Both are empty for the last two runs here. The first alone is a folder, whose package runs are compared.
+  std::string old_file, new_file;
+  store::Period period;
+  std::optional<Nanos> split;
   analyze::Query query;
   std::vector<std::string> gates;
   TableArguments table;

@@ -10,7 +10,9 @@
 namespace ktrace::cli {
 
 int run_findings(const FindingsArguments& arguments) {
-  const Findings found = analyze::findings(arguments.input.open());
+  const Findings found = arguments.input.read([&](const store::Recordings& recordings) {
+    return analyze::findings(recordings, nullptr, arguments.package);
+  });
   const std::vector<Run>& runs = found.meta.recordings;
   const bool used_bpf = !runs.empty() && runs[0].source == SourceKind::bpf;
   print_table(render::findings_table(found, used_bpf && geteuid() != 0 && !has_file_capabilities()),

@@ -93,19 +93,22 @@ CLI::Option* add_size(CLI::App& app, const std::string& flag, int64_t& target, i
       ->default_str(size_argument(target));
 }
 
+void add_period(CLI::App& app, store::Period& period) {
+  add_time(app, "--since", period.since, "Count only the work done from then on");
+  add_time(app, "--until", period.until, "Count only the work done before then");
+  app.callback([&period] {
+    if (period.since >= period.until) throw CLI::ValidationError("--since must be earlier than --until");
+  });
+}
+
 void add_input(CLI::App& app, Input& input) {
   app.add_option("FILE", input.files, "Recordings, or folders of them (default: the last run here)");
-  const auto parse = [now = calendar_now()](const std::string& text) { return parse_time_point(text, now); };
-  const std::string what =
-      "a time, such as 2026-01-31, '2026-01-31 07:00', 2026-01-31T07:00:00Z, yesterday or 12h";
-  add_parsed(app, "--since", input.period.since, parse, what, "Count only what began then or later")
-      ->type_name("TIME");
-  add_parsed(app, "--until", input.period.until, parse, what, "Count only what began before then")
-      ->type_name("TIME");
-  app.callback([&input] {
-    if (input.period.since >= input.period.until)
-      throw CLI::ValidationError("--since must be earlier than --until");
-  });
+  add_period(app, input.period);
+}
+
+void add_package(CLI::App& app, std::string& package) {
+  app.add_option("--package", package, "Count only the packages that match, or one package_run")
+      ->type_name("GLOB");
 }
 
 void add_query(CLI::App& app, analyze::Query& query, std::span<const analyze::View> choices) {
@@ -114,8 +117,7 @@ void add_query(CLI::App& app, analyze::Query& query, std::span<const analyze::Vi
       ->check(one_of(choices, &analyze::View::name))
       ->capture_default_str();
   app.add_option("--recipe", query.recipe, "Count only the recipes that match")->type_name("GLOB");
-  app.add_option("--package", query.package, "Count only the packages that match, or one package_run")
-      ->type_name("GLOB");
+  add_package(app, query.package);
 }
 
 void add_max_labels(CLI::App& app, size_t& most) {
@@ -174,7 +176,7 @@ std::vector<CLI::Option*> add_rotation(CLI::App& app, record::LiveOptions& optio
           ->default_str("10m"),
       add_size(app, "--rotate-size", folder.segment_bytes, 128 << 10, "Begin a new segment at this size"),
       add_size(app, "--max-total", folder.total_bytes, 8 << 20,
-               "Delete the oldest segments to stay within this"),
+               "Thin the oldest segments to stay within this"),
       app.add_option("--on-rotate", folder.on_rotate, "A shell command for each closed segment, which is $1")
           ->type_name("CMD")};
 }

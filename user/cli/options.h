@@ -39,6 +39,16 @@ CLI::Validator poll_period();
 void add_table_options(CLI::App& app, TableArguments& table, std::vector<std::string> more_formats = {});
 // Adds -o, whose extension stands for --format if that is not given. Add --format first.
 void add_output(CLI::App& app, TableArguments& table, const std::string& help);
+CLI::Option* add_time(CLI::App& app, const std::string& flag, auto& target, const std::string& help) {
+  const auto parse = [now = calendar_now()](const std::string& text) { return parse_time_point(text, now); };
+  return add_parsed(app, flag, target, parse,
+                    "a time, such as 2026-01-31, '2026-01-31 07:00', 2026-01-31T07:00:00Z, yesterday or 12h",
+                    help)
+      ->type_name("TIME");
+}
+
+void add_period(CLI::App& app, store::Period& period);
+void add_package(CLI::App& app, std::string& package);
 void add_input(CLI::App& app, Input& input);
 void add_query(CLI::App& app, analyze::Query& query,
                std::span<const analyze::View> choices = analyze::views());

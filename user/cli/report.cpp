@@ -14,10 +14,7 @@ namespace {
 
 constexpr size_t kMaxPageProcesses = 1'000'000;
 
-void print_page(const store::Recordings& recordings, const ReportArguments& arguments) {
-  if (to_stdout(arguments.table) && isatty(STDOUT_FILENO) != 0)
-    throw Error("a page is not written to a terminal", "add -o build.html");
-  check_table_output(arguments.table);
+render::Page page_of(const store::Recordings& recordings, const ReportArguments& arguments) {
   const analyze::Query& query = arguments.query;
   const auto view = [&](const std::string& name) {
     return analyze::Query{.view = name,
@@ -50,19 +47,31 @@ void print_page(const store::Recordings& recordings, const ReportArguments& argu
   for (const char* name : {"critical", "mapping", "file", "trigger", "tree"}) {
     if (name == query.view) page.tables.push_back(analyze::report(recordings, view(name), graphs));
   }
+  return page;
+}
+
+void print_page(const ReportArguments& arguments) {
+  if (to_stdout(arguments.table) && isatty(STDOUT_FILENO) != 0)
+    throw Error("a page is not written to a terminal", "add -o build.html");
+  check_table_output(arguments.table);
+  const render::Page page = arguments.input.read(
+      [&](const store::Recordings& recordings) { return page_of(recordings, arguments); });
   write_output(arguments.table, FileAccess::owner, [&](std::ostream& out) { render::write_page(out, page); });
 }
 
 }  // namespace
 
 int run_report(const ReportArguments& arguments) {
-  const store::Recordings recordings = arguments.input.open();
   if (arguments.table.format == "html") {
-    print_page(recordings, arguments);
+    print_page(arguments);
   } else {
     analyze::Query query = arguments.query;
     query.for_people = has_word("text markdown", arguments.table.format) && query.sort.empty();
-    print_table(analyze::report(recordings, query), arguments.table);
+    const auto report = [&](const store::Recordings& recordings) {
+      return analyze::report(recordings, query);
+    };
+    print_table(arguments.input.read(analyze::selection_for(query, arguments.input.period), report),
+                arguments.table);
   }
   return 0;
 }

@@ -11,11 +11,12 @@
 namespace ktrace::cli {
 
 int run_why(const WhyArguments& arguments) {
-  const store::Recordings recordings = arguments.input.open();
-  Meta meta = analyze::meta_of(recordings);
-  std::error_code ignored;
-  const auto recipes =
-      analyze::explain(recordings, arguments.target, std::filesystem::current_path(ignored), meta);
+  Meta meta;
+  const auto recipes = arguments.input.read([&](const store::Recordings& recordings) {
+    meta = analyze::meta_of(recordings);
+    std::error_code ignored;
+    return analyze::explain(recordings, arguments.target, std::filesystem::current_path(ignored), meta);
+  });
   if (arguments.table.format != "text") {
     print_table(render::why_table(recipes, std::move(meta)), arguments.table);
     return 0;

@@ -1,6 +1,7 @@
 // What changed from one build to another. analyze/diff finds it, and render/diff.cpp words it.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -39,6 +40,9 @@ struct RowChange {
   ChangeStatus status = ChangeStatus::same;
   std::optional<ChangeCause> cause;
   Figures before, after, change;
+  // Only where a row is a package's typical run.
+  std::array<int64_t, 2> runs{};
+  std::vector<Figure> evidence{};
 };
 
 // Why two builds cannot be compared fairly.
@@ -50,11 +54,16 @@ struct Mismatch {
     one_failed,
     not_measured,
     within_error,
-    windows_missed
+    windows_missed,
+    run_counts_differ,
+    thinned,
+    nothing_in_common,
   };
   struct Method {
     SourceKind source{};
     Detail detail{};
+
+    bool operator==(const Method&) const = default;
   };
 
   Kind kind;
@@ -77,6 +86,8 @@ struct GateResult {
   std::optional<Mismatch> mismatch{};  // Why it was not judged.
   std::optional<ChangeCause> cause{};  // Of a failure.
   bool may_fail_by_chance = false;     // Its limit is lower than the noise.
+  Figures before{}, after{};           // What it was judged on.
+  std::string package{};               // Whose those are, if each package was judged by itself.
 };
 
 struct Diff {
@@ -93,7 +104,23 @@ struct Diff {
     ChangeStatus status;
   };
 
+  // Of `--split`, whose rows are the typical runs of packages.
+  struct Split {
+    Nanos time{};  // Since 1970.
+    std::array<std::vector<std::string>, 2> only_on_one_side{};
+    double common_rise = 0;  // The share by which the CPU time of the median package rose.
+  };
+
   std::string_view view;
+  std::optional<Split> split;
+  // Of the last two runs of one package: its name, when each began, and how many earlier runs gave the
+  // spread.
+  struct PackageRuns {
+    std::string package;
+    std::array<Nanos, 2> starts{};
+    int64_t runs_of_spread = 0;
+  };
+  std::optional<PackageRuns> package_runs;
   Meta meta;         // Of both builds. Its figures are the new build's.
   std::string home;  // Where the new build began, if it is one command.
   std::optional<Mismatch> mismatch;
@@ -104,7 +131,7 @@ struct Diff {
   std::vector<FigureColumn> figures;
   size_t size = 0, rows_that_differ = 0;
   std::function<RowChange(size_t)> row;
-  // The change in the brief figures, summed over the rows from the given one on.
+  // The change in the brief figures, summed over the rows from the given one on. Empty for --split.
   std::function<Figures(size_t)> change_from;
 
   // Of the whole of each build.

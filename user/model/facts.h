@@ -27,8 +27,24 @@ struct Program {
   bool operator==(const Program&) const = default;
 };
 
+// The CPU time that an image had used at some time after its start. A live recorder takes one each second.
+struct CpuReading {
+  std::chrono::milliseconds age{};
+  std::chrono::microseconds cpu{};
+
+  bool operator==(const CpuReading&) const = default;
+};
+
 // One program run by one process. Until its first exec, a child runs its parent's program.
 struct Image {
+  // In a thinned segment, one Image stands for all those of a recipe or of a package run.
+  struct Sum {
+    int64_t processes = 0, execs = 0, running = 0;
+    Nanos alive{};  // The time during which one of them was.
+
+    bool operator==(const Sum&) const = default;
+  };
+
   Id id = 0;
   Id parent = 0;  // The image that forked this one, or that it replaced.
   Id program = 0;
@@ -50,9 +66,14 @@ struct Image {
   std::optional<int> wait_status;
   Counters counters;
   std::vector<CallCount> calls;
+  std::vector<CpuReading> cpu_readings;
+  std::optional<Sum> sum;
 
   bool operator==(const Image&) const = default;
 };
+
+// The job of a sum whose recipes are gone.
+inline constexpr Id kThinnedJob = -1;
 
 // The names of two rows that are no target's.
 inline constexpr std::string_view kShellRow = "(shell)";

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "model/losses.h"
 #include "model/measures.h"
+#include "model/tiers.h"
 #include "model/warning.h"
 
 namespace ktrace::inline model {
@@ -78,6 +79,8 @@ struct Run {
   std::optional<Nanos> overhead;  // What the probes added to the traced processes.
   bool finished = false;          // Only a clean end sets this.
   bool rotated = false;           // The file is finished, and its recorder went on to another segment.
+  Tier tier = Tier::processes;
+  bool thinned_unshipped = false;  // It lost its processes before --on-rotate had shipped it.
   Losses lost;
   Warnings warnings;
 

@@ -61,13 +61,16 @@ using Conditions = std::vector<std::pair<std::string, Value>>;
 struct Meta {
   double wall_s = 0;
   std::optional<double> overhead_s;
+  std::optional<double>
+      rows_overhead_s;  // The part of that which is in the rows, if they hold only some work.
   int64_t lost = 0;
   Losses losses;                      // `lost`, by the reason.
   std::optional<double> named_share;  // Of the CPU time, in the views of recipes and packages.
   bool complete = true;
   Warnings warnings;
   std::vector<Run> recordings;
-  std::optional<Failure> failure;  // Of the first recording that has one.
+  std::optional<Retention> retention;  // Only of live recordings.
+  std::optional<Failure> failure;      // Of the first recording that has one.
   std::optional<int64_t> peak_memory_bytes, oom_kills;
   std::optional<double> critical_path_s;  // Only where the graph was worked out.
   Conditions conditions, against_conditions;
@@ -91,6 +94,11 @@ struct Suggestion {
   std::string lead, command;
 };
 
+// What Markdown leads with, since it is read far from the command that made it.
+struct Headline {
+  std::string title, verdict, reason;
+};
+
 struct Table {
   std::string view;
   Meta meta;
@@ -108,6 +116,7 @@ struct Table {
   // Small tables that belong to this one. People read them after it, and JSON has them in `meta`.
   std::vector<Table> annexes{};
   std::vector<Suggestion> suggestions{};
+  std::optional<Headline> headline{};
 
   // The place of a column that is known to exist.
   [[nodiscard]] size_t column(std::string_view key) const;

@@ -5,14 +5,15 @@
 namespace ktrace::inline model {
 
 void Totals::add(const Image& image, Nanos start, Nanos end) {
-  processes += image.forked ? 1 : 0;
-  execs += image.execed ? 1 : 0;
-  running += image.end ? 0 : 1;
+  const Image::Sum own = image.sum.value_or(Image::Sum{image.forked, image.execed, 1, Nanos::max()});
+  processes += own.processes;
+  execs += own.execs;
+  running += image.end ? 0 : own.running;
   partial |= image.partial;
   counters += image.counters;
   start = std::max(start, covered_until);
   if (end > start) {
-    wall += end - start;
+    wall += std::min(end - start, own.alive);
     covered_until = end;
   }
 }

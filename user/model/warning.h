@@ -55,11 +55,14 @@ struct Warning {
     events_lost,            // events, the Loss
     segments_missing,       // segments
     last_segments_missing,  // the end of the last one found since 1970, its number
-    cpu_before_period,      // the time
-    cpu_after_period,       // the time
-    unlike_recordings,      //
-    queue_time_partial,     //
-    unreadable,             // ; the error
+    period_divides,         // the CPU time of the processes that ran across its ends
+    file_skipped,           // whether it may have held work; the error
+    more_files_skipped,     // files
+    thinned,             // the Tier that is needed, segments, from when all have it or 0, whether they count
+    thinned_unshipped,   // segments
+    unlike_recordings,   //
+    queue_time_partial,  //
+    unreadable,          // ; the error
 
     // Of a view.
     paths_unseen,       // ; the level of detail
@@ -84,6 +87,8 @@ struct Warning {
     build_failed,          //
     builds_unlike,         // ; why
     naming_rules_differ,   //
+    runs_left_out,         // runs
+    runs_not_whole,        // runs; why
     gate_within_noise,     // ; the option
     source_did_not_start,  // ; the error, its fix
     source_stopped_early,  // ; the error

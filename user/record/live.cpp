@@ -135,13 +135,20 @@ class LiveRecorder {
   // Updates the Prometheus file, and prints write errors and losses. Losses are printed at most once a
   // minute.
   void report_health(Run totals, bool last) {
-    totals.lost.merge(folder_.losses());
+    totals.lost.merge(folder_.keeper().losses());
     const auto error = pipeline_.write_error();
     if (error && !paused_ && !last)
       say(Error(error->what(), "recording will resume when the folder can be written again"));
     if (!error && paused_) say("recording has resumed");
     paused_ = error.has_value();
-    if (textfile_) textfile_->update(totals, {{}, 0, run_.segment, folder_.unshipped(), !paused_}, last);
+    if (textfile_) {
+      textfile_->update(totals,
+                        {.segments = run_.segment,
+                         .unshipped = folder_.keeper().shipping_failures(),
+                         .thinned_unshipped = folder_.keeper().thinned_unshipped(),
+                         .can_write = !paused_},
+                        last);
+    }
     if (!last && monotonic_now() < next_loss_report_) return;
     for (const auto& [reason, events] : totals.lost) {
       const int64_t more = events - std::exchange(reported_losses_[reason], events);

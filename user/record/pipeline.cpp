@@ -99,7 +99,10 @@ Run Pipeline::run_until(const StopRule& should_stop) {
     if (source_->now() < next_commit) continue;
     next_commit =
         source_->now() + std::min(*options_.commit_every, options_.segment_time.value_or(Nanos::max()));
-    if (run_.is_live()) source_->rescan();
+    if (run_.is_live()) {
+      source_->rescan();
+      attributor_->tracker().note_cpu_readings(source_->now());
+    }
     const Run totals = commit(false);
     if (hooks_.on_commit) hooks_.on_commit(totals);
   }

@@ -1,12 +1,11 @@
-// The folder of a live recorder. It writes each segment to a file of its own, has the closed ones shipped,
-// and deletes some to keep within its size: those that have been shipped first, and the oldest first. It
-// touches only files that are named as this host's segments are.
+// The folder of a live recorder. It writes each segment to a file of its own, and hands the closed ones to a
+// FolderKeeper.
 #pragma once
 
 #include <atomic>
 
 #include "record/destination.h"
-#include "record/shipper.h"
+#include "record/folder_keeper.h"
 #include "store/writer.h"
 
 namespace ktrace::record {
@@ -27,35 +26,26 @@ class SegmentFolder : public Destination {
   void write(std::span<const Fact> facts, const Run& run) override;
   void close() override;
 
-  // Any thread may call these three. All other state belongs to the spool's writer thread.
+  // Any thread may call these two. All other state belongs to the spool's writer thread.
   [[nodiscard]] bool is_full(int64_t segment) const override { return full_segment_ == segment; }
-  [[nodiscard]] int64_t unshipped() const { return shipper_ ? shipper_->failures() : 0; }
-  // What has been deleted before it was shipped, since the recorder began.
-  [[nodiscard]] Losses losses() const {
-    return {{Loss::deleted_segment, deleted_segments_}, {Loss::deleted_process, deleted_processes_}};
-  }
+  [[nodiscard]] const FolderKeeper& keeper() const { return keeper_; }
 
  private:
   void lock_folder(const std::string& path_as_typed);
-  void warn_of_small_disk() const;
+  void warn_of_small_disk(int64_t bytes_of_segments) const;
   void open_segment(const Run& run);
   void close_segment();
-  void ship_closed_segments();
-  void delete_to_fit();
-  void count_as_lost(const std::string& path);
-  [[nodiscard]] std::vector<std::string> own_segments() const;
 
-  std::string path_, prefix_;
+  std::string path_;
+  std::optional<std::string> host_;  // As file names spell it.
   int64_t max_segment_bytes_, max_wal_bytes_, max_closed_bytes_;
   Fd lock_;
   std::optional<store::Writer> writer_;
   std::string current_;
   int64_t number_ = 0;
-  std::vector<std::string> awaiting_fold_;  // Closed segments that may still have a WAL.
   std::atomic<int64_t> full_segment_ = 0;
-  std::atomic<int64_t> deleted_segments_ = 0, deleted_processes_ = 0;
   Losses deletions_in_segment_;  // To be stored with the current segment's losses.
-  std::optional<Shipper> shipper_;
+  FolderKeeper keeper_;
 };
 
 // True if a recorder is writing there now.

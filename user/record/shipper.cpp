@@ -86,7 +86,6 @@ bool Shipper::withdraw(const std::string& path) {
   if (path == in_flight_ || !is_unshipped(path)) return false;
   std::erase(waiting_, path);
   std::erase(failed_, path);
-  fail(path, "the segment had to be deleted first, to keep within --max-total");
   return true;
 }
 

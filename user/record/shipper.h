@@ -27,9 +27,11 @@ class Shipper {
 
   // Does nothing if the segment has been shipped.
   void ship(std::string path);
-  // Gives up on a segment that has to be deleted. False, and nothing is done, if the command is running on it
-  // or has shipped it.
+  // Gives up on a file that has to be thinned or deleted. False, and nothing is done, if the command is
+  // running on it or has shipped it.
   bool withdraw(const std::string& path);
+  // Logs and counts a failure.
+  void fail(const std::string& path, const std::string& reason);
 
   [[nodiscard]] int64_t failures() const { return failures_; }
 
@@ -37,7 +39,6 @@ class Shipper {
   void ship_until_stopped();
   // Gives the reason for a failure, or "".
   std::string run_on(const std::string& path);
-  void fail(const std::string& path, const std::string& reason);
   [[nodiscard]] bool past_deadline() const { return monotonic_now() > deadline_.load(); }
 
   std::string command_;

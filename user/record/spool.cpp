@@ -18,7 +18,9 @@ size_t default_max_bytes(int cores) {
 
 size_t bytes_of(const Fact& fact) {
   size_t bytes = sizeof fact + 64;
-  if (const auto* image = std::get_if<Image>(&fact)) bytes += image->calls.capacity() * sizeof(CallCount);
+  if (const auto* image = std::get_if<Image>(&fact))
+    bytes +=
+        image->calls.capacity() * sizeof(CallCount) + image->cpu_readings.capacity() * sizeof(CpuReading);
   if (const auto* blame = std::get_if<BlameSet>(&fact)) {
     for (const BlameSet::Place& place : blame->places) bytes += sizeof place + place.name.size();
   }

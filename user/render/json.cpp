@@ -87,6 +87,16 @@ Json unmeasured_json(const Meta& meta) {
   return reasons;
 }
 
+Json kept_json(const std::optional<Retention>& retention) {
+  if (!retention) return {};
+  Json kept = Json::object();
+  for (const Tier tier : kTiers) {
+    const auto since = retention->since[tier];
+    kept[std::string(name_of(tier))] = since ? Json(utc_text(*since)) : Json();
+  }
+  return kept;
+}
+
 Json meta_json(const Meta& meta) {
   Json recordings = Json::array();
   for (const Run& run : meta.recordings) {
@@ -105,7 +115,8 @@ Json meta_json(const Meta& meta) {
                           {"paths", run.measured.has(Measure::all_paths)},
                           {"costs", costs},
                           {"id", run.id},
-                          {"segment", run.is_live() ? Json(run.segment) : Json()}});
+                          {"segment", run.is_live() ? Json(run.segment) : Json()},
+                          {"tier", name_of(run.tier)}});
   }
   Json warnings = Json::array();
   for (const Warning& warning : meta.warnings) warnings.push_back(warning_text(warning));
@@ -119,6 +130,8 @@ Json meta_json(const Meta& meta) {
           {"named_share", json_of(to_value(meta.named_share))},
           {"warnings", warnings},
           {"recordings", recordings},
+          {"kept_since", kept_json(meta.retention)},
+          {"thinned_unshipped", meta.retention ? Json(meta.retention->thinned_unshipped) : Json()},
           {"failure", failure_json(meta.failure)},
           {"peak_memory_bytes", json_of(to_value(meta.peak_memory_bytes))},
           {"oom_kills", json_of(to_value(meta.oom_kills))},

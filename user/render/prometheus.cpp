@@ -140,6 +140,8 @@ void write_prometheus(std::ostream& out, const PackageTotals& package_totals, co
   write_value(out, "segments_total", "Segments begun.", status->segments);
   write_value(out, "unshipped_segments_total",
               "Times that --on-rotate failed on a segment, or never got one.", status->unshipped);
+  write_value(out, "thinned_unshipped_segments_total", "Segments thinned before they were shipped.",
+              status->thinned_unshipped);
   write_value(out, "writable", "0 while the recording cannot be written.", status->can_write ? 1 : 0);
 }
 

@@ -11,7 +11,7 @@ namespace ktrace::render {
 struct RecorderStatus {
   Nanos cpu{};
   int64_t peak_bytes = 0;
-  int64_t segments = 0, unshipped = 0;
+  int64_t segments = 0, unshipped = 0, thinned_unshipped = 0;
   bool can_write = true;
 };
 

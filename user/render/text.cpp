@@ -1,4 +1,5 @@
 // The two formats for people: text and Markdown.
+#include <algorithm>
 #include <sstream>
 #include <utility>
 
@@ -42,17 +43,34 @@ void write_markdown_row(std::ostream& out, const Grid::Cells& cells) {
   out << "|\n";
 }
 
+std::string retention_sentence(const Retention& retention) {
+  constexpr ByTier<std::string_view> kRows = {{"processes", "recipes", "package runs"}};
+  std::vector<std::string> parts;
+  for (const Tier tier : kTiers) {
+    if (const auto since = retention.since[tier])
+      parts.push_back(std::string(kRows[tier]) + " since " + utc_text(*since));
+  }
+  return "Kept: " + join(parts, ", ") + ".";
+}
+
 // Empty if there is nothing to say.
 std::string footnote(const Table& table) {
-  std::string note;
-  if (is_only_warnings(table)) return note;
-  if (const auto share = table.meta.named_share; share && *share < 1)
-    note = human_share(*share, 1) + " of the CPU time has a " + table.view + "'s name.";
-  if (const auto seconds = table.meta.overhead_s)
-    note +=
-        (note.empty() ? "" : " ") + ("The probes added about " + human_seconds(*seconds) + " to the build.");
-  if (const auto marks = estimates_note(table)) note += (note.empty() ? "" : " ") + *marks;
-  return note;
+  if (is_only_warnings(table)) return "";
+  const Meta& meta = table.meta;
+  std::vector<std::string> sentences;
+  if (const auto share = meta.named_share; share && *share < 1)
+    sentences.push_back(human_share(*share, 1) + " of the CPU time has a " + table.view + "'s name.");
+  if (const auto seconds = meta.overhead_s) {
+    const bool live = std::ranges::any_of(meta.recordings, &Run::is_live);
+    sentences.push_back("The probes added about " + human_seconds(meta.rows_overhead_s.value_or(*seconds)) +
+                        (meta.rows_overhead_s ? " to this work."
+                         : live               ? " to all that was recorded."
+                                              : " to the build."));
+  }
+  if (const auto marks = estimates_note(table)) sentences.push_back(*marks);
+  if (meta.retention && meta.retention->lacking(Tier::processes) > 0)
+    sentences.push_back(retention_sentence(*meta.retention));
+  return join(sentences, " ");
 }
 
 void write_paragraph(std::ostream& out, const std::string& text, std::string_view indent,
@@ -103,6 +121,29 @@ void write_markdown_rows(std::ostream& out, const Table& table, const Style& sty
   out << "|\n";
   for (const Grid::Cells& cells : grid.rows) write_markdown_row(out, cells);
   for (const Grid::Cells& cells : grid.footer) write_markdown_row(out, cells);
+}
+
+void write_markdown_warnings(std::ostream& out, const Meta& meta) {
+  for (const Warning& warning : meta.warnings)
+    out << "\n**Warning:** " << markdown_text(printable(warning_text(warning))) << '\n';
+}
+
+// This is for a job's summary or a review, so the answer comes first, and what few will need is folded away.
+void write_markdown_with_headline(std::ostream& out, const Table& table, const Headline& headline,
+                                  Style style) {
+  constexpr size_t kFewRows = 10;
+  out << "## " << markdown_text(printable(headline.title)) << "\n\n**"
+      << markdown_text(printable(headline.verdict)) << "** " << markdown_text(printable(headline.reason))
+      << '\n';
+  style.top = style.top.value_or(std::min(kFewRows, table.notable));
+  if (*style.top > 0) write_markdown_rows(out << '\n', table, style);
+  write_markdown_warnings(out, table.meta);
+  for (const Table& annex : table.annexes) {
+    if (annex.size == 0) continue;
+    out << "\n<details><summary>" << annex.view << "</summary>\n\n";
+    write_markdown_rows(out, annex, {annex.size});
+    out << "\n</details>\n";
+  }
 }
 
 // Calls `write` with each section, its rows, and a style that shows them all, or the top of each.
@@ -161,6 +202,7 @@ void write_text(std::ostream& out, const Table& table, const Style& style) {
 }
 
 void write_markdown(std::ostream& out, const Table& table, const Style& style) {
+  if (table.headline) return write_markdown_with_headline(out, table, *table.headline, style);
   if (table.sections.empty() && !is_only_warnings(table)) write_markdown_rows(out, table, style);
   for_sections(table, style, [&](const Section& section, const Table& rows, const Style& whole) {
     out << "### " << markdown_text(section.name + ": " + section.question) << "\n\n";
@@ -175,9 +217,7 @@ void write_markdown(std::ostream& out, const Table& table, const Style& style) {
   for (const auto& [title, list] : conditions_of(table.meta))
     out << "**" << title << ":** " << markdown_text(list) << "\n\n";
   if (const std::string note = footnote(table); !note.empty()) out << '\n' << markdown_text(note) << '\n';
-  for (const Warning& warning : table.meta.warnings) {
-    out << "\n**Warning:** " << markdown_text(printable(warning_text(warning))) << '\n';
-  }
+  write_markdown_warnings(out, table.meta);
   for (const auto& [lead, command] : table.suggestions)
     out << '\n' << markdown_text(printable(lead)) << "\n\n    " << printable(command) << '\n';
 }

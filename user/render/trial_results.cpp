@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "render/diff.h"
+#include "render/diff_words.h"
 
 namespace ktrace::render {
 namespace {

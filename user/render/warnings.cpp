@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "model/losses.h"
 #include "model/measures.h"
+#include "model/tiers.h"
 
 namespace ktrace::render {
 namespace {
@@ -84,6 +85,15 @@ std::string unmeasured_sentence(const Warning& lack) {
   if (lack.word(1) == "full")
     return fmt::format("the kernel had no tracepoint for page faults, so it did not show {}", what);
   return fmt::format("--detail {} does not record {}; record with --detail full", lack.word(1), what);
+}
+
+std::string thinned_sentence(const Warning& thinned) {
+  const std::string rows(thinned.number(0) == 0 ? "processes" : "recipes");
+  const std::string kept =
+      thinned.number(2) == 0 ? "no longer kept" : "kept only since " + utc_text(Nanos(thinned.number(2)));
+  return fmt::format("this needs {}, which are {}: the work of {} is {}; report --by package has all", rows,
+                     kept, counted(thinned.number(1), "thinned segment"),
+                     thinned.number(3) != 0 ? fmt::format("under {}", kThinnedRow) : "left out");
 }
 
 std::string sentence(const Warning& warning) {
@@ -197,12 +207,23 @@ std::string sentence(const Warning& warning) {
     case last_segments_missing:
       return fmt::format("the recorder went on after {}, but the segments after number {} are missing",
                          utc_text(Nanos(number)), warning.number(1));
-    case cpu_before_period:
-      return human_seconds(seconds_in(warning, 0)) +
-             " of CPU time is left out: its processes ran on past --since, but count where they began";
-    case cpu_after_period:
-      return human_seconds(seconds_in(warning, 0)) +
-             " of CPU time is that of processes that ran on past --until";
+    case period_divides:
+      return "processes with " + human_seconds(seconds_in(warning, 0)) +
+             " of CPU time ran across --since or --until, so their work inside the period is an estimate";
+    case file_skipped:
+      return word + (number != 0 ? "; it is skipped, and may have held work" : "; it is skipped");
+    case more_files_skipped:
+      return counted(number, "more file is", "more files are") + " skipped";
+    case thinned:
+      return thinned_sentence(warning);
+    case thinned_unshipped:
+      return counted(number, "segment was", "segments were") + " thinned before --on-rotate had shipped " +
+             (number == 1 ? "it" : "them") + ", so no copy has the processes";
+    case runs_left_out:
+      return counted(number, "earlier run is", "earlier runs are") +
+             " left out, so that both sides have as many runs of each package";
+    case runs_not_whole:
+      return counted(number, "run is", "runs are") + " left out: " + word;
     case unlike_recordings:
       return "its source or detail differs from the first recording's, so some sums cover only some "
              "recordings";

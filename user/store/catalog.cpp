@@ -2,112 +2,195 @@
 
 #include <sys/stat.h>
 
-#include <filesystem>
-#include <map>
+#include <algorithm>
 #include <set>
 
 #include "base/files.h"
+#include "base/path.h"
+#include "store/listing.h"
 #include "store/recording_file.h"
 
 namespace ktrace::store {
 namespace {
 
-namespace fs = std::filesystem;
-
 using Series = std::vector<SegmentHandle>;
 
-std::vector<std::string> files_in(const std::string& folder) {
-  std::vector<std::string> files;
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    std::error_code ignored;
-    if (entry.depth() > 0) entry.disable_recursion_pending();
-    if (entry->path().extension() == ".db" && !entry->is_directory(ignored)) files.push_back(entry->path());
+// Opens the files of a period, and sorts them into series.
+class Catalog {
+ public:
+  Catalog(const std::vector<std::string>& paths, const Selection& selection, const DamagedFiles& damaged,
+          bool checks_all)
+      : selection_(selection), damaged_(damaged), checks_all_(checks_all) {
+    raise_descriptor_limit();
+    for (const ListedFile& file : list_files(paths, selection.period)) {
+      try {
+        add(open(file));
+      } catch (const Error& error) {
+        if (!file.in_folder) throw;
+        skipped_.push_back({file, error});
+      }
+    }
+    if (!has_opened_any_ && !skipped_.empty() && may_hold_work(skipped_[0])) throw Error(skipped_[0].error);
+    report_skipped_files();
+    report_gaps_at_start();
+    report_retention();
   }
-  if (error)
-    throw system_error("cannot read " + folder, error.value(),
-                       "a live recording belongs to its recorder: try sudo");
-  if (files.empty()) throw Error(folder + " holds no *.db recording", kRecordFix);
-  std::ranges::sort(files);
-  return files;
-}
 
-// Spares `top` the opening of a whole day's segments each second.
-bool is_untouched_since(const std::string& file, Nanos time) {
-  struct stat status {};
-  return !has_wal(file) && stat(file.c_str(), &status) == 0 &&
-         std::chrono::seconds(status.st_mtime + 1) < time;
-}
+  // The warnings and the like, with no recording yet.
+  [[nodiscard]] const Recordings& notes() const { return notes_; }
 
-// Null if a recorder has removed the file since its folder was listed.
-std::shared_ptr<Reader> open_segment(const std::string& file, bool listed) {
-  try {
-    return open_reader(file);
-  } catch (const Error&) {
-    std::error_code ignored;
-    if (listed && !fs::exists(fs::symlink_status(file, ignored))) return nullptr;
-    throw;
+  std::vector<Series> take_series() {
+    std::vector<Series> all;
+    for (const std::string& id : order_) {
+      Series series;
+      for (auto& [number, segment] : std::exchange(found_[id], {})) {
+        if (selection_.takes_sums || segment.run().tier == Tier::processes)
+          series.push_back(std::move(segment));
+      }
+      if (!series.empty()) all.push_back(std::move(series));
+    }
+    return all;
   }
-}
 
-void open_each(const std::vector<std::string>& paths, const Period& period,
-               const std::function<void(std::shared_ptr<Reader>)>& take) {
-  // Closing a second descriptor of a file would drop SQLite's lock on it.
-  std::set<std::pair<dev_t, ino_t>> seen;
-  for (const std::string& path : paths) {
-    std::error_code ignored;
-    const bool folder = fs::is_directory(path, ignored);
-    for (const std::string& file : folder ? files_in(path) : std::vector{path}) {
-      struct stat status {};
-      if (stat(file.c_str(), &status) == 0 && !seen.emplace(status.st_dev, status.st_ino).second) continue;
-      auto segment =
-          period.overlapping && is_untouched_since(file, period.since) ? nullptr : open_segment(file, folder);
-      if (segment && segment->run().start < period.until &&
-          segment->run().start + segment->run().wall >= period.since)
-        take(std::move(segment));
+ private:
+  struct Skipped {
+    ListedFile file;
+    Error error;
+  };
+
+  // If a recorder has thinned the file since its folder was listed, this gives the summary. Null if it has
+  // gone.
+  [[nodiscard]] std::shared_ptr<Reader> open(const ListedFile& file) const {
+    if (const auto known = damaged_.find(file.path); known != damaged_.end()) throw Error(known->second);
+    try {
+      std::shared_ptr<Reader> reader = open_reader(file.path, cache_->sums());
+      if (checks_all_) reader->check_all();
+      return reader;
+    } catch (const Error&) {
+      if (struct stat status{}; !file.in_folder || lstat(file.path.c_str(), &status) == 0) throw;
+    }
+    if (!file.name || file.name->tier == Tier::packages) return nullptr;
+    ListedFile thinned = file;
+    thinned.name->tier = file.name->tier == Tier::processes ? Tier::recipes : Tier::packages;
+    thinned.path = path_in_tier(file.path, thinned.name->tier);
+    return open(thinned);
+  }
+
+  // The finest copy of a segment is kept, and of those the longest, since one may have been made as it grew.
+  void add(std::shared_ptr<Reader> reader) {
+    if (!reader) return;
+    has_opened_any_ = true;
+    const Run run = reader->run();
+    if (run.is_live() && run.finished) whole_names_.insert(segment_file_name(run));
+    if (run.start + run.wall < selection_.period.since) {
+      last_before_period_[run.id] = std::max(last_before_period_[run.id], run.segment);
+      return;
+    }
+    if (run.start >= selection_.period.until) return;
+    SegmentHandle next(std::move(reader), cache_);
+    if (!found_.contains(run.id)) order_.push_back(run.id);
+    SegmentHandle& kept = found_[run.id].try_emplace(run.segment, next).first->second;
+    if (std::pair(kept.run().wall, run.tier) < std::pair(run.wall, kept.run().tier)) kept = std::move(next);
+  }
+
+  // An empty file may be a copy that has just begun. Another program's file holds no work, and nor does one
+  // that was last written before the period, or a bad copy of a segment of which there is a good one.
+  [[nodiscard]] bool may_hold_work(const Skipped& skipped) const {
+    const auto& [path, in_folder, name] = skipped.file;
+    if (name && whole_names_.contains(path_in_tier(base_name(path), Tier::processes))) return false;
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0) return true;
+    if (!has_wal(path) && since_1970(status.st_mtim) < selection_.period.since) return false;
+    constexpr off_t kHeaderBytes = 100;
+    const bool foreign = skipped.error.kind() == ErrorKind::not_a_recording && !name &&
+                         (!S_ISREG(status.st_mode) || status.st_size >= kHeaderBytes ||
+                          (status.st_size > 0 && !read_file(path).value_or("").starts_with("SQLite")));
+    return !foreign;
+  }
+
+  void report_skipped_files() {
+    constexpr size_t kMostNamed = 10;
+    std::ranges::stable_partition(skipped_, [this](const Skipped& each) { return may_hold_work(each); });
+    notes_.lacks_files = !skipped_.empty() && may_hold_work(skipped_[0]);
+    for (const Skipped& each : std::span(skipped_).first(std::min(skipped_.size(), kMostNamed)))
+      notes_.warnings.push_back({Warning::Kind::file_skipped, {may_hold_work(each)}, {each.error.what()}});
+    if (skipped_.size() > kMostNamed)
+      notes_.warnings.push_back(
+          {Warning::Kind::more_files_skipped, {std::ssize(skipped_) - int64_t{kMostNamed}}});
+  }
+
+  // A Recording cannot see that the segment in which the period begins is missing.
+  void report_gaps_at_start() {
+    for (const auto& [id, last_before] : last_before_period_) {
+      const auto series = found_.find(id);
+      if (series == found_.end()) continue;
+      const Run& first = series->second.begin()->second.run();
+      if (first.segment == last_before + 1 || first.start <= selection_.period.since) continue;
+      notes_.lacks_files = true;
+      notes_.warnings.push_back({Warning::Kind::segments_missing, {first.segment - last_before - 1}});
     }
   }
-}
 
-// Copies of one file count once. The longest is kept, since a copy may have been made while the file grew.
-std::vector<Series> find_series(const std::vector<std::string>& paths, const Period& period) {
-  raise_descriptor_limit();
-  const auto cache = std::make_shared<SegmentCache>();
-  std::vector<std::string> order;
-  std::map<std::string, std::map<int64_t, SegmentHandle>> found;
-  open_each(paths, period, [&](std::shared_ptr<Reader> segment) {
-    SegmentHandle next(std::move(segment), cache);
-    if (!found.contains(next.run().id)) order.push_back(next.run().id);
-    SegmentHandle& kept = found[next.run().id].try_emplace(next.run().segment, next).first->second;
-    if (kept.run().wall < next.run().wall) kept = std::move(next);
-  });
-  std::vector<Series> all;
-  for (const std::string& id : order) {
-    Series& series = all.emplace_back();
-    for (auto& [number, segment] : found[id]) series.push_back(std::move(segment));
-    found.erase(id);
+  void report_retention() {
+    std::vector<const Run*> runs;
+    for (const auto& [id, series] : found_) {
+      for (const auto& [number, segment] : series) {
+        if (segment.run().is_live()) runs.push_back(&segment.run());
+      }
+    }
+    if (runs.empty()) return;
+    Retention& retention = notes_.retention.emplace();
+    std::ranges::sort(runs, {}, &Run::start);
+    for (const Run* run : runs) {
+      ++retention.segments[run->tier];
+      retention.thinned_unshipped += run->thinned_unshipped ? 1 : 0;
+      for (const Tier tier : kTiers) {
+        auto& since = retention.since[tier];
+        since = run->tier > tier ? std::nullopt : std::optional(since.value_or(run->start));
+      }
+    }
+    if (const int64_t lacking = retention.lacking(selection_.tier); lacking > 0) {
+      notes_.warnings.push_back(
+          {Warning::Kind::thinned,
+           {static_cast<int64_t>(selection_.tier), lacking,
+            retention.since[selection_.tier].value_or(Nanos()).count(), selection_.takes_sums}});
+    }
+    if (retention.thinned_unshipped > 0)
+      notes_.warnings.push_back({Warning::Kind::thinned_unshipped, {retention.thinned_unshipped}});
   }
-  return all;
-}
+
+  const Selection& selection_;
+  const DamagedFiles& damaged_;
+  bool checks_all_;
+  std::shared_ptr<SegmentCache> cache_ = std::make_shared<SegmentCache>(selection_.tier);
+  bool has_opened_any_ = false;
+  std::vector<std::string> order_;  // The ids of the series.
+  std::map<std::string, std::map<int64_t, SegmentHandle>> found_;
+  std::map<std::string, int64_t> last_before_period_;  // By series, the number of a segment.
+  std::set<std::string> whole_names_;                  // Of the finished segments that were opened.
+  std::vector<Skipped> skipped_;
+  Recordings notes_;
+};
 
 }  // namespace
 
-Recordings open_recordings(const std::vector<std::string>& paths, const Period& period) {
-  Recordings recordings;
-  for (Series& series : find_series(paths, period)) {
+Recordings open_recordings(const std::vector<std::string>& paths, const Selection& selection,
+                           const DamagedFiles& damaged) {
+  Catalog catalog(paths, selection, damaged, false);
+  Recordings recordings = catalog.notes();
+  for (Series& series : catalog.take_series()) {
     const bool named_alone = series.size() == 1 && std::ranges::count(paths, series[0].path()) > 0;
-    recordings.push_back(std::make_shared<Recording>(std::move(series), period,
+    recordings.push_back(std::make_shared<Recording>(std::move(series), selection,
                                                      named_alone ? Extent::one_file : Extent::series));
   }
   return recordings;
 }
 
-std::vector<SegmentHandle> open_segments(const std::vector<std::string>& paths, const Period& period) {
-  std::vector<SegmentHandle> segments;
-  for (Series& series : find_series(paths, period)) {
-    for (SegmentHandle& segment : series) segments.emplace_back(std::move(segment))->check_all();
-  }
+Segments open_segments(const std::vector<std::string>& paths, const Selection& selection) {
+  const DamagedFiles none;
+  Catalog catalog(paths, selection, none, true);
+  Segments segments{{}, catalog.notes().warnings};
+  for (Series& series : catalog.take_series()) std::ranges::move(series, std::back_inserter(segments.files));
   return segments;
 }
 

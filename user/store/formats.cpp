@@ -5,10 +5,13 @@
 #include <algorithm>
 
 #include "store/recording_file.h"
+#include "store/segment_names.h"
+#include "store/summary/summary.h"
 
 namespace ktrace::store {
 
-std::unique_ptr<Reader> open_reader(const std::string& path) {
+std::unique_ptr<Reader> open_reader(const std::string& path, Tier sums) {
+  if (tier_by_extension(path).value_or(Tier::processes) != Tier::processes) return read_summary(path, sums);
   constexpr std::array kReaders = {read_format_1, read_format_2};
   static_assert(kReaders.size() == kFormatVersion);
   Database database = open_recording(path);

@@ -13,7 +13,7 @@ namespace ktrace::store {
 
 // How much of each image is wanted.
 enum class ImageParts : uint8_t {
-  sums,  // Not its parent, program, ppid, cwd or calls.
+  sums,  // Not its parent, program, ppid, cwd, calls or readings.
   all,
 };
 
@@ -59,7 +59,8 @@ class Reader {
   virtual Id last_id(FactKind kind) = 0;
 };
 
-// Reads only what is true of the whole file.
-std::unique_ptr<Reader> open_reader(const std::string& path);
+// Reads only what is true of the whole file. In place of images, a thinned segment gives sums: by recipe if
+// it has those and `sums` asks for them, and otherwise by package run.
+std::unique_ptr<Reader> open_reader(const std::string& path, Tier sums = Tier::recipes);
 
 }  // namespace ktrace::store

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace ktrace::store {
 namespace {
@@ -14,26 +15,28 @@ void join(Image& image, const Image& later) {
   whole.forked |= image.forked;
   whole.execed |= image.execed;
   whole.partial |= image.partial;
+  whole.cpu_readings.clear();
   whole.counters += image.counters;
   merge_calls(whole.calls, image.calls);
   image = std::move(whole);
 }
 
-// When a piece began and ended, as times since 1970 that lie within its file.
-std::pair<Nanos, Nanos> calendar_span(const Image& piece, const Run& run) {
-  const auto moment = [&](Nanos time) {
-    return run.start + std::clamp(time - run.offset, Nanos(), std::max(run.wall, Nanos()));
-  };
-  return {moment(piece.start), piece.end ? moment(*piece.end) : run.start + run.wall};
+// The part of a period that a file covers, on the clock of the file's images.
+std::pair<Nanos, Nanos> bounds_in(const Run& run, const Period& period) {
+  return {period.since > run.start ? period.since - run.start + run.offset : Nanos::min(),
+          period.until < run.start + run.wall ? period.until - run.start + run.offset : Nanos::max()};
 }
 
 }  // namespace
 
-Recording::Recording(std::vector<SegmentHandle> segments, const Period& period, Extent extent)
-    : segments_(std::move(segments)), period_(period) {
+Recording::Recording(std::vector<SegmentHandle> segments, const Selection& selection, Extent extent)
+    : segments_(std::move(segments)), period_(selection.period) {
   join_runs();
   check_for_missing_segments(extent);
-  read_names();
+  distinct_jobs_.emplace_back();
+  if (whole_segments_.size() < segments_.size())
+    distinct_jobs_.push_back({.id = 1, .name = std::string(kThinnedRow)});
+  read_names(selection.tier != Tier::packages);
   if (cut_ && !period_.overlapping) warn_of_period_edges();
 }
 
@@ -55,10 +58,12 @@ void Recording::join_runs() {
   const auto is_oom = [](const Warning& warning) { return warning.kind == Warning::Kind::oom_kill; };
   std::erase_if(run_.warnings, is_oom);
   for (const auto& segment : segments_) {
+    if (segment.run().tier == Tier::processes) whole_segments_.push_back(runs_.size());
     Run& run = runs_.emplace_back(segment.run());
     run.wall = std::min(run.start + run.wall, period_.until) - std::max(run.start, period_.since);
     cut_ |= run.wall < segment.run().wall;
     run_.finished &= run.finished;
+    has_all_segments_ &= run.finished || &segment == &segments_.back();
     if (run.peak_memory_bytes > run_.peak_memory_bytes) {
       run_.peak_memory_bytes = run.peak_memory_bytes;
       run_.peak_memory_time = run.peak_memory_time - first.offset;
@@ -76,11 +81,11 @@ void Recording::check_for_missing_segments(Extent extent) {
   const Run &first = segments_.front().run(), &last = segments_.back().run();
   const int64_t missing = last.segment - first.segment + 1 - std::ssize(segments_);
   if (missing > 0) {
-    run_.finished = false;
+    run_.finished = has_all_segments_ = false;
     run_.warnings.push_back({Warning::Kind::segments_missing, {missing}});
   }
   if (extent == Extent::series && last.rotated && last.start + last.wall < period_.until) {
-    run_.finished = false;
+    run_.finished = has_all_segments_ = false;
     run_.warnings.push_back(
         {Warning::Kind::last_segments_missing, {(last.start + last.wall).count(), last.segment}});
   }
@@ -89,17 +94,17 @@ void Recording::check_for_missing_segments(Extent extent) {
     std::erase_if(run_.lost, [](const auto& loss) { return is_of_earlier_segment(loss.first); });
 }
 
-void Recording::read_names() {
-  distinct_jobs_.emplace_back();
+void Recording::read_names(bool with_jobs) {
   std::unordered_map<std::string, uint32_t> places;
   std::string key;
   // The latest segment comes first, so that the sort leaves its version of each job in front.
   for (auto segment = segments_.rbegin(); segment != segments_.rend(); ++segment) {
-    (*segment)->check_names();
     (*segment)->for_each_package([&](Package package) {
       package.start -= run_.offset;
       packages_.try_emplace(package.id, package);
     });
+    if (!with_jobs) continue;
+    (*segment)->check_names();
     (*segment)->for_each_job([&](const Job& job) {
       key.assign(job.name).append(1, '\0').append(job.dir).append(1, '\0').append(job.named_by_key());
       key += static_cast<char>(job.kind);
@@ -123,6 +128,7 @@ const JobLink* Recording::job_link(Id id) const {
 }
 
 const Job& Recording::job(Id id) const {
+  if (id == kThinnedJob && whole_segments_.size() < segments_.size()) return distinct_jobs_[1];
   const JobLink* link = job_link(id);
   return distinct_jobs_[link != nullptr ? link->place : 0];
 }
@@ -137,67 +143,64 @@ std::string Recording::package_run(Id id) const {
   return packages_.contains(id) ? fmt::format("{}-{}", run_.id, id) : "";
 }
 
-bool Recording::in_period(const Image& piece, const Run& run) const {
-  const auto [start, end] = calendar_span(piece, run);
-  return (period_.overlapping ? end : start) >= period_.since && start < period_.until;
-}
-
-// A file does not say when in its life a process did its work.
 void Recording::warn_of_period_edges() {
-  Nanos left_out{}, overhanging{};
+  Nanos divided{};
   for (size_t place = 0; place < segments_.size(); ++place) {
+    if (runs_[place].wall == segments_[place].run().wall) continue;
     const Run& run = segments_[place].run();
-    if (runs_[place].wall == run.wall) continue;
+    const std::pair bounds = bounds_in(run, period_);
     segments_[place]->for_each_image(ImageParts::sums, [&](const Image& piece) {
-      const auto [start, end] = calendar_span(piece, run);
-      const Nanos cpu = piece.counters.time(Counter::run_ns);
-      if (start < period_.since && end > period_.since) left_out += cpu;
-      if (in_period(piece, run) && end > period_.until) overhanging += cpu;
+      const Nanos end = piece.end.value_or(run.offset + run.wall);
+      const auto crosses = [&](Nanos time) { return piece.start < time && time < end; };
+      if (crosses(bounds.first) || crosses(bounds.second)) divided += piece.counters.time(Counter::run_ns);
       return true;
     });
   }
-  if (left_out > Nanos()) run_.warnings.push_back({Warning::Kind::cpu_before_period, {left_out.count()}});
-  if (overhanging > Nanos())
-    run_.warnings.push_back({Warning::Kind::cpu_after_period, {overhanging.count()}});
+  if (divided > Nanos()) run_.warnings.push_back({Warning::Kind::period_divides, {divided.count()}});
 }
 
-// True if the process lived on into a segment that is missing, or came from one.
-bool Recording::adjoins_gap(const Image& piece, size_t place) const {
-  const auto follows_gap = [&](size_t at) {
-    return at > 0 && at < runs_.size() && runs_[at].segment != runs_[at - 1].segment + 1;
-  };
-  return (piece.continued && follows_gap(place)) || (!piece.end && follows_gap(place + 1));
+bool Recording::follows_gap(size_t place) const {
+  return place > 0 && place < runs_.size() && runs_[place].segment != runs_[place - 1].segment + 1;
+}
+
+bool Recording::fit_to_period(Image& piece, size_t place) {
+  const Run& run = segments_[place].run();
+  const Nanos file_end = run.offset + run.wall, end = std::max(piece.end.value_or(file_end), piece.start);
+  const auto [from, to] = bounds_in(run, period_);
+  if (piece.start >= to || (piece.start < from && end <= from)) return false;
+  if (!period_.overlapping && (piece.start < from || end > to)) {
+    if (auto all_parts = segments_[place]->image(piece.id)) piece = std::move(*all_parts);
+    keep_work_between(piece, end, from, to);
+  }
+  piece.partial |= (piece.continued && follows_gap(place)) || (!piece.end && follows_gap(place + 1));
+  if (!piece.end && place + 1 < segments_.size()) piece.end = file_end;
+  piece.start -= run_.offset;
+  if (piece.end) *piece.end -= run_.offset;
+  return true;
 }
 
 void Recording::for_each_image(ImageParts parts, const std::function<void(const Image&)>& visit) {
-  const auto wanted = [&](Image& piece, const SegmentHandle& segment) {
-    const Run& run = segment.run();
-    if (!in_period(piece, run)) return false;
-    piece.partial |= adjoins_gap(piece, static_cast<size_t>(&segment - segments_.data()));
-    if (!piece.end && &segment != &segments_.back()) piece.end = run.offset + run.wall;
-    piece.start -= run_.offset;
-    if (piece.end) *piece.end -= run_.offset;
-    return true;
-  };
   std::unordered_map<Id, Image> continuations;
-  for (SegmentHandle& segment : segments_) {
-    segment->for_each_image(parts, [&](Image& piece) {
-      if (piece.continued && wanted(piece, segment)) {
+  for (const size_t place : whole_segments_) {
+    segments_[place]->for_each_image(parts, [&](Image& piece) {
+      if (piece.continued && fit_to_period(piece, place)) {
         const auto [known, added] = continuations.try_emplace(piece.id, piece);
         if (!added) join(known->second, piece);
       }
       return piece.continued;
     });
   }
-  for (SegmentHandle& segment : segments_) {
-    segment->for_each_image(parts, [&](Image& piece) {
-      if (!wanted(piece, segment)) return true;
+  for (size_t place = 0; place < segments_.size(); ++place) {
+    const bool follows_sums = place > 0 && runs_[place - 1].tier != Tier::processes;
+    segments_[place]->for_each_image(parts, [&](Image& piece) {
+      if (!fit_to_period(piece, place)) return true;
       const auto rest = continuations.extract(piece.id);
-      if (!piece.continued) {
+      if (piece.sum || !piece.continued) {
         if (rest) join(piece, rest.mapped());
+        piece.partial |= piece.sum && piece.continued && place == 0;
         visit(piece);
       } else if (rest) {
-        rest.mapped().partial = true;  // The image began in a file that is not being read.
+        rest.mapped().partial |= !follows_sums;  // The image began in a file that is not being read.
         visit(rest.mapped());
       }
       return true;
@@ -242,19 +245,28 @@ void Recording::for_each_memory_curve(const std::function<void(const MemoryCurve
   }
 }
 
-// Ids rise through a series, and each segment repeats what is still alive.
+// Ids rise through a series, and each segment repeats what is still alive. So a fact is in a stretch of
+// segments, whose last is found in steps that double and then halve.
 template <typename Thing>
 std::optional<Thing> Recording::latest(FactKind kind, Id id, std::optional<Thing> (Reader::*read)(Id)) {
+  const size_t count = whole_segments_.size();
+  const auto segment = [&](size_t at) { return segments_[whole_segments_[at]].operator->(); };
+  if (const auto known = last_holders_.find({kind, id}); known != last_holders_.end())
+    return std::invoke(read, segment(known->second), id);
   std::vector<Id>& last_ids = last_ids_[kind];
-  for (size_t at = last_ids.size(); at < segments_.size(); ++at)
-    last_ids.push_back(std::max(segments_[at]->last_id(kind), at > 0 ? last_ids.back() : 0));
-  std::optional<Thing> found;
-  for (auto at = static_cast<size_t>(std::ranges::lower_bound(last_ids, id) - last_ids.begin());
-       at < segments_.size(); ++at) {
-    auto version = std::invoke(read, segments_[at].operator->(), id);
-    if (!version) break;
-    found = std::move(version);
+  while (last_ids.size() < count && (last_ids.empty() || last_ids.back() < id))
+    last_ids.push_back(
+        std::max(segment(last_ids.size())->last_id(kind), last_ids.empty() ? 0 : last_ids.back()));
+  const auto first = static_cast<size_t>(std::ranges::lower_bound(last_ids, id) - last_ids.begin());
+  std::optional<Thing> found = first < count ? std::invoke(read, segment(first), id) : std::nullopt;
+  size_t holder = first, beyond = count;
+  while (found && holder + 1 < beyond) {
+    const size_t at = std::min(2 * holder - first + 1, std::midpoint(holder, beyond));
+    auto version = std::invoke(read, segment(at), id);
+    (version ? holder : beyond) = at;
+    if (version) found = std::move(version);
   }
+  if (holder > first) last_holders_[{kind, id}] = holder;
   return found;
 }
 

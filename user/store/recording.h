@@ -5,15 +5,17 @@
 #include <map>
 #include <unordered_map>
 
+#include "store/period.h"
 #include "store/segment_cache.h"
 
 namespace ktrace::store {
 
-// Times since 1970. A process's work in one segment counts in the period in which that work began, so periods
-// add up.
-struct Period {
-  Nanos since = Nanos::min(), until = Nanos::max();
-  bool overlapping = false;  // Work also counts if it began before `since` and had not ended by then.
+// What a report wants of its recordings.
+struct Selection {
+  Period period{};
+  Tier tier = Tier::processes;  // The finest rows that it has a use for. With `packages`, no job is read.
+  // A thinned segment's work counts too, as images that are sums. Otherwise such a segment is left out.
+  bool takes_sums = false;
 };
 
 // What the user named. One file can be complete by itself, but a series is not without its last segment.
@@ -28,7 +30,8 @@ struct JobLink {
 class Recording {
  public:
   // The segments are of one series, in order.
-  Recording(std::vector<SegmentHandle> segments, const Period& period, Extent extent = Extent::one_file);
+  Recording(std::vector<SegmentHandle> segments, const Selection& selection,
+            Extent extent = Extent::one_file);
 
   [[nodiscard]] const std::string& path() const { return segments_.front().path(); }
   // All the segments as one run. Its wall time reaches from the first segment's start to the last one's end,
@@ -39,7 +42,10 @@ class Recording {
   // True if the period begins or ends inside a file. Blame has no times, so it covers the whole of that file.
   [[nodiscard]] bool is_cut() const { return cut_; }
 
-  // In order of starting.
+  // No segment is missing, though the last may still be growing, or may have been cut short.
+  [[nodiscard]] bool has_all_segments() const { return has_all_segments_; }
+
+  // In order of starting. One that runs across an end of the period has only the work that it did inside.
   void for_each_image(ImageParts parts, const std::function<void(const Image&)>& visit);
   void for_each_blame(const std::function<void(const Blame&)>& visit);
   // A use gives each file by its place, from 0, in the order in which `for_each_file` gives them. Several may
@@ -71,10 +77,12 @@ class Recording {
  private:
   void join_runs();
   void check_for_missing_segments(Extent extent);
-  void read_names();
+  void read_names(bool with_jobs);
   void warn_of_period_edges();
-  [[nodiscard]] bool adjoins_gap(const Image& piece, size_t place) const;
-  [[nodiscard]] bool in_period(const Image& piece, const Run& run) const;
+  [[nodiscard]] bool follows_gap(size_t place) const;
+  // Makes a piece of an image, from the segment at `place`, into what a report sees. False if that is
+  // nothing.
+  bool fit_to_period(Image& piece, size_t place);
   template <typename Thing>
   std::optional<Thing> latest(FactKind kind, Id id, std::optional<Thing> (Reader::*read)(Id));
 
@@ -82,13 +90,23 @@ class Recording {
   Period period_;
   Run run_;
   std::vector<Run> runs_;
-  bool cut_ = false;
+  bool cut_ = false, has_all_segments_ = true;
   std::vector<Job> distinct_jobs_;
   std::vector<JobLink> job_links_;
   std::map<Id, Package> packages_;
-  std::map<FactKind, std::vector<Id>> last_ids_;  // The highest id up to each segment.
+  std::vector<size_t> whole_segments_;            // The places of those that have not been thinned.
+  std::map<FactKind, std::vector<Id>> last_ids_;  // The highest id up to each of those.
+  // For what lived through several of them: the last of those, by its place in `whole_segments_`.
+  std::map<std::pair<FactKind, Id>, size_t> last_holders_;
 };
 
-using Recordings = std::vector<std::shared_ptr<Recording>>;
+// The recordings that some paths name, and what is true of those paths as a whole.
+struct Recordings : std::vector<std::shared_ptr<Recording>> {
+  using vector::vector;
+
+  Warnings warnings;
+  bool lacks_files = false;  // A file that may have held work is missing, or could not be read.
+  std::optional<Retention> retention;
+};
 
 }  // namespace ktrace::store

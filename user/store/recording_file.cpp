@@ -12,7 +12,9 @@
 #include <filesystem>
 
 #include "base/files.h"
+#include "base/path.h"
 #include "store/formats.h"
+#include "store/summary/summary.h"
 
 namespace ktrace::store {
 namespace {
@@ -52,6 +54,8 @@ Database::Use way_to_read(const std::string& path) {
   const Fd file = open_regular(path);
   if (!file && errno != 0)
     throw system_error("cannot read " + path, errno, errno == EMFILE ? "raise ulimit -n" : kRecordFix);
+  if (struct stat status{}; fstat(file.get(), &status) == 0 && status.st_size == 0)
+    throw Error(path + " is empty, and not a ktrace recording", kRecordFix, ErrorKind::not_a_recording);
   if (!looks_like_recording(file))
     throw Error(path + " is not a ktrace recording", kRecordFix, ErrorKind::not_a_recording);
   // SQLite would wait for ever to open a FIFO.
@@ -62,7 +66,13 @@ Database::Use way_to_read(const std::string& path) {
   }
   const bool stale = wal_is_stale(path, file);
   if ((stale || !has_wal(path)) && ends_inside_a_page(file)) throw damaged_file(path, "its end is missing");
-  return stale ? Database::Use::read_alone : Database::Use::read;
+  if (stale) return Database::Use::read_alone;
+  // A writer always has the WAL's index beside the file, so without one nobody is writing.
+  const std::string folder(path.find('/') == std::string::npos ? "." : dir_name(path));
+  if (access((path + "-shm").c_str(), F_OK) == 0 ||
+      faccessat(AT_FDCWD, folder.c_str(), W_OK, AT_EACCESS) == 0)
+    return Database::Use::read;
+  return has_wal(path) ? Database::Use::read_unlocked : Database::Use::read_alone;
 }
 
 }  // namespace
@@ -87,7 +97,7 @@ void refuse_to_overwrite_recording(const std::string& path, const std::string& f
     return path.ends_with(suffix) &&
            looks_like_recording(open_regular(path.substr(0, path.size() - suffix.size())));
   };
-  if (ends_in("") || std::ranges::any_of(kCompanions, ends_in))
+  if (ends_in("") || looks_like_summary(open_regular(path)) || std::ranges::any_of(kCompanions, ends_in))
     throw Error(path + " is a recording, so it will not be overwritten", fix);
 }
 
@@ -128,6 +138,13 @@ bool move_recording(const std::string& from, const std::string& to) {
     if (std::rename((from + suffix).c_str(), (to + suffix).c_str()) != 0) unlink((to + suffix).c_str());
   }
   return true;
+}
+
+void sync_to_disk(const std::string& path) {
+  const Fd file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  // Some filesystems cannot sync a folder, and say so with EINVAL.
+  if ((!file || fsync(file.get()) != 0) && errno != ENOENT && errno != EINVAL)
+    throw system_error("cannot sync " + path + ", so a power cut may damage it", errno);
 }
 
 bool fold_wal(const std::string& path) {

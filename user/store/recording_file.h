@@ -33,6 +33,9 @@ Database open_recording(const std::string& path);
 bool move_recording(const std::string& from, const std::string& to);
 void remove_recording(const std::string& path);
 
+// Of a file or a folder. Throws on failure, but not if it has gone. See is_being_written about locks.
+void sync_to_disk(const std::string& path);
+
 // Folds in a WAL that `Writer::close` could not, or whose writer died. False if the WAL is still there.
 bool fold_wal(const std::string& path);
 

@@ -2,20 +2,27 @@
 #pragma once
 
 #include <deque>
+#include <vector>
 
 #include "store/reader.h"
 
 namespace ktrace::store {
 
-// Keeps the first segments open, since those are the next that a recorder deletes, and the latest few.
+// Keeps open the first segments of each tier, since those are the next that a recorder thins or deletes, and
+// the ones that were opened last.
 class SegmentCache {
  public:
-  SegmentCache();
+  // `sums` is as for open_reader.
+  explicit SegmentCache(Tier sums);
+
   void keep(std::shared_ptr<Reader> segment);
+  [[nodiscard]] Tier sums() const { return sums_; }
 
  private:
+  Tier sums_;
   size_t most_open_;
-  std::deque<std::shared_ptr<Reader>> open_;
+  ByTier<std::vector<std::shared_ptr<Reader>>> first_{};
+  std::deque<std::shared_ptr<Reader>> latest_;
 };
 
 // A segment that is opened again when it is needed.

@@ -20,18 +20,22 @@ void configure_sqlite() {
 
 // SQLite's own VFS would make a path absolute, which fails in a deep directory, and would resolve its links,
 // which defeats the O_NOFOLLOW with which it opens each file.
-const char* plain_path_vfs() {
-  static sqlite3_vfs vfs = [] {
-    sqlite3_vfs changed = *sqlite3_vfs_find(nullptr);
-    changed.zName = "plain-path";
-    changed.xFullPathname = [](sqlite3_vfs* /*vfs*/, const char* path, int room, char* out) {
-      sqlite3_snprintf(room, out, "%s", path);
-      return SQLITE_OK;
-    };
-    return changed;
-  }();
-  [[maybe_unused]] static const int registered = sqlite3_vfs_register(&vfs, 0);
-  return vfs.zName;
+sqlite3_vfs with_plain_paths(const char* base, const char* name) {
+  sqlite3_vfs changed = *sqlite3_vfs_find(base);
+  changed.zName = name;
+  changed.xFullPathname = [](sqlite3_vfs* /*vfs*/, const char* path, int room, char* out) {
+    sqlite3_snprintf(room, out, "%s", path);
+    return SQLITE_OK;
+  };
+  return changed;
+}
+
+const char* vfs_for(Database::Use use) {
+  static sqlite3_vfs locking = with_plain_paths("unix", "plain-path");
+  static sqlite3_vfs unlocked = with_plain_paths("unix-none", "plain-path-unlocked");
+  [[maybe_unused]] static const int registered =
+      sqlite3_vfs_register(&locking, 0) | sqlite3_vfs_register(&unlocked, 0);
+  return (use == Database::Use::read_unlocked ? unlocked : locking).zName;
 }
 
 // "./" keeps a name such as ":memory:" plain.
@@ -54,7 +58,7 @@ Database::Database(std::string path, Use use) : path_(std::move(path)), writable
   sqlite3* handle = nullptr;
   const int flags =
       SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX | (writable_ ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
-  const int result = sqlite3_open_v2(uri.c_str(), &handle, flags, plain_path_vfs());
+  const int result = sqlite3_open_v2(uri.c_str(), &handle, flags, vfs_for(use));
   handle_.reset(handle);
   if (result != SQLITE_OK) throw error();
   sqlite3_busy_timeout(handle, 2000);
@@ -64,6 +68,9 @@ Database::Database(std::string path, Use use) : path_(std::move(path)), writable
   sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
   sqlite3_drop_modules(handle, nullptr);
   sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, kLongestValue);
+  if (use != Use::read_unlocked) return;
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  execute("PRAGMA locking_mode = EXCLUSIVE");
 }
 
 Database::Database(Temporary /*tag*/) : writable_(true) {
@@ -78,7 +85,7 @@ Database::Database(Temporary /*tag*/) : writable_(true) {
 
 Error damaged_file(const std::string& path, const std::string& how) {
   return Error(path + " is damaged: " + how, "copy it again from its source, or record the build again",
-               ErrorKind::damaged_recording);
+               ErrorKind::damaged_recording, path);
 }
 
 Error Database::error() const {
@@ -94,7 +101,7 @@ Error Database::error() const {
   if (writable_)
     return Error("cannot write " + path_ + ": " + reason, "free some space, or choose another file with -o");
   return Error("cannot read " + path_ + ": " + reason,
-               "an unfinished recording needs its -wal file beside it, in a folder that you can write to");
+               "an unfinished recording needs its -wal file beside it, and you must be allowed to read both");
 }
 
 void Database::execute(const std::string& sql) const {

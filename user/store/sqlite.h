@@ -21,8 +21,9 @@ Error damaged_file(const std::string& path, const std::string& how);
 
 class Database {
  public:
-  // `read_alone` ignores any WAL, and is for a file that nobody is writing.
-  enum class Use : uint8_t { read, read_alone, write };
+  // Two are for a file that nobody is writing: `read_alone` ignores any WAL, and `read_unlocked` keeps the
+  // WAL's index in memory, where SQLite would otherwise have to create a file for it.
+  enum class Use : uint8_t { read, read_alone, read_unlocked, write };
 
   // The path must not end in a symbolic link.
   Database(std::string path, Use use);

@@ -36,12 +36,15 @@ bool is_measured(const Table& table, std::string_view key) {
 
 void Browser::refresh() {
   shows_all_ = want_all_ || !record::is_being_recorded(folder_);
-  const store::Recordings recordings = store::open_recordings(
-      {folder_}, shows_all_ ? store::Period{} : store::Period{calendar_now() - kRecent, Nanos::max(), true});
+  const store::Period period =
+      shows_all_ ? store::Period{} : store::Period{calendar_now() - kRecent, Nanos::max(), true};
   analyze::Query query = levels_.back().query;
   query.sort = sort_;
   query.for_people = true;
-  const Table whole = analyze::report(recordings, query);
+  const Table whole = store::skipping_damage([&](const store::DamagedFiles& damaged) {
+    return analyze::report(store::open_recordings({folder_}, analyze::selection_for(query, period), damaged),
+                           query);
+  });
   std::vector<Row> rows(std::min(whole.size, kMaxRows));
   for (size_t index = 0; index < rows.size(); ++index) rows[index] = whole.row(index);
   all_rows_ = whole.size;

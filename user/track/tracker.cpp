@@ -155,6 +155,7 @@ void Tracker::exec(Process& process, const Executed& executed, Nanos time) {
     image.forked = image.partial = image.continued = image.replaces = process.execed_earlier = false;
     image.counters = {};
     image.calls.clear();
+    image.cpu_readings.clear();
   }
   Program program{.id = ++last_program_, .argv = {}};
   image.tool = program_name(executed);
@@ -183,6 +184,25 @@ void Tracker::emit_image(const Process& process, Image image) const {
   sink_(std::move(image));
 }
 
+// A stretch of little work needs only its two ends. So an idle process adds no reading, and is not rewritten.
+void Tracker::note_cpu_readings(Nanos now) {
+  using namespace std::chrono;
+  constexpr size_t kMostReadings = 1024;
+  constexpr milliseconds kLittleWork(10);
+  for (auto& [key, process] : processes_) {
+    std::vector<CpuReading>& readings = process.image.cpu_readings;
+    const CpuReading latest{floor<milliseconds>(now - origin_ - process.image.start),
+                            floor<microseconds>(process.image.counters.time(Counter::run_ns))};
+    const microseconds cpu_two_back = readings.size() >= 2 ? readings.end()[-2].cpu : microseconds();
+    if (!readings.empty() && latest.cpu - cpu_two_back < kLittleWork) readings.pop_back();
+    if (readings.size() == kMostReadings) {
+      for (size_t kept = 0; kept < kMostReadings / 2; ++kept) readings[kept] = readings[2 * kept + 1];
+      readings.resize(kMostReadings / 2);
+    }
+    readings.push_back(latest);
+  }
+}
+
 void Tracker::publish_live() {
   for (auto& [key, process] : processes_) {
     if (!std::exchange(process.changed, false)) continue;
@@ -197,6 +217,7 @@ void Tracker::carry_over(Nanos now) {
     image.start = now - origin_;
     image.counters = image.counters.since(image.counters);
     image.calls.clear();
+    image.cpu_readings.clear();
     image.replaces = false;
     image.continued = process.forked_earlier = process.changed = true;
     process.execed_earlier = image.execed;

@@ -53,6 +53,9 @@ class Tracker {
   // Sends the program to the sink, where it replaces any with the same id.
   void set_program(Process& process, Program program);
 
+  // Call when the source has just read every live process, so that a report can divide their work in time.
+  void note_cpu_readings(Nanos now);
+
   // Passes on the live images that have changed. Most images end first, and so are written only once.
   void publish_live();
 

@@ -18,7 +18,7 @@ void add_cause(VariantResult& result, const WarmUp& plain, const WarmUp& own, do
   // What the change in CPU time alone would do to the wall time.
   const double expected = cpu_saving * std::min(plain_wall / std::max(plain_cpu, 1e-9), 1.0);
   if (expected / wall_saving >= 0.5) {
-    result.cause = analyze::Change(plain.totals, own.totals, 0).cause_of(Figure::cpu_s);
+    result.cause = analyze::Change(plain.totals, own.totals, {.time_share = 0}).cause_of(Figure::cpu_s);
     return;
   }
   result.by_overlap =

@@ -3,14 +3,35 @@
 #include <algorithm>
 
 #include "analyze/meta.h"
+#include "analyze/views.h"
 
 namespace ktrace::analyze {
 
-BuildTotals build_totals(const ViewInput& input, const std::shared_ptr<ImageSums>& packages) {
+void RunEndings::add(const ScannedImage& scanned) {
+  if (!scanned.wanted) return;
+  const Package& package = scanned.recording.package(scanned.image.package);
+  all_whole &= package.wait_status && !package.partial && !scanned.image.partial;
+  any_failed |= package.wait_status.value_or(0) != 0;
+}
+
+BuildTotals build_totals(const ViewInput& input, const std::shared_ptr<ImageSums>& packages,
+                         const RunEndings& endings) {
+  const store::Recordings& recordings = input.recordings;
   const auto all_runs = [&](const auto& holds) {
-    return std::ranges::all_of(input.recordings, [&](const auto& each) { return holds(each->run()); });
+    return std::ranges::all_of(recordings, [&](const auto& each) { return holds(each->run()); });
   };
-  BuildTotals build{meta_of(input.recordings), {}, all_runs([](const Run& run) { return run.finished; })};
+  const bool of_packages = !input.query.package.empty();
+  const bool live = !all_runs([](const Run& run) { return !run.is_live(); });
+  const bool has_whole_runs = of_packages && endings.all_whole &&
+                              std::ranges::all_of(recordings, &store::Recording::has_all_segments);
+  BuildTotals build{.meta = meta_of(recordings),
+                    .figures = {},
+                    .finished = !recordings.lacks_files &&
+                                (has_whole_runs || all_runs([](const Run& run) { return run.finished; })),
+                    .failed = !all_runs([](const Run& run) { return run.wait_status.value_or(0) == 0; }) ||
+                              (of_packages && endings.any_failed),
+                    .thinned = lacks_wanted_work(recordings, input.query),
+                    .builds = of_packages || live ? 0 : recordings.size()};
   packages->finish(build.meta);
   if (packages->size() == 0) return build;
   const Totals total = packages->total();
@@ -18,7 +39,7 @@ BuildTotals build_totals(const ViewInput& input, const std::shared_ptr<ImageSums
     if (const auto number = as_number(metric.of(total, packages->context())))
       build.figures.set(figure_of(metric.id), *number);
   }
-  if (!input.query.is_filtered() && all_runs([](const Run& run) { return !run.is_live(); })) {
+  if (!input.query.is_filtered() && !live) {
     build.figures.set(Figure::wall_s, build.meta.wall_s);
     return build;
   }
@@ -29,16 +50,12 @@ BuildTotals build_totals(const ViewInput& input, const std::shared_ptr<ImageSums
   return build;
 }
 
-bool has_failed(const Meta& meta) {
-  return std::ranges::any_of(meta.recordings,
-                             [](const Run& run) { return run.wait_status.value_or(0) != 0; });
-}
-
 std::optional<Mismatch> find_mismatch(const BuildTotals& before, const BuildTotals& after,
                                       const std::function<bool(Loss)>& matters) {
   using Kind = Mismatch::Kind;
   for (const auto& [is_old, build] : {std::pair{true, &before}, {false, &after}}) {
     if (!build->finished) return Mismatch{Kind::unfinished, is_old};
+    if (build->thinned) return Mismatch{Kind::thinned, is_old};
     for (const auto& [loss, events] : build->meta.losses) {
       if (matters(loss)) return Mismatch{Kind::events_lost, is_old, loss};
     }
@@ -50,8 +67,10 @@ std::optional<Mismatch> find_mismatch(const BuildTotals& before, const BuildTota
                       .other = {run.source, run.detail}};
     }
   }
-  if (has_failed(before.meta) == has_failed(after.meta)) return std::nullopt;
-  return Mismatch{Kind::one_failed, has_failed(before.meta)};
+  if (before.builds != after.builds && before.builds > 0 && after.builds > 0)
+    return Mismatch{Kind::run_counts_differ};
+  if (before.failed == after.failed) return std::nullopt;
+  return Mismatch{Kind::one_failed, before.failed};
 }
 
 }  // namespace ktrace::analyze

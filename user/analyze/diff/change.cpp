@@ -66,7 +66,8 @@ bool Change::moved(Figure figure) const {
   const Sums both = sums(figure);
   const double size = std::abs(both.rise());
   if (size <= before_.error(figure).value_or(0) + after_.error(figure).value_or(0)) return false;
-  if (is_time(figure)) return size > kNoiseSeconds && both.share() > time_noise_;
+  if (size <= noise_.spread[figure].value_or(0)) return false;
+  if (is_time(figure)) return size > kNoiseSeconds && both.share() > noise_.time_share;
   if (is_among(kSteadyCounts, figure)) return both.share() > kSteadyShare;
   return size > kUnsteadyCount && both.share() > kUnsteadyShare;
 }

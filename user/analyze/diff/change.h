@@ -14,12 +14,20 @@ namespace ktrace::analyze {
 // time can double from one run to the next, and a whole build's varies less.
 inline constexpr double kNoiseSeconds = 0.1;
 inline constexpr double kRowNoise = 0.5, kTotalNoise = 0.3;
+// Where a package's own spread is known, a smaller share will do.
+inline constexpr double kNoiseBesideSpread = 0.15;
+
+// How far a figure may move by chance.
+struct Noise {
+  double time_share = kTotalNoise;
+  Figures spread{};  // What other runs of the same package have shown, if there are enough.
+};
 
 class Change {
  public:
-  // The figures must outlive this object.
-  Change(const Figures& before, const Figures& after, double time_noise)
-      : before_(before), after_(after), time_noise_(time_noise) {}
+  // All three must outlive this object.
+  Change(const Figures& before, const Figures& after, const Noise& noise)
+      : before_(before), after_(after), noise_(noise) {}
 
   // Whether the figure changed by more than noise, and than the errors of estimates. False if either side
   // lacks it.
@@ -67,7 +75,7 @@ class Change {
   [[nodiscard]] std::optional<CountedCause> explain_by_calls() const;
 
   const Figures &before_, &after_;
-  double time_noise_;
+  const Noise& noise_;
 };
 
 }  // namespace ktrace::analyze

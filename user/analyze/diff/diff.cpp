@@ -28,49 +28,68 @@ struct Build {
   RootFinder roots;
 };
 
-Build read_build(const store::Recordings& recordings, const Query& query) {
+Build read_build(const DiffSide& side) {
   Build build;
-  const auto packages = std::make_shared<ImageSums>(recordings, group_by_package());
-  const ViewInput input{recordings, query, [&](const ScannedImage& scanned) {
+  const auto packages = std::make_shared<ImageSums>(side.recordings, group_by_package());
+  RunEndings endings;
+  const ViewInput input{side.recordings, side.query, [&](const ScannedImage& scanned) {
                           packages->add(scanned);
-                          build.roots.add(scanned);
+                          endings.add(scanned);
+                          // Each run of a package may have a directory of its own.
+                          if (scanned.wanted || !side.query.recipe.empty()) build.roots.add(scanned);
                         }};
   build.view = cost_report(input);
-  build.totals = build_totals(input, packages);
+  build.totals = build_totals(input, packages, endings);
+  Meta& meta = build.view.table.meta;
+  if (!side.query.package.empty()) meta.rows_overhead_s = build.totals.figures[Figure::overhead_s];
+  if (build.totals.failed) meta.warnings.push_back({Warning::Kind::build_failed});
+  if (build.totals.finished) {
+    std::erase_if(meta.warnings, [](const Warning& each) { return each.kind == Warning::Kind::unfinished; });
+    meta.complete = meta.lost == 0;
+  }
   return build;
 }
 
 MatchSide match_side_of(const Build& build) {
   const CostResult& view = build.view;
-  return {view.rows->size(), [&view](size_t place) { return view.rows->labels((*view.order)[place]).name; },
+  return {view.rows->size(), [&view](size_t place) { return view.labels(place).name; },
           [&build](bool of_compiles) { return build.roots.roots(of_compiles); }};
 }
 
 void choose_columns(Diff& diff, const CostResult& view) {
   const std::vector<CostColumn> columns = view.rows->columns();
-  const bool has_all_metrics = columns.size() > kMetricCount;
   for (size_t at = 0; at < columns.size(); ++at) {
     const Column& column = view.table.columns[at];
     if (const auto* part = std::get_if<NamePart>(&columns[at].holds)) diff.names.push_back({column, *part});
     const auto* figure = std::get_if<Figure>(&columns[at].holds);
-    if (figure == nullptr || column.unit == Unit::id) continue;
-    diff.figures.push_back(
-        {*figure, has_all_metrics ? std::ranges::count(kBriefChanges, *figure) > 0 : column.brief});
+    if (figure != nullptr && column.unit != Unit::id) diff.figures.push_back({*figure, column.brief});
   }
+  if (columns.size() > kMetricCount) diff.figures = metric_columns();
+}
+
+// A warning that several files have is given once.
+Warnings joined_warnings(const Meta& before, const Meta& after) {
+  Warnings joined;
+  for (const auto& [side, meta] : {std::pair{std::string("old"), &before}, {"new", &after}}) {
+    for (const Warning& warning : meta->warnings) {
+      const auto same = std::ranges::find_if(joined, [&](const Warning& each) {
+        return each.kind == warning.kind && each.numbers == warning.numbers && each.words == warning.words;
+      });
+      if (same != joined.end()) {
+        same->label = same->label.starts_with(side) ? side : "both";
+      } else {
+        joined.emplace_back(warning).label = side + (warning.label.empty() ? "" : ": " + warning.label);
+      }
+    }
+  }
+  return joined;
 }
 
 // The warnings and losses of both builds, with the new build's times.
 Meta joined_meta(const Meta& before, const Meta& after) {
   Meta meta = after;
-  meta.warnings.clear();
+  meta.warnings = joined_warnings(before, after);
   meta.named_share.reset();
-  for (const auto& [label, side] : {std::pair{"old", &before}, {"new", &after}}) {
-    for (Warning warning : side->warnings) {
-      warning.label = label + (warning.label.empty() ? "" : ": " + warning.label);
-      meta.warnings.push_back(std::move(warning));
-    }
-    if (has_failed(*side)) meta.warnings.push_back({.kind = Warning::Kind::build_failed, .label = label});
-  }
   meta.recordings.insert(meta.recordings.begin(), before.recordings.begin(), before.recordings.end());
   meta.complete &= before.complete;
   meta.lost += before.lost;
@@ -87,37 +106,50 @@ void compare_rows(Diff& diff, const Build& before, const Build& after) {
   diff.change_from = [rows](size_t rank) { return rows->change_from(rank); };
 }
 
-void compare_totals(Diff& diff, const BuildTotals& before, const BuildTotals& after) {
+void find_differences_in_method(Diff& diff, const BuildTotals& before, const BuildTotals& after) {
   const bool of_paths = std::ranges::count(diff.figures, Figure::misses, &Diff::FigureColumn::figure) > 0;
   diff.mismatch = find_mismatch(before, after,
                                 [&](Loss loss) { return of_paths || loss_scope(loss) != LossScope::paths; });
   const std::vector<Run>&old_runs = before.meta.recordings, &new_runs = after.meta.recordings;
   diff.naming_rules_differ =
       !old_runs.empty() && !new_runs.empty() && old_runs[0].rules_version != new_runs[0].rules_version;
-  diff.before = before.figures;
-  diff.after = after.figures;
-  const Change change(before.figures, after.figures, kTotalNoise);
+}
+
+}  // namespace
+
+std::vector<Diff::FigureColumn> metric_columns() {
+  std::vector<Diff::FigureColumn> columns;
+  for (const Metric& metric : metrics()) {
+    const Figure figure = figure_of(metric.id);
+    if (metric.column.unit != Unit::id)
+      columns.push_back({figure, std::ranges::count(kBriefChanges, figure) > 0});
+  }
+  return columns;
+}
+
+void compare_totals(Diff& diff, const Noise& noise) {
+  const Change change(diff.before, diff.after, noise);
   for (const Figure figure : kShownTotals) {
-    if (before.figures.has(figure) && after.figures.has(figure))
+    if (diff.before.has(figure) && diff.after.has(figure))
       diff.totals.push_back({figure, change.moved(figure) ? ChangeStatus::changed : ChangeStatus::same});
   }
   diff.explanation = change.explain();
 }
 
-}  // namespace
-
-Diff diff(const store::Recordings& old_ones, const store::Recordings& new_ones, const Query& query,
-          std::span<const Gate> gates) {
-  const auto [before, after] =
-      on_both_sides([&](size_t side) { return read_build(side == 0 ? old_ones : new_ones, query); });
+Diff diff_sides(const std::array<DiffSide, 2>& sides, std::span<const Gate> gates, const Noise& noise) {
+  const auto [before, after] = on_both_sides([&](size_t side) { return read_build(sides.at(side)); });
+  const store::Recordings& new_ones = sides[1].recordings;
   Diff result;
-  result.view = view_named(query.view).name;
+  result.view = view_named(sides[1].query.view).name;
   result.meta = joined_meta(before.view.table.meta, after.view.table.meta);
   if (new_ones.size() == 1 && !new_ones[0]->run().is_live()) result.home = new_ones[0]->run().cwd;
   choose_columns(result, before.view);
   compare_rows(result, before, after);
-  compare_totals(result, before.totals, after.totals);
-  for (const Gate& gate : gates) result.gates.push_back(judge(gate, before.totals, after.totals));
+  find_differences_in_method(result, before.totals, after.totals);
+  result.before = before.totals.figures;
+  result.after = after.totals.figures;
+  compare_totals(result, noise);
+  for (const Gate& gate : gates) result.gates.push_back(judge(gate, before.totals, after.totals, noise));
   return result;
 }
 

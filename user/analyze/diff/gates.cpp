@@ -4,7 +4,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "analyze/diff/change.h"
 #include "model/metrics.h"
 
 namespace ktrace::analyze {
@@ -42,32 +41,46 @@ Gate parse_gate(const std::string& text) {
   throw Error("--fail-over " + text + " names no metric", "use one of:" + keys);
 }
 
-GateResult judge(const Gate& gate, const BuildTotals& before, const BuildTotals& after) {
+GateResult judge(const Gate& gate, const BuildTotals& before, const BuildTotals& after, const Noise& noise) {
   const Figure figure = figure_of(gate.metric);
-  const auto from = before.figures[figure], to = after.figures[figure];
   auto mismatch = find_mismatch(before, after, [&](Loss loss) { return affects_metric(loss, gate.metric); });
-  if (!mismatch && (!from || !to)) mismatch = Mismatch{Mismatch::Kind::not_measured};
   if (!mismatch && missed_windows_of(before, figure))
     mismatch = Mismatch{Mismatch::Kind::windows_missed, true};
   if (!mismatch && missed_windows_of(after, figure))
     mismatch = Mismatch{Mismatch::Kind::windows_missed, false};
-  if (mismatch) return {gate, Verdict::not_judged, mismatch};
+  if (!mismatch) return judge(gate, before.figures, after.figures, noise);
+  return {.gate = gate,
+          .verdict = Verdict::not_judged,
+          .mismatch = mismatch,
+          .before = before.figures,
+          .after = after.figures};
+}
 
-  GateResult result{.gate = gate, .may_fail_by_chance = is_time(figure) && gate.percent < 100 * kTotalNoise};
+GateResult judge(const Gate& gate, const Figures& before, const Figures& after, const Noise& noise) {
+  const Figure figure = figure_of(gate.metric);
+  const auto from = before[figure], to = after[figure];
+  GateResult result{.gate = gate, .before = before, .after = after};
+  const auto not_judged = [&](Mismatch::Kind why) {
+    result.verdict = Verdict::not_judged;
+    result.mismatch = Mismatch{why};
+    return result;
+  };
+  if (!from || !to) return not_judged(Mismatch::Kind::not_measured);
   const auto is_over = [&](double old_value, double new_value) {
     return (new_value - old_value) * 100 > old_value * gate.percent;
   };
   // An estimate may be anywhere within its error, and the verdict must hold for all of that.
-  const double from_error = before.figures.error(figure).value_or(0);
-  const double to_error = after.figures.error(figure).value_or(0);
-  if (!is_over(std::max(*from - from_error, 0.0), *to + to_error)) return result;
-  if (!is_over(*from + from_error, *to - to_error))
-    return {gate, Verdict::not_judged, Mismatch{Mismatch::Kind::within_error}};
-  if (is_time(figure) && *to - *from <= kNoiseSeconds) {
+  const double from_error = before.error(figure).value_or(0), to_error = after.error(figure).value_or(0);
+  const bool may_be_over = is_over(std::max(*from - from_error, 0.0), *to + to_error);
+  if (may_be_over && !is_over(*from + from_error, *to - to_error))
+    return not_judged(Mismatch::Kind::within_error);
+  result.may_fail_by_chance = is_time(figure) && gate.percent < 100 * noise.time_share;
+  if (!may_be_over) return result;
+  if (*to - *from <= std::max(is_time(figure) ? kNoiseSeconds : 0, noise.spread[figure].value_or(0))) {
     result.verdict = Verdict::within_noise;
   } else {
     result.verdict = Verdict::failed;
-    result.cause = Change(before.figures, after.figures, kTotalNoise).cause_of(figure);
+    result.cause = Change(before, after, noise).cause_of(figure);
   }
   return result;
 }

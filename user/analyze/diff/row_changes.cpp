@@ -59,6 +59,7 @@ void RowChanges::add_figures(Figures& figures, const CostResult& result,
 }
 
 RowChange RowChanges::compare(const Match& match) const {
+  static const Noise noise{kRowNoise};
   const bool added = match[0].empty(), removed = match[1].empty();
   RowChange row;
   add_figures(row.before, before_, match[0]);
@@ -74,7 +75,7 @@ RowChange RowChanges::compare(const Match& match) const {
   }
   if (added || removed) {
     row.status = added ? ChangeStatus::added : ChangeStatus::removed;
-  } else if (const auto explanation = Change(row.before, row.after, kRowNoise).explain()) {
+  } else if (const auto explanation = Change(row.before, row.after, noise).explain()) {
     row.status = ChangeStatus::changed;
     row.cause = explanation->cause;
   }

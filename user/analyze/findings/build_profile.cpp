@@ -44,19 +44,32 @@ void set_command(BuildProfile& profile, const std::vector<std::string>& words) {
 // Adds one recording to a profile.
 class Profiler {
  public:
-  Profiler(BuildProfile& profile, store::Recording& recording)
+  Profiler(BuildProfile& profile, store::Recording& recording, const Query& query)
       : profile_(profile),
         recording_(recording),
+        filtered_(query.is_filtered()),
+        filter_(query, recording),
         culprits_(recording),
         invocations_(recording, profile.invocations) {}
 
   void add_all() {
     const Run& run = recording_.run();
-    profile_.wall += run.wall;
     profile_.bare_call_ns = std::max(profile_.bare_call_ns, run.costs.bare_call);
-    recording_.for_each_blame([&](const Blame& blame) { add(blame); });
-    recording_.for_each_image(store::ImageParts::all, [&](const Image& image) { add(image); });
+    recording_.for_each_blame([&](const Blame& blame) {
+      if (filter_.passes(blame)) add(blame);
+    });
+    Totals chosen;
+    std::unordered_set<Id> chosen_jobs;
+    recording_.for_each_image(store::ImageParts::all, [&](const Image& image) {
+      if (!filter_.passes(image)) return;
+      add(image);
+      if (!filtered_) return;
+      chosen.add(image, image.start, image.end.value_or(run.wall));
+      chosen_jobs.insert(image.job);
+    });
+    profile_.wall += filtered_ ? chosen.wall : run.wall;
     for (const store::JobLink& link : recording_.job_links()) {
+      if (filtered_ && !chosen_jobs.contains(link.id)) continue;
       const Job& job = recording_.jobs()[link.place];
       if (const auto builder = builders_.find(link.parent); builder != builders_.end())
         ++builder->second.jobs;
@@ -174,6 +187,8 @@ class Profiler {
 
   BuildProfile& profile_;
   store::Recording& recording_;
+  bool filtered_;
+  Filter filter_;
   Culprits culprits_;
   InvocationSums invocations_;
   std::unordered_set<Id> probing_jobs_;
@@ -237,8 +252,8 @@ BlameSums& BuildProfile::blame(const BlameSelection& selection) const {
   throw std::logic_error("a rule reads blame that it did not ask for");
 }
 
-BuildProfile profile_of(const store::Recordings& recordings, std::span<const BlameSelection> selections,
-                        const Graph* graph) {
+BuildProfile profile_of(const store::Recordings& recordings, const Query& query,
+                        std::span<const BlameSelection> selections, const Graph* graph) {
   BuildProfile profile;
   profile.graph = graph;
   if (recordings.size() == 1 && !recordings[0]->run().is_live())
@@ -248,7 +263,7 @@ BuildProfile profile_of(const store::Recordings& recordings, std::span<const Bla
   std::map<std::pair<std::string_view, std::string_view>, Nanos> recipe_lookups;  // By name and directory.
   std::map<uint64_t, ShellCommand> shell_commands;
   for (const auto& recording : recordings) {
-    Profiler profiler(profile, *recording);
+    Profiler profiler(profile, *recording, query);
     profiler.add_all();
     for (const auto& [job, time] : profiler.job_lookups()) recipe_lookups[{job->name, job->dir}] += time;
     add_shell_calls(shell_commands, profiler, *recording);
@@ -258,7 +273,7 @@ BuildProfile profile_of(const store::Recordings& recordings, std::span<const Bla
   if (most != recipe_lookups.end()) profile.most_lookups = {std::string(most->first.first), most->second};
   for (auto& [hash, command] : shell_commands) profile.shell_commands.push_back(std::move(command));
   profile.make_cost_per_job = make_cost_per_job(profile.builders);
-  profile.mappings = faults_by_mapping(recordings, {});
+  profile.mappings = faults_by_mapping(recordings, query);
   return profile;
 }
 

@@ -115,7 +115,7 @@ struct BuildProfile {
 };
 
 // `graph` is of the only recording, or null.
-BuildProfile profile_of(const store::Recordings& recordings, std::span<const BlameSelection> selections,
-                        const Graph* graph);
+BuildProfile profile_of(const store::Recordings& recordings, const Query& query,
+                        std::span<const BlameSelection> selections, const Graph* graph);
 
 }  // namespace ktrace::analyze

@@ -7,6 +7,7 @@
 #include "analyze/findings/rule.h"
 #include "analyze/findings/trials.h"
 #include "analyze/meta.h"
+#include "analyze/near_matches.h"
 
 namespace ktrace::analyze {
 namespace {
@@ -74,7 +75,7 @@ Finding priced(const Rule& rule, const RuleResult& result, const BuildProfile& b
 
 }  // namespace
 
-Findings findings(const store::Recordings& recordings, GraphCache* graphs) {
+Findings findings(const store::Recordings& recordings, GraphCache* graphs, const std::string& package) {
   const std::vector<Rule> rules = {
 #define RULE(name) name##_rule(),
 #include "analyze/findings/rules.def"
@@ -84,14 +85,16 @@ Findings findings(const store::Recordings& recordings, GraphCache* graphs) {
     if (rule.blame) selections.push_back(*rule.blame);
   }
   GraphCache own_graphs;
-  const bool one_build =
-      recordings.size() == 1 && !recordings[0]->run().is_live() && !recordings[0]->is_cut();
+  const Query query{.package = package};
+  const bool one_build = recordings.size() == 1 && !query.is_filtered() && !recordings[0]->run().is_live() &&
+                         !recordings[0]->is_cut();
   const Graph* graph = one_build && has_measured(recordings[0]->run(), Needs::graph)
                            ? &(graphs != nullptr ? *graphs : own_graphs).of(recordings[0])
                            : nullptr;
-  BuildProfile build = profile_of(recordings, selections, graph);
+  BuildProfile build = profile_of(recordings, query, selections, graph);
   Findings found{
       .meta = meta_of(recordings), .list = {lookups_finding(build)}, .prepare = prepare_command(build)};
+  std::ranges::move(unmatched_filters(recordings, query), std::back_inserter(found.meta.warnings));
   for (const Rule& rule : rules) {
     const auto can_run = [&](const Run& run) { return has_measured(run, rule.needs); };
     const bool lacks_graph = rule.needs >= Needs::graph && !one_build;

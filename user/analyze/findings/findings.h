@@ -7,6 +7,7 @@
 
 namespace ktrace::analyze {
 
-Findings findings(const store::Recordings& recordings, GraphCache* graphs = nullptr);
+Findings findings(const store::Recordings& recordings, GraphCache* graphs = nullptr,
+                  const std::string& package = "");
 
 }  // namespace ktrace::analyze

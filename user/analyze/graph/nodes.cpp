@@ -54,6 +54,7 @@ void add_images(Graph& graph) {
   const Nanos wall = recording.run().wall;
   std::vector<int> first_pids(recording.job_links().size());
   recording.for_each_image(store::ImageParts::sums, [&](const Image& image) {
+    if (image.sum) return;
     const store::JobLink* link = recording.job_link(image.job);
     Node& node = graph.nodes[graph.node_of(image.job)];
     node.package = std::max(node.package, image.package);

@@ -1,14 +1,48 @@
 #include "analyze/views/cost_rows.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "analyze/sorting.h"
 
 namespace ktrace::analyze {
 namespace {
 
-Row cells_of(const CostRows& rows, const std::vector<CostColumn>& columns, size_t row) {
-  Row cells = label_cells(columns, rows.labels(row));
+// A label may have to be read from its segment, and a report cannot keep thousands of those open. So labels
+// are read a block at a time, in the order in which their rows were recorded, which opens each segment once a
+// block.
+class LabelBlocks {
+ public:
+  LabelBlocks(std::shared_ptr<const CostRows> rows, std::shared_ptr<const std::vector<size_t>> order,
+              size_t files)
+      : rows_(std::move(rows)),
+        order_(std::move(order)),
+        largest_block_(std::min(files * kRowsForAFile, kMostRows)) {}
+
+  const RowLabels& at(size_t place) {
+    if (place - first_ < block_.size()) return block_[place - first_];
+    // Blocks grow only while they are read to their ends.
+    const size_t wanted = place == first_ + block_.size() ? std::min(4 * block_.size(), largest_block_) : 0;
+    std::vector<RowLabels> block(std::clamp<size_t>(wanted, 1, order_->size() - place));
+    std::vector<size_t> places(block.size());
+    std::iota(places.begin(), places.end(), place);
+    std::ranges::sort(places, {}, [this](size_t each) { return (*order_)[each]; });
+    for (const size_t each : places) block[each - place] = rows_->labels((*order_)[each]);
+    first_ = place;
+    return (block_ = std::move(block))[0];
+  }
+
+ private:
+  static constexpr size_t kRowsForAFile = 64, kMostRows = 1 << 17;
+
+  std::shared_ptr<const CostRows> rows_;
+  std::shared_ptr<const std::vector<size_t>> order_;
+  size_t largest_block_, first_ = 0;
+  std::vector<RowLabels> block_;
+};
+
+Row cells_of(const CostRows& rows, const std::vector<CostColumn>& columns, size_t row, RowLabels labels) {
+  Row cells = label_cells(columns, std::move(labels));
   for (size_t at = 0; at < columns.size(); ++at) {
     if (const auto* figure = std::get_if<Figure>(&columns[at].holds)) cells[at] = rows.figure(row, *figure);
   }
@@ -61,9 +95,11 @@ CostResult sorted_result(const std::shared_ptr<const CostRows>& rows, Meta meta,
         return figure != nullptr ? rows->figure(row, *figure)
                                  : label_cells(columns, rows->labels(row))[column];
       }));
-  table.row = [rows, order, columns](size_t index) { return cells_of(*rows, columns, (*order)[index]); };
+  const auto labels = [blocks = std::make_shared<LabelBlocks>(rows, order, table.meta.recordings.size())](
+                          size_t place) { return blocks->at(place); };
+  table.row = [=](size_t index) { return cells_of(*rows, columns, (*order)[index], labels(index)); };
   table.sum_from = [rows, order](size_t first) { return rows->sum(std::span(*order).subspan(first)); };
-  return {rows, order, std::move(table)};
+  return {rows, order, std::move(table), labels};
 }
 
 }  // namespace ktrace::analyze

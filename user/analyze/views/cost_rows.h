@@ -55,6 +55,8 @@ struct CostResult {
   std::shared_ptr<const CostRows> rows;
   std::shared_ptr<const std::vector<size_t>> order;
   Table table;  // Has the same columns as `rows`.
+  std::function<RowLabels(size_t)>
+      labels;  // By a row's place in `order`. It is quickest to ask in that order.
 };
 
 CostResult sorted_result(const std::shared_ptr<const CostRows>& rows, Meta meta, const Query& query);

@@ -5,6 +5,7 @@
 
 #include "analyze/compile_labels.h"
 #include "analyze/graph/graph_cache.h"
+#include "model/recipe_ending.h"
 
 namespace ktrace::analyze {
 namespace {
@@ -38,26 +39,6 @@ RowLabels with_ending(RowLabels labels, std::optional<int> wait_status, const st
   return with_package(std::move(labels), recording, package);
 }
 
-// How a row of the view `recipe` ended: as the first process of its last line did. Of several builders in one
-// directory, any that failed counts.
-class RecipeEnding {
- public:
-  void add(const Job& job, const Image& image) {
-    if (job.kind != JobKind::target && job.kind != JobKind::crate && !job.is_builder()) return;
-    if (job.is_builder() && wait_status_.value_or(0) != 0) return;
-    if (job.is_builder() ? image.job != line_ : image.job > line_)
-      std::tie(line_, pid_) = std::tie(image.job, image.pid);
-    if (image.job == line_ && image.pid == pid_) wait_status_ = image.wait_status;
-  }
-
-  [[nodiscard]] std::optional<int> wait_status() const { return wait_status_; }
-
- private:
-  Id line_ = 0;
-  int pid_ = 0;
-  std::optional<int> wait_status_;
-};
-
 class ByRecipe : public Grouping {
  public:
   explicit ByRecipe(const ViewInput& input) : recordings_(input.recordings), graphs_(input.graphs) {}
@@ -80,7 +61,7 @@ class ByRecipe : public Grouping {
     Recipe& recipe = rows_[last.row];
     const bool first = !std::exchange(recipe.seen, true);
     recipe.ending.add(job, image);
-    if (graph_ != nullptr) add_node(recipe, graph_->nodes[graph_->node_of(image.job)], first);
+    if (graph_ != nullptr && !image.sum) add_node(recipe, graph_->nodes[graph_->node_of(image.job)], first);
     return last.row;
   }
 
@@ -102,7 +83,7 @@ class ByRecipe : public Grouping {
 
   [[nodiscard]] std::optional<bool> is_named(const store::Recording& recording,
                                              const Image& image) const override {
-    return recording.job(image.job).is_named();
+    return image.job != kThinnedJob ? std::optional(recording.job(image.job).is_named()) : std::nullopt;
   }
 
  private:
@@ -184,6 +165,8 @@ class ByPackage : public Grouping {
             {{"named_by"}},
             {{"package_run"}}};
   }
+
+  [[nodiscard]] bool shows_wall_time() const override { return true; }
 
   size_t row_of(store::Recording& recording, const Image& image) override {
     const Package* package = &recording.package(image.package);
@@ -284,11 +267,14 @@ class ByProcess : public Grouping {
   }
 
   size_t row_of(store::Recording& recording, const Image& image) override {
+    if (image.sum && thinned_row_ != kNotInView) return thinned_row_;
+    if (image.sum) thinned_row_ = images_.size();
     images_.emplace_back(&recording, image.id);
     return images_.size() - 1;
   }
 
   [[nodiscard]] RowLabels labels(size_t row) const override {
+    if (row == thinned_row_) return {{std::string(kThinnedRow)}, Row(columns().size())};
     const auto [recording, id] = images_[row];
     const Image image = recording->image(id);
     const Job& job = recording->job(image.job);
@@ -302,6 +288,7 @@ class ByProcess : public Grouping {
 
  private:
   std::vector<std::pair<store::Recording*, Id>> images_;
+  size_t thinned_row_ = kNotInView;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "analyze/views/image_sums.h"
 
+#include <algorithm>
+
 namespace ktrace::analyze {
 
 void ImageSums::add(const ScannedImage& scanned) {
@@ -31,7 +33,10 @@ Totals ImageSums::total() const {
 
 std::vector<CostColumn> ImageSums::columns() const {
   std::vector<CostColumn> columns = grouping_->columns();
-  for (const Metric& metric : metrics()) columns.push_back({metric.column, figure_of(metric.id)});
+  for (const Metric& metric : metrics()) {
+    columns.push_back({metric.column, figure_of(metric.id)});
+    columns.back().column.brief |= metric.id == MetricId::wall_s && grouping_->shows_wall_time();
+  }
   return columns;
 }
 
@@ -57,6 +62,8 @@ std::shared_ptr<ImageSums> sum_images(const ViewInput& input, std::unique_ptr<Gr
   auto sums = std::make_shared<ImageSums>(input.recordings, std::move(grouping));
   scan_images(input, store::ImageParts::sums, [&](const ScannedImage& scanned) { sums->add(scanned); });
   sums->finish(meta);
+  if (input.query.is_filtered() || std::ranges::any_of(input.recordings, &store::Recording::is_cut))
+    meta.rows_overhead_s = to_seconds(sums->total().time(Counter::overhead_ns));
   return sums;
 }
 

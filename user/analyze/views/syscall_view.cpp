@@ -11,6 +11,7 @@ namespace ktrace::analyze {
 namespace {
 
 struct SyscallRow : CallCount {
+  Nanos child_wait{};   // The part of `wait` that was for a child.
   Totals for_errors{};  // Holds counters only if some of the calls were estimated.
 };
 
@@ -32,6 +33,12 @@ void add_bound_of_variance(Counters& row, const CallCount& count, const Counters
   add_bound(Counter::errors_variance, count.errors, Counter::errors);
   row.add(Counter::uncertain_calls,
           std::llround(std::ceil(share_of(Counter::uncertain_calls, count.calls, Counter::syscalls))));
+}
+
+// A thinned segment has only these sums of its calls.
+CallCount all_calls_of(const Counters& sum) {
+  return {&syscall_named(kThinnedRow), sum[Counter::syscalls].value_or(0), sum[Counter::errors].value_or(0),
+          kernel_time(sum).value_or(Nanos()), sum.time(Counter::wait_ns) + sum.time(Counter::child_wait_ns)};
 }
 
 class SyscallRows : public CostRows {
@@ -65,8 +72,7 @@ class SyscallRows : public CostRows {
       return metric_of(static_cast<MetricId>(figure)).of(count.for_errors, {});
     if (!timed_) return {};
     if (figure == Figure::kernel_s) return to_seconds(count.cpu);
-    const Nanos child_wait = count.call->waits_for_child ? count.wait : Nanos();
-    return to_seconds(figure == Figure::wait_s ? count.wait - child_wait : child_wait);
+    return to_seconds(figure == Figure::wait_s ? count.wait - count.child_wait : count.child_wait);
   }
 
  private:
@@ -89,12 +95,17 @@ std::shared_ptr<CostRows> by_syscall(const ViewInput& input, Meta& meta) {
     for (const Counter counter : {Counter::estimated_ns, Counter::uncounted_calls}) {
       if (estimated) uncounted.add(counter, counters[counter].value_or(0));
     }
-    for (const CallCount& count : scanned.image.calls) {
+    const auto add = [&](const CallCount& count, Nanos child_wait) {
       const auto [place, added] = places.try_emplace(count.call, calls.size());
       if (added) calls.emplace_back().call = count.call;
       calls[place->second] += count;
+      calls[place->second].child_wait += child_wait;
       if (estimated) add_bound_of_variance(calls[place->second].for_errors.counters, count, counters);
-    }
+    };
+    for (const CallCount& count : scanned.image.calls)
+      add(count, count.call->waits_for_child ? count.wait : Nanos());
+    if (scanned.image.sum && counters[Counter::syscalls])
+      add(all_calls_of(counters), counters.time(Counter::child_wait_ns));
   });
   if (uncounted[Counter::estimated_ns]) {
     meta.warnings.push_back({Warning::Kind::calls_estimated});

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "store/formats.h"
 #include "store/varints.h"
 
 namespace ktrace::store::format2 {
@@ -154,6 +155,11 @@ ImageRow Packer::pack(const Image& image) {
     append_entry(row.packed_calls, kCountsOfACall, std::array{calls, errors, cpu.count(), wait.count()});
   }
   if (image.end) share(row.packed_calls);
+  for (CpuReading last; const CpuReading& reading : image.cpu_readings) {
+    append_varint(row.packed_readings, (reading.age - last.age).count());
+    append_varint(row.packed_readings, (reading.cpu - last.cpu).count());
+    last = reading;
+  }
   return row;
 }
 
@@ -173,6 +179,16 @@ void Unpacker::unpack_calls(ImageRow& row) {
   for (const Syscall* call : calls_named(row.packed_calls.names)) {
     const auto [calls, errors, cpu, wait] = next_entry<4>(kCountsOfACall, counts, times);
     row.calls.push_back({call, calls, errors, Nanos(cpu), Nanos(wait)});
+  }
+}
+
+void Unpacker::unpack_readings(ImageRow& row) const {
+  row.cpu_readings.clear();
+  CpuReading last;
+  for (Varints steps(database_, row.packed_readings); !steps.empty(); row.cpu_readings.push_back(last)) {
+    last.age += std::chrono::milliseconds(checked_time(database_, steps.next()).count());
+    last.cpu += std::chrono::microseconds(checked_time(database_, steps.next()).count());
+    for (const int64_t sum : {last.age.count(), last.cpu.count()}) checked_time(database_, sum);
   }
 }
 

@@ -8,6 +8,8 @@
 // A list of calls or of blame is three blobs of varints: what its entries are called; their counts, each
 // entry's led by a mask of which of its numbers are not 0; and their times. The first two repeat from one
 // process to the next, and are stored once.
+//
+// An image's readings of CPU time are varints too: for each, how much its age and its time have risen.
 #pragma once
 
 #include <deque>
@@ -48,6 +50,7 @@ class Unpacker {
 
   Program unpack(const ProgramRow& row);
   void unpack_calls(ImageRow& row);
+  void unpack_readings(ImageRow& row) const;
   void unpack(const BlameRow& row, const std::function<void(const Blame&)>& visit);
   [[nodiscard]] Warning unpack(const WarningRow& row) const;
 

@@ -185,6 +185,7 @@ class Format2Reader : public Reader {
     if (parts == ImageParts::all) {
       row.cwd = strings_[row.cwd_name];
       unpacker_.unpack_calls(row);
+      unpacker_.unpack_readings(row);
     }
     return row;
   }

@@ -85,13 +85,14 @@ struct PackageRow : Package {
 inline constexpr std::array kImageMarks = {&Image::forked, &Image::execed, &Image::partial, &Image::continued,
                                            &Image::oom_killed};
 
-// `wall` is stored for `end`, since it is shorter. The others stand for `cwd` and `calls`.
+// `wall` is stored for `end`, since it is shorter. The others stand for `cwd`, `calls` and `cpu_readings`.
 struct ImageRow : Image {
   static constexpr std::string_view kTable = "image";
   std::optional<Nanos> wall{};
   int marks = 0;  // Bit N is kImageMarks[N].
   Id cwd_name = 0;
   PackedList packed_calls{};
+  std::string packed_readings{};
 };
 
 struct BlameRow {
@@ -220,6 +221,7 @@ void columns(auto& io, ImageRow& row) {
   io.value("call_names", row.packed_calls.names);
   io.value("call_counts", row.packed_calls.counts);
   io.blob("call_times", row.packed_calls.times);
+  io.blob("cpu_readings", row.packed_readings);
   io.counters(row.counters);
 }
 
