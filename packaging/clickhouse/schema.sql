@@ -1,5 +1,5 @@
 -- One row for each recipe of each segment, as `ktrace export --format jsonl` writes it. NULL is "not measured".
--- `ktrace generate clickhouse` prints this file.
+-- `ktrace generate clickhouse` prints this file. `migrate` brings an older table up to it.
 CREATE TABLE IF NOT EXISTS ktrace_loaded
 (
     recording String,
@@ -12,6 +12,9 @@ CREATE TABLE IF NOT EXISTS ktrace_loaded
     detail String,
     lost UInt64,
     complete UInt8,
+    -- These two are of the whole segment, and stand in each of its rows: do not sum them over rows.
+    recording_peak_memory_bytes Nullable(UInt64),
+    recording_oom_kills Nullable(UInt64),
 
     package String,
     package_run Nullable(String),
@@ -22,6 +25,11 @@ CREATE TABLE IF NOT EXISTS ktrace_loaded
     dir Nullable(String),
     name String,
     named_by Nullable(String),
+    after Nullable(String),
+    after_edge Nullable(String),
+    peak_memory_bytes Nullable(UInt64),
+    exit_code Nullable(UInt8),
+    signal Nullable(UInt8),
 
     processes UInt64,
     execs UInt64,
@@ -62,8 +70,8 @@ CREATE TABLE IF NOT EXISTS ktrace_loaded
     overhead_s Nullable(Float64),
     unexplained_s Nullable(Float64),
     startup_s Nullable(Float64),
-    running UInt64,
-    partial UInt8,
+    running Nullable(UInt64),
+    partial Nullable(UInt8),
     estimated Nullable(UInt8),
     syscalls_error Nullable(UInt64),
     errors_error Nullable(UInt64),

@@ -18,7 +18,9 @@ constexpr auto kFileColumns = std::to_array<Column>({{"recording"},
                                                      {"source"},
                                                      {"detail"},
                                                      {"lost"},
-                                                     {"complete"}});
+                                                     {"complete"},
+                                                     {"recording_peak_memory_bytes"},
+                                                     {"recording_oom_kills"}});
 constexpr auto kPackageColumns =
     std::to_array<Column>({{"package_time"}, {"package_exit_code"}, {"package_signal"}, {"package_partial"}});
 
@@ -52,7 +54,9 @@ Table flat_view(const store::SegmentHandle& segment, const Query& query) {
                     std::string(name_of(run.source)),
                     std::string(name_of(run.detail)),
                     table.meta.lost,
-                    table.meta.complete};
+                    table.meta.complete,
+                    to_value(run.peak_memory_bytes),
+                    to_value(run.oom_kills)};
   const auto run_column = static_cast<size_t>(std::ranges::find(table.columns, "package_run", &Column::key) -
                                               table.columns.begin());
   std::map<Value, Row> packages;

@@ -7,9 +7,10 @@
 namespace ktrace::render {
 namespace {
 
+// packaging/clickhouse/migrate reads the columns from this text: each is a line of a name and a type.
 constexpr std::string_view kBeforeMetrics =
     R"(-- One row for each recipe of each segment, as `ktrace export --format jsonl` writes it. NULL is "not measured".
--- `ktrace generate clickhouse` prints this file.
+-- `ktrace generate clickhouse` prints this file. `migrate` brings an older table up to it.
 CREATE TABLE IF NOT EXISTS ktrace_loaded
 (
     recording String,
@@ -22,6 +23,9 @@ CREATE TABLE IF NOT EXISTS ktrace_loaded
     detail String,
     lost UInt64,
     complete UInt8,
+    -- These two are of the whole segment, and stand in each of its rows: do not sum them over rows.
+    recording_peak_memory_bytes Nullable(UInt64),
+    recording_oom_kills Nullable(UInt64),
 
     package String,
     package_run Nullable(String),
@@ -32,6 +36,11 @@ CREATE TABLE IF NOT EXISTS ktrace_loaded
     dir Nullable(String),
     name String,
     named_by Nullable(String),
+    after Nullable(String),
+    after_edge Nullable(String),
+    peak_memory_bytes Nullable(UInt64),
+    exit_code Nullable(UInt8),
+    signal Nullable(UInt8),
 
 )";
 
@@ -54,8 +63,9 @@ std::string clickhouse_type(const Metric& metric) {
   const std::string type = unit == Unit::id                             ? "UInt8"
                            : unit == Unit::count || unit == Unit::bytes ? "UInt64"
                                                                         : "Float64";
-  const bool always_measured = metric.formula.op == Formula::Op::property;
-  return always_measured ? type : "Nullable(" + type + ")";
+  // Any other column may come by a migration, and must then be NULL in the older rows, not 0.
+  const bool in_every_row = metric.column.key == "processes" || metric.column.key == "execs";
+  return in_every_row ? type : "Nullable(" + type + ")";
 }
 
 }  // namespace
