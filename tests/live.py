@@ -41,6 +41,30 @@ class Cgroup:
             os.rmdir(folder)
 
 
+@contextmanager
+def memory_cgroup(limit):
+    """Yields the cgroup.procs of a memory cgroup beneath the test's own."""
+    own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
+    if "memory" in own:
+        parent, limits = Path("/sys/fs/cgroup/memory" + own["memory"]), {"memory.limit_in_bytes": limit}
+        limits["memory.swappiness"] = 0
+    else:
+        parent, limits = Path("/sys/fs/cgroup" + own[""]), {"memory.max": limit, "memory.swap.max": 0}
+        try:
+            (parent / "cgroup.subtree_control").write_text("+memory")
+        except OSError as error:
+            pytest.skip(f"cannot make a memory cgroup beneath the test's own: {error}")
+    folder = parent / f"ktrace-test-{os.getpid()}"
+    folder.mkdir()
+    try:
+        for name, value in limits.items():
+            if (folder / name).exists():
+                (folder / name).write_text(str(value))
+        yield folder / "cgroup.procs"
+    finally:
+        folder.rmdir()
+
+
 class Recorder:
     def __init__(self, process, log):
         self.process, self.log = process, log

@@ -1,8 +1,6 @@
 """What a build held at once, where it faulted, and what the OOM killer did."""
 
 import os
-from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from harness import (
@@ -19,6 +17,7 @@ from harness import (
     why,
     write_files,
 )
+from live import memory_cgroup
 
 MIB = 1 << 20
 PAUSE = "3000" if os.environ.get("KTRACE_EMULATED") else "600"
@@ -58,30 +57,6 @@ def test_memory_that_was_not_measured_is_null_with_a_reason(flags, words):
     meta = report("tool")["meta"]
     assert meta["peak_memory_bytes"] is None and words in meta["unmeasured"]["peak_memory_bytes"]
     assert "Memory" not in summary
-
-
-@contextmanager
-def memory_cgroup(limit):
-    """Yields the cgroup.procs of a memory cgroup beneath the test's own."""
-    own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
-    if "memory" in own:
-        parent, limits = Path("/sys/fs/cgroup/memory" + own["memory"]), {"memory.limit_in_bytes": limit}
-        limits["memory.swappiness"] = 0
-    else:
-        parent, limits = Path("/sys/fs/cgroup" + own[""]), {"memory.max": limit, "memory.swap.max": 0}
-        try:
-            (parent / "cgroup.subtree_control").write_text("+memory")
-        except OSError as error:
-            pytest.skip(f"cannot make a memory cgroup beneath the test's own: {error}")
-    folder = parent / f"ktrace-test-{os.getpid()}"
-    folder.mkdir()
-    try:
-        for name, value in limits.items():
-            if (folder / name).exists():
-                (folder / name).write_text(str(value))
-        yield folder / "cgroup.procs"
-    finally:
-        folder.rmdir()
 
 
 @pytest.mark.alone

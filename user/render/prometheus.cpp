@@ -127,6 +127,15 @@ void write_prometheus(std::ostream& out, const PackageTotals& package_totals, co
         fmt::format("{{source={},detail={}}} 1", label(name_of(run.source)), label(name_of(run.detail))));
   write_family(out, "info", "How the work was watched.", {kinds.begin(), kinds.end()});
   write_packages(out, package_totals);
+  if (meta.peak_memory_bytes)
+    write_value(
+        out, "peak_memory_bytes",
+        status
+            ? "The most memory that the recorded processes held at once, in this segment or the one before."
+            : "The most memory that the recorded processes held at once, in any one recording.",
+        *meta.peak_memory_bytes);
+  if (meta.oom_kills)
+    write_value(out, "oom_kills_total", "Recorded processes that the OOM killer ended.", *meta.oom_kills);
   write_value(out, "lost_events_total", "Events that are known to be lost.", meta.lost);
   const auto deleted = meta.losses.find(Loss::deleted_segment);
   write_value(out, "lost_segments_total", "Segments deleted before they were shipped.",
