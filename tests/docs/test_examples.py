@@ -35,7 +35,7 @@ def shell(here):
 def test_the_guide_and_the_other_pages(shell):
     shell("git init -q; git add .; git -c user.name=t -c user.email=t commit -qm a")
     shell("git update-ref refs/remotes/origin/main HEAD")
-    pages = ["docs/guide.md", "docs/reference.md", "docs/where-time-goes.md"]
+    pages = ["docs/guide.md", "docs/ci.md", "docs/reference.md", "docs/where-time-goes.md"]
     blocks = [
         block for page in pages for block in shell_blocks(page) if "ktrace " in block or "sqlite3" in block
     ]

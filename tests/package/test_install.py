@@ -18,6 +18,10 @@ INSTALLED = [
     "share/zsh/site-functions/_ktrace",
     "share/doc/ktrace/docs/reference.md",
     "share/ktrace/clickhouse/load",
+    "share/ktrace/clickhouse/migrate",
+    "share/ktrace/ci/action.yml",
+    "share/ktrace/ci/gitlab.yml",
+    "share/ktrace/ci/record-and-compare",
 ]
 
 
