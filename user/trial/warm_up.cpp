@@ -40,7 +40,7 @@ WarmUp read_warm_up(const std::string& recording, const std::string& scratch, bo
   const auto packages = std::make_shared<analyze::ImageSums>(recordings, analyze::group_by_package());
   analyze::scan_images(input, store::ImageParts::sums,
                        [&](const analyze::ScannedImage& image) { packages->add(image); });
-  analyze::BuildTotals totals = analyze::build_totals(input, packages);
+  analyze::BuildTotals totals = analyze::build_totals(input, packages, {});
   WarmUp warm_up{std::move(totals.meta), totals.figures};
   analyze::GraphCache graphs;
   const analyze::Graph& graph = graphs.of(recordings.at(0));

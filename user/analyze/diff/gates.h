@@ -11,7 +11,8 @@ namespace ktrace::analyze {
 // KEY=+N%. Throws if it is not.
 Gate parse_gate(const std::string& text);
 
-GateResult judge(const Gate& gate, const BuildTotals& before, const BuildTotals& after, const Noise& noise = {});
+GateResult judge(const Gate& gate, const BuildTotals& before, const BuildTotals& after,
+                 const Noise& noise = {});
 // For figures that are known to be comparable.
 GateResult judge(const Gate& gate, const Figures& before, const Figures& after, const Noise& noise);
 
