@@ -149,7 +149,8 @@ TEST_CASE("a gate on a time blames the largest part of that time") {
                           {Figure::kernel_s, 0.2}, {Figure::io_s, 0.1}, {Figure::fault_s, 0.1}};
   const Figures after = {{Figure::wall_s, 30},  {Figure::cpu_s, 9},  {Figure::user_s, 8},
                          {Figure::kernel_s, 1}, {Figure::io_s, 0.7}, {Figure::fault_s, 0.3}};
-  const Change change(before, after, kTotalNoise);
+  const Noise noise;
+  const Change change(before, after, noise);
   CHECK(change.cause_of(Figure::cpu_s) == ChangeCause::user_time);
   CHECK(change.cause_of(Figure::kernel_s) == ChangeCause::io);
   CHECK(change.cause_of(Figure::fault_s) == ChangeCause::faults);
@@ -167,7 +168,8 @@ TEST_CASE("a gate's cause is that of its own key") {
                          {Figure::stat, 110},
                          {Figure::user_s, 9},
                          {Figure::cpu_s, 9}};
-  const Change change(before, after, kTotalNoise);
+  const Noise noise;
+  const Change change(before, after, noise);
   CHECK(change.cause_of(Figure::open) == ChangeCause::lookups);
   CHECK(change.cause_of(Figure::stat) == ChangeCause::spawn);
 }

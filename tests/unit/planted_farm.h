@@ -25,6 +25,8 @@ class PlantedFarm : public PlantedBuild {
     const ProcessKey hammer = begin_package(name), gcc = spawn(hammer, "gcc -c a.c -o a.o");
     call(gcc, "openat", opens, kLookupCpu * opens);
     work(gcc, cpu);
+    count(gcc, Counter::user_tick_ns, cpu.count());
+    count(gcc, Counter::system_tick_ns, Nanos(kLookupCpu * opens).count());
     exit(gcc);
     exit(hammer, wait_status);
   }
@@ -62,7 +64,9 @@ class PlantedFarm : public PlantedBuild {
   std::string record(Nanos segment_time, record::FolderOptions folder = {}) {
     folder.path = new_path();
     record::SegmentFolder segments(folder);
-    play_into(segments, {.schedule = {.calendar_start = kStart}, .segment_time = segment_time});
+    play_into(segments, {.schedule = {.calendar_start = kStart},
+                         .segment_time = segment_time,
+                         .rules = attribute::load_package_rules("")});
     return folder.path;
   }
 };

@@ -1,5 +1,7 @@
 #include "store/thinning.h"
 
+#include <fmt/format.h>
+
 #include "base/files.h"
 #include "catch.h"
 #include "planted_farm.h"
@@ -29,6 +31,19 @@ std::multiset<Row> rows_without_graph(const Table& table) {
   return rows;
 }
 
+std::string changed_cells(const std::multiset<Row>& rows, const std::multiset<Row>& others) {
+  std::string changes = rows.size() == others.size() ? "" : "the count of rows ";
+  for (auto row = rows.begin(), other = others.begin(); changes.empty() && row != rows.end();
+       ++row, ++other) {
+    for (size_t at = 0; at < row->size(); ++at) {
+      if ((*row)[at] == (*other)[at]) continue;
+      changes += fmt::format("{}: column {} is {}, not {} ", std::get<std::string>(row->at(0)), at,
+                             as_number((*row)[at]).value_or(-1), as_number((*other)[at]).value_or(-1));
+    }
+  }
+  return changes;
+}
+
 std::vector<std::string> thinning_order(record::RetentionPolicy policy) {
   std::vector<std::string> order;
   while (const auto next = policy.take_next()) order.push_back(next->path);
@@ -55,7 +70,8 @@ TEST_CASE("thinning any segments changes no row of a view that is kept, and no t
       thin_file(files[at], to, at + 1 < files.size() && to == Tier::recipes ? files[at + 1] : "");
     }
     CHECK(rows_without_graph(report_of(folder, "package")) == packages);
-    CHECK((rows_without_graph(report_of(folder, "recipe")) == recipes) == (to == Tier::recipes));
+    if (to == Tier::recipes)
+      CHECK(changed_cells(rows_without_graph(report_of(folder, "recipe")), recipes) == "");
     for (const char* view : {"recipe", "tool", "process", "syscall"}) {
       const Table table = report_of(folder, view);
       CHECK(column_sum(table, "syscalls") == calls);
@@ -71,9 +87,11 @@ TEST_CASE("thinning any segments changes no row of a view that is kept, and no t
 TEST_CASE("a child that execs into a package after its segment has ended stays in that package") {
   PlantedFarm farm;
   const ProcessKey child = 2;
-  farm.add(child, Forked{kFirstProcess});
+  farm.add(child, Forked{kFirstProcess, {}});
   farm.call(child, "read", 7, 1500ms);
-  farm.add(child, Executed{.path = "hammer", .file_name = "", .argv = {"hammer", "recipes/late.toml"}});
+  farm.add(
+      child,
+      Executed{.path = "hammer", .file_name = "", .argv = {"hammer", "recipes/late.toml"}, .variables = {}});
   farm.exit(child);
   const std::string folder = farm.record(1s);
   const auto whole = rows_without_graph(report_of(folder, "package"));

@@ -16,6 +16,7 @@ class RecipeEnding {
     if (job.is_builder() && wait_status_.value_or(0) != 0) return;
     if (job.is_builder() ? image.job != line_ : image.job > line_)
       std::tie(line_, pid_) = std::tie(image.job, image.pid);
+    if (image.sum && !image.wait_status) return;  // Its process ended in another segment.
     if (image.job == line_ && image.pid == pid_) wait_status_ = image.wait_status;
   }
 

@@ -13,7 +13,8 @@ namespace ktrace::inline model {
 // The finest rows that a segment still has. Each tier also has the rows of those after it.
 enum class Tier : uint8_t { processes, recipes, packages };
 inline constexpr std::array kTiers = {Tier::processes, Tier::recipes, Tier::packages};
-inline constexpr auto kTierNames = std::to_array<std::string_view>({"processes", "recipes", "packages"});
+// Each is named as its finest view is.
+inline constexpr auto kTierNames = std::to_array<std::string_view>({"process", "recipe", "package"});
 
 constexpr std::string_view name_of(Tier tier) { return kTierNames.at(static_cast<size_t>(tier)); }
 

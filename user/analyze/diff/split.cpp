@@ -68,42 +68,37 @@ double common_rise(const std::vector<SplitPackage>& packages, Figure figure) {
   return rises.size() >= kLeastPackages ? median_of(rises) : 0;
 }
 
-// True if the middle halves of the two sides' values overlap. With four runs or fewer, that is all of them.
+// True if the middle halves of the two sides' values overlap, as they do where a package has two kinds of
+// run.
 bool sides_overlap(const SplitPackage& package, Figure figure) {
   const auto before = sorted_values(package.runs[0], figure), after = sorted_values(package.runs[1], figure);
-  const auto low = [](const std::vector<double>& values) { return values[(values.size() - 1) / 4]; };
+  const auto low = [](const std::vector<double>& values) { return values[(values.size() + 1) / 4]; };
   const auto high = [](const std::vector<double>& values) {
-    return values[values.size() - 1 - (values.size() - 1) / 4];
+    return values[values.size() - 1 - (values.size() + 1) / 4];
   };
   return !before.empty() && !after.empty() && low(before) <= high(after) && low(after) <= high(before);
 }
 
-Noise noise_of(const SplitPackage& package, const Figures& common_rises) {
+void judge_package(SplitPackage& package, const Figures& common_rises) {
   constexpr double kMostCommonRise = 0.5;  // Past this, each package is named all the same.
+  RowChange& row = package.row;
   const bool has_spread = std::min(package.runs[0].size(), package.runs[1].size()) >= kLeastRunsForSpread;
-  Noise noise{has_spread ? kNoiseBesideSpread : kTotalNoise, spread_within(package.runs)};
+  package.noise = {has_spread ? kNoiseBesideSpread : kTotalNoise, spread_within(package.runs)};
+  // The run before, moved towards the one after by as much as the common rise explains.
+  Figures expected = row.before;
   for (const Diff::FigureColumn& column : metric_columns()) {
     const Figure figure = column.figure;
-    const double before = package.row.before[figure].value_or(0), common = common_rises[figure].value_or(0);
-    if (sides_overlap(package, figure)) {
-      noise.spread.set(figure, std::numeric_limits<double>::infinity());
-    } else if (common * package.row.change[figure].value_or(0) > 0) {
-      const double own_noise = std::max(before * noise.time_share, noise.spread[figure].value_or(0));
-      noise.spread.set(figure, before * std::min(std::abs(common), kMostCommonRise) + own_noise);
-    }
+    const auto before = row.before[figure], after = row.after[figure];
+    if (!before || !after) continue;
+    row.change.set(figure, is_count_error(figure) ? *before + *after : *after - *before);
+    if (sides_overlap(package, figure))
+      package.noise.spread.set(figure, std::numeric_limits<double>::infinity());
+    const double common = std::clamp(common_rises[figure].value_or(0),
+                                     -kMostCommonRise / (1 + kMostCommonRise), kMostCommonRise);
+    expected.set(figure,
+                 std::clamp(*before * (1 + common), std::min(*before, *after), std::max(*before, *after)));
   }
-  return noise;
-}
-
-void judge_package(SplitPackage& package, const Figures& common_rises) {
-  RowChange& row = package.row;
-  for (const Diff::FigureColumn& column : metric_columns()) {
-    const auto before = row.before[column.figure], after = row.after[column.figure];
-    if (before && after)
-      row.change.set(column.figure, is_count_error(column.figure) ? *before + *after : *after - *before);
-  }
-  package.noise = noise_of(package, common_rises);
-  if (const auto explanation = Change(row.before, row.after, package.noise).explain()) {
+  if (const auto explanation = Change(expected, row.after, package.noise).explain()) {
     row.status = ChangeStatus::changed;
     row.cause = explanation->cause;
     row.evidence = explanation->evidence;

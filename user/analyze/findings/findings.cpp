@@ -95,6 +95,12 @@ Findings findings(const store::Recordings& recordings, GraphCache* graphs, const
   Findings found{
       .meta = meta_of(recordings), .list = {lookups_finding(build)}, .prepare = prepare_command(build)};
   std::ranges::move(unmatched_filters(recordings, query), std::back_inserter(found.meta.warnings));
+  if (build.tools.empty()) {  // No work was chosen, so no rule has been checked.
+    if (recordings.empty() && found.meta.warnings.empty())
+      found.meta.warnings.push_back({Warning::Kind::empty_period});
+    found.list.clear();
+    return found;
+  }
   for (const Rule& rule : rules) {
     const auto can_run = [&](const Run& run) { return has_measured(run, rule.needs); };
     const bool lacks_graph = rule.needs >= Needs::graph && !one_build;

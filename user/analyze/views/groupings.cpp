@@ -166,7 +166,7 @@ class ByPackage : public Grouping {
             {{"package_run"}}};
   }
 
-  [[nodiscard]] bool shows_wall_time() const override { return true; }
+  [[nodiscard]] bool is_of_runs() const override { return true; }
 
   size_t row_of(store::Recording& recording, const Image& image) override {
     const Package* package = &recording.package(image.package);

@@ -35,7 +35,10 @@ std::vector<CostColumn> ImageSums::columns() const {
   std::vector<CostColumn> columns = grouping_->columns();
   for (const Metric& metric : metrics()) {
     columns.push_back({metric.column, figure_of(metric.id)});
-    columns.back().column.brief |= metric.id == MetricId::wall_s && grouping_->shows_wall_time();
+    if (!grouping_->is_of_runs() || (metric.id != MetricId::wall_s && metric.id != MetricId::running))
+      continue;
+    columns.back().column.brief = true;
+    if (metric.id == MetricId::running) columns.back().column.usual = "0";
   }
   return columns;
 }

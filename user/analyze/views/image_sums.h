@@ -21,8 +21,8 @@ class Grouping {
 
   // The columns before the metrics.
   [[nodiscard]] virtual std::vector<CostColumn> columns() const = 0;
-  // To people, unasked.
-  [[nodiscard]] virtual bool shows_wall_time() const { return false; }
+  // A row is one run of a build, so people are shown how long it took, and whether it is still running.
+  [[nodiscard]] virtual bool is_of_runs() const { return false; }
   // Rows are numbered from 0 in order of first sight. The recordings come one after another.
   virtual size_t row_of(store::Recording& recording, const Image& image) = 0;
   // Frees what only row_of needs.
