@@ -130,3 +130,31 @@ def test_a_gate_that_cannot_be_judged_exits_2():
     done = ktrace("diff", full, full, "--recipe", "nothing", "--fail-over", "open=+10%")
     assert done.returncode == 2
     assert "may not be the build's" in ktrace("diff", full, bare, check=True).stdout
+
+
+def test_markdown_leads_with_a_verdict_and_gives_each_warning_once():
+    for name, script in (("old.db", "true"), ("new.db", "ls -R /usr/include >/dev/null")):
+        ktrace("--source", "ptrace", "-o", name, "--", "sh", "-c", script, check=True)
+    text = ktrace("diff", "old.db", "new.db", "--fail-over", "open=+10%", "--format", "markdown").stdout
+    title, verdict, *rest = filter(None, text.splitlines())
+    assert title.startswith("## ktrace diff: sh -c") and verdict.startswith("**A gate failed. ")
+    warnings = [line for line in rest if line.startswith("**Warning:**")]
+    assert warnings and all(line.startswith("**Warning:** both: ") for line in warnings)
+    same = ktrace("diff", "old.db", "old.db", "--format", "markdown").stdout
+    assert "**No change in the totals beyond noise.**" in same and "|" not in same.split("<details>")[0]
+
+
+def test_a_folder_of_more_builds_is_not_summed_against_one_of_fewer():
+    for name, command in (
+        ("old/1", "ls"),
+        ("new/1", "ls"),
+        ("new/2", "ls"),
+        ("odd/1", "ls"),
+        ("odd/2", "id"),
+    ):
+        Path(name).parent.mkdir(exist_ok=True)
+        ktrace("-o", f"{name}.db", "--", command, check=True)
+    evened = ktrace("diff", "old", "new", "--fail-over", "processes=+10%")
+    assert evened.returncode == 0 and "1 earlier run is left out" in evened.stdout
+    unlike = ktrace("diff", "old", "odd", "--fail-over", "processes=+10%")
+    assert unlike.returncode == 2 and "different numbers of builds" in unlike.stderr

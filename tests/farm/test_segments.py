@@ -16,13 +16,14 @@ from harness import (
     SCENES_MUSL,
     by_name,
     ktrace,
+    processes_so_far,
     report,
     rows,
     run,
     total,
     wait_until,
 )
-from live import assert_whole, build, recording, segments, uncounted_processes
+from live import assert_whole, build, live_sources, recording, segments, uncounted_processes
 
 LONG_WORD = "x" * 20000
 KEEP_WORDS = ["--arguments", "all"]  # Or the long word would be masked, and take no room.
@@ -92,18 +93,20 @@ def test_a_segment_is_not_shipped_while_a_reader_keeps_its_wal(cgroup):
     assert_whole("shipped")
 
 
-def test_the_cap_deletes_the_oldest_and_only_its_own(cgroup):
+def test_the_cap_thins_the_oldest_and_only_its_own(cgroup):
     Path("rec").mkdir()
     Path("rec/notes.txt").write_text("mine")
-    sizes = []
+    sizes, builds = [], 0
     with recording(*cgroup.flags, *SMALL_FOLDER):
         first = segments()[0]
         while first.exists():
             cgroup.run(*long_commands(10))
             time.sleep(0.3)
+            builds += 1
             sizes.append(int(run("du", "-sb", "rec").stdout.split()[0]))
     assert max(sizes) <= 8 << 20
     assert Path("rec/notes.txt").exists() and len(segments()) > 2
+    assert first.with_suffix(".recipes").exists() and total("processes", "tool", "rec") == 12 * builds
     assert_whole()
 
 
@@ -118,23 +121,14 @@ def fill_until(cgroup, condition):
 
 
 @pytest.mark.slow
-def test_segments_deleted_unshipped_are_counted_even_when_their_count_is_deleted_too(cgroup):
+def test_segments_thinned_unshipped_are_counted_and_no_process_is_lost(cgroup):
     flags = [*SMALL_FOLDER, "--on-rotate", "false", "--prometheus", "k.prom"]
     with recording(*cgroup.flags, *flags):
-        fill_until(cgroup, lambda: metric("lost_segments_total") > 0)
-        counted_the_first_loss = segments()[-1]
-        fill_until(cgroup, lambda: not counted_the_first_loss.exists())
-    meta = report("tool", "rec")["meta"]
-    deleted = meta["recordings"][0]["segment"] - 1
-    assert not meta["complete"] and meta["lost"] == metric("lost_events_total")
-    assert meta["losses"]["a segment was deleted before it was shipped"] == deleted > 1
-    assert metric("lost_segments_total") == deleted
-    assert (
-        f"ktrace_lost_segments_total {deleted}\n" in ktrace("export", "rec", "--format", "prometheus").stdout
-    )
-    assert total("processes", "tool", "rec") + uncounted_processes() == metric("processes_total")
-    later = report("tool", "rec", "--since", meta["recordings"][-1]["start"])["meta"]
-    assert (later["lost"], later["complete"]) == (0, True)
+        fill_until(cgroup, lambda: metric("thinned_unshipped_segments_total") > 1)
+    meta = report("package", "rec")["meta"]
+    assert meta["thinned_unshipped"] == metric("thinned_unshipped_segments_total")
+    assert (meta["complete"], metric("lost_segments_total")) == (True, 0)
+    assert total("processes", "tool", "rec") == metric("processes_total")
 
 
 @pytest.mark.parametrize(
@@ -148,8 +142,7 @@ def test_the_oldest_segment_outlives_others_while_it_may_yet_be_shipped(cgroup, 
         fill_until(cgroup, lambda: not second.exists())
         assert oldest.exists()
         Path("up").touch()
-    losses = report("tool", "rec")["meta"]["losses"]
-    assert (losses == {}) == (first == "exit 1"), losses
+    assert (report("tool", "rec")["meta"]["thinned_unshipped"] == 0) == (first == "exit 1")
 
 
 def test_a_series_is_incomplete_without_its_last_segment_but_one_file_is_whole(cgroup):
@@ -194,16 +187,42 @@ def test_periods_add_up_and_a_missing_segment_is_noticed(cgroup):
     assert not meta["complete"] and "1 segment is missing" in " ".join(meta["warnings"])
 
 
-def test_a_period_that_cuts_a_process_says_how_much_is_at_stake(cgroup):
-    with recording(*cgroup.flags), cgroup.start("sh", "-c", "read line", stdin=subprocess.PIPE) as shell:
-        wait_until(lambda: rows("tool", "rec"))
-        middle = f"@{time.time()}"
-        time.sleep(0.1)
+@live_sources
+def test_a_period_holds_the_work_that_earlier_processes_did_in_it(cgroup):
+    script = "read line; i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done; echo; read line"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with recording(*cgroup.flags), cgroup.start("sh", "-c", script, **pipes) as shell:
+        time.sleep(0.5)
+        before = f"@{time.time()}"
+        time.sleep(2)
+        shell.stdin.write(b"\n")
+        shell.stdout.readline()
+        time.sleep(2)
+        after = f"@{time.time()}"
+        time.sleep(1)
         shell.communicate(b"\n")
-    for flag in ("--since", "--until"):
-        (warning,) = report("tool", "rec", flag, middle)["meta"]["warnings"]
-        assert f"ran on past {flag}" in warning
-    assert report("tool", "rec", "--since", "1h")["meta"]["warnings"] == []
+    whole = total("cpu_s", "tool", "rec")
+    assert total("cpu_s", "tool", "rec", "--since", before) > 0.9 * whole > 0
+    assert total("cpu_s", "tool", "rec", "--since", after) < 0.1 * whole
+    assert total("cpu_s", "tool", "rec", "--until", before) < 0.1 * whole
+    assert "is an estimate" in report("tool", "rec", "--since", after)["meta"]["warnings"][-1]
+
+
+@pytest.mark.parametrize("companions", [["-wal"], ["-wal", "-shm"], []])
+def test_a_killed_run_opens_from_a_read_only_folder(companions):
+    Path("ro").mkdir()
+    with subprocess.Popen(
+        [KTRACE, "-q", "-o", "k.db", "--", "sh", "-c", "/bin/true; read line"], stdin=subprocess.PIPE
+    ) as tracer:
+        wait_until(lambda: "true" in [row["name"] for row in processes_so_far("k.db")])
+        tracer.kill()
+    for suffix in ["", *companions]:
+        shutil.copy(f"k.db{suffix}", "ro")
+    read_only = ["unshare", "--mount", "sh", "-c", 'mount -o bind,ro ro ro && exec "$@"', "sh"]
+    done = run(*read_only, KTRACE, "report", "ro", "--by", "tool", "--format", "json")
+    assert done.returncode == 0, done.stderr
+    table = json.loads(done.stdout)
+    assert not table["meta"]["complete"] and table["rows"] == (rows("tool", "k.db") if companions else [])
 
 
 def test_a_name_that_is_learnt_in_a_later_segment_reaches_the_earlier_one(cgroup):

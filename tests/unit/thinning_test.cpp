@@ -67,7 +67,7 @@ TEST_CASE("thinning any segments changes no row of a view that is kept, and no t
     const std::vector<std::string> files = files_of(folder);
     for (size_t at = 0; at < files.size(); ++at) {
       if (at > 0 && seed > 1 && random() % 3 == 0) continue;
-      thin_file(files[at], to, at + 1 < files.size() && to == Tier::recipes ? files[at + 1] : "");
+      thin_file(files[at], to, at + 1 < files.size() ? files[at + 1] : "");
     }
     CHECK(rows_without_graph(report_of(folder, "package")) == packages);
     if (to == Tier::recipes)

@@ -16,8 +16,10 @@ import baselines
 import estimates
 import events
 import graph_scale
+import history
 import large_host
 import live
+import many_segments
 import memory
 import noise
 import overhead
@@ -40,6 +42,8 @@ SECTIONS: dict[str, Callable[[BenchContext], None]] = {
     "live": live.measure,
     "estimates": estimates.measure,
     "large-host": large_host.measure,
+    "history": history.measure,
+    "segments": many_segments.measure,
     "startup": startup.measure,
     "accuracy": accuracy.measure,
     "memory": memory.measure,
@@ -108,6 +112,14 @@ def parse_options() -> argparse.Namespace:
         default=[],
         metavar="'NAME=COMMAND PREFIX'",
         help="another arm for overhead, events and startup, such as 'old=/usr/bin/ktrace -q --'",
+    )
+    add(
+        "--stream",
+        dest="streams",
+        type=lambda path: Path(path).resolve(),
+        action="append",
+        default=[],
+        help="for history, in place of its own builds: one that ktrace-replay has saved, which is one package run",
     )
     add("--recorders", type=int, default=5, help="that watch one build at the same time, in estimates")
     add("--rounds", type=int, default=20, help="of noise, savings, trials and perf")

@@ -51,6 +51,7 @@ class BenchContext:
     arms: list[str]
     also: list[tuple[str, tuple[str, ...]]]  # The name and the command prefix of each extra arm.
     recorders: int
+    streams: list[Path]
 
     @property
     def state(self) -> Path:

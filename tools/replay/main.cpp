@@ -10,6 +10,7 @@
 #include "record/live.h"
 #include "replay/play.h"
 #include "replay/save.h"
+#include "store/thinning.h"
 
 namespace ktrace::replay {
 namespace {
@@ -26,6 +27,19 @@ struct PlayArguments {
   record::LiveOptions live_options;
   PlayOptions options{.schedule = {.calendar_start = calendar_now()}};
 };
+
+struct ThinArguments {
+  std::vector<std::string> files;
+  bool to_packages = false;
+};
+
+CLI::App* add_thin(CLI::App& app, ThinArguments& arguments) {
+  CLI::App& thin =
+      *app.add_subcommand("thin", "Thin closed segments now, as a recorder does when it needs room");
+  thin.add_option("FILE", arguments.files, "Segments of one recorder, in order")->required();
+  thin.add_flag("--packages", arguments.to_packages, "Keep only the package runs, and not the recipes");
+  return &thin;
+}
 
 CLI::App* add_save(CLI::App& app, SaveArguments& arguments) {
   CLI::App& save = *app.add_subcommand("save", "Run a command, and save its events");
@@ -113,6 +127,15 @@ int run_play(PlayArguments& arguments) {
   return 0;
 }
 
+int run_thin(const ThinArguments& arguments) {
+  const std::vector<std::string>& files = arguments.files;
+  for (size_t at = 0; at < files.size(); ++at) {
+    store::thin({files[at], arguments.to_packages ? Tier::packages : Tier::recipes, files[at] + ".new",
+                 at + 1 < files.size() ? files[at + 1] : ""});
+  }
+  return 0;
+}
+
 int run(int count, char** words) {
   CLI::App app("Saves a build's events, and plays them through ktrace's pipeline", "ktrace-replay");
   app.require_subcommand(1);
@@ -120,8 +143,11 @@ int run(int count, char** words) {
   PlayArguments play_arguments;
   const CLI::App* save_command = add_save(app, save_arguments);
   add_play(app, play_arguments);
+  ThinArguments thin_arguments;
+  const CLI::App* thin_command = add_thin(app, thin_arguments);
   try {
     app.parse(count, words);
+    if (thin_command->parsed()) return run_thin(thin_arguments);
     return save_command->parsed() ? run_save(save_arguments) : run_play(play_arguments);
   } catch (const CLI::ParseError& error) {
     if (app.exit(error) == 0) return 0;

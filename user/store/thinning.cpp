@@ -32,6 +32,8 @@ std::string summary_of(const Thinning& step) {
 }  // namespace
 
 std::string thin(const Thinning& step) {
+  if (tier_by_extension(step.path).value_or(step.to) >= step.to)
+    throw Error(step.path + " is no segment that can be thinned to that tier");
   const std::string summary = summary_of(step);
   std::string path = path_in_tier(step.path, step.to);
   unlink(step.temporary.c_str());

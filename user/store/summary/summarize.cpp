@@ -120,7 +120,7 @@ class RecipeSums {
 // to all of the image, so the summary must too.
 std::unordered_map<Id, std::pair<Id, Id>> later_owners_in(Reader* next) {
   std::unordered_map<Id, std::pair<Id, Id>> owners;
-  if (next == nullptr) return owners;
+  if (next == nullptr || next->run().tier != Tier::processes) return owners;
   next->for_each_image(ImageParts::sums, [&](const Image& image) {
     if (image.continued) owners[image.id] = {image.job, image.package};
     return image.continued;
