@@ -96,17 +96,18 @@ def test_a_segment_is_not_shipped_while_a_reader_keeps_its_wal(cgroup):
 def test_the_cap_thins_the_oldest_and_only_its_own(cgroup):
     Path("rec").mkdir()
     Path("rec/notes.txt").write_text("mine")
-    sizes, builds = [], 0
-    with recording(*cgroup.flags, *SMALL_FOLDER):
+    sizes = []
+    with recording(*cgroup.flags, *SMALL_FOLDER, "--prometheus", "k.prom"):
         first = segments()[0]
         while first.exists():
             cgroup.run(*long_commands(10))
             time.sleep(0.3)
-            builds += 1
             sizes.append(int(run("du", "-sb", "rec").stdout.split()[0]))
     assert max(sizes) <= 8 << 20
     assert Path("rec/notes.txt").exists() and len(segments()) > 2
-    assert first.with_suffix(".recipes").exists() and total("processes", "tool", "rec") == 12 * builds
+    assert first.with_suffix(".recipes").exists() and total("processes", "tool", "rec") == metric(
+        "processes_total"
+    )
     assert_whole()
 
 

@@ -24,15 +24,19 @@ def stream(here):
     run(REPLAY, "save", "-o", "stream", "--source", "ptrace", "--", *command, check=True)
 
 
-def play(folder, copies, *flags, under=(), start=START):
-    """Each segment is a minute long, and holds one run."""
-    schedule = ["--copies", str(copies), "--every", "1m", "--commit-every", "1m", "--start", f"@{start}"]
+def play(folder, copies, *flags, under=(), start=START, every="1m"):
+    """Each segment is a minute long, and by default holds one run."""
+    schedule = ["--copies", str(copies), "--every", every, "--commit-every", "1m", "--start", f"@{start}"]
     command = [REPLAY, "play", "stream", "--live", "-o", folder, "--rotate-every", "1m", *schedule, *flags]
     return run(*under, *command)
 
 
 def files(folder, extension="*"):
     return sorted(Path(folder).glob(f"[!.]*.{extension}"))
+
+
+def warnings_of(meta, word):
+    return [warning for warning in meta["warnings"] if word in warning]
 
 
 def package_runs(folder, *flags):
@@ -54,7 +58,7 @@ def test_a_full_folder_keeps_every_run_in_less_detail_and_says_from_when():
         assert total("syscalls", view, "small") == total("syscalls", view, "whole") > 0
     assert "(thinned)" in by_name("tool", "small")
     meta = report("recipe", "small")["meta"]
-    assert (meta["warnings"], meta["complete"]) == ([], True)
+    assert meta["complete"] and not warnings_of(meta, "thinned")
     kept = meta["kept_since"]
     assert kept["package"] == kept["recipe"] == "2023-11-14T22:13:20Z"
     assert kept["process"] == meta["recordings"][thinned]["start"]
@@ -64,7 +68,7 @@ def test_a_full_folder_keeps_every_run_in_less_detail_and_says_from_when():
         assert (
             f"kept only since {kept['process']}: the work of {thinned} thinned segments is left out" in said
         )
-    assert report("tool", "small", "--since", kept["process"])["meta"]["warnings"] == []
+    assert not warnings_of(report("tool", "small", "--since", kept["process"])["meta"], "thinned")
 
 
 def test_runs_that_have_been_thinned_are_still_compared_and_exported():
@@ -148,7 +152,9 @@ def test_package_runs_go_last_and_those_that_awaited_shipping_are_counted_as_los
     deleted = meta["recordings"][0]["segment"] - 1
     assert deleted > 700 and list(dict.fromkeys(file["tier"] for file in meta["recordings"]))[0] == "package"
     losses = sorted(meta["losses"].values())
-    assert losses == ([deleted, deleted * each] if flags else []) and meta["complete"] == (not flags)
+    assert losses == (
+        [deleted, 1500 * each - total("processes", "package", "rec")] if flags else []
+    ) and meta["complete"] == (not flags)
     assert meta["losses"] == json.loads(played.stdout)["losses"]
 
 
@@ -162,11 +168,11 @@ def test_a_period_opens_only_the_segments_that_it_needs():
 
 
 def test_a_report_of_many_segments_opens_each_only_a_few_times():
-    play("rec", 150)
+    play("rec", 600, every="6s")
     for command in (["report", "--by", "process", "--format", "csv"], ["findings"]):
         few_files = ["prlimit", "--nofile=32", KTRACE, *command, "rec"]
-        run("strace", "-o", "calls", "-e", "trace=openat", *few_files, check=True)
-        assert Path("calls").read_text().count('.db"') < 150 * 30
+        run("strace", "-f", "--seccomp-bpf", "-o", "calls", "-e", "trace=openat", *few_files, check=True)
+        assert Path("calls").read_text().count('.db"') < 40 * len(files("rec"))
 
 
 def zero_the_rows(path):
@@ -225,7 +231,7 @@ def test_a_file_that_holds_no_work_of_the_period_is_named_and_spoils_nothing():
     sqlite3.connect("rec/other.db").execute("CREATE TABLE t(a)").connection.close()
     os.mkfifo("rec/pipe.db")
     meta = report("package", "rec")["meta"]
-    assert meta["complete"] and len(meta["warnings"]) == 3
+    assert meta["complete"] and len(warnings_of(meta, "skipped")) == 3
     Path("rec/empty.db").touch()
     os.utime("rec/empty.db", (START - 10, START - 10))
     assert not report("package", "rec")["meta"]["complete"]

@@ -79,6 +79,11 @@ bool sides_overlap(const SplitPackage& package, Figure figure) {
   return !before.empty() && !after.empty() && low(before) <= high(after) && low(after) <= high(before);
 }
 
+// Takes the step only as far as it leads from the one value to the other.
+double moved_towards(double from, double to, double step) {
+  return std::clamp(from + step, std::min(from, to), std::max(from, to));
+}
+
 void judge_package(SplitPackage& package, const Figures& common_rises) {
   constexpr double kMostCommonRise = 0.5;  // Past this, each package is named all the same.
   RowChange& row = package.row;
@@ -95,8 +100,11 @@ void judge_package(SplitPackage& package, const Figures& common_rises) {
       package.noise.spread.set(figure, std::numeric_limits<double>::infinity());
     const double common = std::clamp(common_rises[figure].value_or(0),
                                      -kMostCommonRise / (1 + kMostCommonRise), kMostCommonRise);
-    expected.set(figure,
-                 std::clamp(*before * (1 + common), std::min(*before, *after), std::max(*before, *after)));
+    expected.set(figure, moved_towards(*before, *after, *before * common));
+  }
+  // Nor is it the package's doing that a busier host made it queue for a CPU.
+  if (const auto before = expected[Figure::wall_s], after = row.after[Figure::wall_s]; before && after) {
+    expected.set(Figure::wall_s, moved_towards(*before, *after, row.change[Figure::queue_s].value_or(0)));
   }
   if (const auto explanation = Change(expected, row.after, package.noise).explain()) {
     row.status = ChangeStatus::changed;
