@@ -5,7 +5,19 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from context import REPLAY, BenchContext, Build, Json, LimitError, json_of, ktrace_table, progress, run, shell
+from context import (
+    KTRACE,
+    REPLAY,
+    BenchContext,
+    Build,
+    Json,
+    LimitError,
+    json_of,
+    ktrace_table,
+    progress,
+    run,
+    shell,
+)
 from tables import print_table
 
 BUSY_CORES = 32
@@ -53,6 +65,10 @@ def package_rows(*files: Path) -> list[Json]:
     return rows
 
 
+def recipe_rows(path: Path) -> int:
+    return len(run(KTRACE, "report", str(path), "--format", "csv").splitlines()) - 1
+
+
 def play_until_steady(stream: Path, wall_s: float, cpu_s: float) -> list[Path]:
     """Gives the segments in which the load was at its height, and the one after them."""
     segment_s = min(SEGMENT_SECONDS, SEGMENT_BYTES / Path("once.db").stat().st_size * cpu_s / BUSY_CORES)
@@ -61,7 +77,7 @@ def play_until_steady(stream: Path, wall_s: float, cpu_s: float) -> list[Path]:
         copies = math.ceil((wall_s + 2 * segment_s) / every)
         shutil.rmtree("farm", ignore_errors=True)
         schedule = ["--copies", str(copies), "--at-once", "1000", "--every", f"{every:.6f}s"]
-        json_of(REPLAY, "play", str(stream), "--live", "-o", "farm", *schedule)
+        json_of(REPLAY, "play", str(stream), "--live", "-o", "farm", "--vary", *schedule)
         files, steady, start = sorted(Path("farm").iterdir()), [], 0.0
         for place, path in enumerate(files):
             end = start + ktrace_table("report", "--by", "package", str(path))["meta"]["wall_s"]
@@ -76,10 +92,15 @@ def measure_stream(stream: Path) -> Measured:
     progress(f"history of {stream.name}")
     wall_s = json_of(REPLAY, "play", str(stream), "-o", "once.db")["virtual_s"]
     cpu_s = sum(row["cpu_s"] for row in package_rows(Path("once.db")))
-    recipes = len(ktrace_table("report", "once.db")["rows"])
+    recipes = recipe_rows(Path("once.db"))
+    run(REPLAY, "thin", "once.db")
+    with_recipes = Path("once.recipes").stat().st_size
+    run(REPLAY, "thin", "--packages", "once.recipes")
+    bytes_per_recipe = (with_recipes - Path("once.packages").stat().st_size) / recipes
     files = play_until_steady(stream, wall_s, cpu_s)
     whole = package_rows(*files)
     steady_cpu_s = sum(row["cpu_s"] for row in package_rows(*files[:-1]))
+    steady_recipes = sum(map(recipe_rows, files[:-1]))
     rates = {}
     for tier, extension in zip(SHARES, [".db", ".recipes", ".packages"], strict=True):
         if tier != "process":
@@ -88,6 +109,9 @@ def measure_stream(stream: Path) -> Measured:
         if package_rows(*files) != whole:
             raise LimitError(f"thinning {stream.name} to the tier {tier} changed its package runs")
         rates[tier] = sum(path.stat().st_blocks * 512 for path in files[:-1]) / steady_cpu_s
+    # Copies share their names, which compress as those of different packages would not. So rows are priced as in
+    # one copy alone.
+    rates["recipe"] = rates["package"] + bytes_per_recipe * steady_recipes / steady_cpu_s
     return Measured(stream.name, cpu_s, recipes / cpu_s, rates)
 
 

@@ -2,7 +2,9 @@
 
 #include <cctype>
 #include <climits>
+#include <cmath>
 
+#include "base/hash.h"
 #include "base/text.h"
 
 namespace ktrace::replay {
@@ -39,6 +41,17 @@ void Copy::rewrite(Event& event) const {
     forked->parent += key_offset_;
   const auto move = [this](std::string& text) { move_paths(text); };
   for_each_text(event, moved_steps_, move, move);
+}
+
+void Copy::vary(Event& event) const {
+  auto* used = std::get_if<UsageDelta>(&event.what);
+  for (size_t index = 0; used != nullptr && index < kCounterNames.size(); ++index) {
+    const auto counter = static_cast<Counter>(index);
+    const uint64_t hash = hash_number(key_offset_ * kCounterNames.size() + index);
+    const double factor = 0.5 + static_cast<double>(hash) / static_cast<double>(UINT64_MAX);
+    if (const auto value = used->counters[counter])
+      used->counters.set(counter, std::llround(static_cast<double>(*value) * factor));
+  }
 }
 
 void Copy::move_paths(std::string& text) const {

@@ -14,6 +14,9 @@ class Copy {
   Copy(const StreamHeader& header, int64_t number);
 
   void rewrite(Event& event) const;
+  // Scales each counter by a factor of this copy's own, so that copies do not compress as real builds never
+  // would.
+  void vary(Event& event) const;
 
  private:
   void move_paths(std::string& text) const;

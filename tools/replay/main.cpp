@@ -61,6 +61,8 @@ void add_play(CLI::App& app, PlayArguments& arguments) {
   play.add_option("--at-once", schedule.at_once, "How many run side by side")->check(CLI::Range(1, 100'000));
   cli::add_parsed(play, "--every", schedule.every, parse_duration, "a time, such as 50ms or 10m",
                   "The least time from one copy's start to the next one's");
+  play.add_flag("--vary", schedule.varies,
+                "Give each copy other counters, to measure how well a farm's compress");
   play.add_option("--speed", arguments.options.speed, "Times real time (default: as fast as loses nothing)")
       ->check(CLI::Range(1e-3, 1e9));
   const auto parse_start = [](const std::string& text) { return parse_time_point(text, calendar_now()); };

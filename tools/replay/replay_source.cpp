@@ -46,6 +46,7 @@ void ReplaySource::read_next(RunningCopy& copy) const {
   copy.has_next = copy.cursor.read(copy.next);
   if (copy.has_next) {
     copy.copy.rewrite(copy.next);
+    if (schedule_.varies) copy.copy.vary(copy.next);
     copy.next.time += copy.start;
   }
   copy.due = std::max(copy.due, copy.has_next ? copy.next.time : copy.start + stream_.header().run.wall);

@@ -14,6 +14,7 @@ struct Schedule {
   int64_t at_once = 1;     // A copy starts as soon as fewer than this are running,
   Nanos every{};           // but no sooner than this after the previous one started.
   Nanos calendar_start{};  // Since 1970.
+  bool varies = false;     // See Copy::vary.
 };
 
 class ReplaySource : public Source {
