@@ -169,6 +169,7 @@ struct kt_fork {
 struct kt_exec {
   __u32 argument_bytes;
   __u32 environment_bytes;
+  __u64 stdin_pipe, stdout_inode;  // As in kt_file, or 0. The output is a pipe or a regular file.
 };
 
 enum kt_outcome { KT_MISS, KT_HIT, KT_OTHER_ERROR };

@@ -112,6 +112,10 @@ static __always_inline const struct path* path_of(const struct file* file) {
   return (const struct path*)((const char*)file + bpf_core_field_offset(struct file, f_path));
 }
 
+static __always_inline __u64 inode_with_device(const struct inode* inode) {
+  return BPF_CORE_READ(inode, i_ino) ^ (__u64)BPF_CORE_READ(inode, i_sb, s_dev) << 32;
+}
+
 static __always_inline bool is_pipe(const struct file* file) {
   return (BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) == S_IFIFO;
 }

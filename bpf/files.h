@@ -27,7 +27,7 @@ VERIFIED_ONCE announce_file(struct kt_task* state, struct scratch* scratch, __u6
   if (!bucket) return 0;
   if (was_sent(bucket, mark)) return 1;
   if ((use != KT_FILE_MAPPED && BPF_CORE_READ(inode, i_nlink) == 0) || !has_room_for_files()) return 0;
-  version->inode = BPF_CORE_READ(inode, i_ino) ^ (__u64)BPF_CORE_READ(inode, i_sb, s_dev) << 32;
+  version->inode = inode_with_device(inode);
   version->size_bytes = BPF_CORE_READ(inode, i_size);
   begin_event(&scratch->event, KT_RECORD_FILE, state);
   scratch->length = 0;

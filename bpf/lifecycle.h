@@ -124,6 +124,15 @@ static __always_inline bool stdout_is_captured(const struct task_struct* task) {
   return is_pipe(out) && out != file_of(task->real_parent, 1);
 }
 
+static __always_inline void read_standard_streams(struct kt_exec* exec, const struct task_struct* task) {
+  const struct file* in = file_of(task, 0);
+  exec->stdin_pipe = is_pipe(in) ? inode_with_device(BPF_CORE_READ(in, f_inode)) : 0;
+  const struct file* out = file_of(task, 1);
+  const struct inode* inode = BPF_CORE_READ(out, f_inode);
+  const __u32 type = BPF_CORE_READ(inode, i_mode) & S_IFMT;
+  exec->stdout_inode = type == S_IFREG || type == S_IFIFO ? inode_with_device(inode) : 0;
+}
+
 static __always_inline __u16 interpreter_flags(const struct linux_binprm* binary) {
   if (BPF_CORE_READ(binary, interp) == BPF_CORE_READ(binary, filename)) return 0;
   __u16 flags = KT_EXEC_INTERPRETED;
@@ -145,6 +154,7 @@ static __always_inline void send_exec(struct scratch* scratch, const struct kt_t
   event->header.type = KT_RECORD_EXEC;
   event->exec.argument_bytes = argument_bytes;
   event->exec.environment_bytes = environment_bytes;
+  read_standard_streams(&event->exec, task);
   if (argument_bytes != mm->arg_end - mm->arg_start) event->header.flags |= KT_TEXT_CUT;
   event->header.flags |= interpreter_flags(binary);
   if (root_fingerprint(task) != own_root) event->header.flags |= KT_EXEC_OTHER_ROOT;

@@ -58,6 +58,8 @@ TEST_CASE("rows match across temporary names, and no others") {
   CHECK(match("/t/deps/it-0123456789abcdef", "/t/deps/it-fedcba9876543210"));
   CHECK(match("/b/out.4711.tmp", "/b/out.52.tmp"));
   CHECK(match("/b/stAb12Cd", "/b/stx9YzQw"));
+  CHECK(match("/tmp/go-build1234567890/b002/_pkg_.a", "/tmp/go-build987654321/b003/_pkg_.a"));
+  CHECK(match("/o/sandbox/linux-sandbox/7/execroot/a.o", "/o/sandbox/linux-sandbox/31/execroot/a.o"));
   for (const auto& [one, other] : {std::pair{"/b/f0001.o", "/b/f0002.o"},
                                    {"/b/tmp_parser.o", "/b/tmp_writer.o"},
                                    {"/b/conf1.o", "/b/conf2.o"},

@@ -13,7 +13,8 @@ using namespace track;
 
 class Script {
  public:
-  explicit Script(const std::string& rules = "") : rules_(parse_package_rules(rules, "rules.toml")) {}
+  explicit Script(const std::string& rules = "", FileScope file_scope = FileScope::none)
+      : rules_(parse_package_rules(rules, "rules.toml")), file_scope_(file_scope) {}
 
   std::map<Id, Image> images;
   std::map<Id, Job> jobs;
@@ -108,6 +109,7 @@ class Script {
   }
 
   PackageRules rules_;
+  FileScope file_scope_;
   Nanos now_{};
   std::map<Id, BlameSet> blames_;
   Masker masker_{{Arguments::safe, [this](const std::string& path) { return files.contains(path); }}};
@@ -117,7 +119,8 @@ class Script {
       {.response = {}, .piece = std::bind_front(&Script::read, this)},
       {true, false, [](const std::string&) { return std::pair<std::string, std::string>("/", "ext4"); }},
       rules_,
-      masker_};
+      masker_,
+      file_scope_};
 };
 
 }  // namespace ktrace

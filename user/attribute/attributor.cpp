@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "attribute/builders/builder_types.h"
+#include "attribute/compilers/go_and_java.h"
 #include "attribute/program_call.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -56,12 +57,14 @@ void Attributor::before_event(const Event& event) {
   if (ends) packager_.leave(context.membership, process->wait_status, event.time - tracker_.origin());
   if (context.builder && !std::holds_alternative<ChangedDirectory>(event.what))
     context.builder->resolve_names(ends || std::holds_alternative<Executed>(event.what));
-  if (!blamer_.enabled()) return;
-  if (ends || std::holds_alternative<Executed>(event.what)) {
+  if (blamer_.enabled() && (ends || std::holds_alternative<Executed>(event.what))) {
     blamer_.end_program(context.lookups, *process);
-  } else {
+  } else if (blamer_.enabled()) {
     blamer_.end_search(context.lookups, *process);
   }
+  if (ends) output_namer_.ended(context.output, *process, event.time);
+  if (std::holds_alternative<Executed>(event.what) && process->image.execed)
+    OutputNamer::program_replaced(context.output, process->image);
 }
 
 void Attributor::repeat() {
@@ -70,6 +73,7 @@ void Attributor::repeat() {
   for (const auto& [key, context] : contexts_) {
     if (context.builder) sink_(Job(context.builder->own_job()));
     if (context.command) sink_(Job(context.command->job));
+    output_namer_.repeat(context.output);
     if (context.compile) sink_(Compile(*context.compile));
     if (context.membership.run) sink_(Package(context.membership.run->package));
   }
@@ -88,6 +92,7 @@ void Attributor::publish(Nanos now, bool last) {
       live.emplace(process->image.job, process->image.package);
     }
   }
+  output_namer_.publish(live, now, last);
   blamer_.ledger().publish(live);
   file_ledger_.publish(live, now, last);
   memory_.publish(now - tracker_.origin(), last);
@@ -153,12 +158,15 @@ void Attributor::dispatch(const Event& event) {
   } else if (const auto* touched = std::get_if<FileTouched>(&event.what)) {
     on_file_touched(*process, context, *touched, event.time);
   } else if (const auto* held = std::get_if<MemoryHeld>(&event.what)) {
-    memory_.holds(event.process, {process->image.job, process->image.package}, *held,
+    const Id job = OutputNamer::memory_job(context.output, process->image, *held);
+    memory_.holds(event.process, {job, process->image.package}, *held,
                   event.time - tracker_.origin());
   } else if (const auto* files = std::get_if<FilesUsed>(&event.what)) {
     if (const auto user = file_user(*process, context, event.time)) file_ledger_.used(*user, *files);
     for (const FilesUsed::Use& use : files->uses) {
-      if (use.how == FilesUsed::How::written) note_output(context, use.file->path);
+      if (use.how != FilesUsed::How::written) continue;
+      note_output(context, use.file->path);
+      OutputNamer::opened_for_writing(context.output, use.file, event.time);
     }
   } else if (const auto* changed = std::get_if<NameChanged>(&event.what)) {
     if (const auto user = file_user(*process, context, event.time))
@@ -190,14 +198,16 @@ void Attributor::note_output(const ProcessContext& context, std::string_view pat
   if (const auto builder = context.command_builder.lock()) builder->output_written(*context.command, path);
 }
 
+bool Attributor::records_files(Id job, Id package) const {
+  return file_scope_ == FileScope::all || (file_scope_ == FileScope::builds && (job != 0 || package != 0));
+}
+
 std::optional<FileUser> Attributor::file_user(const track::Process& process, ProcessContext& context,
                                               Nanos time) const {
   const Image& image = process.image;
-  if (file_scope_ == FileScope::none ||
-      (file_scope_ == FileScope::builds && image.job == 0 && image.package == 0))
-    return std::nullopt;
+  if (!records_files(image.job, image.package)) return std::nullopt;
   const bool own = context.command && context.command->job.id == image.job;
-  return FileUser{process, own ? context.command : nullptr, context.files, time};
+  return FileUser{process, own ? context.command : nullptr, context.files, time, context.output.outer_job()};
 }
 
 void Attributor::note_oom_kill(const track::Process& victim, const ProcessContext& context, ProcessKey key) {
@@ -205,9 +215,8 @@ void Attributor::note_oom_kill(const track::Process& victim, const ProcessContex
   constexpr size_t kMostNames = 3;
   if (++oom_kills_ > kMostWarnings) return;
   const auto recipe_of = [](const ProcessContext& each) {
-    const bool named =
-        !each.builder && each.command && each.command->job.is_named() && !each.command->job.is_builder();
-    return named ? &each.command->job : nullptr;
+    const Job* job = each.command ? &each.command->job : each.output.job().get();
+    return !each.builder && job != nullptr && job->is_named() && !job->is_builder() ? job : nullptr;
   };
   // Recipes that only wait for a builder are no news.
   std::set<const Job*> left_out = {nullptr, recipe_of(context)};
@@ -245,7 +254,7 @@ void Attributor::on_exit(const track::Process& process, ProcessContext& context,
   const bool may_be_oom = status == SIGKILL && !std::get<ThreadExited>(event.what).oom;
   FailedCommand culprit =
       context.failures.culprit({process.program, context.command, process.image.cwd, status,
-                                may_be_oom ? std::nullopt : std::optional(process.image.oom_killed)},
+                                may_be_oom ? std::nullopt : std::optional(process.image.oom_killed), "", "", context.output.job()},
                                context.builder.get());
   if (event.process == kFirstProcess) {
     failed_ = std::move(culprit);
@@ -257,6 +266,7 @@ void Attributor::on_exit(const track::Process& process, ProcessContext& context,
 std::optional<Failure> Attributor::failure() {
   if (!failed_) return std::nullopt;
   Job job = failed_->command ? failed_->command->job : Job();
+  if (failed_->loose_job && failed_->loose_job->is_loose()) job = *failed_->loose_job;
   if (!failed_->dir.empty()) job = {.dir = failed_->dir};
   Failure failure{job.is_named() ? job.name : failed_->target,
                   job.dir.empty() ? failed_->cwd : job.dir,
@@ -275,10 +285,11 @@ void Attributor::on_fork(track::Process& child, ProcessContext& context, const F
   if (forked.job && !parent_context.builder) {
     // The source has recognised a builder whose name did not give it away.
     const BuilderType& type = builder_type_of_named_forks();
-    set_builder(*parent, parent_context, start_builder(type, *parent, parent_context, nullptr, time));
+    set_builder(*parent, parent_context, start_builder(type, *parent, parent_context, nullptr, time), time);
     parent_context.failures = FailureTrail(type.failure_rule);
   }
   context.parent = forked.parent;
+  context.output = OutputNamer::forked(parent_context.output, forked.parent);
   child.image.compile = parent->image.compile;
   child.image.package = parent->image.package;
   context.compile = parent_context.compile;
@@ -315,7 +326,7 @@ void Attributor::on_exec(track::Process& process, ProcessContext& context, const
   context.files.other_root = executed.other_root;
   if (const auto user = process.image.forked ? file_user(process, context, time) : std::nullopt)
     file_ledger_.settle(*user);
-  set_builder(process, context, find_builder(process, context, executed, time));
+  set_builder(process, context, find_builder(process, context, executed, time), time);
   for (const std::string& name : {process.image.tool, executed.file_name}) {
     if (is_server_client(name, own_arguments(executed))) server_clients_.insert(name);
   }
@@ -325,6 +336,15 @@ void Attributor::on_exec(track::Process& process, ProcessContext& context, const
     responses = find_compile(process, context, executed, time);
   } else if (context.compile_unclear &&
              learn_from_child(*context.compile, process.image.tool, own_arguments(executed))) {
+    sink_(Compile(*context.compile));
+  }
+  if (outermost && !context.builder && !context.command) {
+    output_namer_.executed(context.output, process,
+                           {executed, program_call(process.image.tool, executed), context.compile.get(),
+                            records_files(0, process.image.package), time});
+  }
+  if (outermost && context.compile) {
+    context.compile->job = process.image.job;
     sink_(Compile(*context.compile));
   }
   context.failures = FailureTrail(failure_rule(context.builder.get(), process.image.tool,
@@ -362,8 +382,9 @@ std::shared_ptr<Builder> Attributor::start_builder(const BuilderType& type, cons
 }
 
 void Attributor::set_builder(track::Process& process, ProcessContext& context,
-                             std::shared_ptr<Builder> builder) {
+                             std::shared_ptr<Builder> builder, Nanos time) {
   if (!builder && !context.builder) return;
+  if (builder) output_namer_.became_builder(context.output, time);
   process.image.job = builder ? builder->own_job().id : context.command ? context.command->job.id : 0;
   process.changed = true;
   context.builder = std::move(builder);
@@ -373,19 +394,19 @@ std::vector<std::string> Attributor::find_compile(track::Process& process, Proce
                                                   const Executed& executed, Nanos time) {
   std::vector<std::string> responses;
   const ProgramCall call = program_call(process.image.tool, executed);
-  auto compile = describe_compile(call.program, call.script, call.arguments, [&](const std::string& path) {
+  const ResponseReader read_response = [&](const std::string& path) {
     auto text = executed.other_root || !files_.response
                     ? std::nullopt
                     : files_.response(absolute_path(process.cwd, path), time);
     if (text) std::ranges::move(split_shell_line(*text), std::back_inserter(responses));
     return text;
-  });
+  };
+  auto compile = describe_go_tool(executed.path, call.arguments, read_response);
+  if (!compile) compile = describe_compile(call.program, call.script, call.arguments, read_response);
   if (!compile) return {};
   compile->id = process.image.compile = ++last_compile_;
-  compile->job = process.image.job;
   context.compile = std::make_shared<Compile>(*compile);
   context.compile_unclear = compile->kind.empty();
-  sink_(std::move(*compile));
   return responses;
 }
 

@@ -15,6 +15,7 @@
 #include "attribute/files/file_ledger.h"
 #include "attribute/masking/late_paths.h"
 #include "attribute/memory_meter.h"
+#include "attribute/outputs/output_namer.h"
 #include "attribute/packager.h"
 #include "model/run.h"
 #include "track/tracker.h"
@@ -73,6 +74,7 @@ class Attributor {
     bool leads_command = false;    // The builder itself forked this process.
     LookupState lookups;
     FileState files;
+    OutputState output;
     Membership membership;
     ProcessKey parent = 0;
     FailureTrail failures;
@@ -86,7 +88,7 @@ class Attributor {
                                         const Executed& executed, Nanos time);
   std::shared_ptr<Builder> start_builder(const BuilderType& type, const track::Process& process,
                                          const ProcessContext& context, const Executed* executed, Nanos time);
-  static void set_builder(track::Process& process, ProcessContext& context, std::shared_ptr<Builder> builder);
+  void set_builder(track::Process& process, ProcessContext& context, std::shared_ptr<Builder> builder, Nanos time);
   // Gives the words of the compiler's @files.
   std::vector<std::string> find_compile(track::Process& process, ProcessContext& context,
                                         const Executed& executed, Nanos time);
@@ -97,6 +99,7 @@ class Attributor {
   void on_file_touched(const track::Process& process, ProcessContext& context, const FileTouched& touched,
                        Nanos time);
   static void note_output(const ProcessContext& context, std::string_view path);
+  [[nodiscard]] bool records_files(Id job, Id package) const;
   // Nothing if the process's files are not recorded.
   std::optional<FileUser> file_user(const track::Process& process, ProcessContext& context, Nanos time) const;
   void note_oom_kill(const track::Process& victim, const ProcessContext& context, ProcessKey key);
@@ -118,6 +121,7 @@ class Attributor {
   std::optional<FailedCommand> failed_;
   Id last_job_ = 0;
   Id last_compile_ = 0;
+  OutputNamer output_namer_{last_job_, file_ledger_, blamer_.ledger(), sink_};
 };
 
 }  // namespace ktrace::attribute

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "attribute/compilers/command_line.h"
+#include "attribute/compilers/go_and_java.h"
 #include "attribute/rustc.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -103,6 +104,7 @@ std::optional<Compile> describe_compile(std::string_view program, bool script,
     program = base_name(arguments[0]);
     arguments = arguments.subspan(1);
   }
+  if (program == "javac") return describe_javac(arguments, read_response);
   std::string compiler(program);
   if (is_rustc(program)) {
     Compile compile = classify(read_rustc_line(arguments, read_response), arguments);
@@ -125,7 +127,7 @@ std::optional<Compile> describe_compile(std::string_view program, bool script,
 
 bool learn_from_child(Compile& compile, std::string_view program, std::span<const std::string> arguments) {
   // rustc's linker says nothing about the crate, which rustc itself compiled.
-  if (is_rustc(compile.compiler)) return false;
+  if (is_rustc(compile.compiler) || compile.compiler == "javac") return false;
   const CompilerCommand line = read_compiler_command({&grammar_of(program, arguments)}, arguments,
                                                      [](const std::string&) { return std::nullopt; });
   if (program.starts_with("cc1") && compile.kind.empty() && line.sources.size() == 1) {

@@ -24,6 +24,7 @@ struct FailedCommand {
   std::optional<bool> oom = false;  // The OOM killer ended the process or a child. Nothing if that may be so.
   std::string target{};             // As make's error message gave it.
   std::string dir{};                // The directory of that make, if the process is the make itself.
+  std::shared_ptr<const Job> loose_job{};  // Its job, if it ran under no builder.
 };
 
 // What one process knows of its children's failures.

@@ -45,6 +45,25 @@ void Ledger::charge(const Image& image, std::span<const Charge> charges) {
   while (bytes_ > kMostBytes) close(sets_.begin());
 }
 
+void Ledger::merge(const Image& image, Id job) {
+  const auto found = by_owner_.find(std::tie(image.job, image.package, image.tool));
+  if (found == by_owner_.end()) return;
+  const OpenSet set = std::move(*found->second);
+  bytes_ -= set.bytes;
+  sets_.erase(found->second);
+  by_owner_.erase(found);
+  if (set.id == last_set_) --last_set_;
+  std::vector<Charge> charges;
+  charges.reserve(set.places.size());
+  for (uint32_t number = 0; number < set.places.size(); ++number)
+    charges.push_back({set.places[number], set.sums[number]});
+  Image owner;
+  owner.job = job;
+  owner.package = image.package;
+  owner.tool = image.tool;
+  charge(owner, charges);
+}
+
 void Ledger::learn_path(std::string_view list, std::string_view cwd) {
   if (list == last_path_) return;
   // A farm's builds can each have a PATH of their own.

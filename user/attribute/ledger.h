@@ -38,6 +38,9 @@ class Ledger {
     charge(image, std::array{Charge{place, sums}});
   }
 
+  // Gives the open set of an image that has ended to another job. It must not have been passed on yet.
+  void merge(const Image& image, Id job);
+
   // The entries of a PATH that some program was started with.
   void learn_path(std::string_view list, std::string_view cwd);
 

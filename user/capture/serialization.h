@@ -26,7 +26,7 @@ namespace ktrace::inline model {
 KTRACE_MEMBERS(MakeJob, shell_function, target)
 KTRACE_MEMBERS(Forked, parent, job, earlier)
 KTRACE_MEMBERS(Executed, path, file_name, argv, variables, argv_cut, script, stdout_captured, other_root,
-               cgroup)
+               cgroup, stdin_pipe, stdout_inode)
 KTRACE_MEMBERS(ChangedDirectory, cwd)
 KTRACE_MEMBERS(FileTouched, written, path, outcome, modified, size_bytes)
 KTRACE_MEMBERS(File, path, size_bytes, inode, modified)

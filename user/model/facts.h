@@ -71,10 +71,11 @@ enum class JobKind : uint8_t {
 
 enum class NamedBy : uint8_t {
   nothing = 0,
-  program = 1,   // The job is a builder's own work.
+  program = 1,   // The job is a builder's own work, or a command whose outputs have no one name.
   builder = 2,   // The builder itself gave the name.
   fragment = 3,  // The makefile fragment did.
   inference = 4,
+  output = 5,  // No builder knows the command, so it has the name of what it wrote.
 };
 
 // One line of a recipe, one $(shell) call, one edge, unit or step, or one builder's own work.
@@ -87,14 +88,19 @@ struct Job {
   std::string builder{};  // Which started it, such as "make".
   size_t slots = 0;  // Of a builder's own work: how many jobs it may run at once, or 0 if it did not say.
   // Of a command, its builder's own job. Of a builder's own work, the command that it runs under, or 0.
+  // Of a loose job, it may also be another loose job, whose name this one shares.
   Id parent = 0;
 
   [[nodiscard]] bool is_named() const { return kind != JobKind::unnamed; }
   [[nodiscard]] bool is_builder() const { return kind == JobKind::builder || kind == JobKind::make; }
+  // A command that has a name, though no builder gave it one.
+  [[nodiscard]] bool is_loose() const {
+    return named_by == NamedBy::output || (named_by == NamedBy::program && kind == JobKind::step);
+  }
 
   // The value of the key `named_by`. Empty for null.
   [[nodiscard]] std::string_view named_by_key() const {
-    constexpr auto kKeys = std::to_array<std::string_view>({"", "program", "", "fragment", "inferred"});
+    constexpr auto kKeys = std::to_array<std::string_view>({"", "program", "", "fragment", "inferred", "output"});
     return named_by == NamedBy::builder ? std::string_view(builder) : kKeys.at(static_cast<size_t>(named_by));
   }
 

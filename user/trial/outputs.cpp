@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "model/programs.h"
 
 namespace ktrace::trial {
 namespace {
@@ -50,7 +51,7 @@ Paths written_files(const analyze::Graph& graph) {
   Paths paths;
   for (const analyze::Node& node : graph.nodes) {
     // ninja and cargo write only their own records.
-    if (node.job == nullptr || (node.job->kind == JobKind::builder && node.job->builder != "configure"))
+    if (node.job == nullptr || (node.job->kind == JobKind::builder && checks_files(node.job->builder)))
       continue;
     for (const analyze::FileId file : node.outputs) {
       const std::string& path = graph.files.path_of(file);

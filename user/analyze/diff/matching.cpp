@@ -19,6 +19,9 @@ namespace {
 using RootSet = std::bitset<std::tuple_size_v<Roots>>;
 constexpr auto kTries = std::to_array<RootSet>({0b0000, 0b0001, 0b0010, 0b0100, 0b1100, 0b1111});
 
+// What each try masks. Each level includes those before it.
+enum class Masking : uint8_t { none, random_parts, step_numbers };
+
 // /a/build and /b/build become /a and /b, which also hold the sources.
 std::array<Roots, 2> differing_parts(std::array<Roots, 2> both) {
   for (size_t root = 0; root < both[0].size(); ++root) {
@@ -51,7 +54,7 @@ class Matcher {
     }
   }
 
-  void try_match(RootSet ignored, bool masked) {
+  void try_match(RootSet ignored, Masking masked) {
     if (unmatched_[0].empty() || unmatched_[1].empty()) return;
     if (ignored.any()) ignored &= differing_roots(ignored[kObjects] || ignored[kSources]);
     if (tried_.emplace(ignored.to_ulong(), masked).second) match_equal_keys(ignored, masked, false);
@@ -59,7 +62,7 @@ class Matcher {
 
   // What is left becomes matches with one side.
   Matches finish() {
-    match_equal_keys({}, false, true);
+    match_equal_keys({}, Masking::none, true);
     return std::move(matches_);
   }
 
@@ -90,7 +93,7 @@ class Matcher {
     return *differing_;
   }
 
-  void match_equal_keys(RootSet ignored, bool masked, bool keep_one_sided) {
+  void match_equal_keys(RootSet ignored, Masking masked, bool keep_one_sided) {
     const auto keyed = on_both_sides([&](size_t side) { return keyed_side(side, ignored, masked); });
     std::array<std::span<const KeyedRow>, 2> rest = {keyed[0].rows, keyed[1].rows};
     std::array<std::vector<size_t>, 2> equal;
@@ -113,7 +116,7 @@ class Matcher {
   }
 
   // The keys are made afresh for each try, since they take as much memory as the rows' sums.
-  [[nodiscard]] KeyedSide keyed_side(size_t side, RootSet ignored, bool masked) const {
+  [[nodiscard]] KeyedSide keyed_side(size_t side, RootSet ignored, Masking masked) const {
     KeyedSide keyed;
     keyed.rows.reserve(unmatched_.at(side).size());
     std::string key;
@@ -127,7 +130,7 @@ class Matcher {
   }
 
   // The parts of the name, separated by NULs, with each path absolute and without the ignored roots.
-  void make_key(std::string& key, RowName name, size_t side, RootSet ignored, bool masked) const {
+  void make_key(std::string& key, RowName name, size_t side, RootSet ignored, Masking masked) const {
     const auto make_absolute = [&](std::string& path) {
       if (!name.dir.empty() && !path.empty()) path = absolute_path(name.dir, path);
     };
@@ -141,7 +144,8 @@ class Matcher {
         if (ignored[root] && both != roots_.end())
           replace_root(*part, both->second.at(side).at(root), static_cast<char>('0' + root));
       }
-      if (masked) mask_temporary_names(*part);
+      if (masked >= Masking::random_parts) mask_temporary_names(*part);
+      if (masked >= Masking::step_numbers) mask_step_numbers(*part);
       key.append(1, '\0').append(*part);
     }
   }
@@ -150,7 +154,7 @@ class Matcher {
   std::map<std::string, std::array<Roots, 2>> roots_;
   std::optional<RootSet> differing_;
   bool has_compile_roots_ = false;
-  std::set<std::pair<uint64_t, bool>> tried_;
+  std::set<std::pair<uint64_t, Masking>> tried_;
   std::array<std::vector<size_t>, 2> unmatched_;
   Matches matches_;
 };
@@ -173,7 +177,7 @@ Match Matches::operator[](size_t index) const {
 
 Matches match_rows(const std::array<MatchSide, 2>& sides) {
   Matcher matcher(sides);
-  for (const bool masked : {false, true}) {
+  for (const Masking masked : {Masking::none, Masking::random_parts, Masking::step_numbers}) {
     for (const RootSet ignored : kTries) matcher.try_match(ignored, masked);
   }
   return matcher.finish();

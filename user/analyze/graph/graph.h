@@ -1,6 +1,7 @@
 // A build as a tree of what ran within what, with edges for what waited for what.
 //
-//   (none)                     the root: all the work under no builder
+//   (none)                     the root: all the work that has no name
+//   |- gen.c                   a loose command: one under no builder, named after its output
 //   `- (make)                  a builder
 //      |- a.o                  a recipe: all its lines
 //      `- sub  <-- a.o         a recipe that waited for a.o

@@ -1,5 +1,6 @@
 // Makes a graph's tree from the recording's jobs, and adds up each node's processes and memory.
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <unordered_map>
 
@@ -9,6 +10,12 @@
 
 namespace ktrace::analyze {
 namespace {
+
+// A wrapper or a helper is one node with the command whose name it shares.
+const store::JobLink& link_of_name(const store::Recording& recording, const store::JobLink& link) {
+  if (!recording.jobs()[link.place].is_loose() || !recording.job(link.parent).is_loose()) return link;
+  return *recording.job_link(link.parent);
+}
 
 // The lines of a recipe are the jobs of one make that have the same name. Each double-colon rule of a target
 // is a recipe of its own, which shows in that its prerequisites were declared anew.
@@ -22,9 +29,19 @@ void add_tree(Graph& graph) {
     if (const store::JobLink* link = recording.job_link(dependencies.job))
       is_first_line[static_cast<size_t>(link - recording.job_links().data())] = true;
   });
-  for (const store::JobLink& link : recording.job_links()) {
+  FlatTable<NodeId> loose_commands;  // By the job that earned the name.
+  for (const store::JobLink& own_link : recording.job_links()) {
+    const store::JobLink& link = link_of_name(recording, own_link);
     const Job& job = recording.jobs()[link.place];
-    const NodeId parent = link.parent < link.id ? graph.node_of(link.parent) : kRoot;
+    if (job.is_loose()) {
+      const uint64_t key = hash_number(static_cast<uint64_t>(link.id));
+      if (const NodeId* known = loose_commands.find(key)) {
+        graph.node_of_link.push_back(*known);
+        continue;
+      }
+      loose_commands.insert(key, static_cast<NodeId>(graph.nodes.size()));
+    }
+    const NodeId parent = link.parent < own_link.id ? graph.node_of(link.parent) : kRoot;
     const bool has_lines =
         job.kind == JobKind::target && (graph.nodes[parent].job->kind == JobKind::make || !graph.has_edges());
     const uint64_t hash = hash_bytes(job.name) + hash_number(parent);
@@ -67,10 +84,11 @@ void add_images(Graph& graph) {
     if (link == nullptr) return;
     int& first_pid = first_pids[static_cast<size_t>(link - recording.job_links().data())];
     if (first_pid == 0) first_pid = image.pid;
-    if (image.pid != first_pid && node.job->kind != JobKind::step) return;
+    const bool is_step = node.job->kind == JobKind::step && !node.job->is_loose();
+    if (image.pid != first_pid && !is_step) return;
     node.start = std::min(node.start, image.start);
     node.end = std::max({node.end, image.start, std::min(image.end.value_or(wall), wall)});
-    if (node.job->kind != JobKind::step) node.wait_status = image.wait_status;
+    if (!is_step && recording.job(image.job).kind == node.job->kind) node.wait_status = image.wait_status;
   });
 }
 
@@ -130,6 +148,25 @@ void add_memory(Graph& graph) {
   });
 }
 
+// The root and a loose command have many jobs at once, each with a curve of its own.
+void add_up_peaks(Graph& graph) {
+  std::vector<MemoryChange> changes;
+  std::ranges::copy_if(graph.memory, std::back_inserter(changes), [&](const MemoryChange& each) {
+    return each.node == kRoot || graph.nodes[each.node].job->is_loose();
+  });
+  std::ranges::stable_sort(changes, {}, [](const MemoryChange& each) { return std::pair(each.node, each.time); });
+  // Each curve is rounded up over a few milliseconds, so their sum can pass the true peak.
+  const int64_t most = graph.recording->run().peak_memory_bytes.value_or(INT64_MAX);
+  int64_t level = 0;
+  for (auto each = changes.begin(); each != changes.end(); ++each) {
+    level += each->bytes;
+    const bool last = each + 1 == changes.end() || each[1].node != each->node;
+    int64_t& peak = graph.nodes[each->node].peak_bytes;
+    if (last || each[1].time > each->time) peak = std::max(peak, std::min(level, most));
+    if (last) level = 0;
+  }
+}
+
 }  // namespace
 
 void add_nodes(Graph& graph) {
@@ -138,6 +175,7 @@ void add_nodes(Graph& graph) {
   span_children(graph);
   order_children(graph);
   add_memory(graph);
+  add_up_peaks(graph);
 }
 
 NodeId Graph::node_of(Id job) const {

@@ -82,7 +82,7 @@ class TriggerFinder {
   NodeId writer_of(FileId file, NodeId reader) {
     NodeId writer = graph_.writer_before(file, nodes_[reader].start);
     if (writer == kNoNode) writer = recipe_for(graph_.files.path_of(file), nodes_[reader].start);
-    if (writer == kNoNode || writer == kRoot) return kNoNode;
+    if (writer == kNoNode || writer == kRoot || nodes_[writer].job->is_loose()) return kNoNode;
     const bool same_package = nodes_[writer].package != 0 && nodes_[writer].package == nodes_[reader].package;
     return !graph_.recording->run().is_live() || same_package || top_of(writer) == top_of(reader) ? writer
                                                                                                   : kNoNode;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "analyze/graph/graph.h"
+#include "base/text.h"
 #include "model/programs.h"
 
 namespace ktrace::analyze {
@@ -72,8 +73,8 @@ class SlotPool {
     });
   }
 
-  // Where a builder was given no -j, this is the most that ran for more than a few moments, and for ninja and
-  // cargo at least the default.
+  // Where a builder was given no -j, this is the most that ran for more than a few moments, and for those that have
+  // a default, at least that.
   void count_slots(const Node& top, int cores) {
     std::map<int64_t, Nanos, std::greater<>> times;
     int64_t level = 0;
@@ -85,7 +86,7 @@ class SlotPool {
       if (held >= (top.end - top.start) / 10) break;
     }
     if (is_ninja(top.job->builder)) slots_ = std::max<int64_t>(slots_, cores + (cores > 2 ? 2 : 1));
-    if (top.job->builder == "cargo") slots_ = std::max<int64_t>(slots_, cores);
+    if (has_word("cargo go bazel", top.job->builder)) slots_ = std::max<int64_t>(slots_, cores);
     if (top.job->slots > 0) slots_ = static_cast<int64_t>(std::min(top.job->slots, kUnlimitedJobs));
   }
 
@@ -182,6 +183,20 @@ class Siblings {
   NodeId full_barrier_ = kNoNode;  // The last of those that left no sibling running.
 };
 
+// A script has no job slots: it runs as many commands at once as it likes.
+size_t most_loose_commands(const Graph& graph) {
+  std::vector<std::pair<Nanos, int>> changes;
+  for (const NodeId id : graph.nodes[kRoot].children) {
+    const Node& node = graph.nodes[id];
+    if (node.job->is_loose() && node.end - kExitLag > node.start)
+      changes.insert(changes.end(), {{node.start, 1}, {node.end - kExitLag, -1}});
+  }
+  std::ranges::sort(changes);
+  int level = 0, most = 0;
+  for (const auto& [time, by] : changes) most = std::max(most, level += by);
+  return static_cast<size_t>(most);
+}
+
 }  // namespace
 
 void add_waits(Graph& graph) {
@@ -199,6 +214,7 @@ void add_waits(Graph& graph) {
     for (const NodeId child : graph.nodes[parent].children) siblings.explain(graph.nodes[child]);
   };
   explain_children(kRoot, nullptr);
+  graph.slots = most_loose_commands(graph);
   for (const auto& [top, members] : pools) {
     const SlotPool pool(graph, members, at_end);
     graph.slots = std::max(graph.slots, pool.slots());

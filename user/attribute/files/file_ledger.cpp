@@ -44,6 +44,34 @@ FileLedger::OpenSet& FileLedger::set_of(const FileUser& user) {
   return set;
 }
 
+FileLedger::OpenSet& FileLedger::set_of(Id job, Id package, Nanos time) {
+  const OpenSet fresh{.first_job = job, .last_job = job, .package = package, .opened = time};
+  OpenSet& set = sets_.try_emplace({package, job, 0}, fresh).first->second;
+  set.last_used = std::max(set.last_used, time);
+  return set;
+}
+
+FileLedger::Outputs FileLedger::outputs(Id job, Id package) const {
+  const auto set = sets_.find({package, job, 0});
+  return set != sets_.end() ? Outputs{set->second.files.outputs(), set->second.opened} : Outputs();
+}
+
+void FileLedger::add_output(Id job, Id package, const SharedFile& file, Nanos time) {
+  set_of(job, package, time).files.create(file->path, false, file->inode);
+}
+
+void FileLedger::forget(Id job, Id package, const std::string& path) {
+  if (const auto set = sets_.find({package, job, 0}); set != sets_.end()) set->second.files.remove(path);
+}
+
+void FileLedger::merge(Id from, Id into, Id package) {
+  auto entry = sets_.extract({package, from, 0});
+  if (!entry) return;
+  OpenSet& set = set_of(into, package, entry.mapped().last_used);
+  set.files.merge(std::move(entry.mapped().files));
+  if (set.files.entries() > kMostEntriesOfASet) close(set);
+}
+
 void FileLedger::add(OpenSet& set, const FilesUsed::Use& use, const std::string& tool) {
   set.files.add(use, tool);
   if (set.files.entries() > kMostEntriesOfASet) close(set);
@@ -88,6 +116,8 @@ void FileLedger::name_changed(const FileUser& user, const NameChanged& changed) 
   OpenSet& set = set_of(user);
   std::string path = absolute_path(base, changed.path);
   if (!set.files.has_made(path)) path = resolved(path, user.state.other_root);
+  if (user.outer_job != 0 && (changed.change == moved_away || changed.change == removed))
+    forget(user.outer_job, set.package, path);
   if (changed.change == moved_away) {
     user.state.moved = std::move(path);
   } else if (changed.change == removed) {
@@ -113,6 +143,7 @@ void FileLedger::close(OpenSet& set) {
     if (host_.size && !set.other_root) file = share({file->path, host_.size(file->path), file->inode});
   }
   set.files = {};
+  set.opened = set.last_used;
   sink_(std::move(use));
 }
 

@@ -1,7 +1,7 @@
 // Gathers the files of each running recipe, and passes them on as a FileUse once it has ended.
 //
 // All the lines of a recipe share one set, so that a file which one line writes and the next renames is known
-// by its final name. A builder's own work, and all work under no builder, have sets too.
+// by its final name. A builder's own work, and each command under no builder, have sets too.
 #pragma once
 
 #include <map>
@@ -33,6 +33,7 @@ struct FileUser {
   std::shared_ptr<RecipeCommand> command;  // Null unless its work is that command's.
   FileState& state;
   Nanos time;
+  Id outer_job = 0;  // Of a command under no builder, that of the command which started it.
 };
 
 class FileLedger {
@@ -44,6 +45,18 @@ class FileLedger {
   // Call at a process's first exec, and at its end. A recipe gets a set by this even if it only runs a
   // builder.
   void settle(const FileUser& user);
+
+  // These four are for jobs under no builder, which are named from their sets.
+  struct Outputs {
+    std::vector<std::string> paths{};
+    Nanos since = Nanos::max();  // What it wrote before this has been passed on.
+  };
+  [[nodiscard]] Outputs outputs(Id job, Id package) const;
+  void add_output(Id job, Id package, const SharedFile& file, Nanos time);
+  // The job opened that file only for another to write.
+  void forget(Id job, Id package, const std::string& path);
+  // `from` has left no file.
+  void merge(Id from, Id into, Id package);
 
   // Passes on the sets of the recipes that have ended. With `last`, all have.
   void publish(const LiveJobs& live, Nanos now, bool last);
@@ -61,6 +74,7 @@ class FileLedger {
   using Key = std::tuple<Id, Id, uint64_t>;  // The package, and a job, or a make and the hash of a target.
 
   OpenSet& set_of(const FileUser& user);
+  OpenSet& set_of(Id job, Id package, Nanos time);
   void add(OpenSet& set, const FilesUsed::Use& use, const std::string& tool);
   void close(OpenSet& set);
   std::string resolved(const std::string& path, bool other_root);

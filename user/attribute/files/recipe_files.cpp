@@ -1,6 +1,7 @@
 #include "attribute/files/recipe_files.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/hash.h"
@@ -27,7 +28,6 @@ void drop_repeats(std::vector<SharedFile>& files) {
 }  // namespace
 
 void RecipeFiles::add(const FilesUsed::Use& use, const std::string& tool) {
-  constexpr size_t kFewFiles = 1024;
   using enum FilesUsed::How;
   if (use.how == written) {
     // Its size is not known until it has been written.
@@ -39,16 +39,42 @@ void RecipeFiles::add(const FilesUsed::Use& use, const std::string& tool) {
   } else if (use.how == read || use.how == executed) {
     if (is_own(*use.file)) return;
     (use.how == read ? read_ : executed_).push_back(use.file);
-    if (read_.size() + executed_.size() < 2 * distinct_reads_ + kFewFiles) return;
-    drop_repeats(read_);
-    drop_repeats(executed_);
-    distinct_reads_ = read_.size() + executed_.size();
+    limit_repeats();
   } else {
     FileUse::Faults& faults = faults_[{tool, use.file.get()}];
     if (!faults.mapping) faults = {tool, use.file};
     (use.how == faulted ? faults.samples : faults.timed) += use.times;
     faults.timed_cpu += use.cpu;
   }
+}
+
+void RecipeFiles::limit_repeats() {
+  constexpr size_t kFewFiles = 1024;
+  if (read_.size() + executed_.size() < 2 * distinct_reads_ + kFewFiles) return;
+  drop_repeats(read_);
+  drop_repeats(executed_);
+  distinct_reads_ = read_.size() + executed_.size();
+}
+
+void RecipeFiles::merge(RecipeFiles&& other) {
+  std::ranges::move(other.take_inputs(other.read_), std::back_inserter(read_));
+  std::ranges::move(other.take_inputs(other.executed_), std::back_inserter(executed_));
+  limit_repeats();
+  for (const auto& [key, more] : other.faults_) {
+    const auto [known, added] = faults_.try_emplace(key, more);
+    if (added) continue;
+    known->second.samples += more.samples;
+    known->second.timed += more.timed;
+    known->second.timed_cpu += more.timed_cpu;
+  }
+}
+
+std::vector<std::string> RecipeFiles::outputs() const {
+  std::vector<std::string> paths;
+  for (const auto& [path, name] : names_) {
+    if (name.file && !name.is_directory) paths.push_back(path);
+  }
+  return paths;
 }
 
 void RecipeFiles::create(std::string path, bool is_directory, uint64_t inode) {

@@ -22,6 +22,11 @@ class RecipeFiles {
   // Of a folder, this also moves all that the recipe wrote in it.
   void rename(const std::string& from, const std::string& to);
 
+  // Takes over the reads and faults of a set that has left no file.
+  void merge(RecipeFiles&& other);
+
+  // The files that the recipe has left behind.
+  [[nodiscard]] std::vector<std::string> outputs() const;
   // Whether the recipe left that file or directory behind.
   [[nodiscard]] bool has_made(std::string_view path) const;
   // A measure of the memory that this takes.
@@ -42,6 +47,7 @@ class RecipeFiles {
   // True if the recipe has written that path. The probes send a read later than a write, so only the times
   // tell whether it was of an older version.
   bool is_own(const File& read);
+  void limit_repeats();
   std::vector<SharedFile> take_inputs(std::vector<SharedFile>& files);
 
   std::vector<SharedFile> read_, executed_;

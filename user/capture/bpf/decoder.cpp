@@ -158,6 +158,8 @@ void Decoder::decode_exec(const kt_event& event, std::string_view text) {
     remove_emulator(executed,
                     {has(event.header, KT_EXEC_PRESERVES_ARGV0), has(event.header, KT_EXEC_OPENS_BINARY)});
   executed.stdout_captured = has(event.header, KT_EXEC_STDOUT_CAPTURED);
+  executed.stdin_pipe = event.exec.stdin_pipe;
+  executed.stdout_inode = event.exec.stdout_inode;
   executed.other_root = has(event.header, KT_EXEC_OTHER_ROOT);
   if (pending) executed.cgroup = pending.mapped().cgroup;
   emit(event.header, std::move(executed));

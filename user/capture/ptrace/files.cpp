@@ -20,6 +20,10 @@ std::optional<Status> read_status(const Tracee& tracee, size_t argument) {
   return status;
 }
 
+uint64_t inode_with_device(const struct statx& status) {
+  return status.stx_ino ^ makedev(status.stx_dev_major, status.stx_dev_minor) << 32U;
+}
+
 }  // namespace
 
 // Without AT_STATX_DONT_SYNC, the tracer could wait for a FUSE server that is itself waiting for the tracer.
@@ -29,9 +33,19 @@ SharedFile read_open_file(pid_t pid, std::string_view link) {
       !S_ISREG(status.stx_mode) || status.stx_nlink == 0)
     return nullptr;
   File file{read_directory(pid, link), static_cast<int64_t>(status.stx_size),
-            status.stx_ino ^ makedev(status.stx_dev_major, status.stx_dev_minor) << 32U,
+            inode_with_device(status),
             since_1970(status.stx_mtime)};
   return is_stored_file(file.path) ? share(std::move(file)) : nullptr;
+}
+
+void read_standard_streams(pid_t pid, Executed& executed) {
+  struct statx status {};
+  const auto read_stream = [&](std::string_view link) {
+    return statx(AT_FDCWD, proc_path(pid, link).c_str(), AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) == 0;
+  };
+  if (read_stream("fd/0") && S_ISFIFO(status.stx_mode)) executed.stdin_pipe = inode_with_device(status);
+  if (read_stream("fd/1") && (S_ISFIFO(status.stx_mode) || S_ISREG(status.stx_mode)))
+    executed.stdout_inode = inode_with_device(status);
 }
 
 void read_check(const Tracee& tracee, const Syscall& call, int64_t result, FileTouched& checked) {

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/path.h"
+#include "capture/ptrace/files.h"
 #include "capture/procfs/program.h"
 #include "capture/procfs/queue_time.h"
 #include "model/programs.h"
@@ -288,6 +289,7 @@ Tracee& Tracer::executed(pid_t pid) {
     if (measures_of(options_.detail).has(Measure::call_counts)) tracee.call = &syscall_named("execve");
   }
   Executed program = stat ? read_program(pid, *stat, options_) : Executed{};
+  if (measures_of(options_.detail).has(Measure::files)) read_standard_streams(pid, program);
   process.execed = true;
   process.make = is_make(base_name(program.path)) || is_make(program.file_name);
   process.checks_files = process.make || checks_files(base_name(program.path));

@@ -181,7 +181,7 @@ void columns(auto& io, JobRow& row) {
   io.name("name", row.name);
   io.name("dir", row.dir);
   io.choice("kind", row.kind, JobKind::make);
-  io.choice("named_by", row.named_by, NamedBy::inference);
+  io.choice("named_by", row.named_by, NamedBy::output);
   io.name("builder", row.builder);
   io.value("slots", row.slots);
   io.value("parent", row.parent);

@@ -33,6 +33,8 @@ RuleResult find_slow_compile(const BuildProfile& build) {
   result.add(fmt::format("{}, for {}", excerpt(slowest.compile.compiler), recipe_text(build, job)),
              slowest.all);
   if (crate) result.fix = kFixForCrate;
+  if (slowest.compile.compiler == "javac" || slowest.compile.compiler.starts_with("go "))
+    result.fix = "Split the package, so that its parts compile side by side and change apart.";
   return result;
 }
 
