@@ -20,13 +20,15 @@ from harness import (
 )
 
 SOURCES = {
-    "a.c": "#include <stdio.h>\nint a(void) { return puts(\"a\"); }\n",
+    "a.c": '#include <stdio.h>\nint a(void) { return puts("a"); }\n',
     "m.c": "int a(void);\nint main(void) { a(); return 0; }\n",
 }
 
 
 def needs(program, package):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"needs {program}, from the package {package}")
+    return pytest.mark.skipif(
+        not shutil.which(program), reason=f"needs {program}, from the package {package}"
+    )
 
 
 def values(row, keys):
@@ -174,4 +176,6 @@ genrule(name="run", outs=["prog.txt"], tools=[":prog"], cmd="$(location :prog) >
     made = {os.path.basename(name) for name in recipes_named_by("output") if name.startswith("bazel-out/")}
     assert made >= {"a.o", "m.o", "prog", "prog.txt"}
     assert "(bazel)" in recipes_of("java")
+    meta = report("critical")["meta"]
+    assert meta["critical_path_s"] < 1.1 * meta["wall_s"]
     assert [name for name in unmatched("recipe") if "bazel-out/" in name] == []

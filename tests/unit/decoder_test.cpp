@@ -47,7 +47,7 @@ TEST_CASE("an exec's strings are put together, and only the wanted variables are
   fixture.send(KT_RECORD_STRINGS, "left over from a lost exec");
   fixture.send(KT_RECORD_STRINGS, "cc\0\0-"s);
   fixture.send(KT_RECORD_STRINGS, "c\0OTHERS=1\0WANTED=2\0"s);
-  fixture.send(KT_RECORD_EXEC, "/bin/cc\0gcc-12\0"s, {7, 18});
+  fixture.send(KT_RECORD_EXEC, "/bin/cc\0gcc-12\0"s, {7, 18, 0, 0});
   const auto& executed = std::get<Executed>(fixture.events.at(0).what);
   CHECK(executed.argv == std::vector<std::string>{"cc", "", "-c"});
   CHECK(executed.variables == std::vector<std::string>{"WANTED=2"});

@@ -12,7 +12,8 @@ using namespace std::chrono_literals;
 
 namespace {
 
-std::string main_of(std::string_view written, std::string_view redirected = "", std::string_view cwd = "/src") {
+std::string main_of(std::string_view written, std::string_view redirected = "",
+                    std::string_view cwd = "/src") {
   const MainOutput output = main_output(split_shell_line(written), redirected, cwd);
   return output.kind == MainOutput::Kind::scattered ? "scattered" : output.path;
 }
@@ -21,7 +22,8 @@ std::string main_of(std::string_view written, std::string_view redirected = "", 
 std::string go_or_java(std::string_view line) {
   const auto words = split_shell_line(line);
   const ResponseReader read = [](const std::string& path) {
-    return path == "list" ? std::optional<std::string>("-d out\n\"b/B.java\"\nA.java C.java D.java") : std::nullopt;
+    return path == "list" ? std::optional<std::string>("-d out\n\"b/B.java\"\nA.java C.java D.java")
+                          : std::nullopt;
   };
   const auto arguments = std::span(words).subspan(1);
   auto compile = describe_go_tool(words[0], arguments, read);
@@ -37,7 +39,8 @@ class LooseScript : public Script {
     start(command);
   }
 
-  void spawn(ProcessKey parent, ProcessKey child, std::string_view line, uint64_t input = 0, uint64_t output = 0) {
+  void spawn(ProcessKey parent, ProcessKey child, std::string_view line, uint64_t input = 0,
+             uint64_t output = 0) {
     fork(parent, child);
     Executed executed;
     executed.stdin_pipe = input;
@@ -71,7 +74,8 @@ TEST_CASE("the main output is one file, the first of a stem, or the folder of ma
   CHECK(main_of("/src/out/A.class /src/outer/B.class") == "scattered");
   CHECK(main_of("/src/part.00 /src/part.01") == "scattered");
   CHECK(main_of("/src/test.log") == "/src/test.log");
-  CHECK(main_of("/src/.sconsign.dblite /home/me/.cache/x /src/__pycache__/m.pyc /dev/shm/s /src/x.lock").empty());
+  CHECK(main_of("/src/.sconsign.dblite /home/me/.cache/x /src/__pycache__/m.pyc /dev/shm/s /src/x.lock")
+            .empty());
   CHECK(main_of("/home/me/.cache/b/a.o", "", "/home/me/.cache/b/src") == "/home/me/.cache/b/a.o");
   CHECK(main_of("/tmp/b/a.o /tmp/scratch", "", "/tmp/b") == "/tmp/b/a.o");
   CHECK(main_of("/a.o", "", "/") == "/a.o");
@@ -236,7 +240,12 @@ TEST_CASE("SCons is the builder of the commands below it, and is not named after
   script.write(1, "/src/config.log");
   script.spawn(1, 2, "sh -c cc");
   script.spawn(2, 3, "cc -c a.c");
-  for (const ProcessKey each : {3U, 2U, 1U}) script.exit(each);
+  script.spawn(1, 4, "sh -c test");
+  script.spawn(4, 5, "./test");
+  script.finish(5);
+  for (const ProcessKey each : {4U, 3U, 2U, 1U}) script.exit(each);
+  CHECK(script.recipe(4) == "(test)");
+  CHECK(script.recipe(5) == "(test)");
   CHECK(script.recipe(1) == "(scons)");
   CHECK(script.job(1).slots == 3);
   CHECK(script.job(3).parent == script.job(1).id);

@@ -70,8 +70,8 @@ void for_each_text(Event& event, ChangedSteps& steps, const OnText& on_text, con
     auto& [parent, job, earlier] = *forked;
     if (job) on_text(job->target);
   } else if (auto* executed = std::get_if<Executed>(&event.what)) {
-    auto& [path, file_name, argv, variables, argv_cut, script, stdout_captured, other_root, cgroup, stdin_pipe, stdout_inode] =
-        *executed;
+    auto& [path, file_name, argv, variables, argv_cut, script, stdout_captured, other_root, cgroup,
+           stdin_pipe, stdout_inode] = *executed;
     for (std::string* text : {&path, &file_name, &cgroup}) on_text(*text);
     std::ranges::for_each(variables, on_text);
     std::ranges::for_each(argv, on_argument);

@@ -159,8 +159,7 @@ void Attributor::dispatch(const Event& event) {
     on_file_touched(*process, context, *touched, event.time);
   } else if (const auto* held = std::get_if<MemoryHeld>(&event.what)) {
     const Id job = OutputNamer::memory_job(context.output, process->image, *held);
-    memory_.holds(event.process, {job, process->image.package}, *held,
-                  event.time - tracker_.origin());
+    memory_.holds(event.process, {job, process->image.package}, *held, event.time - tracker_.origin());
   } else if (const auto* files = std::get_if<FilesUsed>(&event.what)) {
     if (const auto user = file_user(*process, context, event.time)) file_ledger_.used(*user, *files);
     for (const FilesUsed::Use& use : files->uses) {
@@ -252,10 +251,10 @@ void Attributor::on_exit(const track::Process& process, ProcessContext& context,
     return;
   }
   const bool may_be_oom = status == SIGKILL && !std::get<ThreadExited>(event.what).oom;
-  FailedCommand culprit =
-      context.failures.culprit({process.program, context.command, process.image.cwd, status,
-                                may_be_oom ? std::nullopt : std::optional(process.image.oom_killed), "", "", context.output.job()},
-                               context.builder.get());
+  FailedCommand culprit = context.failures.culprit(
+      {process.program, context.command, process.image.cwd, status,
+       may_be_oom ? std::nullopt : std::optional(process.image.oom_killed), "", "", context.output.job()},
+      context.builder.get());
   if (event.process == kFirstProcess) {
     failed_ = std::move(culprit);
   } else if (parent != contexts_.end()) {

@@ -88,7 +88,8 @@ class Attributor {
                                         const Executed& executed, Nanos time);
   std::shared_ptr<Builder> start_builder(const BuilderType& type, const track::Process& process,
                                          const ProcessContext& context, const Executed* executed, Nanos time);
-  void set_builder(track::Process& process, ProcessContext& context, std::shared_ptr<Builder> builder, Nanos time);
+  void set_builder(track::Process& process, ProcessContext& context, std::shared_ptr<Builder> builder,
+                   Nanos time);
   // Gives the words of the compiler's @files.
   std::vector<std::string> find_compile(track::Process& process, ProcessContext& context,
                                         const Executed& executed, Nanos time);

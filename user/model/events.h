@@ -48,7 +48,8 @@ struct Executed {
   bool stdout_captured = false;  // Its output is a pipe, and not its parent's output.
   bool other_root = false;       // Its paths do not mean what they mean to ktrace.
   std::string cgroup{};          // Only if asked for.
-  // As in File::inode, or 0: that of its input if it is a pipe, and of its output if a pipe or a regular file.
+  // As in File::inode, or 0: that of its input if it is a pipe, and of its output if a pipe or a regular
+  // file.
   uint64_t stdin_pipe = 0, stdout_inode = 0;
 };
 

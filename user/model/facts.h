@@ -100,7 +100,8 @@ struct Job {
 
   // The value of the key `named_by`. Empty for null.
   [[nodiscard]] std::string_view named_by_key() const {
-    constexpr auto kKeys = std::to_array<std::string_view>({"", "program", "", "fragment", "inferred", "output"});
+    constexpr auto kKeys =
+        std::to_array<std::string_view>({"", "program", "", "fragment", "inferred", "output"});
     return named_by == NamedBy::builder ? std::string_view(builder) : kKeys.at(static_cast<size_t>(named_by));
   }
 

@@ -154,7 +154,8 @@ void add_up_peaks(Graph& graph) {
   std::ranges::copy_if(graph.memory, std::back_inserter(changes), [&](const MemoryChange& each) {
     return each.node == kRoot || graph.nodes[each.node].job->is_loose();
   });
-  std::ranges::stable_sort(changes, {}, [](const MemoryChange& each) { return std::pair(each.node, each.time); });
+  std::ranges::stable_sort(changes, {},
+                           [](const MemoryChange& each) { return std::pair(each.node, each.time); });
   // Each curve is rounded up over a few milliseconds, so their sum can pass the true peak.
   const int64_t most = graph.recording->run().peak_memory_bytes.value_or(INT64_MAX);
   int64_t level = 0;

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <queue>
 
+#include "base/text.h"
+
 namespace ktrace::analyze {
 namespace {
 
@@ -31,10 +33,15 @@ void Simulation::add_work(NodeId id, Nanos cpu_time, Nanos queue) {
     return;
   }
   for (const NodeId child : node.children) gaps += to_seconds(graph_.nodes[child].gap_before);
-  const double whole = std::max({gaps, runnable, 1e-9});
-  const double for_each_child = cpu * (1 - gaps / whole) / static_cast<double>(node.children.size());
+  const double cores = std::max(graph_.recording->run().cores, 1);
+  const bool threaded = node.job->is_builder() && has_word("go bazel", node.job->builder);
+  const double threads = threaded ? std::clamp(runnable / std::max(gaps, 1e-9), 1.0, cores) : 1;
+  const double whole = std::max({gaps, runnable / threads, 1e-9});
+  const double for_each_child =
+      cpu / threads * (1 - gaps / whole) / static_cast<double>(node.children.size());
   const auto work_in = [&](Nanos gap, double more) {
-    return Work{to_seconds(gap) * cpu / whole + more, 1, to_seconds(gap) * (1 - runnable / whole)};
+    return Work{to_seconds(gap) * cpu / threads / whole + more, threads,
+                to_seconds(gap) * (1 - runnable / threads / whole)};
   };
   for (const NodeId child : node.children)
     to_start_[child] = work_in(graph_.nodes[child].gap_before, for_each_child);

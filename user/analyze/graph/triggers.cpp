@@ -47,6 +47,7 @@ class TriggerFinder {
   Trigger trigger_of(NodeId id) {
     const Node& node = nodes_[id];
     if (!node.is_recipe()) return always(id);
+    if (node.job->is_loose()) return {.first = id};  // Nothing is known of how its builder decides.
     if (node.staleness == Staleness::missing) return of_missing_target(id);
     // Weak evidence gives way to an input that this build is known to have written.
     if (node.staleness == Staleness::unknown || (node.staleness_guessed && !node.outputs.empty())) {

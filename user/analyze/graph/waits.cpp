@@ -73,8 +73,8 @@ class SlotPool {
     });
   }
 
-  // Where a builder was given no -j, this is the most that ran for more than a few moments, and for those that have
-  // a default, at least that.
+  // Where a builder was given no -j, this is the most that ran for more than a few moments, and for those
+  // that have a default, at least that.
   void count_slots(const Node& top, int cores) {
     std::map<int64_t, Nanos, std::greater<>> times;
     int64_t level = 0;

@@ -41,14 +41,16 @@ struct ExpandedWords {
   }
 
   [[nodiscard]] std::string first_of(std::string_view options) const {
-    const auto found = std::ranges::find_if(words, [&](const std::string& word) { return has_word(options, word); });
+    const auto found =
+        std::ranges::find_if(words, [&](const std::string& word) { return has_word(options, word); });
     return found != words.end() ? *found : "";
   }
 
   [[nodiscard]] std::vector<std::string> ending_in(std::string_view suffix) const {
     std::vector<std::string> found;
-    std::ranges::copy_if(words, std::back_inserter(found),
-                         [&](const std::string& word) { return !word.starts_with('-') && word.ends_with(suffix); });
+    std::ranges::copy_if(words, std::back_inserter(found), [&](const std::string& word) {
+      return !word.starts_with('-') && word.ends_with(suffix);
+    });
     return found;
   }
 };
@@ -75,9 +77,11 @@ Compile compile_of(const ExpandedWords& line, std::string_view questions, Compil
 std::optional<Compile> describe_go_tool(std::string_view path, std::span<const std::string> arguments,
                                         const ResponseReader& read_response) {
   const std::string_view tool = base_name(path);
-  if (!has_word("compile asm link", tool) || !dir_name(dir_name(path)).ends_with("pkg/tool")) return std::nullopt;
+  if (!has_word("compile asm link", tool) || !dir_name(dir_name(path)).ends_with("pkg/tool"))
+    return std::nullopt;
   const ExpandedWords line(arguments, read_response);
-  Compile compile{.name = "", .kind = "compile", .output = line.value_of("-o"), .compiler = "go " + std::string(tool)};
+  Compile compile{
+      .name = "", .kind = "compile", .output = line.value_of("-o"), .compiler = "go " + std::string(tool)};
   if (tool == "link") {
     compile.kind = "link";
     if (compile.output.empty() && line.unread.empty() && !line.words.empty()) compile.output = "a.out";

@@ -11,7 +11,8 @@
 
 namespace ktrace::attribute {
 
-// Nothing unless `path` is Go's compile, asm or link. Only their folder tells them from others of those names.
+// Nothing unless `path` is Go's compile, asm or link. Only their folder tells them from others of those
+// names.
 std::optional<Compile> describe_go_tool(std::string_view path, std::span<const std::string> arguments,
                                         const ResponseReader& read_response);
 

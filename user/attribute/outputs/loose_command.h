@@ -35,10 +35,10 @@ struct EndedChild {
 };
 
 enum class LooseRole : uint8_t {
-    tool,
-    probe,    // A compiler that makes nothing of use.
-    sandbox,  // The files that it writes itself are only about its child.
-    builder,  // It starts commands in parallel, but does not say what they are for.
+  tool,
+  probe,    // A compiler that makes nothing of use.
+  sandbox,  // The files that it writes itself are only about its child.
+  builder,  // It starts commands in parallel, but does not say what they are for.
 };
 
 struct LooseCommand {
@@ -62,6 +62,9 @@ struct LooseCommand {
   // These two include its children that have no name.
   Nanos cpu{};
   bool wrote_bytes = false;
+  // Of those children, the one that took the most CPU time.
+  std::string busiest_tool{};
+  Nanos busiest_cpu{};
 
   int running_children = 0, named_children = 0;
   bool ran_script = false;                  // A child is a script or a builder.

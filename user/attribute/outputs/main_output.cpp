@@ -28,7 +28,8 @@ std::string_view path_to_stem(std::string_view path) {
 }
 
 bool lies_in(std::string_view folder, std::string_view path) {
-  return folder == "/" || (path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/'));
+  return folder == "/" ||
+         (path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/'));
 }
 
 std::string_view folder_holding(std::string_view folder, std::string_view path) {
@@ -43,8 +44,8 @@ bool is_tools_own(std::string_view path, std::string_view cwd) {
   const auto is_private = [](std::string_view part) {
     return part.starts_with('.') || part == "__pycache__" || part.starts_with("hsperfdata_");
   };
-  const bool system = shared.size() <= 1 && (lies_in("/dev", path) || lies_in("/run", path) ||
-                                             lies_in("/var/cache", path));
+  const bool system =
+      shared.size() <= 1 && (lies_in("/dev", path) || lies_in("/run", path) || lies_in("/var/cache", path));
   return system || std::ranges::any_of(split(rest, '/'), is_private) ||
          has_word(kBookkeepingExtensions, extension_of(path));
 }
@@ -53,14 +54,17 @@ bool is_side_file(std::string_view path, std::string_view cwd) {
   const auto is_temporary_in = [&](std::string_view folder) {
     return lies_in(folder, path) && folder_holding(cwd, path).size() <= folder.size() && cwd != folder;
   };
-  return has_word(kSideExtensions, extension_of(path)) || is_temporary_in("/tmp") || is_temporary_in("/var/tmp");
+  return has_word(kSideExtensions, extension_of(path)) || is_temporary_in("/tmp") ||
+         is_temporary_in("/var/tmp");
 }
 
 MainOutput main_output_of(const OutputPaths& paths, std::string_view cwd) {
   using enum MainOutput::Kind;
   constexpr size_t kMostOfOneStem = 16;
   if (paths.empty()) return {};
-  const auto has_first_stem = [&](std::string_view each) { return path_to_stem(each) == path_to_stem(paths[0]); };
+  const auto has_first_stem = [&](std::string_view each) {
+    return path_to_stem(each) == path_to_stem(paths[0]);
+  };
   if (paths.size() <= kMostOfOneStem && std::ranges::all_of(paths, has_first_stem)) {
     const auto rank = [](std::string_view each) {
       return std::tuple(has_word(kCompanionExtensions, extension_of(each)), each.size(), each);
@@ -80,7 +84,8 @@ MainOutput main_output_of(const OutputPaths& paths, std::string_view cwd) {
 
 }  // namespace
 
-MainOutput main_output(std::span<const std::string> written, std::string_view redirected, std::string_view cwd) {
+MainOutput main_output(std::span<const std::string> written, std::string_view redirected,
+                       std::string_view cwd) {
   OutputPaths main, side;
   for (const std::string& path : written) {
     if (!is_tools_own(path, cwd)) (is_side_file(path, cwd) ? side : main).push_back(path);

@@ -20,6 +20,7 @@ struct MainOutput {
 };
 
 // All paths are absolute. `redirected` is the file that took the command's standard output, or empty.
-MainOutput main_output(std::span<const std::string> written, std::string_view redirected, std::string_view cwd);
+MainOutput main_output(std::span<const std::string> written, std::string_view redirected,
+                       std::string_view cwd);
 
 }  // namespace ktrace::attribute

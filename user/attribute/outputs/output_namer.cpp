@@ -41,6 +41,12 @@ void add_image_usage(LooseCommand& command, const Image& image) {
   command.wrote_bytes |= image.counters[Counter::written_bytes].value_or(1) > 0;
 }
 
+// The program that a person would say the command ran.
+const std::string& working_tool(const LooseCommand& command) {
+  const bool launches = command.role == LooseRole::sandbox || command.busiest_cpu * 2 > command.cpu;
+  return launches && !command.busiest_tool.empty() ? command.busiest_tool : command.tool;
+}
+
 bool is_wrapper(const LooseCommand& command) {
   if (command.named_children != 1 || command.ran_script || command.running_children > 0) return false;
   const EndedChild& child = *command.named_child;
@@ -69,8 +75,8 @@ void name_pipeline(std::deque<EndedChild>& children, const FactSink& sink) {
   };
   EndedChild* reader = &children.back();
   if (!reader->name) {
-    const auto named =
-        std::ranges::find_if(children, [&](const EndedChild& each) { return each.name && feeds(*reader, each); });
+    const auto named = std::ranges::find_if(
+        children, [&](const EndedChild& each) { return each.name && feeds(*reader, each); });
     if (named == children.end()) return;
     reader = &*named;
   }
@@ -236,6 +242,9 @@ void OutputNamer::settle(LooseCommand& command) {
     } else if (!each->runs_others() && each->role == LooseRole::tool && each->job.id != 0) {
       name_from_files(*each);
     }
+    // A builder's probes and tests must be in its part of the graph, since they take its job slots.
+    const bool of_builder = each->parent && each->parent->role == LooseRole::builder;
+    if (of_builder && !each->name && !each->runs_others() && each->job.id != 0) name_after_program(*each);
     if (each->parent) report_to_parent(*each);
     each->children.clear();
     each->opened.clear();
@@ -252,16 +261,13 @@ void OutputNamer::name_from_files(LooseCommand& command) {
   // Some of its files were passed on while it ran, so the rest prove nothing.
   if (command.first_write && *command.first_write < outputs.since) output = {MainOutput::Kind::scattered};
   if (output.kind == MainOutput::Kind::nothing) return;
-  const bool by_stdout = output.kind == MainOutput::Kind::path && output.path == redirected;
+  if (output.kind == MainOutput::Kind::scattered) return name_after_program(command);
+  const bool by_stdout = output.path == redirected;
   if (by_stdout) {
     if (command.parent) files_.forget(command.parent->job.id, command.parent->package, redirected);
     files_.add_output(command.job.id, command.package, command.redirected, *command.end);
   }
-  if (output.kind == MainOutput::Kind::path) {
-    name(command, path_below(command.job.dir, output.path), JobKind::target, NamedBy::output);
-  } else {
-    name(command, "(" + command.tool + ")", JobKind::step, NamedBy::program);
-  }
+  name(command, path_below(command.job.dir, output.path), JobKind::target, NamedBy::output);
   command.name = {command.job, command.wait_status};
   // In `echo >config.h; ./test`, the test has no part in config.h.
   for (EndedChild& child : command.children) {
@@ -269,6 +275,12 @@ void OutputNamer::name_from_files(LooseCommand& command) {
     if (by_stdout || captured || !command.last_write || child.end < *command.last_write + kLittleCpu)
       share_name(*command.name, child, sink_);
   }
+}
+
+void OutputNamer::name_after_program(LooseCommand& command) const {
+  name(command, "(" + working_tool(command) + ")", JobKind::step, NamedBy::program);
+  command.name = {command.job, command.wait_status};
+  for (EndedChild& child : command.children) share_name(*command.name, child, sink_);
 }
 
 void OutputNamer::name(LooseCommand& command, std::string_view text, JobKind kind, NamedBy named_by) const {
@@ -296,6 +308,10 @@ void OutputNamer::report_to_parent(LooseCommand& command) const {
     parent.ran_script = true;
     return;
   } else {
+    if (command.cpu > parent.busiest_cpu) {
+      parent.busiest_tool = working_tool(command);
+      parent.busiest_cpu = command.cpu;
+    }
     parent.cpu += command.cpu;
     parent.wrote_bytes |= command.wrote_bytes;
     if (command.job.id != 0) child.jobs.push_back({command.job.id, command.wait_status});
@@ -316,7 +332,8 @@ void OutputNamer::publish(LiveJobs& live, Nanos now, bool last) {
     if (!command->settled && (last || now - *command->end > kLongestWaitForChildren)) settle(*command);
   }
   std::erase_if(waiting_, [](const auto& command) { return command->settled; });
-  for (const std::shared_ptr<LooseCommand>& command : waiting_) live.emplace(command->job.id, command->package);
+  for (const std::shared_ptr<LooseCommand>& command : waiting_)
+    live.emplace(command->job.id, command->package);
 }
 
 void OutputNamer::repeat(const OutputState& state) const {

@@ -2,13 +2,16 @@
 //
 // A command is a process from its first exec, with the children that only fork; or a whole compiler
 // invocation. It gets a job id at once, but a Job fact only with a name, since a missing job reads as
-// "(none)". A compiler is named at its exec. Any other command is settled once it and its children have ended:
+// "(none)". A compiler is named at its exec. Any other command is settled once it and its children have
+// ended:
 //
 //   It started                      It is
 //   one named command, and no more  a wrapper, such as `sh -c`, and takes that name
 //   named commands, or a builder    a script, and has no name
 //   neither, and left files         named after those, with the children that helped it
 //   neither, and left none          a helper of its parent, or of the command that read its pipe
+//
+// go, scons and bazel have a job of their own, as known builders do, which is the parent of those below them.
 //
 // Jobs that share a name in these ways have the job that earned it as their parent.
 #pragma once
@@ -79,6 +82,7 @@ class OutputNamer {
   bool absorb(LooseCommand& command, Image& image, Nanos time);
   void settle(LooseCommand& command);
   void name_from_files(LooseCommand& command);
+  void name_after_program(LooseCommand& command) const;
   void name(LooseCommand& command, std::string_view text, JobKind kind, NamedBy named_by) const;
   void report_to_parent(LooseCommand& command) const;
 
@@ -86,7 +90,8 @@ class OutputNamer {
   FileLedger& files_;
   Ledger& blame_;
   FactSink sink_;
-  std::vector<std::shared_ptr<LooseCommand>> waiting_;  // They have ended, but some of their children have not.
+  std::vector<std::shared_ptr<LooseCommand>>
+      waiting_;  // They have ended, but some of their children have not.
   Nanos published_ = Nanos::min();
 };
 

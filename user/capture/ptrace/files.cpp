@@ -32,8 +32,7 @@ SharedFile read_open_file(pid_t pid, std::string_view link) {
   if (statx(AT_FDCWD, proc_path(pid, link).c_str(), AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &status) != 0 ||
       !S_ISREG(status.stx_mode) || status.stx_nlink == 0)
     return nullptr;
-  File file{read_directory(pid, link), static_cast<int64_t>(status.stx_size),
-            inode_with_device(status),
+  File file{read_directory(pid, link), static_cast<int64_t>(status.stx_size), inode_with_device(status),
             since_1970(status.stx_mtime)};
   return is_stored_file(file.path) ? share(std::move(file)) : nullptr;
 }
@@ -41,7 +40,8 @@ SharedFile read_open_file(pid_t pid, std::string_view link) {
 void read_standard_streams(pid_t pid, Executed& executed) {
   struct statx status {};
   const auto read_stream = [&](std::string_view link) {
-    return statx(AT_FDCWD, proc_path(pid, link).c_str(), AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) == 0;
+    return statx(AT_FDCWD, proc_path(pid, link).c_str(), AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO,
+                 &status) == 0;
   };
   if (read_stream("fd/0") && S_ISFIFO(status.stx_mode)) executed.stdin_pipe = inode_with_device(status);
   if (read_stream("fd/1") && (S_ISFIFO(status.stx_mode) || S_ISREG(status.stx_mode)))

@@ -9,9 +9,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/path.h"
-#include "capture/ptrace/files.h"
 #include "capture/procfs/program.h"
 #include "capture/procfs/queue_time.h"
+#include "capture/ptrace/files.h"
 #include "model/programs.h"
 
 namespace ktrace::capture {

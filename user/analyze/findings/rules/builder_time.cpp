@@ -29,7 +29,8 @@ Activity activity_of(const Job& job, const Counters& counters) {
   if (job.builder == "go") return {"in its own code", "Profile it with go build -debug-trace=FILE."};
   if (job.builder == "scons") return {"in its own code", "Profile it with scons --debug=time."};
   if (job.builder == "bazel")
-    return {"in its own code", "Profile it with bazel build --profile=FILE. Under --batch, each run starts a new JVM."};
+    return {"in its own code",
+            "Profile it with bazel build --profile=FILE. Under --batch, each run starts a new JVM."};
   if (kMaxPerByte * bytes >= half && kMaxPerByte * bytes >= kMaxPerCheck * checks) {
     const std::string files =
         counters[Counter::open]

@@ -50,7 +50,8 @@ std::vector<SerialStretch> serial_stretches(const Graph& graph) {
   return stretches;
 }
 
-std::string edge_evidence(const Graph& graph, const Edge& edge) {
+std::string edge_evidence(const Graph& graph, const Node& waiter) {
+  const Edge& edge = waiter.after;
   switch (edge.kind) {
     case EdgeKind::declared:
       return "which has it as a prerequisite";
@@ -63,6 +64,7 @@ std::string edge_evidence(const Graph& graph, const Edge& edge) {
     case EdgeKind::guessed:
       break;
   }
+  if (waiter.job->is_loose()) return "which started only then, though it reads none of its output";
   return "which declares no need of it: look for .NOTPARALLEL, .WAIT, a pool, or a sub-make with -j1";
 }
 
@@ -87,7 +89,7 @@ std::string waiters_evidence(const BuildProfile& build, NodeId awaited) {
                          : "";
   if (first != nullptr)
     return fmt::format("{}, and held up {}, {}", late, recipe_text(build, *first->job),
-                       edge_evidence(graph, first->after));
+                       edge_evidence(graph, *first));
   if (!late.empty() || node.after.from == kNoNode) return late;
   return ", which could not start before " + recipe_text(build, *graph.nodes[node.after.from].job) +
          " had ended";
