@@ -122,7 +122,7 @@ TEST_CASE("a probe is not the failure") {
   CHECK(culprit("bash build.sh", "grep -q x a.c") == "bash");
   CHECK(culprit("bash build.sh", "gcc -c probe.c", "gcc -c a.c") == "bash");
   CHECK(culprit("bash -c 'gcc -c probe.c || true; exit 1'", "gcc -c probe.c") == "bash");
-  CHECK(culprit("bash build.sh", "gcc -c a.c") == "gcc ");
+  CHECK(culprit("bash build.sh", "./gen") == "./ge");
 }
 
 TEST_CASE("whether memory ran out is unknown after a SIGKILL, and false otherwise") {
