@@ -70,7 +70,7 @@ def test_each_command_of_a_script_is_named_after_its_output(shell):
     assert recipes_of("grep") == recipes_of("mkdir") == {"(none)"}
     assert by_name("file")[os.path.abspath("prog.txt")]["writer"] == "prog.txt"
     assert values(by_name("recipe")["prog.txt"], "after after_edge exit_code") == ("prog", "observed", 0)
-    assert why("list.gz")["name"] == "list.gz"
+    assert why("list.gz")["outputs"]
 
 
 def test_a_failed_compile_is_named_at_every_level():

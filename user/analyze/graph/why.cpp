@@ -71,7 +71,8 @@ class Explainer {
     if (measured_.has(Measure::oom_kills)) about.oom = within.oom_killed;
     if (!critical_.empty()) about.critical = critical_.contains(id);
     if (graph_.has_edges()) add_wait(node, about);
-    if (!triggers_.empty() && !node.job->is_loose()) add_causes(id, about);
+    if (!triggers_.empty()) add_causes(id, about);
+    if (node.job->is_loose()) about.causes.clear();  // Its builder's checks were not seen.
     return about;
   }
 
