@@ -47,6 +47,7 @@ class TriggerFinder {
   Trigger trigger_of(NodeId id) {
     const Node& node = nodes_[id];
     if (!node.is_recipe()) return always(id);
+    if (node.job->is_loose()) return {.first = id};  // Nothing is known of how its builder decides.
     if (node.staleness == Staleness::missing) return of_missing_target(id);
     // Weak evidence gives way to an input that this build is known to have written.
     if (node.staleness == Staleness::unknown || (node.staleness_guessed && !node.outputs.empty())) {
@@ -82,7 +83,7 @@ class TriggerFinder {
   NodeId writer_of(FileId file, NodeId reader) {
     NodeId writer = graph_.writer_before(file, nodes_[reader].start);
     if (writer == kNoNode) writer = recipe_for(graph_.files.path_of(file), nodes_[reader].start);
-    if (writer == kNoNode || writer == kRoot) return kNoNode;
+    if (writer == kNoNode || writer == kRoot || nodes_[writer].job->is_loose()) return kNoNode;
     const bool same_package = nodes_[writer].package != 0 && nodes_[writer].package == nodes_[reader].package;
     return !graph_.recording->run().is_live() || same_package || top_of(writer) == top_of(reader) ? writer
                                                                                                   : kNoNode;

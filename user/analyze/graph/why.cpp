@@ -72,6 +72,7 @@ class Explainer {
     if (!critical_.empty()) about.critical = critical_.contains(id);
     if (graph_.has_edges()) add_wait(node, about);
     if (!triggers_.empty()) add_causes(id, about);
+    if (node.job->is_loose()) about.causes.clear();  // Its builder's checks were not seen.
     return about;
   }
 

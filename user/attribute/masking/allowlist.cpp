@@ -91,6 +91,9 @@ std::string_view assigned_name(std::string_view word) {
   return typed && is_plain_name(bare.substr(0, colon)) ? name : std::string_view();
 }
 
+// As in `bash -eo pipefail`.
+constexpr std::string_view kShellOptions = "pipefail errexit nounset xtrace noglob posix";
+
 class ArgumentMasker {
  public:
   ArgumentMasker(const AllowlistContext& context, int depth) : context_(context), depth_(depth) {}
@@ -111,6 +114,8 @@ class ArgumentMasker {
         if (!is_plain_name(word)) mask_from(word, 0, false);
       } else if (kind_ == ProgramKind::toolchain || compiler_flag) {
         mask_flag(word, previous);
+      } else if (kind_ == ProgramKind::shell && previous.ends_with('o') && has_word(kShellOptions, word)) {
+        continue;
       } else if (script_follows_ && !word.starts_with('-')) {
         mask_script(word);
       } else if (!accept_as_program(word, previous)) {
