@@ -83,6 +83,7 @@ TEST_CASE("what is known to be harmless is stored whole") {
            "env LC_ALL=C nice -n 5 ccache gcc -Wall -o prog",
            "git describe --always README",
            "mkdir -p out/deep",
+           "bash -eo pipefail gen.sh",
            "make BOARD=stm32f407disco nrf52840dk XMLHttpTest",
            "check.sh gcc -Wall -DNAME=missing_syscalls",
            "ld -plugin-opt=-pass-through=-lgcc_s -lgcc_s",
