@@ -118,6 +118,7 @@ def test_go_has_a_row_for_each_compile_and_two_runs_match(here):
     }
     assert all(row["recipe"] == row["output"] for row in rows("compile") if row["kind"] != "probe")
     assert recipes_of("go") == {"(go)"}
+    assert "order" not in {row["after_edge"] for row in rows("recipe")}
     assert unmatched("recipe") == unmatched("compile") == []
 
 
@@ -135,6 +136,7 @@ def test_scons_has_a_row_for_each_target():
     assert recipes_named_by("output") == {"a.o", "m.o", "liba.a", "prog", "prog.txt"}
     assert recipes_of("scons") == {"(scons)"}
     assert values(by_name("recipe")["prog.txt"], "after after_edge") == ("prog", "observed")
+    assert "order" not in {row["after_edge"] for row in rows("recipe")}
     record("scons")
     assert recipes_named_by("output") == set()
 
@@ -167,7 +169,7 @@ def test_bazel_has_a_row_for_each_action_and_two_runs_match(here):
 genrule(name="run", outs=["prog.txt"], tools=[":prog"], cmd="$(location :prog) >$@")"""
     write_files({f"w/{name}": text for name, text in (SOURCES | {"WORKSPACE": "", "BUILD": targets}).items()})
     bazel = ["bazel", "--batch", f"--output_user_root={here}/root"]
-    build = [*bazel, "build", "--override_repository=platforms=/usr/share/bazel/tools/platforms", "//:run"]
+    build = [*bazel, "build", "--override_repository=platforms=/usr/share/bazel/platforms", "//:run"]
     build += [f"--override_repository=rules_{language}={here}/rules_{language}" for language in rules]
     record("env", "-C", "w", *build)
     os.rename("ktrace.db", "old.db")

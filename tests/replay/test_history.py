@@ -82,11 +82,44 @@ def test_runs_that_have_been_thinned_are_still_compared_and_exported():
     again = ktrace("export", "rec", "--format", "jsonl").stdout.splitlines()
     for old, new in zip(map(json.loads, exported), map(json.loads, again), strict=True):
         assert (old["recording"], old["name"], old["open"]) == (new["recording"], new["name"], new["open"])
-        assert old["revision"] > new["revision"]
+        assert old["revision"] - 1 == new["revision"]
     run(REPLAY, "thin", "--packages", *files("rec"), check=True)
     assert ktrace("diff", "rec", "--package", "zlib", "--fail-over", "open=+1%").returncode == 0
     of_recipe = ktrace("diff", "rec", "--package", "zlib", "--recipe", "a", "--fail-over", "open=+1%")
     assert of_recipe.returncode == 2 and "thinned" in of_recipe.stderr
+
+
+def test_a_run_that_has_lost_its_recipes_is_compared_by_its_totals():
+    play("rec", 5)
+    run(REPLAY, "thin", "--packages", *files("rec")[:3], check=True)
+    command = ["diff", "rec", "--package", "zlib", "--format", "json"]
+    table = json.loads(ktrace(*command).stdout)
+    assert (table["meta"]["by"], table["meta"]["warnings"]) == ("recipe", [])
+    run(REPLAY, "thin", "--packages", files("rec")[3], check=True)
+    table = json.loads(ktrace(*command).stdout)
+    assert [(row["name"], row["status"]) for row in table["rows"]] == [("zlib", "same")]
+    assert "only their totals" in " ".join(ktrace(*command[:-2]).stdout.split())
+
+
+def test_a_period_is_incomplete_if_all_its_segments_are_missing():
+    play("rec", 8)
+    for path in files("rec")[2:6]:
+        path.unlink()
+    since = ["--since", f"@{START + 150}"]
+    assert not report("package", "rec", *since, "--until", f"@{START + 300}")["meta"]["complete"]
+    for path in files("rec")[2:]:
+        path.unlink()
+    play("rec", 5, start=START + 200)
+    assert warnings_of(report("package", "rec", *since)["meta"], "after number 2 are missing")
+    assert ktrace("diff", "rec", *since, "--package", "zlib", "--fail-over", "open=+1%").returncode == 2
+
+
+def test_a_report_says_when_its_period_begins_before_what_is_left():
+    play("rec", 4)
+    assert "Kept" not in ktrace("report", "rec").stdout
+    files("rec")[0].unlink()
+    assert "Kept: processes since 2023-11-14T22:14:20Z" in ktrace("report", "rec").stdout
+    assert "Kept" not in ktrace("report", "rec", "--since", f"@{START + 70}").stdout
 
 
 @pytest.mark.parametrize("call", ["fsync", "rename", "unlink", "write", "fchmod"])

@@ -52,6 +52,18 @@ TEST_CASE("of twenty noisy packages on a host that slowed, --split names the one
         std::pair(Verdict::failed, std::string("p7")));
 }
 
+TEST_CASE("a package that has only failed since --split is named, and no gate passes") {
+  PlantedFarm farm;
+  for (const char* name : {"sound", "broken"}) farm.build_package(name, 1s, 10);
+  const Nanos split = farm.now();
+  farm.build_package("sound", 1s, 10);
+  farm.build_package("broken", 1s, 10, 256);
+  const Diff diff = split_of(farm.record(1min), split);
+  CHECK(diff.split->unusable_after == std::vector<std::string>{"broken"});
+  CHECK(std::pair(diff.gates[0].verdict, diff.gates[0].package) ==
+        std::pair(Verdict::not_judged, std::string("broken")));
+}
+
 TEST_CASE("the same rise fails a steady package's gate, and is noise for one whose runs vary") {
   PlantedFarm farm;
   for (const auto time : {1000ms, 1800ms, 600ms, 1500ms, 1000ms}) {

@@ -69,9 +69,9 @@ def recipe_rows(path: Path) -> int:
     return len(run(KTRACE, "report", str(path), "--format", "csv").splitlines()) - 1
 
 
-def play_until_steady(stream: Path, wall_s: float, cpu_s: float) -> list[Path]:
+def play_until_steady(stream: Path, wall_s: float, cpu_s: float, bytes_of_one: int) -> list[Path]:
     """Gives the segments in which the load was at its height, and the one after them."""
-    segment_s = min(SEGMENT_SECONDS, SEGMENT_BYTES / Path("once.db").stat().st_size * cpu_s / BUSY_CORES)
+    segment_s = min(SEGMENT_SECONDS, SEGMENT_BYTES / bytes_of_one * cpu_s / BUSY_CORES)
     every = cpu_s / BUSY_CORES
     while True:
         copies = math.ceil((wall_s + 2 * segment_s) / every)
@@ -92,12 +92,12 @@ def measure_stream(stream: Path) -> Measured:
     progress(f"history of {stream.name}")
     wall_s = json_of(REPLAY, "play", str(stream), "-o", "once.db")["virtual_s"]
     cpu_s = sum(row["cpu_s"] for row in package_rows(Path("once.db")))
-    recipes = recipe_rows(Path("once.db"))
+    recipes, bytes_of_one = recipe_rows(Path("once.db")), Path("once.db").stat().st_size
     run(REPLAY, "thin", "once.db")
     with_recipes = Path("once.recipes").stat().st_size
     run(REPLAY, "thin", "--packages", "once.recipes")
     bytes_per_recipe = (with_recipes - Path("once.packages").stat().st_size) / recipes
-    files = play_until_steady(stream, wall_s, cpu_s)
+    files = play_until_steady(stream, wall_s, cpu_s, bytes_of_one)
     whole = package_rows(*files)
     steady_cpu_s = sum(row["cpu_s"] for row in package_rows(*files[:-1]))
     steady_recipes = sum(map(recipe_rows, files[:-1]))

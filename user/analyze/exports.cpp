@@ -43,9 +43,10 @@ Table flat_view(const store::SegmentHandle& segment, const Query& query) {
   Query plain_query = query;
   plain_query.suggest = false;  // Each file of a folder would have suggestions of its own.
   Table table = report(one_file, plain_query);
-  // A file that is still growing has a higher revision each time, and a thinned one a lower.
+  // A file that is still growing has a higher revision each time. A thinned one has a revision just below
+  // that of the whole file, so it replaces only an export that was made while the file grew.
   const Row file = {fmt::format("{}-{}", run.id, run.segment),
-                    run.wall.count() >> static_cast<int>(run.tier),
+                    std::max<int64_t>(run.wall.count() - static_cast<int64_t>(run.tier), 0),
                     Value(),
                     words_of(query),
                     run.host,

@@ -58,6 +58,7 @@ struct Mismatch {
     run_counts_differ,
     thinned,
     nothing_in_common,
+    no_sound_run_after,
   };
   struct Method {
     SourceKind source{};
@@ -108,6 +109,8 @@ struct Diff {
   struct Split {
     Nanos time{};  // Since 1970.
     std::array<std::vector<std::string>, 2> only_on_one_side{};
+    // These succeeded before, and every run that has ended since failed, or lost events.
+    std::vector<std::string> unusable_after{};
     double common_rise = 0;  // The share by which the CPU time of the median package rose.
   };
 
@@ -119,6 +122,7 @@ struct Diff {
     std::string package;
     std::array<Nanos, 2> starts{};
     int64_t runs_of_spread = 0;
+    bool totals_only = false;  // One has been thinned past the view that was asked for.
   };
   std::optional<PackageRuns> package_runs;
   Meta meta;         // Of both builds. Its figures are the new build's.

@@ -34,6 +34,7 @@ struct Retention {
   // From this time since 1970 on, every segment has that tier's rows. Nothing if even the last has not.
   ByTier<std::optional<Nanos>> since{};
   int64_t thinned_unshipped = 0;  // Segments that were thinned before --on-rotate had shipped them.
+  bool earlier_deleted = false;   // The period begins before the first segment that is left.
 
   // The segments that no longer have that tier's rows.
   [[nodiscard]] int64_t lacking(Tier tier) const {

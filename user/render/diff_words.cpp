@@ -25,6 +25,14 @@ std::string from_to(const Figures& before, const Figures& after, Figure figure) 
                      signed_share(before[figure].value(), after[figure].value()));
 }
 
+// "a, b, c and 4 more"
+std::string some_of(std::span<const std::string> names) {
+  constexpr size_t kMostNames = 5;
+  const auto shown = names.first(std::min(names.size(), kMostNames));
+  return printable(join(shown, ", ")) +
+         (shown.size() < names.size() ? fmt::format(" and {} more", names.size() - shown.size()) : "");
+}
+
 std::string split_legend(const Diff& diff, const Diff::Split& split) {
   constexpr double kNotableRise = 0.1;
   std::string text = fmt::format("A row is a package's median run after {}, less its median run before. ",
@@ -36,19 +44,23 @@ std::string split_legend(const Diff& diff, const Diff::Split& split) {
     text += fmt::format(
         " The CPU time of the median package moved by {}, which points to the host or a shared tool.",
         signed_share(1, 1 + split.common_rise));
-  const auto& [before, after] = split.only_on_one_side;
-  if (before.size() + after.size() > 0)
-    text += fmt::format(" Not compared: {} that succeeded only before, and {} only after.",
-                        counted(std::ssize(before), "package"), after.size());
+  if (!split.unusable_after.empty())
+    text += " Every run of these has since failed, or lost events: " + some_of(split.unusable_after) + ".";
+  for (const auto& [side, names] :
+       {std::pair{"before", &split.only_on_one_side[0]}, {"after", &split.only_on_one_side[1]}}) {
+    if (!names->empty())
+      text += fmt::format(" Not compared, since they succeeded only {}: {}.", side, some_of(*names));
+  }
   return text;
 }
 
 std::string runs_sentence(const Diff::PackageRuns& runs) {
-  return fmt::format("These are the runs of {} that began at {} and {}; {}. ", printable(runs.package),
+  return fmt::format("These are the runs of {} that began at {} and {}; {}. {}", printable(runs.package),
                      utc_text(runs.starts[0]), utc_text(runs.starts[1]),
                      runs.runs_of_spread > 0
                          ? "noise is judged by its " + counted(runs.runs_of_spread, "earlier run")
-                         : "it has too few others to show its spread");
+                         : "it has too few others to show its spread",
+                     runs.totals_only ? "One has been thinned, so only their totals are compared. " : "");
 }
 
 std::string title_of(const Diff& diff) {
@@ -71,6 +83,8 @@ std::string verdict_of_totals(const Diff& diff) {
   if (diff.mismatch || diff.before.empty() || diff.after.empty()) return "Not comparable.";
   if (diff.split && diff.rows_that_differ > 0)
     return counted(static_cast<int64_t>(diff.rows_that_differ), "package") + " changed.";
+  if (diff.split && !diff.split->unusable_after.empty())
+    return counted(std::ssize(diff.split->unusable_after), "package") + " failed or lost events.";
   if (diff.split) return "No package changed beyond noise.";
   if (const double rise = real_change(diff, Figure::wall_s); rise != 0)
     return rise > 0 ? "Slower." : "Faster.";
@@ -136,6 +150,9 @@ Error mismatch_error(const Mismatch& mismatch, std::string_view key) {
                    "choose a later period with --since, or leave out --recipe and --by");
     case Mismatch::Kind::nothing_in_common:
       return Error("no package has a run that succeeded on both sides of --split", "choose another time");
+    case Mismatch::Kind::no_sound_run_after:
+      return Error("every run of a package after --split failed, or lost events",
+                   "ktrace report --by package shows how each ended");
     case Mismatch::Kind::not_measured:
       break;
   }
@@ -160,8 +177,14 @@ std::string diff_legend(const Diff& diff) {
   if (diff.split) return split_legend(diff, *diff.split);
   const std::string runs = diff.package_runs ? runs_sentence(*diff.package_runs) : "";
   if (diff.explanation) {
-    return runs + fmt::format("The cause of the change is {}: {}.", cause_text(diff.explanation->cause),
-                              evidence_text(diff.before, diff.after, diff.explanation->evidence));
+    const bool only_wall = diff.explanation->cause != ChangeCause::waiting &&
+                           real_change(diff, Figure::wall_s) != 0 && real_change(diff, Figure::cpu_s) == 0;
+    return runs +
+           fmt::format("The cause of the change is {}: {}.", cause_text(diff.explanation->cause),
+                       evidence_text(diff.before, diff.after, diff.explanation->evidence)) +
+           (only_wall ? " The CPU time is within noise, so the wall time moved by waiting, or by queueing "
+                        "for a CPU."
+                      : "");
   }
   return runs + (diff.before.empty() || diff.after.empty() ? "There are no totals to compare."
                                                            : "The totals are the same, but for noise.");

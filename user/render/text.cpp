@@ -68,7 +68,7 @@ std::string footnote(const Table& table) {
                                               : " to the build."));
   }
   if (const auto marks = estimates_note(table)) sentences.push_back(*marks);
-  if (meta.retention && meta.retention->lacking(Tier::processes) > 0)
+  if (meta.retention && (meta.retention->earlier_deleted || meta.retention->lacking(Tier::processes) > 0))
     sentences.push_back(retention_sentence(*meta.retention));
   return join(sentences, " ");
 }

@@ -24,7 +24,7 @@ class Catalog {
     raise_descriptor_limit();
     for (const ListedFile& file : list_files(paths, selection.period)) {
       try {
-        add(open(file));
+        add(open(file), file);
       } catch (const Error& error) {
         if (!file.in_folder) throw;
         skipped_.push_back({file, error});
@@ -58,6 +58,13 @@ class Catalog {
     Error error;
   };
 
+  struct EarlierSegment {
+    int64_t number = 0;
+    Nanos end{};
+    bool rotated = false;
+    std::string path;
+  };
+
   // If a recorder has thinned the file since its folder was listed, this gives the summary. Null if it has
   // gone.
   [[nodiscard]] std::shared_ptr<Reader> open(const ListedFile& file) const {
@@ -77,13 +84,15 @@ class Catalog {
   }
 
   // The finest copy of a segment is kept, and of those the longest, since one may have been made as it grew.
-  void add(std::shared_ptr<Reader> reader) {
+  void add(std::shared_ptr<Reader> reader, const ListedFile& file) {
     if (!reader) return;
     has_opened_any_ = true;
+    reads_folder_ |= file.in_folder;
     const Run run = reader->run();
     if (run.is_live() && run.finished) whole_names_.insert(segment_file_name(run));
     if (run.start + run.wall < selection_.period.since) {
-      last_before_period_[run.id] = std::max(last_before_period_[run.id], run.segment);
+      EarlierSegment& last = last_before_period_[run.id];
+      if (run.segment >= last.number) last = {run.segment, run.start + run.wall, run.rotated, file.path};
       return;
     }
     if (run.start >= selection_.period.until) return;
@@ -123,11 +132,19 @@ class Catalog {
   void report_gaps_at_start() {
     for (const auto& [id, last_before] : last_before_period_) {
       const auto series = found_.find(id);
-      if (series == found_.end()) continue;
+      if (series == found_.end()) {
+        if (!last_before.rotated || !reads_folder_) continue;
+        notes_.lacks_files = true;
+        notes_.warnings.push_back({Warning::Kind::last_segments_missing,
+                                   {last_before.end.count(), last_before.number},
+                                   {},
+                                   last_before.path});
+        continue;
+      }
       const Run& first = series->second.begin()->second.run();
-      if (first.segment == last_before + 1 || first.start <= selection_.period.since) continue;
+      if (first.segment == last_before.number + 1 || first.start <= selection_.period.since) continue;
       notes_.lacks_files = true;
-      notes_.warnings.push_back({Warning::Kind::segments_missing, {first.segment - last_before - 1}});
+      notes_.warnings.push_back({Warning::Kind::segments_missing, {first.segment - last_before.number - 1}});
     }
   }
 
@@ -141,6 +158,8 @@ class Catalog {
     if (runs.empty()) return;
     Retention& retention = notes_.retention.emplace();
     std::ranges::sort(runs, {}, &Run::start);
+    retention.earlier_deleted =
+        reads_folder_ && runs[0]->segment > 1 && runs[0]->start > selection_.period.since;
     for (const Run* run : runs) {
       ++retention.segments[run->tier];
       retention.thinned_unshipped += run->thinned_unshipped ? 1 : 0;
@@ -163,11 +182,11 @@ class Catalog {
   const DamagedFiles& damaged_;
   bool checks_all_;
   std::shared_ptr<SegmentCache> cache_ = std::make_shared<SegmentCache>(selection_.tier);
-  bool has_opened_any_ = false;
+  bool has_opened_any_ = false, reads_folder_ = false;
   std::vector<std::string> order_;  // The ids of the series.
   std::map<std::string, std::map<int64_t, SegmentHandle>> found_;
-  std::map<std::string, int64_t> last_before_period_;  // By series, the number of a segment.
-  std::set<std::string> whole_names_;                  // Of the finished segments that were opened.
+  std::map<std::string, EarlierSegment> last_before_period_;  // By series.
+  std::set<std::string> whole_names_;                         // Of the finished segments that were opened.
   std::vector<Skipped> skipped_;
   Recordings notes_;
 };

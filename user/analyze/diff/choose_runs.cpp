@@ -111,6 +111,16 @@ Noise noise_between_two_of(const RunGroup& runs) {
   return noise;
 }
 
+// A segment in which the run was at work no longer has the rows of that tier.
+bool lacks_tier(const store::Recordings& recordings, const PackageRun& run, Tier tier) {
+  return std::ranges::any_of(recordings, [&](const auto& recording) {
+    return run.id.starts_with(recording->run().id) &&
+           std::ranges::any_of(recording->runs(), [&](const Run& file) {
+             return file.tier > tier && file.start < run.end && file.start + file.wall > run.start;
+           });
+  });
+}
+
 }  // namespace
 
 Diff diff(const store::Recordings& old_ones, const store::Recordings& new_ones, const Query& query,
@@ -133,13 +143,17 @@ Diff diff_last_runs(const Opener& open, const store::Period& period, const Query
   }
   if (finished.size() < 2) throw no_two_runs(all, query, runs);
 
+  const PackageRun &older = *finished.end()[-2], &newer = *finished.back();
+  const Tier tier = selection_for(query, period).tier;
+  const bool thinned = lacks_tier(all, older, tier) || lacks_tier(all, newer, tier);
+  const bool totals_only = thinned && query.recipe.empty();
   const auto side_of = [&](const PackageRun& run) {
     constexpr std::chrono::milliseconds kMargin(100);
-    DiffSide side{open(selection_for(query, {run.start - kMargin, run.end + kMargin, true})), query};
+    const Query& used = totals_only ? by_package : query;
+    DiffSide side{open(selection_for(used, {run.start - kMargin, run.end + kMargin, true})), used};
     side.query.package = run.id;
     return side;
   };
-  const PackageRun &older = *finished.end()[-2], &newer = *finished.back();
   Sides sides = {side_of(older), side_of(newer)};
   // A file that is missing since then may have held a later run.
   const store::Recordings since = open(selection_for(by_package, {older.start, period.until, true}));
@@ -149,10 +163,11 @@ Diff diff_last_runs(const Opener& open, const store::Period& period, const Query
   }
   const RunGroup earlier = runs_for_spread(finished);
   Diff result = diff_sides(sides, gates, noise_between_two_of(earlier));
-  // Each run is whole, so the ends of the periods take nothing from it.
-  std::erase_if(result.meta.warnings,
-                [](const Warning& each) { return each.kind == Warning::Kind::view_has_no_times; });
-  result.package_runs = {runs.begin()->first, {older.start, newer.start}, std::ssize(earlier)};
+  // Each run is whole, so the ends of the periods take nothing from it, and nor do the segments beside it.
+  std::erase_if(result.meta.warnings, [&](const Warning& each) {
+    return each.kind == Warning::Kind::view_has_no_times || (each.kind == Warning::Kind::thinned && !thinned);
+  });
+  result.package_runs = {runs.begin()->first, {older.start, newer.start}, std::ssize(earlier), totals_only};
   return result;
 }
 

@@ -19,8 +19,8 @@ namespace {
 using RootSet = std::bitset<std::tuple_size_v<Roots>>;
 constexpr auto kTries = std::to_array<RootSet>({0b0000, 0b0001, 0b0010, 0b0100, 0b1100, 0b1111});
 
-// What each try masks. Each level includes those before it.
-enum class Masking : uint8_t { none, random_parts, step_numbers };
+// What each try masks.
+enum class Masking : uint8_t { none, random_parts };
 
 // /a/build and /b/build become /a and /b, which also hold the sources.
 std::array<Roots, 2> differing_parts(std::array<Roots, 2> both) {
@@ -144,8 +144,7 @@ class Matcher {
         if (ignored[root] && both != roots_.end())
           replace_root(*part, both->second.at(side).at(root), static_cast<char>('0' + root));
       }
-      if (masked >= Masking::random_parts) mask_temporary_names(*part);
-      if (masked >= Masking::step_numbers) mask_step_numbers(*part);
+      if (masked == Masking::random_parts) mask_temporary_names(*part);
       key.append(1, '\0').append(*part);
     }
   }
@@ -177,7 +176,7 @@ Match Matches::operator[](size_t index) const {
 
 Matches match_rows(const std::array<MatchSide, 2>& sides) {
   Matcher matcher(sides);
-  for (const Masking masked : {Masking::none, Masking::random_parts, Masking::step_numbers}) {
+  for (const Masking masked : {Masking::none, Masking::random_parts}) {
     for (const RootSet ignored : kTries) matcher.try_match(ignored, masked);
   }
   return matcher.finish();

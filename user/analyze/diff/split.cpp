@@ -44,6 +44,11 @@ std::vector<SplitPackage> split_packages(const PackageRuns& all, Diff& diff) {
     const auto& [before, after] = package.runs;
     if (before.empty() != after.empty())
       diff.split->only_on_one_side.at(before.empty() ? 1 : 0).push_back(name);
+    const auto ended_after = [&](const PackageRun& run) {
+      return run.whole && run.start >= diff.split->time;
+    };
+    if (!before.empty() && after.empty() && std::ranges::any_of(runs, ended_after))
+      diff.split->unusable_after.push_back(name);
     if (before.empty() || after.empty()) continue;
     package.row.name.name = name;
     package.row.before = typical_run(before);
@@ -114,7 +119,8 @@ void judge_package(SplitPackage& package, const Figures& common_rises) {
 }
 
 // Each package is judged by itself, and the worst result stands.
-GateResult judge_packages(const Gate& gate, const std::vector<SplitPackage>& packages) {
+GateResult judge_packages(const Gate& gate, const std::vector<SplitPackage>& packages,
+                          const Diff::Split& split) {
   const Figure figure = figure_of(gate.metric);
   const auto badness = [&](const GateResult& result) {
     constexpr std::array kOrder = {Verdict::passed, Verdict::within_noise, Verdict::not_judged,
@@ -123,6 +129,12 @@ GateResult judge_packages(const Gate& gate, const std::vector<SplitPackage>& pac
                      result.after[figure].value_or(0) / std::max(result.before[figure].value_or(0), 1e-9));
   };
   std::optional<GateResult> worst;
+  if (!split.unusable_after.empty()) {
+    worst = {.gate = gate,
+             .verdict = Verdict::not_judged,
+             .mismatch = Mismatch{Mismatch::Kind::no_sound_run_after},
+             .package = split.unusable_after[0]};
+  }
   for (const SplitPackage& package : packages) {
     GateResult result = judge(gate, package.row.before, package.row.after, package.noise);
     result.package = package.row.name.name;
@@ -186,7 +198,7 @@ Diff diff_split(const store::Recordings& recordings, Nanos time, const Query& qu
   compare_totals(diff, packages.size() == 1 ? packages[0].noise : Noise());
   for (const Gate& gate : gates)
     diff.gates.push_back(diff.mismatch ? GateResult{gate, Verdict::not_judged, diff.mismatch}
-                                       : judge_packages(gate, packages));
+                                       : judge_packages(gate, packages, *diff.split));
   return diff;
 }
 

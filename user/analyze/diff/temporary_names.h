@@ -8,7 +8,4 @@ namespace ktrace::analyze {
 // Puts a * in the place of each random part.
 void mask_temporary_names(std::string& path);
 
-// Go numbers the folders of its steps, so one new package changes those of many others. Call this second.
-void mask_step_numbers(std::string& path);
-
 }  // namespace ktrace::analyze

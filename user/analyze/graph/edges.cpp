@@ -176,7 +176,11 @@ void add_order_edges(Graph& graph, const Node& parent) {
 
 bool is_script(const Graph& graph, const Node& node) {
   if (node.parent == kNoNode) return !graph.recording->run().is_live();
-  const auto is_step = [&](NodeId child) { return graph.nodes[child].job->kind == JobKind::step; };
+  // The probes of Go, SCons and Bazel are steps too, but those builders keep no order.
+  const auto is_step = [&](NodeId child) {
+    const Job& job = *graph.nodes[child].job;
+    return job.kind == JobKind::step && !job.is_loose();
+  };
   return !node.job->is_builder() || std::ranges::any_of(node.children, is_step);
 }
 

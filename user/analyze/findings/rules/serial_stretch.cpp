@@ -122,6 +122,16 @@ bool is_straggler(const Graph& graph, const Node& last) {
   return last.unqueued() * count >= others * 2;
 }
 
+// What the stretch would still take if its work were spread over all the cores.
+Nanos time_on_all_cores(const Graph& graph, const SerialStretch& stretch) {
+  double cpu_s = 0;
+  for (const auto& [id, time] : stretch.recipes) {
+    const Node& node = graph.nodes[id];
+    cpu_s += to_seconds(time) * to_seconds(node.cpu) / to_seconds(node.end - node.start);
+  }
+  return from_seconds(cpu_s / graph.recording->run().cores);
+}
+
 RuleResult find_serial_stretch(const BuildProfile& build) {
   constexpr auto kMinLength = 250ms;
   constexpr int64_t kMinRecipes = 3;
@@ -140,10 +150,11 @@ RuleResult find_serial_stretch(const BuildProfile& build) {
     if (late && alone && !is_straggler(graph, node)) continue;
     const std::string name = recipe_text(build, *node.job);
     result.contributors.add(
-        fmt::format("between {} and {}: {}, in {}{}", human_time(stretch.start), human_time(stretch.end),
-                    name, excerpt(node.busiest_tool), waiters_evidence(build, longest)),
+        fmt::format("between {} and {}{}: {}, in {}{}", human_time(stretch.start), human_time(stretch.end),
+                    alone ? "" : fmt::format(", where the longest took {}", human_time(time)), name,
+                    excerpt(node.busiest_tool), waiters_evidence(build, longest)),
         {}, stretch.idle);
-    result.ceiling += stretch.end - stretch.start;
+    result.ceiling += stretch.end - stretch.start - (alone ? Nanos() : time_on_all_cores(graph, stretch));
     if (stretch.idle <= costliest) continue;
     costliest = stretch.idle;
     result.summary =
