@@ -120,6 +120,8 @@ def test_go_has_a_row_for_each_compile_and_two_runs_match(here):
     assert recipes_of("go") == {"(go)"}
     assert "order" not in {row["after_edge"] for row in rows("recipe")}
     assert unmatched("recipe") == unmatched("compile") == []
+    changes = table_of("diff", "old.db", "ktrace.db")["rows"]
+    assert sum(row["name"].endswith("/_pkg_.a") for row in changes) == 1
 
 
 @needs("scons", "scons")

@@ -23,7 +23,7 @@ from tables import print_table
 BUSY_CORES = 32
 # What is left of the default 4 GiB beside the open segment and the slack, and each tier's share of that.
 FOLDER_BYTES = (4096 - 2 * 64 - 7) * 2**20 * 63 // 64
-SHARES = {"process": 1 / 8, "recipe": 5 / 8, "package": 2 / 8}
+SHARES = {"process": 0.04, "recipe": 0.63, "package": 0.33}
 SEGMENT_BYTES, SEGMENT_SECONDS = 64 * 2**20, 600
 LEAST_HOURS = {"recipe": 48, "package": 90 * 24}
 
@@ -109,8 +109,8 @@ def measure_stream(stream: Path) -> Measured:
         if package_rows(*files) != whole:
             raise LimitError(f"thinning {stream.name} to the tier {tier} changed its package runs")
         rates[tier] = sum(path.stat().st_blocks * 512 for path in files[:-1]) / steady_cpu_s
-    # Copies share their names, which compress as those of different packages would not. So rows are priced as in
-    # one copy alone.
+    # Copies share their names, which compress as those of different packages would not. So rows are priced
+    # as in one copy alone.
     rates["recipe"] = rates["package"] + bytes_per_recipe * steady_recipes / steady_cpu_s
     return Measured(stream.name, cpu_s, recipes / cpu_s, rates)
 

@@ -1,4 +1,4 @@
-"""How a report's time grows with the segments of a folder, and what a short period of a large folder costs."""
+"""How a report's time grows with the segments of a folder, and what a short period of one costs."""
 
 import statistics
 import subprocess

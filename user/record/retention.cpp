@@ -6,7 +6,7 @@ namespace ktrace::record {
 namespace {
 
 // docs/benchmarks.md says how long each lasts on a large host.
-constexpr ByTier<int64_t> kEighthsOfFolder = {{1, 5, 2}};
+constexpr ByTier<int64_t> kPercentOfFolder = {{4, 63, 33}};
 
 }  // namespace
 
@@ -23,7 +23,7 @@ void RetentionPolicy::add(const StoredSegment& segment) {
 int64_t RetentionPolicy::bytes() const { return std::reduce(bytes_.begin(), bytes_.end()); }
 
 bool RetentionPolicy::is_over_share(Tier tier) const {
-  return bytes_[tier] > max_bytes_ / 8 * kEighthsOfFolder[tier];
+  return bytes_[tier] > max_bytes_ / 100 * kPercentOfFolder[tier];
 }
 
 RetentionPolicy::Queue* RetentionPolicy::next_queue() {

@@ -140,6 +140,7 @@ class Matcher {
     const auto both = roots_.find(name.package);
     key = name.package;
     for (std::string* part : {&name.name, &name.kind, &name.output, &name.recipe, &name.dir, &name.origin}) {
+      mask_step_numbers(*part);
       for (const Root root : {kObjects, kSources, kRecipes, kWorking}) {
         if (ignored[root] && both != roots_.end())
           replace_root(*part, both->second.at(side).at(root), static_cast<char>('0' + root));

@@ -17,7 +17,6 @@ constexpr auto kTemporaryNames = std::to_array<const char*>({
     R"((-)[0-9a-f]{16}\b)",
     R"((/proc/)\d+)",
     R"((\bgo-(?:build|link-)|\bcgo-gcc-input-)\d+)",
-    R"((\bgo-build\*/b)\d+)",  // Go numbers its packages afresh whenever an import is added.
     R"((/sandbox/[a-z]+-sandbox/)\d+)",
     R"((\bconf(?:test|defs|stat)?[.-]?)\d{3,})",
     R"((/(?:conf|rustc|rmeta|st))[a-zA-Z0-9]{6}(?:/|$))",
@@ -40,6 +39,11 @@ void mask_temporary_names(std::string& path) {
     return all;
   }();
   for (const RE2& pattern : patterns) RE2::GlobalReplace(&path, pattern, R"(\1*)");
+}
+
+void mask_step_numbers(std::string& path) {
+  static const RE2 numbered(R"((\bgo-build\d+/b)\d+)", RE2::Latin1);
+  if (path.find("go-build") != std::string::npos) RE2::GlobalReplace(&path, numbered, R"(\1*)");
 }
 
 }  // namespace ktrace::analyze
