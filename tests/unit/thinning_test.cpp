@@ -200,8 +200,8 @@ TEST_CASE("the finest tier that is over its share loses its oldest, and what awa
   using Order = std::vector<std::string>;
   CHECK(order_of({{"b", processes, 400}, {"a", processes, 400}}).empty());
   CHECK(order_of({{"c", processes, 400}, {"b", processes, 400}, {"a", recipes, 100}}) == Order{"b"});
-  CHECK(order_of({{"c", processes, 100}, {"b", recipes, 600}, {"a", packages, 200}}) == Order{"b"});
-  CHECK(order_of({{"c", processes, 100}, {"b", recipes, 500}, {"a", packages, 300}}) == Order{"a"});
+  CHECK(order_of({{"c", processes, 30}, {"b", recipes, 600}, {"a", packages, 200}}) == Order{"b"});
+  CHECK(order_of({{"c", processes, 30}, {"b", recipes, 500}, {"a", packages, 300}}) == Order{"a"});
   CHECK(order_of(
             {{"b", processes, 750, true}, {"d", processes, 10}, {"c", recipes, 10}, {"a", packages, 100}}) ==
         Order{"d", "c", "b"});

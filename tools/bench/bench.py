@@ -119,7 +119,7 @@ def parse_options() -> argparse.Namespace:
         type=lambda path: Path(path).resolve(),
         action="append",
         default=[],
-        help="for history, in place of its own builds: one that ktrace-replay has saved, which is one package run",
+        help="for history, in place of its own builds: one package run that ktrace-replay has saved",
     )
     add("--recorders", type=int, default=5, help="that watch one build at the same time, in estimates")
     add("--rounds", type=int, default=20, help="of noise, savings, trials and perf")

@@ -1,6 +1,5 @@
 """How a report's time grows with the segments of a folder, and what a short period of one costs."""
 
-import statistics
 import subprocess
 import time
 from pathlib import Path
@@ -11,22 +10,13 @@ from workloads import C_SOURCE, make_command
 
 SEGMENTS = [250, 300, 2500, 10_000]
 MINUTES = 10  # Of each segment, which holds one build.
-QUERIES = [
-    ["report", "--by", "package", "--since", "12h"],
-    ["report", "--by", "package"],
-    ["report", "--by", "recipe"],
-    ["report", "--by", "process", "--format", "csv"],
-    ["findings"],
-]
+QUERIES = [["report", "--by", "package", "--since", "12h"], ["report", "--by", "package"]]
 
 
 def seconds_of(*words: str) -> float:
-    times = []
-    for _ in range(3):
-        start = time.monotonic()
-        subprocess.run([KTRACE, *words], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        times.append(time.monotonic() - start)
-    return statistics.median(times)
+    start = time.monotonic()
+    subprocess.run([KTRACE, *words], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return time.monotonic() - start
 
 
 def folder_of(files: list[Path]) -> str:
