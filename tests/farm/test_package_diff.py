@@ -55,7 +55,8 @@ def test_of_twenty_packages_split_names_the_one_that_got_worse_and_its_cause(cgr
     headers = " ".join(f"-DHAVE_{name}_H" for name in ("STDLIB", "STRING", "LIMITS", "STDINT"))
     Path("config.h").touch()
     Path("Makefile").write_text(
-        f"%.a: {source}/%.c\n\tgcc -w -O1 {headers} $(MORE) -I. -I{source}/../include -c $< -o $*.o\n\tar rc $@ $*.o\n"
+        f"%.a: {source}/%.c\n\tgcc -w -O1 {headers} $(MORE) -I. -I{source}/../include -c $< -o $*.o\n"
+        "\tar rc $@ $*.o\n"
     )
     useless = [f"unused/{number}" for number in range(300)]
     for folder in useless:

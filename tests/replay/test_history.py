@@ -1,4 +1,4 @@
-"""A replayed farm's folder: what thinning keeps, what a crash leaves, and what a report makes of bad files."""
+"""A replayed farm's folder: what thinning keeps, what a crash leaves, and how a report takes bad files."""
 
 import json
 import os
