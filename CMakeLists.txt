@@ -125,12 +125,14 @@ set_source_files_properties(user/bench/experiments/t09_confined_open.cpp PROPERT
 target_include_directories(bench SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
 set(page_header ${PROJECT_BINARY_DIR}/generated/page_files.h)
+string(JOIN , page_modules format dom data place scope plot sums stored history cells table tabs why failures
+  canvas strips paint timeline chart cost_map plan theme main)
 file(GLOB page_files CONFIGURE_DEPENDS page/*)
 add_custom_command(
   OUTPUT ${page_header}
   DEPENDS ${page_files} tools/embed-page.cmake
   COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/page -DOUTPUT=${page_header}
-    -DMODULES=format,dom,data,place,views,table,canvas,paint,timeline,chart,main -P ${PROJECT_SOURCE_DIR}/tools/embed-page.cmake
+    -DMODULES=${page_modules} -P ${PROJECT_SOURCE_DIR}/tools/embed-page.cmake
   VERBATIM)
 target_sources(render PRIVATE ${page_header})
 target_include_directories(render SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)

@@ -7,7 +7,10 @@ const COLOURS = /** @type {const} */ ([
   "rule",
   "recipe",
   "builder",
-  "chain",
+  "critical",
+  "failed",
+  "queued",
+  "memory",
   "kernel",
   "idle",
 ]);
@@ -40,3 +43,6 @@ export function dashedLine(pen, y, from, to, colour) {
   pen.fillStyle = colour;
   for (let x = from; x < to; x += 8) pen.fillRect(x, Math.round(y), 4, 1);
 }
+
+// The room at the left of a canvas, for its labels.
+export const GUTTER = 66;

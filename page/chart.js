@@ -1,9 +1,8 @@
 // The chart of open and stat calls per compiler invocation.
-import { dashedLine, surfaceOf } from "./canvas.js";
+import { dashedLine, GUTTER, surfaceOf } from "./canvas.js";
 import { Groups, ownerAt } from "./data.js";
 import { byId } from "./dom.js";
-import { human } from "./format.js";
-import { GUTTER } from "./paint.js";
+import { counted, human } from "./format.js";
 
 const PANEL = 96;
 const WIDEST_COLUMN = 36;
@@ -17,7 +16,7 @@ export class Chart {
   constructor(data, open) {
     this.data = data;
     this.canvas = /** @type {HTMLCanvasElement} */ (byId("chart"));
-    this.groups = new Groups(data, "compile", {});
+    this.groups = new Groups(data, ownerAt(data, "compile"));
     /** @type {number[]} */
     this.rows = [];
     this.chosen = -1;
@@ -40,10 +39,14 @@ export class Chart {
 
   /**
    * It follows the reader into a package, but no further: a recipe seldom has two compiles.
-   * @param {Place} place
+   * @param {Limit[]} limits
    */
-  show(place) {
+  show(limits) {
     const { ids, firsts } = this.groups;
+    if (ids.length === 0) return;
+    /** @type {(level: Level) => Uint8Array | undefined} */
+    const chosenAt = (level) => limits.find((limit) => limit.level === level)?.chosen;
+    const [packages, compiles] = [chosenAt("package"), chosenAt("compile")];
     const [opens, stats] = FAMILIES.map((family) => this.groups.sum(family));
     const owner = ownerAt(this.data, "package");
     // The estimate for one compile is too rough to draw.
@@ -51,9 +54,9 @@ export class Chart {
     this.rows = [...ids.keys()]
       .filter((row) => this.data.compiles.kind[ids[row]] === "compile" && opens[row] >= 0)
       .filter((row) => estimated[row] !== 1)
-      .filter((row) => place.package < 0 || owner(firsts[row]) === place.package)
+      .filter((row) => packages === undefined || packages[owner(firsts[row])])
       .sort((a, b) => opens[b] + stats[b] - opens[a] - stats[a]);
-    this.chosen = this.rows.findIndex((row) => ids[row] === place.compile);
+    this.chosen = this.rows.findIndex((row) => compiles?.[ids[row]]);
     byId("lookups").hidden = this.rows.length === 0;
     this.draw();
   }
@@ -82,7 +85,7 @@ export class Chart {
     const count = (counter) => human(this.groups.sum(counter)[row], "count");
     byId("chart-status").textContent =
       row === undefined
-        ? `${human(this.rows.length, "count")} counted, each with a median of ${medians.join(" and ")}`
+        ? `${counted(this.rows.length, "compile")}, with a median of ${medians.join(" and ")}`
         : `${this.data.compiles.name[this.groups.ids[row]]}: ${FAMILIES.map((family) => `${count(family)} ${family} (${count(`${family}_failed`)} failed)`).join(", ")}`;
   }
 
@@ -100,7 +103,7 @@ export class Chart {
     const size = step > 3 ? step - 1 : Math.ceil(step);
     for (const [counts, colour] of /** @type {const} */ ([
       [all, colours.recipe],
-      [failed, colours.chain],
+      [failed, colours.critical],
     ])) {
       // Compiles that share a pixel show as the highest of them.
       /** @type {Map<number, number>} */

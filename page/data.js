@@ -1,7 +1,7 @@
 // Unpacks the data, adds up processes, and works out their metrics.
 
 /** @param {string} base64 */
-function inflate(base64) {
+export function inflate(base64) {
   const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);
   for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
@@ -27,7 +27,9 @@ function restore(group) {
  * @type {(text: string) => Promise<Data>}
  */
 export async function unpack(text) {
-  const [json, commands] = await Promise.all(text.split(" ").map(inflate));
+  if (!text.endsWith(" .")) throw new Error("its file is cut short; copy it again");
+  const packs = text.split(" ");
+  const [json, commands] = await Promise.all(packs.slice(0, 2).map(inflate));
   const lines = json.split("\n").map((line) => JSON.parse(line));
   const data = lines.pop();
   for (const group of data.groups) {
@@ -39,19 +41,32 @@ export async function unpack(text) {
     const columns = Object.entries(pieces).map(([key, [first, ...rest]]) => [key, first.concat(...rest)]);
     data[group] = restore(Object.fromEntries(columns));
   }
-  return { ...data, commands: commands.split("\n") };
+  return { ...data, commands: commands.split("\0"), explanations: packs[2] };
 }
 
 /** @type {(data: Data, level: Level | "span" | "process") => (process: number) => number} */
 export function ownerAt({ processes, spans, recipes }, level) {
   if (level === "process") return (process) => process;
-  if (level === "recipe") return (process) => spans.recipe[processes.span[process]];
+  if (level === "recipe" || level === "trigger") return (process) => spans[level][processes.span[process]];
   if (level === "package") return (process) => recipes.package[spans.recipe[processes.span[process]]];
   return (process) => processes[level][process];
 }
 
-/** @type {Level[]} */
-export const LEVELS = ["package", "recipe", "compile", "tool"];
+/**
+ * Whether an `ending` says that it failed.
+ * @param {string} ending
+ */
+export const isFailure = (ending) =>
+  ending.startsWith("died") || (ending.startsWith("exited") && ending !== "exited 0");
+
+/**
+ * The cells of one column of a stored table. Empty if the page has no such column.
+ * @type {(data: Data, view: string, key: string) => Value[]}
+ */
+export function storedCells({ tables }, view, key) {
+  return tables.columns[tables.view.indexOf(view)]?.find((column) => column.key === key)?.cells ?? [];
+}
+
 export const CAUSES = /** @type {const} */ (["lookup", "io", "memory", "fault", "spawn", "exit", "other"]);
 
 /** @type {(values: Float64Array, factor: number) => Float64Array} */
@@ -93,10 +108,10 @@ function grandTotal({ processes, inputs }, input) {
 export class Groups {
   /**
    * @param {Data} data
-   * @param {Level | "span" | "process"} level
-   * @param {Partial<Scope>} scope
+   * @param {(process: number) => number} owner Gives -1 for a process that is in no row.
+   * @param {Limit[]} scope
    */
-  constructor(data, level, scope) {
+  constructor(data, owner, scope = []) {
     this.data = data;
     /** @type {number[]} The thing of each row. */
     this.ids = [];
@@ -107,14 +122,10 @@ export class Groups {
     const count = data.processes.start.length;
     this.rowOf = new Int32Array(count).fill(-1);
     const rows = new Int32Array(Math.max(count, data.spans.start.length)).fill(-1);
-    const owner = ownerAt(data, level);
-    const limits = LEVELS.filter((each) => (scope[each] ?? -1) >= 0).map((each) => ({
-      of: ownerAt(data, each),
-      id: scope[each],
-    }));
+    const limits = scope.map(({ level, chosen }) => ({ of: ownerAt(data, level), chosen }));
     for (let process = 0; process < count; process++) {
       const id = owner(process);
-      if (id < 0 || limits.some((limit) => limit.of(process) !== limit.id)) continue;
+      if (id < 0 || limits.some((limit) => !limit.chosen[limit.of(process)])) continue;
       if (rows[id] < 0) {
         rows[id] = this.ids.push(id) - 1;
         this.firsts.push(process);

@@ -21,3 +21,21 @@ export function byId(id) {
   if (found === null) throw new Error(`the page has no #${id}`);
   return found;
 }
+
+/** @param {string[]} texts */
+export const paragraphs = (texts) => texts.map((text) => element("p", {}, text));
+
+/**
+ * Gives a box that holds a command its button.
+ * @param {Element} box
+ */
+export function offerCopy(box) {
+  const command = box.textContent ?? "";
+  const button = element("button", { type: "button" }, "Copy");
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(command);
+    button.textContent = "Copied";
+  });
+  if (navigator.clipboard) box.append(button);
+  return box;
+}

@@ -25,9 +25,17 @@ export function human(value, unit) {
   if (typeof value === "string" || unit === "id") return String(value);
   if (unit === "seconds" || unit === "moment") return humanSeconds(value);
   if (unit === "number") return value.toFixed(2);
+  if (unit === "share") return `${(100 * value).toFixed(value < 0.0995 ? 1 : 0)}%`;
   if (unit === "count") return grouped.format(value);
-  return value < 999.5 * 2 ** 20 ? threeDigits(value / 2 ** 20, "MiB") : threeDigits(value / 2 ** 30, "GiB");
+  if (value < 0) return `-${human(-value, unit)}`;
+  const power = [1000, 999.5 * 2 ** 10, 999.5 * 2 ** 20, 999.5 * 2 ** 30].filter(
+    (least) => value >= least,
+  ).length;
+  return power === 0 ? `${Math.round(value)} B` : threeDigits(value / 1024 ** power, `${" KMGT"[power]}iB`);
 }
+
+/** @type {(count: number, one: string) => string} */
+export const counted = (count, one) => `${grouped.format(count)} ${one}${count === 1 ? "" : "s"}`;
 
 /**
  * Cuts the middle out, since names differ at their ends.

@@ -1,102 +1,108 @@
 // Joins the parts of the page.
 import { Chart } from "./chart.js";
-import { LEVELS, unpack } from "./data.js";
-import { byId, element } from "./dom.js";
-import { elide } from "./format.js";
-import { addressOf, currentPlace, EVERYTHING, recipeOpener } from "./place.js";
+import { CostMap } from "./cost_map.js";
+import { unpack } from "./data.js";
+import { byId, offerCopy } from "./dom.js";
+import { showFailures } from "./failures.js";
+import { RunHistory } from "./history.js";
+import { go, here, link, watchAddress } from "./place.js";
+import { showPlan } from "./plan.js";
+import { chosenRecipes, limitsOf, Places } from "./scope.js";
 import { TableView } from "./table.js";
+import { sheetAt, showTabs, viewAt } from "./tabs.js";
+import { offerThemes } from "./theme.js";
 import { Timeline } from "./timeline.js";
-import { sheetOf, TITLES, viewsOf } from "./views.js";
+import { WhyPanel } from "./why.js";
 
 const FIRST_ROWS = 20;
+const FIRST_PACKAGES = 10;
 
-/** @type {(data: Data, place: Place, openRecipe: (recipe: number) => Place) => void} */
-function showLinks(data, place, openRecipe) {
-  // Only sums of processes can be narrowed.
-  const within = (/** @type {string} */ view) => ({
-    ...(data.tables.view.includes(view) ? EVERYTHING : place),
-    view,
-  });
-  const tab = (/** @type {string} */ view) =>
-    element(
-      "a",
-      { href: addressOf(within(view)), "aria-current": view === place.view ? "page" : null },
-      TITLES[view],
-    );
-  byId("views").replaceChildren(...viewsOf(data).map(tab));
-  /** @type {Record<Level, () => Place>} */
-  const back = {
-    package: () => ({ ...EVERYTHING, view: "recipe", package: place.package }),
-    recipe: () => openRecipe(place.recipe),
-    compile: () => ({ ...place, view: "process", tool: -1 }),
-    tool: () => ({ ...place, view: "process" }),
-  };
-  const crumb = (/** @type {Level} */ level) =>
-    element(
-      "a",
-      { href: addressOf(back[level]()) },
-      `${level} ${elide(data[`${level}s`].name[place[level]], 60)}`,
-    );
-  const top = { ...EVERYTHING, view: data.packages.name.length > 1 ? "package" : "recipe" };
-  byId("trail").replaceChildren(
-    element("a", { href: addressOf(top) }, "Everything"),
-    ...LEVELS.filter((level) => place[level] >= 0).map(crumb),
+const shownSections = () => [
+  .../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("main > section:not([hidden])")),
+];
+
+/**
+ * Scrolls to the section that the address names. After a link, no further than it must, so that the reader keeps
+ * their bearings; and the keyboard goes on from there if the link has gone.
+ * @type {(place: Place, byLink: boolean) => void}
+ */
+function reveal(place, byLink) {
+  const id = place.at ?? (Object.keys(place).length > 0 ? "tables" : "");
+  const section = shownSections().find((each) => each.id === id);
+  if (section === undefined) return;
+  const { top } = section.getBoundingClientRect();
+  const lowest = byLink ? Math.max(innerHeight - 520, 0) : 0;
+  if (top < 0 || top > lowest) scrollBy(0, top < 0 ? top : top - lowest);
+  if (!byLink || section.contains(document.activeElement)) return;
+  section.tabIndex = -1;
+  /** @type {HTMLElement} */ (section.querySelector("#trail:empty ~ #views [aria-current]") ?? section).focus(
+    { preventScroll: true },
   );
 }
 
-/** @param {() => void} redraw */
-function offerThemes(redraw) {
-  const dark = matchMedia("(prefers-color-scheme: dark)");
-  const settings = document.documentElement.dataset;
-  dark.addEventListener("change", redraw);
-  byId("theme").addEventListener("click", () => {
-    settings.theme = (settings.theme ?? (dark.matches ? "dark" : "light")) === "dark" ? "light" : "dark";
-    redraw();
-  });
-}
-
 /** @param {Data} data */
-function start(data) {
-  const openRecipe = recipeOpener(data);
-  const go = (/** @type {Place} */ place) => location.assign(addressOf(place));
-  const table = new TableView(data.top ?? FIRST_ROWS);
-  const timeline = new Timeline(data, (recipe) => go(openRecipe(recipe)));
-  const chart = new Chart(data, (recipe, compile) => go({ ...openRecipe(recipe), view: "process", compile }));
-  const show = () => {
-    const place = currentPlace(data, viewsOf(data));
-    showLinks(data, place, openRecipe);
-    table.show(sheetOf(data, place, openRecipe), place.view === data.view ? data.sort : "");
-    timeline.place = place;
-    timeline.draw();
-    chart.show(place);
+async function start(data) {
+  const places = new Places(data);
+  const table = new TableView(data, "", data.top ?? FIRST_ROWS);
+  const timeline = new Timeline(data, (recipe) => go(places.recipe(recipe)));
+  const chart = new Chart(data, (recipe, compile) => go(places.compile(recipe, compile)));
+  const why = new WhyPanel(data, places);
+  const costMap = new CostMap(data, places);
+  const runs = new RunHistory(data);
+  const packageTable = new TableView(data, "history-", FIRST_PACKAGES);
+  const packageSheet = runs.sheet();
+  const show = async () => {
+    const place = here();
+    const limits = limitsOf(data, place);
+    const sheet = sheetAt(data, place, limits, places);
+    const byEnding =
+      /^(exit_code|signal)$/.test(data.sort) && sheet.columns.some(({ key }) => key === "ending");
+    showTabs(data, place, limits);
+    table.show(sheet, viewAt(data, place) !== data.view ? "" : byEnding ? "ending" : data.sort);
+    packageTable.show(packageSheet);
+    runs.show(place);
+    timeline.show(place, limits);
+    chart.show(limits);
+    costMap.show(place);
+    await why.show(chosenRecipes(limits));
   };
   const redraw = () => {
     timeline.draw();
     chart.draw();
   };
-  addEventListener("hashchange", () => {
-    show();
-    byId("table").focus({ preventScroll: true });
-    byId("trail").scrollIntoView({ block: "nearest" });
-    byId("table").querySelector("tbody tr")?.scrollIntoView({ block: "nearest" });
+  watchAddress(async (byLink) => {
+    await show();
+    if (byLink) reveal(here(), true);
+    document.body.dataset.shown = String(Number(document.body.dataset.shown ?? 0) + 1);
   });
   addEventListener("resize", redraw);
   addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target === table.search) return;
+    if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
     event.preventDefault();
     table.search.focus();
   });
   offerThemes(redraw);
+  for (const box of document.querySelectorAll(".command")) offerCopy(box);
+  showFailures(data, places);
+  showPlan(data);
+  byId("history").hidden = packageSheet.rows.length === 0;
+  byId("when").hidden = data.spans.start.length === 0;
+  byId("trouble").hidden = true;
   document.body.dataset.ready = "";
-  show();
+  await show();
+  const sections = shownSections();
+  if (sections.length > 1)
+    byId("sections").append(...sections.map(({ id, dataset }) => link({ at: id }, dataset.title ?? id)));
+  reveal(here(), false);
   document.body.dataset.ready = String(Math.round(performance.now()));
 }
 
-unpack(byId("data").textContent ?? "")
+unpack(document.getElementById("data")?.textContent ?? "")
   .then(start)
   .catch((error) => {
-    byId("trouble").textContent =
-      `The rest of this page needs a browser of 2024 or later, and the whole file: ${error}`;
+    const cause = error instanceof ReferenceError ? "it needs a browser of 2024 or later" : error.message;
+    byId("trouble").textContent = `The rest of this page cannot be shown: ${cause}.`;
     byId("trouble").hidden = false;
+    byId("trouble").classList.add("certain");
     throw error;
   });

@@ -1,14 +1,15 @@
-// Draws the timeline: the axis, the critical path, the builders' lanes, the recipes' lanes, and the load.
-import { dashedLine, surfaceOf } from "./canvas.js";
-import { Groups } from "./data.js";
+// Draws the timeline: the axis, the critical path, what the build waited for, the builders' lanes, the recipes'
+// lanes, and the strips.
+import { GUTTER, surfaceOf } from "./canvas.js";
+import { Groups, ownerAt } from "./data.js";
+import { failedSpans } from "./failures.js";
 import { elide, humanSeconds } from "./format.js";
+import { Strips } from "./strips.js";
 
 const AXIS = 20;
 const LANE = 20;
-const LOAD = 84;
 const GAP = 6;
 const LETTER = 6.6;
-export const GUTTER = 62;
 
 /** @typedef {import("./canvas.js").Surface} Surface */
 /** @typedef {{ from: number, to: number }} Period */
@@ -22,8 +23,8 @@ export class Painter {
   constructor(data, canvas) {
     this.data = data;
     this.canvas = canvas;
-    const { spans, critical_path: path } = data;
-    const groups = new Groups(data, "span", {});
+    const { spans } = data;
+    const groups = new Groups(data, ownerAt(data, "span"));
     this.kernel = new Float64Array(spans.start.length);
     this.cpu = new Float64Array(spans.start.length);
     const [kernel, cpu] = [groups.metric("kernel_s"), groups.metric("cpu_s")];
@@ -31,16 +32,60 @@ export class Painter {
       this.kernel[span] = kernel[row];
       this.cpu[span] = cpu[row];
     }
-    this.pathIntervalOf = new Int32Array(spans.start.length).fill(-1);
-    for (const [interval, span] of path.span.entries()) this.pathIntervalOf[span] = interval;
+    this.failed = failedSpans(data);
+    this.strips = new Strips(data.loads);
+    /** @param {(span: number) => unknown} wanted */
+    const lane = (wanted) => {
+      const span = [...spans.start.keys()].filter(wanted);
+      return {
+        span,
+        start: span.map((each) => spans.start[each]),
+        length: span.map((each) => spans.length[each]),
+      };
+    };
+    this.failures = lane((span) => this.failed[span]);
+    this.critical = lane((span) => spans.critical[span] && !spans.holds[span]);
+    // The lanes at the top, in which the recipes below are drawn again.
+    this.paths = [
+      { name: "critical", ...this.critical, inferred: /** @type {boolean[]} */ ([]) },
+      {
+        name: "waited for",
+        start: data.waits.start,
+        length: data.waits.length,
+        span: data.waits.span,
+        inferred: data.waits.inferred,
+      },
+    ].filter((path) => path.span.length > 0);
     const lanes = [1, 0];
     for (const [span, holds] of spans.holds.entries())
       lanes[holds] = Math.max(lanes[holds], spans.lane[span] + 1);
     // Many lanes get thin, so that all of them stay in sight.
     this.laneHeight = [Math.min(LANE + 4, 400 / lanes[0]), Math.min(LANE - 4, 96 / lanes[1])];
-    const builders = AXIS + LANE + GAP;
+    const builders = AXIS + this.paths.length * (LANE + GAP);
     this.laneTop = [builders + lanes[1] * this.laneHeight[1] + GAP, builders];
     this.loadTop = this.laneTop[0] + lanes[0] * this.laneHeight[0] + GAP;
+  }
+
+  /** The colours that this timeline has, each as a class of page.css and its meaning. */
+  key() {
+    const { waits, idle } = this.data;
+    return [
+      ["recipe", "recipe", true],
+      ["failed", "failed", this.failures.span.length > 0],
+      ["critical", "on the critical path", this.critical.span.length > 0],
+      ["inferred", "wait inferred from timing", waits.inferred.includes(true)],
+      ["kernel", "time in the kernel", this.strips.has("kernel")],
+      ["idle", "cores left idle", idle.start.length > 0],
+      ["queued", "threads queueing for a CPU", this.strips.has("queued")],
+      ["memory", "memory", this.strips.has("memory")],
+    ].flatMap(([kind, meaning, drawn]) => (drawn ? [[String(kind), String(meaning)]] : []));
+  }
+
+  /** @type {(surface: Surface, span: number) => string} */
+  colourOf({ colours }, span) {
+    const { holds, critical } = this.data.spans;
+    if (holds[span]) return colours.builder;
+    return this.failed[span] ? colours.failed : critical[span] ? colours.critical : colours.recipe;
   }
 
   /** @param {number} span */
@@ -59,25 +104,25 @@ export class Painter {
    * @type {(period: Period, x: number, y: number) => number}
    */
   spanAt(period, x, y) {
-    const { spans, critical_path: path } = this.data;
+    const { spans } = this.data;
+    const path = this.paths[Math.floor((y - AXIS) / (LANE + GAP))];
     for (const slack of x < GUTTER ? [] : [0, 2]) {
       const [early, late] = [this.timeAt(period, x - slack), this.timeAt(period, x + slack)];
       /** @type {(of: Intervals, at: number) => boolean} */
       const hits = (of, at) => of.start[at] <= late && of.start[at] + of.length[at] >= early;
       const below = (/** @type {number} */ span) =>
         (y - this.topOf(span)) / this.laneHeight[spans.holds[span]];
-      const span =
-        y >= AXIS && y < AXIS + LANE
-          ? (path.span.find((_, interval) => hits(path, interval)) ?? -1)
-          : spans.start.findIndex((_, each) => hits(spans, each) && Math.floor(below(each)) === 0);
+      const span = path
+        ? (path.span.find((_, interval) => hits(path, interval)) ?? -1)
+        : spans.start.findIndex((_, each) => hits(spans, each) && Math.floor(below(each)) === 0);
       if (span >= 0) return span;
     }
     return -1;
   }
 
-  /** @type {(period: Period, place: Place, chosen: number) => void} */
-  paint(period, place, chosen) {
-    const height = this.loadTop + LOAD;
+  /** @type {(period: Period, limits: Limit[], chosen: number) => void} */
+  paint(period, limits, chosen) {
+    const height = this.loadTop + this.strips.height;
     const surface = surfaceOf(this.canvas, height);
     const { pen, width, colours } = surface;
     const x = (/** @type {number} */ time) =>
@@ -94,22 +139,20 @@ export class Painter {
       );
     }
     this.paintAxis(scaled, period, height);
-    this.paintChain(scaled);
-    this.paintSpans(scaled, place, chosen);
-    const top = this.paintLoad(scaled, period);
+    this.paintPaths(scaled);
+    this.paintSpans(scaled, limits, chosen);
     pen.clearRect(0, 0, GUTTER, height);
-    pen.fillStyle = colours.faint;
-    pen.fillText("chain", 6, AXIS + LANE / 2);
+    this.strips.paint(surface, this.loadTop, (across) => this.timeAt(period, across));
+    pen.fillStyle = colours.ink;
+    for (const [at, { name }] of this.paths.entries())
+      pen.fillText(name, 6, AXIS + at * (LANE + GAP) + LANE / 2);
     if (this.laneTop[0] > this.laneTop[1] + GAP) pen.fillText("builders", 6, this.laneTop[1] + 8);
     pen.fillText("recipes", 6, this.laneTop[0] + 10);
-    pen.fillText(top, 6, this.loadTop + 8);
-    pen.fillText("busy", 6, this.loadTop + LOAD / 2);
-    pen.fillText("0", 6, this.loadTop + LOAD - 7);
   }
 
   /** @type {(scaled: Scaled, period: Period, height: number) => void} */
   paintAxis({ pen, width, colours, x }, { from, to }, height) {
-    const least = ((to - from) * 110) / Math.max(width, 110);
+    const least = ((to - from) * 70) / Math.max(width - GUTTER, 70);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
     const digits = Math.max(6 - Math.floor(Math.log10(step)), 0);
@@ -154,42 +197,45 @@ export class Painter {
   }
 
   /** @param {Scaled} scaled */
-  paintChain(scaled) {
+  paintPaths(scaled) {
     const { pen, colours } = scaled;
-    const { critical_path: path, spans } = this.data;
-    this.eachVisible(
-      scaled,
-      path,
-      () => 0,
-      (interval, left, size) => {
-        pen.fillStyle = spans.holds[path.span[interval]] ? colours.builder : colours.chain;
-        pen.fillRect(left, AXIS, size, LANE);
-        this.label(scaled, path.span[interval], left, size, AXIS + 8);
-        pen.fillStyle = colours.paper;
-        for (let x = left + 3; path.inferred[interval] && x < left + size; x += 6)
-          pen.fillRect(x, AXIS + LANE - 5, 3, 5);
-      },
-    );
+    for (const [at, path] of this.paths.entries()) {
+      const top = AXIS + at * (LANE + GAP);
+      this.eachVisible(
+        scaled,
+        path,
+        () => 0,
+        (interval, left, size) => {
+          pen.fillStyle = this.colourOf(scaled, path.span[interval]);
+          pen.fillRect(left, top, size, LANE);
+          this.label(scaled, path.span[interval], left, size, top + 8);
+          pen.fillStyle = colours.paper;
+          for (let x = left + 3; path.inferred[interval] && x < left + size; x += 6)
+            pen.fillRect(x, top + LANE - 5, 3, 5);
+        },
+      );
+    }
   }
 
-  /** @type {(scaled: Scaled, place: Place, chosen: number) => void} */
-  paintSpans(scaled, place, chosen) {
+  /** @type {(scaled: Scaled, limits: Limit[], chosen: number) => void} */
+  paintSpans(scaled, limits, chosen) {
     const { pen, colours, x } = scaled;
     const { spans, recipes } = this.data;
+    /** @type {Partial<Record<Level, (span: number) => number>>} */
+    const owners = {
+      package: (span) => recipes.package[spans.recipe[span]],
+      trigger: (span) => spans.trigger[span],
+      recipe: (span) => spans.recipe[span],
+    };
     const laneOf = (/** @type {number} */ span) => 2 * spans.lane[span] + spans.holds[span];
     this.eachVisible(scaled, spans, laneOf, (span, left, size) => {
-      const recipe = spans.recipe[span];
-      const outside =
-        (place.recipe >= 0 && recipe !== place.recipe) ||
-        (place.package >= 0 && recipes.package[recipe] !== place.package);
+      const outside = limits.some(
+        ({ level, chosen }) => level in owners && !chosen[owners[level]?.(span) ?? -1],
+      );
       const lane = this.laneHeight[spans.holds[span]];
       const [top, height] = [this.topOf(span), lane > 4 ? lane - 1 : lane];
-      pen.globalAlpha = outside ? 0.35 : 1;
-      pen.fillStyle = spans.holds[span]
-        ? colours.builder
-        : this.pathIntervalOf[span] >= 0
-          ? colours.chain
-          : colours.recipe;
+      pen.globalAlpha = outside ? 0.5 : 1;
+      pen.fillStyle = this.colourOf(scaled, span);
       pen.fillRect(left, top, size, height);
       if (height >= 12) this.label(scaled, span, left, size, top + height / 2);
       const kernel = Math.min(x(spans.start[span] + (this.kernel[span] || 0)) - left, size);
@@ -197,63 +243,27 @@ export class Painter {
       if (kernel > 0) pen.fillRect(left, top + height * 0.85, kernel, height * 0.15);
     });
     pen.globalAlpha = 1;
+    // A failure is often brief, so it also gets a cross that no zoom can hide.
+    this.eachVisible(
+      scaled,
+      this.failures,
+      (at) => spans.lane[this.failures.span[at]],
+      (at, left, size) => {
+        const [right, middle] = [
+          Math.min(left + size, scaled.width - 6),
+          this.topOf(this.failures.span[at]) + this.laneHeight[0] / 2,
+        ];
+        pen.fillStyle = colours.failed;
+        pen.fillRect(right - 6, middle - 7, 12, 14);
+        pen.fillStyle = colours.ink;
+        pen.fillText("\u2715", right - 4.5, middle + 1, 9);
+      },
+    );
     if (chosen < 0) return;
     const left = Math.max(x(spans.start[chosen]), 0);
     const size = Math.min(x(spans.start[chosen] + spans.length[chosen]), scaled.width + 9) - left;
     pen.strokeStyle = colours.ink;
     pen.lineWidth = 2;
     if (size >= 0) pen.strokeRect(left, this.topOf(chosen), size, this.laneHeight[spans.holds[chosen]] - 1);
-  }
-
-  /**
-   * The mean of each series from one time to another, in the recording that the first lies in. Of memory it
-   * is the most, in bytes, or below 0 if that was not measured.
-   * @type {(from: number, to: number) => { busy: number, kernel: number, recipes: number, cores: number, memory: number }}
-   */
-  loadIn(from, to) {
-    const { loads } = this.data;
-    const at = loads.start.findIndex((start, each) => from < start + loads.length[each]);
-    const first = Math.max(Math.floor((from - loads.start[at]) / loads.step[at]), 0);
-    const last = Math.max(Math.round((to - loads.start[at]) / loads.step[at]), first + 1);
-    /** @param {number[] | null} series */
-    const mean = (series) => {
-      const part = series?.slice(first, last) ?? [];
-      return part.reduce((sum, value) => sum + value, 0) / part.length / 100;
-    };
-    return {
-      busy: mean(loads.busy[at]),
-      kernel: mean(loads.kernel[at]),
-      recipes: mean(loads.recipes[at]),
-      cores: loads.cores[at],
-      memory: (Math.max(-1, ...(loads.memory[at]?.slice(first, last) ?? [])) / 100) * 2 ** 20,
-    };
-  }
-
-  /**
-   * Gives the label of its top. An estimate above the number of cores is drawn at that number.
-   * @type {(scaled: Scaled, period: Period) => string}
-   */
-  paintLoad({ pen, width, colours }, period) {
-    const most = this.data.loads.cores.reduce((a, b) => Math.max(a, b), 1);
-    const bottom = this.loadTop + LOAD;
-    const scale = (LOAD - 8) / most;
-    const peak = this.data.loads.memory.reduce((most, each) => Math.max(most, ...(each ?? [])), 1);
-    const curve = new Path2D();
-    for (let x = GUTTER; x < width; x++) {
-      const load = this.loadIn(this.timeAt(period, x), this.timeAt(period, x + 1));
-      for (const [cores, colour] of /** @type {const} */ ([
-        [load.busy, colours.recipe],
-        [load.kernel, colours.kernel],
-      ])) {
-        pen.fillStyle = colour;
-        pen.fillRect(x, bottom, 1, -Math.min(cores, load.cores) * scale);
-      }
-      if (load.memory >= 0) curve.lineTo(x, bottom - ((100 * load.memory) / 2 ** 20 / peak) * (LOAD - 12));
-    }
-    pen.strokeStyle = colours.ink;
-    pen.lineWidth = 1.5;
-    pen.stroke(curve);
-    dashedLine(pen, bottom - most * scale, GUTTER, width, colours.faint);
-    return most === 1 ? "1 core" : `${most} cores`;
   }
 }

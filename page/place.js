@@ -1,40 +1,97 @@
-// Where the reader is: a table, and how far they have drilled down. The address holds it, so Back works.
-import { LEVELS } from "./data.js";
+// The address holds the whole view, by names, so that Back, a reload and a link from a colleague all restore it.
+//
+//   view                                   the table
+//   package, run, trigger, recipe, dir,    what is chosen; see scope.js
+//   compile, tool
+//   sort.VIEW, search.VIEW, rows.VIEW      the state of each table; a "-" before the key sorts falling
+//   from, to                               the timeline's zoom, in seconds
+//   map, size, within                      the picture of the cost
+//   at                                     the section to scroll to
+import { element } from "./dom.js";
 
-/** @type {Scope} */
-export const EVERYTHING = { package: -1, recipe: -1, compile: -1, tool: -1 };
+/** @type {Place} Changes that are not yet in the address, since browsers limit how often that may change. */
+let unsaved = {};
+let saving = 0;
+let followedLink = false;
 
-/** @param {Place} place */
-export function addressOf(place) {
-  const parts = LEVELS.filter((level) => place[level] >= 0).map((level) => `&${level}=${place[level]}`);
-  return `#view=${place.view}${parts.join("")}`;
+/** @type {WeakMap<Element, Place>} */
+const changesOfLink = new WeakMap();
+
+/** @returns {Place} */
+export const here = () => ({
+  ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))),
+  ...unsaved,
+});
+
+/** @param {Place} changes */
+function addressOf(changes) {
+  const words = new URLSearchParams();
+  for (const [key, value] of Object.entries({ ...here(), ...changes })) {
+    if (value !== undefined) words.set(key, value);
+  }
+  return `#${words}`;
 }
 
-/** @type {(data: Data, views: string[]) => Place} */
-export function currentPlace(data, views) {
-  const words = new URLSearchParams(location.hash.slice(1));
-  const view = [words.get("view") ?? "", data.view].find((name) => views.includes(name)) ?? "recipe";
-  const place = { ...EVERYTHING, view };
-  for (const level of LEVELS) {
-    const id = Number(words.get(level) ?? -1);
-    if (data[`${level}s`].name[id] !== undefined) place[level] = id;
-  }
-  return place;
+function save() {
+  clearTimeout(saving);
+  if (Object.keys(unsaved).length > 0) history.replaceState(null, "", addressOf({}));
+  unsaved = {};
 }
 
 /**
- * What opening a recipe shows: its compiles or, if it has none, its processes.
- * @type {(data: Data) => (recipe: number) => Place}
+ * For a change that its maker has already drawn, and that Back should not undo.
+ * @param {Place} changes
  */
-export function recipeOpener({ processes, spans, recipes, packages }) {
-  const compiling = new Uint8Array(recipes.name.length);
-  for (let process = 0; process < processes.span.length; process++) {
-    if (processes.compile[process] >= 0) compiling[spans.recipe[processes.span[process]]] = 1;
-  }
-  return (recipe) => ({
-    ...EVERYTHING,
-    view: compiling[recipe] ? "compile" : "process",
-    package: packages.name.length > 1 ? recipes.package[recipe] : -1,
-    recipe,
+export function remember(changes) {
+  Object.assign(unsaved, changes);
+  clearTimeout(saving);
+  saving = setTimeout(save, 60);
+}
+
+/** @param {Place} changes */
+export function go(changes) {
+  save();
+  followedLink = true;
+  if (addressOf(changes) === location.hash) dispatchEvent(new HashChangeEvent("hashchange"));
+  else location.hash = addressOf(changes);
+}
+
+/**
+ * @template {Element} Anchor
+ * @param {Anchor} anchor
+ * @param {Place} changes
+ */
+export function leadTo(anchor, changes) {
+  anchor.setAttribute("href", addressOf(changes));
+  changesOfLink.set(anchor, changes);
+  return anchor;
+}
+
+/** @type {(changes: Place, ...children: (Node | string)[]) => HTMLElement} */
+export const link = (changes, ...children) => leadTo(element("a", {}, ...children), changes);
+
+/**
+ * Calls `show` whenever the place changes. Its argument is false after Back or Forward.
+ * @param {(byLink: boolean) => void} show
+ */
+export function watchAddress(show) {
+  // The address may have changed since a link was drawn.
+  const refresh = (/** @type {Event} */ event) => {
+    const anchor = event.target instanceof Element ? event.target.closest("a") : null;
+    const changes = anchor && changesOfLink.get(anchor);
+    if (changes) leadTo(anchor, changes);
+    return changes;
+  };
+  addEventListener("pointerdown", refresh);
+  addEventListener("click", (event) => {
+    const changes = refresh(event);
+    if (!changes || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    go(changes);
+  });
+  addEventListener("hashchange", () => {
+    unsaved = {};
+    show(followedLink);
+    followedLink = false;
   });
 }

@@ -1,18 +1,12 @@
 // Zooms and pans the timeline, and chooses its recipes.
-import { byId } from "./dom.js";
-import { human, humanSeconds } from "./format.js";
-import { GUTTER, Painter } from "./paint.js";
-import { EVERYTHING } from "./place.js";
+import { GUTTER } from "./canvas.js";
+import { byId, element } from "./dom.js";
+import { humanSeconds } from "./format.js";
+import { Painter } from "./paint.js";
+import { remember } from "./place.js";
+import { chosenRecipes } from "./scope.js";
 
 const SHORTEST_PERIOD = 100;
-
-/** @type {Record<string, string>} */
-const AFTER = {
-  parent: "",
-  input: ", after a target that its command names",
-  slot: ", after a wait for a job slot (inferred from timing)",
-  timing: " (inferred from timing)",
-};
 
 export class Timeline {
   /**
@@ -26,8 +20,13 @@ export class Timeline {
     this.painter = new Painter(data, this.canvas);
     this.wall = Math.max(data.wall, SHORTEST_PERIOD);
     this.period = { from: 0, to: this.wall };
-    this.place = { ...EVERYTHING, view: "" };
-    this.chosen = -1;
+    /** @type {Limit[]} */
+    this.limits = [];
+    this.chosen = -1; // The span under the pointer, or that the keys have come to.
+    this.opened = -1; // A span of the recipe that the address names.
+    const entry = (/** @type {string[]} */ [kind, meaning]) =>
+      element("li", {}, element("span", { class: `swatch ${kind}` }), meaning);
+    byId("timeline-key").replaceChildren(...this.painter.key().map(entry));
     byId("zoom-in").addEventListener("click", () => this.zoom(0.5));
     byId("zoom-out").addEventListener("click", () => this.zoom(2));
     byId("zoom-all").addEventListener("click", () => this.move(0, this.wall));
@@ -35,49 +34,82 @@ export class Timeline {
     this.followPointer();
   }
 
+  /** @type {(place: Place, limits: Limit[]) => void} */
+  show(place, limits) {
+    const [from, to] = [Number(place.from) * 1e6, Number(place.to) * 1e6];
+    this.period = from < to ? this.fitted(from, to - from) : { from: 0, to: this.wall };
+    this.limits = limits;
+    const [recipe] = chosenRecipes(limits);
+    const { spans } = this.data;
+    this.opened =
+      recipe !== undefined && spans.recipe[this.chosen] === recipe
+        ? this.chosen
+        : spans.recipe.indexOf(recipe);
+    this.chosen = this.opened;
+    this.describe();
+    this.draw();
+  }
+
   draw() {
+    if (this.data.spans.start.length === 0) return;
     const { from, to } = this.period;
     byId("range").textContent = `${humanSeconds((to - from) / 1e6)} from ${humanSeconds(from / 1e6)}`;
-    this.painter.paint(this.period, this.place, this.chosen);
+    this.painter.paint(this.period, this.limits, this.chosen >= 0 ? this.chosen : this.opened);
+  }
+
+  /** @type {(from: number, length: number) => import("./paint.js").Period} */
+  fitted(from, length) {
+    const kept = Math.min(Math.max(length, SHORTEST_PERIOD), this.wall);
+    const start = Math.min(Math.max(from, 0), this.wall - kept);
+    return { from: start, to: start + kept };
   }
 
   /** @type {(from: number, length: number) => void} */
   move(from, length) {
-    const kept = Math.min(Math.max(length, SHORTEST_PERIOD), this.wall);
-    const start = Math.min(Math.max(from, 0), this.wall - kept);
-    this.period = { from: start, to: start + kept };
+    this.period = this.fitted(from, length);
+    /** @param {number} time */
+    const seconds = (time) => (length < this.wall ? String(Math.round(time) / 1e6) : undefined);
+    remember({ from: seconds(this.period.from), to: seconds(this.period.to), at: "when" });
     this.draw();
   }
 
   /**
+   * The time `around` stays where it is. Without one, zooming in goes to the chosen recipe.
    * @param {number} factor
    * @param {number} [around]
    */
   zoom(factor, around) {
     const { from, to } = this.period;
     const { start, length } = this.data.spans;
-    const middle = start[this.chosen] + length[this.chosen] / 2;
-    const still = around ?? (middle >= from && middle <= to ? middle : (from + to) / 2);
     const wanted = Math.max((to - from) * factor, SHORTEST_PERIOD);
+    const span = this.chosen >= 0 ? this.chosen : this.opened;
+    if (around === undefined && factor < 1 && span >= 0)
+      return this.move(start[span] + (length[span] - wanted) / 2, wanted);
+    const still = around ?? (from + to) / 2;
     this.move(still - ((still - from) * wanted) / (to - from), wanted);
+  }
+
+  describe() {
+    const { spans, recipes } = this.data;
+    const { cpu, kernel, failed } = this.painter;
+    const span = this.chosen;
+    const recipe = spans.recipe[span];
+    if (span < 0) return byId("timeline-status").replaceChildren();
+    const facts = Object.entries({ wall: spans.length[span], CPU: cpu[span], kernel: kernel[span] })
+      .filter(([, time]) => time > 0)
+      .map(([name, time]) => `${humanSeconds(time / 1e6)} ${name}`);
+    facts.unshift(`started at ${humanSeconds(spans.start[span] / 1e6)}`);
+    if (failed[span]) facts.unshift(recipes.ending[recipe]);
+    if (spans.critical[span]) facts.push("on the critical path");
+    const dir = recipes.dir[recipe] && recipes.dir[recipe] !== "." ? ` in ${recipes.dir[recipe]}` : "";
+    byId("timeline-status").textContent = `${recipes.name[recipe]}${dir}: ${facts.join(", ")}`;
   }
 
   /** @param {number} span */
   choose(span) {
-    const { spans, recipes, critical_path: path } = this.data;
-    const { cpu, kernel, pathIntervalOf } = this.painter;
-    if (span >= 0) {
-      const recipe = spans.recipe[span];
-      const times = Object.entries({ wall: spans.length[span], CPU: cpu[span], kernel: kernel[span] })
-        .filter(([, time]) => time >= 0)
-        .map(([name, time]) => `${humanSeconds(time / 1e6)} ${name}`);
-      const onPath =
-        pathIntervalOf[span] >= 0 ? `; on the chain${AFTER[path.after[pathIntervalOf[span]]]}` : "";
-      const dir = recipes.dir[recipe] ? `; in ${recipes.dir[recipe]}` : "";
-      byId("timeline-status").textContent = `${recipes.name[recipe]}: ${times.join(", ")}${onPath}${dir}`;
-    }
     if (span === this.chosen) return;
     this.chosen = span;
+    this.describe();
     this.draw();
   }
 
@@ -123,12 +155,9 @@ export class Timeline {
   pointAt({ offsetX, offsetY }) {
     this.choose(this.painter.spanAt(this.period, offsetX, offsetY));
     const time = this.painter.timeAt(this.period, offsetX);
-    const load = this.painter.loadIn(time, time);
-    if (this.chosen >= 0 || offsetX < GUTTER || Number.isNaN(load.recipes)) return;
-    const busy = load.busy >= 0 ? `, about ${human(load.busy, "number")} of ${load.cores} cores busy` : "";
-    const memory = load.memory >= 0 ? `, ${human(load.memory, "bytes")} held` : "";
+    if (this.chosen >= 0 || offsetX < GUTTER) return;
     byId("timeline-status").textContent =
-      `At ${humanSeconds(time / 1e6)}: ${human(load.recipes, "count")} recipes running${busy}${memory}`;
+      `At ${humanSeconds(time / 1e6)}: ${this.painter.strips.describe(time)}`;
   }
 
   followPointer() {
@@ -154,6 +183,7 @@ export class Timeline {
       this.pointAt(event);
       this.openChosen();
     });
+    this.canvas.addEventListener("pointerleave", () => this.choose(this.opened));
     this.canvas.addEventListener("lostpointercapture", () => {
       drag = null;
     });

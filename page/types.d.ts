@@ -2,7 +2,7 @@
 // Times are microseconds, and an index of -1 is "none".
 
 type Value = string | number | boolean | null;
-type Unit = "text" | "id" | "count" | "seconds" | "moment" | "bytes" | "number";
+type Unit = "text" | "id" | "count" | "seconds" | "moment" | "bytes" | "number" | "share";
 
 interface Intervals {
   start: number[];
@@ -30,9 +30,27 @@ type Processes = Intervals & {
   span: number[];
   compile: number[];
   tool: number[];
+  source: number[];
   pid: number[];
   ending: string[];
 } & Record<string, (number | null)[]>;
+
+interface StoredColumn {
+  key: string;
+  heading: string;
+  unit: Unit;
+  signed: boolean;
+  hidden: boolean; // Only the script uses it.
+  cells: Value[];
+}
+
+// What `ktrace why` says of a recipe's first few runs. `after` and `causes` are recipes.
+interface Explanation {
+  runs: { lines: [string, string][]; after: number; causes: number[] }[];
+  count: number;
+}
+
+type Series = "busy" | "kernel" | "recipes" | "queued" | "memory";
 
 interface Data {
   view: string;
@@ -41,50 +59,69 @@ interface Data {
   wall: number;
   command_width: number | null;
   commands: string[];
+  explanations: string; // Still packed.
+  meanings: Record<string, string>;
+  resolutions: Record<string, number>;
   metrics: Metric[]; // In the order of their columns.
   inputs: Record<string, { unit: number; peak: boolean }>; // A process's value is a number of such units.
-  packages: { name: string[]; host: string[]; began: string[]; ending: string[] };
-  recipes: { name: string[]; dir: string[]; package: number[] };
+  packages: { name: string[]; run: string[]; host: string[]; began: string[]; ending: string[] };
+  recipes: { name: string[]; dir: string[]; package: number[]; ending: string[] };
   compiles: { name: string[]; kind: string[]; compiler: string[] };
   tools: { name: string[] };
+  triggers: { name: string[] };
+  sources: { name: string[] }; // Source directories.
   processes: Processes;
-  spans: Intervals & { recipe: number[]; holds: number[]; guessed: number[]; lane: number[] };
-  critical_path: Intervals & { span: number[]; after: string[]; inferred: boolean[] };
+  spans: Intervals & Record<"recipe" | "trigger" | "critical" | "holds" | "guessed" | "lane", number[]>;
+  waits: Intervals & { span: number[]; inferred: boolean[] }; // What the build was waiting for.
   idle: Intervals;
-  // Each series is in hundredths, and memory in those of a MiB.
-  loads: Intervals & { step: number[]; cores: number[] } & Record<
-      "busy" | "kernel" | "recipes" | "memory",
+  // One for each recording. Each series is in hundredths, and memory in those of a MiB.
+  loads: Intervals & { step: number[]; cores: number[]; peak: (number | null)[] } & Record<
+      Series,
       (number[] | null)[]
     >;
   tables: {
     view: string[];
-    legend: string[];
-    size: number[];
-    columns: { key: string[]; heading: string[]; unit: Unit[] }[];
-    cells: Record<string, Value[]>[];
+    size: number[]; // It may hold fewer rows.
+    notes: string[][];
+    columns: StoredColumn[][];
+    total: (Record<string, Value> | null)[];
   };
 }
 
-type Level = "package" | "recipe" | "compile" | "tool";
-type Scope = Record<Level, number>;
+type Level = "package" | "trigger" | "recipe" | "compile" | "tool";
 
-interface Place extends Scope {
-  view: string;
+// The words of the address, or changes to them; place.js lists the keys.
+type Place = Record<string, string | undefined>;
+
+// Lets through the processes whose owner at some level is one of those chosen.
+interface Limit {
+  level: Level;
+  chosen: Uint8Array;
 }
 
 interface Column {
   key: string;
   heading: string;
   unit: Unit;
+  signed?: boolean;
   value(row: number): Value;
+  order?(row: number): Value; // What it is sorted by, if not its value.
+  link?(row: number): Place | undefined;
+  estimated?(row: number): boolean;
 }
 
+// What a table shows.
 interface Sheet {
-  size: number;
+  view: string;
+  rows: number[];
   columns: Column[];
   sort: string; // The key that it is first sorted by; empty to keep its order.
-  legend: string;
-  opens?(row: number): Place;
+  notes: string[];
+  // A sheet of one row, with the sums of those rows.
+  total?(rows: number[]): Column[] | undefined;
+  failed?(row: number): boolean;
+  // A small picture in each row, after the column of that key. `draw` first learns which rows are on show.
+  plot?: { after: string; heading: string; draw(rows: number[]): (row: number) => Element };
 }
 
 declare class DecompressionStream extends TransformStream<Uint8Array, Uint8Array> {

@@ -164,7 +164,7 @@ CLI::App* add_diff(CLI::App& app, DiffArguments& arguments) {
   diff.add_option("--fail-over", arguments.gates, "Exit 1 if the total of KEY rose by more; may be repeated")
       ->type_name("KEY=+N%")
       ->allow_extra_args(false);
-  add_table_options(diff, arguments.table);
+  add_table_options(diff, arguments.table, {"html"});
   return &diff;
 }
 

@@ -6,6 +6,7 @@
 #include "analyze/diff/gates.h"
 #include "analyze/views.h"
 #include "cli/commands.h"
+#include "cli/pages.h"
 #include "render/diff.h"
 #include "render/diff_words.h"
 #include "store/recording_file.h"
@@ -68,8 +69,10 @@ Diff find_diff(const DiffArguments& arguments, std::span<const Gate> gates) {
 int run_diff(const DiffArguments& arguments) {
   std::vector<Gate> gates;
   std::ranges::transform(arguments.gates, std::back_inserter(gates), analyze::parse_gate);
+  const bool as_page = arguments.table.format == "html";
+  if (as_page) check_page_output(arguments.table);
   const Diff result = find_diff(arguments, gates);
-  print_table(render::diff_table(result), arguments.table);
+  (as_page ? print_diff_page : print_table)(render::diff_table(result), arguments.table);
   int status = 0;
   for (const GateResult& gate : result.gates) {
     if (gate.verdict != Verdict::failed) continue;

@@ -8,7 +8,8 @@ int run_plan(const PlanArguments& arguments) {
   Input input;
   if (!arguments.file.empty()) input.files = {arguments.file};
   print_table(input.read([&](const store::Recordings& recordings) {
-    return analyze::plan(recordings, arguments.request);
+    analyze::GraphCache graphs;
+    return analyze::plan(recordings, arguments.request, graphs);
   }),
               arguments.table);
   return 0;

@@ -44,14 +44,17 @@ struct RecipeExplanation {
     std::string recipe;
     Reason reason = Reason::unknown;
     std::string file;  // For `changed`, and for `rebuilt` if it is known.
+    size_t node = 0;
   };
   struct Wait {
     std::string recipe;
     EdgeKind kind = EdgeKind::guessed;
     std::string file;  // For `observed`.
+    size_t node = 0;
   };
 
   std::string name, dir, package;
+  size_t node = 0;  // Its place in the graph, which tells it from others of its name.
   std::vector<Link> causes{};  // From this recipe back to the first. Empty if files were not recorded.
   std::string trigger{};       // The first cause, as `--by trigger` names it.
   bool guessed = false;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/metrics.h"
+#include "model/recipe_explanation.h"
 
 namespace ktrace::inline model {
 
@@ -18,6 +19,8 @@ struct Span {
   std::vector<Id> programs{};  // The programs that began the recipe's first lines.
   bool holds_others = false;   // The span mostly waits for others, and takes no job slot.
   bool wanted = true;          // The span passes the query's filter.
+  bool critical = false;       // It is on the longest path through the graph.
+  Id first_job = 0;            // As its first process numbers its job.
 };
 
 // Why a span of the critical path began when it did. The last two are known from timing alone.
@@ -39,6 +42,13 @@ struct PathInterval {
   size_t span = kNoSpan;
   Nanos start{}, end{};
   After after = After::parent;
+};
+
+// One span could not start before another had ended.
+struct SpanEdge {
+  size_t from = kNoSpan, to = kNoSpan;
+
+  auto operator<=>(const SpanEdge&) const = default;
 };
 
 // Averages over equal steps. A process's times are known only as sums, and are spread evenly over its life.
@@ -71,13 +81,18 @@ struct Timeline {
   Context context;
   std::optional<double> longest_path_s;  // Through the graph.
   std::vector<MemoryHolder> at_peak;     // The largest first.
+  std::vector<SpanEdge> edges;  // Those that were declared or seen, and none that is guessed.
+  std::vector<size_t> span_of_node;  // The first span of each node of the graph, if there is one.
 
   // These read the recording, and keep it open. The wanted images come in order of starting, and each has
   // its end only if that was seen.
   std::function<void(const std::function<void(const Image&, size_t span)>&)> for_each_image;
   std::function<std::vector<std::string>(Id program)> command;
   std::function<Compile(Id)> compile;
+  std::function<std::string(const Image&)> source_dir;  // See analyze/source_dirs.h.
   std::function<std::string(const Package&)> package_run;
+  // Empty unless analyze::add_explanations has set it.
+  std::function<RecipeExplanation(const Span&)> explain;
 
   [[nodiscard]] Nanos end_of(const Image& image) const {
     return std::max(std::min(image.end.value_or(run.wall), run.wall), image.start);

@@ -25,6 +25,16 @@ std::string from_to(const Figures& before, const Figures& after, Figure figure) 
                      signed_share(before[figure].value(), after[figure].value()));
 }
 
+// "failed open" for open_failed, "lookup time" for lookup_s.
+std::string figure_words(Figure figure) {
+  if (figure == Figure::cpu_s) return "CPU time";
+  if (figure == Figure::io_s) return "I/O time";
+  std::string key(key_of(figure));
+  std::ranges::replace(key, '_', ' ');
+  const std::string stem = key.substr(0, key.rfind(' '));
+  return key.ends_with(" s") ? stem + " time" : key.ends_with(" failed") ? "failed " + stem : key;
+}
+
 // "a, b, c and 4 more"
 std::string some_of(std::span<const std::string> names) {
   constexpr size_t kMostNames = 5;
@@ -111,7 +121,7 @@ std::string evidence_text(const Figures& before, const Figures& after, std::span
   std::vector<std::string> parts;
   parts.reserve(evidence.size());
   for (const Figure figure : evidence)
-    parts.push_back(fmt::format("{} {}", key_of(figure), from_to(before, after, figure)));
+    parts.push_back(fmt::format("{} {}", figure_words(figure), from_to(before, after, figure)));
   return join(parts, ", ");
 }
 

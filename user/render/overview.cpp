@@ -86,14 +86,14 @@ std::string compiles_line(const CompileSummary& summary) {
 }
 
 // Empty if it was not measured.
-std::string memory_line(const Overview& overview) {
-  constexpr size_t kMostHolders = 3, kNameWidth = 24;
+std::string memory_line(const Overview& overview, size_t name_width) {
+  constexpr size_t kMostHolders = 3;
   const auto peak = overview.meta().peak_memory_bytes;
   if (!peak) return "";
   std::vector<std::string> holders;
   for (const auto& [recipe, bytes] : overview.at_peak) {
     if (!recipe.empty() && holders.size() < kMostHolders && bytes > *peak / 20)
-      holders.push_back(human_bytes(bytes) + " " + elide(printable(recipe), kNameWidth));
+      holders.push_back(human_bytes(bytes) + " " + elide(printable(recipe), name_width));
   }
   return human_bytes(*peak) + " at most" + (holders.empty() ? "" : ": " + join(holders, ", "));
 }
@@ -122,7 +122,7 @@ std::optional<FailureText> failure_text(const Meta& meta) {
   const std::string move = failure.cwd == failure.dir ? "" : "cd " + shell_word(failure.cwd) + " && ";
   return FailureText{printable(recipe + program + " " + how_it_ended(failure.wait_status) + dir +
                                (failure.oom == true ? ": out of memory" : "")),
-                     printable(move + shell_line(failure.argv))};
+                     move + shell_line(failure.argv)};
 }
 
 std::string total_text(const Overview& overview, MetricId metric) {
@@ -133,11 +133,11 @@ std::string total_text(const Overview& overview, MetricId metric) {
   return human_value(overview.total(metric), metric_of(metric).column.unit);
 }
 
-std::vector<OverviewLine> lines_of(const Overview& overview, bool with_causes) {
+std::vector<OverviewLine> lines_of(const Overview& overview, size_t name_width) {
   std::vector<OverviewLine> lines = {{"CPU", cpu_line(overview)},
-                                     {"Kernel", with_causes ? kernel_line(overview) : ""},
-                                     {"Wall", wall_time_line(overview.core_use, overview.critical_path)},
-                                     {"Memory", memory_line(overview)},
+                                     {"Kernel", kernel_line(overview)},
+                                     {"Wall", wall_time_line(overview.core_use, overview.critical_path, name_width)},
+                                     {"Memory", memory_line(overview, name_width)},
                                      {"Work", work_line(overview)},
                                      {"Lookups", lookups_line(overview)},
                                      {"Compiles", compiles_line(overview.compiles)}};

@@ -1,4 +1,4 @@
-// The few lines on a whole build with which both the summary and the page begin. All of them are printable.
+// The few lines on a whole build with which both the summary and the page begin. They are printable.
 #pragma once
 
 #include "model/overview.h"
@@ -10,7 +10,7 @@ namespace ktrace::render {
 std::string how_it_ended(std::optional<int> wait_status);
 std::string headline(const Run& run);
 
-// What failed, how and where; and its command. Nothing if the build did not fail.
+// What failed, how and where; and its command, which alone is not yet printable. Nothing if the build did not fail.
 struct FailureText {
   std::string what, command;
 };
@@ -23,8 +23,8 @@ struct OverviewLine {
   std::string_view label;
   std::string text;
 };
-// The page draws the causes of kernel time as a bar, and then has no line for them.
-std::vector<OverviewLine> lines_of(const Overview& overview, bool with_causes);
+// The names of recipes are cut to `name_width`.
+std::vector<OverviewLine> lines_of(const Overview& overview, size_t name_width);
 
 // Whether anything was lost, and what the probes cost.
 std::string state_of(const Meta& meta);

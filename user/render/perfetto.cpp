@@ -17,7 +17,7 @@ using Tag = protozero::pbf_tag_type;
 enum class Trace : Tag { packet = 1 };
 enum class Packet : Tag { timestamp = 8, sequence_id = 10, track_event = 11, track_descriptor = 60 };
 enum class Track : Tag { uuid = 1, name = 2, parent_uuid = 5, counter = 8, child_ordering = 11, rank = 12 };
-enum class Event : Tag { annotation = 4, type = 9, track_uuid = 11, category = 22, name = 23, value = 44 };
+enum class Event : Tag { annotation = 4, type = 9, track_uuid = 11, category = 22, name = 23, value = 44, flow = 47, ending_flow = 48 };
 enum class Annotation : Tag { flag = 2, whole = 4, real = 5, text = 6, name = 10 };
 enum class Type : int32_t { begin = 1, end = 2, instant = 3, counter = 4 };
 constexpr int32_t kExplicitOrder = 3;
@@ -25,6 +25,11 @@ constexpr int32_t kExplicitOrder = 3;
 constexpr size_t kCommandBytesPerSlice = 4096;
 
 using Details = std::vector<std::pair<std::string_view, Value>>;
+
+// The numbers of the arrows that leave a slice, and of those that end at it.
+struct Flows {
+  std::vector<uint64_t> leaving, ending;
+};
 
 void annotate(protozero::pbf_builder<Event>& event, std::string_view key, const Value& value) {
   if (value == Value()) return;
@@ -43,6 +48,8 @@ class Writer {
 
   void set_origin(Nanos origin) { origin_ = origin; }
 
+  uint64_t new_flow() { return ++last_flow_; }
+
   // Tracks are shown in the order in which they are made.
   uint64_t track(uint64_t parent, const std::string& name, bool counter = false) {
     const uint64_t uuid = ++last_track_;
@@ -59,17 +66,19 @@ class Writer {
   }
 
   void begin(uint64_t track, Nanos time, Type type, const char* category, const std::string& name,
-             const Details& details) {
+             const Details& details, const Flows& flows = {}) {
     event(track, time, type, [&](auto& event) {
       event.add_string(Event::category, category);
       event.add_string(Event::name, printable(name));
       for (const auto& [key, value] : details) annotate(event, key, value);
+      for (const uint64_t flow : flows.leaving) event.add_fixed64(Event::flow, flow);
+      for (const uint64_t flow : flows.ending) event.add_fixed64(Event::ending_flow, flow);
     });
   }
 
   void slice(uint64_t track, Nanos start, Nanos end, const char* category, const std::string& name,
-             const Details& details) {
-    begin(track, start, Type::begin, category, name, details);
+             const Details& details, const Flows& flows) {
+    begin(track, start, Type::begin, category, name, details, flows);
     event(track, end, Type::end, [](auto& /*event*/) {});
   }
 
@@ -106,7 +115,7 @@ class Writer {
   std::ostream& out_;
   std::string bytes_;
   Nanos origin_{};
-  uint64_t last_track_ = 0;
+  uint64_t last_track_ = 0, last_flow_ = 0;
 };
 
 // Slices on one track may not overlap, so each lane is a track. Perfetto shows those of one name as one.
@@ -115,10 +124,10 @@ class TrackGroup {
   TrackGroup(Writer& writer, uint64_t parent, std::string name, const char* category)
       : writer_(writer), parent_(parent), name_(std::move(name)), category_(category) {}
 
-  void add(Nanos start, Nanos end, const std::string& name, const Details& details) {
+  void add(Nanos start, Nanos end, const std::string& name, const Details& details, const Flows& flows = {}) {
     const size_t lane = lanes_.take(start, end);
     if (lane == tracks_.size()) tracks_.push_back(writer_.track(parent_, name_));
-    writer_.slice(tracks_[lane], start, end, category_, name, details);
+    writer_.slice(tracks_[lane], start, end, category_, name, details, flows);
   }
 
  private:
@@ -152,6 +161,16 @@ Details with_metrics(Details details, const Totals& totals, const Context& conte
   return details;
 }
 
+// For each span.
+std::vector<Flows> flows_of(Writer& writer, const Timeline& timeline) {
+  std::vector<Flows> flows(timeline.spans.size());
+  for (const auto& [from, to] : timeline.edges) {
+    if (timeline.spans[from].wanted && timeline.spans[to].wanted)
+      flows[to].ending.push_back(flows[from].leaving.emplace_back(writer.new_flow()));
+  }
+  return flows;
+}
+
 void write_spans(Writer& writer, uint64_t top, const Timeline& timeline) {
   TrackGroup critical_path(writer, top, "Chain", "chain"), idle(writer, top, "Idle cores", "idle"),
       builders(writer, top, "Builders", "recipe"), recipes(writer, top, "Recipes", "recipe");
@@ -166,13 +185,16 @@ void write_spans(Writer& writer, uint64_t top, const Timeline& timeline) {
     idle.add(stretch.start, stretch.end, "idle",
              {{"busy_cores", stretch.busy_cores}, {"cores", int64_t{timeline.run.cores}}});
   }
-  for (const Span& span : timeline.spans) {
+  const std::vector<Flows> flows = flows_of(writer, timeline);
+  for (size_t at = 0; at < flows.size(); ++at) {
+    const Span& span = timeline.spans[at];
     if (!span.wanted) continue;
     const Details labels = {{"dir", text_or_null(span.job->dir)},
                             {"named_by", text_or_null(span.job->named_by_key())},
-                            {"package", span.package->name}};
+                            {"package", span.package->name},
+ {"critical", timeline.longest_path_s ? Value(span.critical) : Value()}};
     (span.holds_others ? builders : recipes)
-        .add(span.start, span.end, span.job->name, with_metrics(labels, span.totals, timeline.context));
+        .add(span.start, span.end, span.job->name, with_metrics(labels, span.totals, timeline.context), flows[at]);
   }
 }
 
@@ -214,6 +236,8 @@ void write_perfetto(std::ostream& out, const std::vector<Timeline>& timelines, c
     if (load.cpu_known) writer.series(top, "Busy cores (estimated)", load.busy_cores, load.step);
     if (load.kernel_known)
       writer.series(top, "Cores in the kernel (estimated)", load.kernel_cores, load.step);
+    if (!load.queued_threads.empty())
+      writer.series(top, "Threads queueing for a CPU (estimated)", load.queued_threads, load.step);
     if (!load.memory_bytes.empty()) writer.series(top, "Memory (bytes)", load.memory_bytes, load.step);
     write_spans(writer, top, timeline);
     write_processes(writer, top, timeline);

@@ -17,7 +17,7 @@ constexpr size_t kMaxRows = 6, kMinRows = 2;
 constexpr size_t kScreenLines = 23;  // Of 24, so that the prompt fits too.
 constexpr size_t kFindings = 3;
 constexpr size_t kFailedCommandLines = 3;
-constexpr size_t kLabelWidth = 12;
+constexpr size_t kLabelWidth = 12, kNameWidth = 24;
 constexpr size_t kUsualWidth = 100;
 
 // The lines of the first few findings that are worth fixing.
@@ -54,9 +54,9 @@ void write_summary(std::ostream& out, const Summary& summary, const Style& style
   if (const auto failure = failure_text(meta)) {
     add(above, "Failed", wrapped(failure->what, room), true);
     // Not wrapped, so that it can be pasted.
-    if (!failure->command.empty()) add(above, "", {elide(failure->command, kFailedCommandLines * room)});
+    if (!failure->command.empty()) add(above, "", {elide(printable(failure->command), kFailedCommandLines * room)});
   }
-  for (const auto& [label, text] : lines_of(summary.overview, true)) add(above, label, wrapped(text, room));
+  for (const auto& [label, text] : lines_of(summary.overview, kNameWidth)) add(above, label, wrapped(text, room));
   above.emplace_back();
 
   std::vector<std::string> found = finding_lines(summary.overview.findings, room);

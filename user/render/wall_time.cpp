@@ -11,12 +11,11 @@
 namespace ktrace::render {
 namespace {
 
-std::string waits_text(const CriticalPathSummary& path, size_t most) {
-  constexpr size_t kNameWidth = 24;
+std::string waits_text(const CriticalPathSummary& path, size_t most, size_t name_width) {
   std::vector<std::string> names;
   for (const auto& [recipe, length] : std::span(path.longest).first(std::min(path.longest.size(), most))) {
     names.push_back(
-        fmt::format("{} ({})", elide(printable(recipe), kNameWidth), human_seconds(to_seconds(length))));
+        fmt::format("{} ({})", elide(printable(recipe), name_width), human_seconds(to_seconds(length))));
   }
   return join(names, ", ");
 }
@@ -24,19 +23,19 @@ std::string waits_text(const CriticalPathSummary& path, size_t most) {
 std::string legend_of(const std::string& text) { return text; }
 
 std::string legend_of(const CriticalPathSummary& path) {
-  const std::string longest = waits_text(path, 3);
+  const std::string longest = waits_text(path, 3, SIZE_MAX);
   std::string text =
       "The build waited for these in turn" + (longest.empty() ? "" : ", and longest for " + longest) + ".";
   if (path.inferred_s > 0)
     text +=
-        " " + human_share(path.inferred_s, path.length_s) + " of the chain is inferred from timing alone.";
+        " " + human_share(path.inferred_s, path.length_s) + " of this order is inferred from timing alone.";
   if (path.kernel_s > 0) text += " It holds at most " + human_seconds(path.kernel_s) + " of kernel time.";
   if (path.shared_s < path.length_s / 100)
-    return text + " CPU time that is saved off the chain saves no wall time.";
+    return text + " CPU time that is saved in other recipes saves no wall time.";
   return text +
          fmt::format(
              " For {} of it the cores or the job slots seem to have been full: there, CPU time that is "
-             "saved anywhere is shared among them. Elsewhere, only a saving on the chain saves wall time.",
+             "saved anywhere is shared among them. Elsewhere, only a saving in these recipes saves wall time.",
              human_share(path.shared_s, path.length_s));
 }
 
@@ -85,7 +84,7 @@ std::string legend_of(const IdleSummary& idle) {
 
 }  // namespace
 
-std::string wall_time_line(const CoreUse& use, const CriticalPathSummary& path) {
+std::string wall_time_line(const CoreUse& use, const CriticalPathSummary& path, size_t name_width) {
   if (!use.busy_s) return "";
   std::string text = (use.cores ? counted(*use.cores, "core") : "cores") + " " +
                      human_share(*use.busy_s, use.capacity_s) + " busy";
@@ -94,8 +93,8 @@ std::string wall_time_line(const CoreUse& use, const CriticalPathSummary& path) 
             " more (a busy host, or a CPU limit)";
   }
   if (path.longest.empty()) return text;
-  if (!path.unlimited_s) return text + "; by timing, it waited longest for " + waits_text(path, 1);
-  return text + "; it waited longest for " + waits_text(path, 1) + "; critical path " +
+  if (!path.unlimited_s) return text + "; by timing, it waited longest for " + waits_text(path, 1, name_width);
+  return text + "; it waited longest for " + waits_text(path, 1, name_width) + "; critical path " +
          human_seconds(*path.unlimited_s);
 }
 

@@ -61,7 +61,7 @@ std::string why_it_ran(const RecipeExplanation& about) {
 std::string why_it_started(const RecipeExplanation& about) {
   const std::string text = "at " + time_text(about.start);
   if (!about.after) return about.order_known ? text + "; it waited for no other recipe" : text;
-  const auto& [recipe, kind, file] = *about.after;
+  const auto& [recipe, kind, file, node] = *about.after;
   switch (kind) {
     case EdgeKind::declared:
       return text + ", after its prerequisite " + recipe;
@@ -80,10 +80,13 @@ std::string why_it_started(const RecipeExplanation& about) {
 
 std::string where_time_went(const RecipeExplanation& about) {
   std::string text = time_text(about.wall) + ": " + time_text(about.cpu.value_or(Nanos())) + " running";
-  if (about.kernel) text += " (" + time_text(*about.kernel) + " in the kernel)";
+  if (about.kernel > Nanos()) text += " (" + time_text(about.kernel.value_or(Nanos())) + " in the kernel)";
   if (const auto waiting = about.waiting())
     text += ", " + time_text(about.queue.value_or(Nanos())) + " queueing for a CPU, " + time_text(*waiting) +
             " waiting";
+  constexpr double kLeastOverlap = 1.1;
+  if (about.cpu.value_or(Nanos()) + about.queue.value_or(Nanos()) > about.wall * kLeastOverlap)
+    text += ", summed over threads that ran at once";
   if (!about.busiest_tool.empty())
     text += "; its largest process was " + about.busiest_tool + " (" + time_text(about.busiest_cpu) + ")";
   if (about.critical)
@@ -116,6 +119,16 @@ std::string how_recipe_ended(const RecipeExplanation& about) {
 
 }  // namespace
 
+std::vector<std::pair<std::string_view, std::string>> why_lines(const RecipeExplanation& about) {
+  std::vector<std::pair<std::string_view, std::string>> lines = {{"Ran", why_it_ran(about)},
+                               {"Started", why_it_started(about)},
+                               {"Took", where_time_went(about)},
+                               {"Used", what_it_used(about)},
+                               {"Ended", how_recipe_ended(about)}};
+  std::erase_if(lines, [](const auto& line) { return line.second.empty(); });
+  return lines;
+}
+
 void write_why(std::ostream& out, const std::vector<RecipeExplanation>& recipes, const Meta& meta,
                const Style& style) {
   constexpr size_t kUsualRecipes = 5, kLabelWidth = 11;
@@ -125,12 +138,7 @@ void write_why(std::ostream& out, const std::vector<RecipeExplanation>& recipes,
     out << (&about == recipes.data() ? "" : "\n")
         << paint(style, Ink::bold, printable(about.name + (about.dir.empty() ? "" : " in " + about.dir)))
         << '\n';
-    for (auto [label, text] : {std::pair<std::string_view, std::string>{"Ran", why_it_ran(about)},
-                               {"Started", why_it_started(about)},
-                               {"Took", where_time_went(about)},
-                               {"Used", what_it_used(about)},
-                               {"Ended", how_recipe_ended(about)}}) {
-      if (text.empty()) continue;
+    for (auto [label, text] : why_lines(about)) {
       for (const std::string& line : wrapped(printable(text), room))
         out << "  " << paint(style, Ink::bold, fmt::format("{:<9}", std::exchange(label, ""))) << line
             << '\n';

@@ -9,7 +9,10 @@
 
 namespace ktrace::render {
 
-// A few lines for each, and then the warnings.
+// The labelled sentences on one run of a recipe. They are not yet printable.
+std::vector<std::pair<std::string_view, std::string>> why_lines(const RecipeExplanation& about);
+
+// Those lines for each, and then the warnings.
 void write_why(std::ostream& out, const std::vector<RecipeExplanation>& recipes, const Meta& meta,
                const Style& style);
 

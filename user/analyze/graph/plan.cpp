@@ -20,7 +20,7 @@ constexpr auto kPlanColumns = std::to_array<Column>(
 
 }  // namespace
 
-Table plan(const store::Recordings& recordings, const PlanRequest& request) {
+Table plan(const store::Recordings& recordings, const PlanRequest& request, GraphCache& graphs) {
   if (recordings.size() != 1 || recordings[0]->run().is_live())
     throw Error("a plan is of one build, and this is " +
                     std::string(recordings.size() == 1 ? "a live recording" : "not one recording"),
@@ -47,7 +47,7 @@ Table plan(const store::Recordings& recordings, const PlanRequest& request) {
       meta.warnings.push_back({Warning::Kind::plan_from_ptrace});
     if (run.oom_kills > 0) meta.warnings.push_back({Warning::Kind::plan_from_oom});
     if (run.wait_status != 0) meta.warnings.push_back({Warning::Kind::plan_from_failure});
-    const Graph graph = graph_of(recordings[0]);
+    const Graph& graph = graphs.of(recordings[0]);
     Planner planner(graph, cores, summary.memory_bytes);
     if (shown.empty()) shown = planner.spread(graph.slots);
     for (const size_t jobs : shown) planner.at(jobs);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "analyze/graph/graph_cache.h"
 #include "model/table.h"
 #include "store/recording.h"
 
@@ -19,6 +20,6 @@ struct PlanRequest {
 };
 
 // Throws unless the recordings are one wrapped command.
-Table plan(const store::Recordings& recordings, const PlanRequest& request);
+Table plan(const store::Recordings& recordings, const PlanRequest& request, GraphCache& graphs);
 
 }  // namespace ktrace::analyze

@@ -57,7 +57,7 @@ class Explainer {
     const Node& node = graph_.nodes[id];
     const Within& within = within_[id];
     const Node& busiest = graph_.nodes[within.busiest];
-    RecipeExplanation about{node.job->name, node.job->dir, graph_.recording->package(node.package).name};
+    RecipeExplanation about{node.job->name, node.job->dir, graph_.recording->package(node.package).name, id};
     about.start = node.start;
     about.wall = node.end - node.start;
     about.cpu = within.cpu;
@@ -108,7 +108,7 @@ class Explainer {
   void add_wait(const Node& node, RecipeExplanation& about) const {
     about.order_known = true;
     if (node.after.from == kNoNode) return;
-    about.after = {graph_.nodes[node.after.from].job->name, node.after.kind, path_of(node.after.file)};
+    about.after = {graph_.nodes[node.after.from].job->name, node.after.kind, path_of(node.after.file), node.after.from};
     if (node.after.kind != EdgeKind::slot || node.after_inherited) return;
     Nanos ready = graph_.nodes[node.parent].start;
     for (const Edge& edge : node.edges) ready = std::max(ready, graph_.nodes[edge.from].end);
@@ -126,7 +126,7 @@ class Explainer {
     for (NodeId each = id; each != kNoNode; each = triggers_[each].through) {
       if (about.causes.size() == kMostLinks) each = triggers_[id].first;
       about.causes.push_back(
-          {graph_.nodes[each].job->name, triggers_[each].reason, path_of(triggers_[each].file)});
+          {graph_.nodes[each].job->name, triggers_[each].reason, path_of(triggers_[each].file), each});
     }
   }
 
@@ -175,6 +175,13 @@ std::vector<RecipeExplanation> explain(const store::Recordings& recordings, cons
     return found;
   }
   throw no_such_recipe(graphs, target);
+}
+
+void add_explanations(Timeline& timeline, const std::shared_ptr<store::Recording>& recording,
+                      const std::shared_ptr<GraphCache>& graphs) {
+  const Graph& graph = graphs->of(recording);
+  timeline.explain = [graphs, &graph, explainer = Explainer(graph, graphs->longest_path_of(recording))](
+                         const Span& span) { return explainer.explain(graph.node_of(span.first_job)); };
 }
 
 }  // namespace ktrace::analyze

@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "analyze/graph/graph_cache.h"
 #include "model/recipe_explanation.h"
 #include "model/table.h"
+#include "model/timeline.h"
 #include "store/recording.h"
 
 namespace ktrace::analyze {
@@ -14,5 +16,9 @@ namespace ktrace::analyze {
 // that it wrote. Throws, with the nearest names, if there is none. Warns of what was not measured.
 std::vector<RecipeExplanation> explain(const store::Recordings& recordings, const std::string& target,
                                        const std::string& cwd, Meta& meta);
+
+// Sets `explain` of that recording's timeline.
+void add_explanations(Timeline& timeline, const std::shared_ptr<store::Recording>& recording,
+                      const std::shared_ptr<GraphCache>& graphs);
 
 }  // namespace ktrace::analyze

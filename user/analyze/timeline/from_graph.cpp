@@ -4,8 +4,15 @@
 
 namespace ktrace::analyze {
 
+namespace {
+
+// The first and the last span of each node.
+struct NodeSpans {
+  std::vector<size_t> first, last;
+};
+
 // A recipe is several spans if it pauses between its lines, and is its builder's span if it only runs one.
-std::vector<KnownWait> known_waits(const Graph& graph, const Timeline& timeline, const SpanOfJob& places) {
+NodeSpans spans_of_nodes(const Graph& graph, const Timeline& timeline, const SpanOfJob& places) {
   const std::vector<Span>& spans = timeline.spans;
   std::vector<size_t> first(graph.nodes.size(), kNoSpan), last = first;
   const auto take_in = [&](NodeId node, size_t span) {
@@ -19,7 +26,34 @@ std::vector<KnownWait> known_waits(const Graph& graph, const Timeline& timeline,
     if (node.ran() && node.job->is_builder() && graph.nodes[node.parent].is_recipe())
       take_in(node.parent, first[id]);
   }
-  std::vector<KnownWait> waits(spans.size());
+  return {std::move(first), std::move(last)};
+}
+
+// Of a group of prerequisites, only the one that ended last gives an edge.
+std::vector<SpanEdge> edges_between_spans(const Graph& graph, const NodeSpans& spans) {
+  std::vector<SpanEdge> edges;
+  for (const NodeId id : graph.by_start) {
+    for (const Edge& edge : graph.nodes[id].edges) {
+      const Node& other = graph.nodes[edge.from];
+      const NodeId from = other.job != nullptr ? edge.from : other.after.from;
+      if (from == kNoNode || edge.kind >= EdgeKind::slot) continue;
+      const SpanEdge found{spans.last[from], spans.first[id]};
+      if (found.from < found.to && found.to != kNoSpan) edges.push_back(found);
+    }
+  }
+  std::ranges::sort(edges);
+  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  return edges;
+}
+
+}  // namespace
+
+std::vector<KnownWait> link_spans(const Graph& graph, Timeline& timeline, const SpanOfJob& places) {
+  const NodeSpans spans = spans_of_nodes(graph, timeline, places);
+  const auto& [first, last] = spans;
+  timeline.edges = edges_between_spans(graph, spans);
+  timeline.span_of_node = first;
+  std::vector<KnownWait> waits(timeline.spans.size());
   for (const NodeId id : graph.by_start) {
     const Node& node = graph.nodes[id];
     if (node.after.from == kNoNode || node.after_inherited || first[id] == kNoSpan) continue;
@@ -27,6 +61,13 @@ std::vector<KnownWait> known_waits(const Graph& graph, const Timeline& timeline,
     waits[first[id]] = {last[node.after.from], kAfters.at(static_cast<size_t>(node.after.kind))};
   }
   return waits;
+}
+
+void mark_critical_spans(const Graph& graph, const LongestPath& path, Timeline& timeline) {
+  std::vector<bool> on_path(graph.nodes.size());
+  for (const PathStep& step : path.steps) on_path[step.node] = true;
+  for (Span& span : timeline.spans) span.critical = on_path[graph.node_of(span.first_job)];
+  timeline.longest_path_s = path.length_s;
 }
 
 void add_memory_series(const Graph& graph, Timeline& timeline) {

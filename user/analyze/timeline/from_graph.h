@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "analyze/graph/graph.h"
+#include "analyze/graph/longest_path.h"
 #include "model/timeline.h"
 
 namespace ktrace::analyze {
@@ -17,8 +17,10 @@ struct KnownWait {
   After after = After::timing;
 };
 
-// For each span.
-std::vector<KnownWait> known_waits(const Graph& graph, const Timeline& timeline, const SpanOfJob& places);
+// Sets the timeline's `edges` and `span_of_node`, and gives what each span waited for.
+std::vector<KnownWait> link_spans(const Graph& graph, Timeline& timeline, const SpanOfJob& places);
+
+void mark_critical_spans(const Graph& graph, const LongestPath& path, Timeline& timeline);
 
 // Adds the curve of memory to the timeline's load, and finds who held the peak.
 void add_memory_series(const Graph& graph, Timeline& timeline);

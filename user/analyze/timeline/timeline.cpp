@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analyze/source_dirs.h"
 #include "analyze/timeline/critical_path.h"
 #include "analyze/timeline/load.h"
 #include "analyze/timeline/rate_series.h"
@@ -69,7 +70,8 @@ class SpanBuilder {
                       .start = image.start,
                       .end = image.start,
                       .holds_others = job->is_builder() || job->id == 0,
-                      .wanted = filter_.passes(image)});
+                      .wanted = filter_.passes(image),
+ .first_job = image.job});
     first_pids_.push_back(image.pid);
     return spans_.size() - 1;
   }
@@ -100,6 +102,7 @@ void add_readers(Timeline& timeline, const std::shared_ptr<store::Recording>& re
   };
   timeline.command = [recording](Id program) { return recording->program(program).value_or(Program()).argv; };
   timeline.compile = [recording](Id id) { return recording->compile(id); };
+  timeline.source_dir = [recording](const Image& image) { return source_dir_of(*recording, image); };
   timeline.package_run = [recording](const Package& package) { return recording->package_run(package.id); };
 }
 
@@ -133,9 +136,9 @@ Timeline timeline_of(const std::shared_ptr<store::Recording>& recording, const Q
   SpanOfJob places = builder.take_places();
   std::vector<KnownWait> waits;
   if (timeline.run.measured.has(Measure::job_tree)) {
-    waits = known_waits(graphs.of(recording), timeline, places);
+    waits = link_spans(graphs.of(recording), timeline, places);
     add_memory_series(graphs.of(recording), timeline);
-    if (const auto& path = graphs.longest_path_of(recording)) timeline.longest_path_s = path->length_s;
+    if (const auto& path = graphs.longest_path_of(recording)) mark_critical_spans(graphs.of(recording), *path, timeline);
   }
   add_readers(timeline, recording, std::move(places));
   timeline.critical_path = critical_path_of(timeline, std::move(waits));

@@ -16,8 +16,13 @@ struct FileSums {
   Nanos cpu{};
   std::optional<int64_t> size_bytes{};
   const Job* writer = nullptr;
+  const Node* costliest_reader = nullptr;
   NodeId last_reader = kNoNode;
 };
+
+const Node* costlier(const Node* one, const Node* other) {
+  return one == nullptr || (other != nullptr && other->cpu > one->cpu) ? other : one;
+}
 
 std::vector<FileSums> sum_files(const Graph& graph, const Query& query) {
   const auto& versions = graph.files.versions();
@@ -46,6 +51,7 @@ std::vector<FileSums> sum_files(const Graph& graph, const Query& query) {
         if (pieces[reader] > 1 && !counted.emplace(reader, path).second) continue;
         ++sum.readers;
         sum.cpu += graph.nodes[reader].cpu;
+        sum.costliest_reader = costlier(sum.costliest_reader, &graph.nodes[reader]);
       }
     }
   });
@@ -63,7 +69,8 @@ Table by_file(const ViewInput& input) {
                {.key = "size_bytes", .unit = Unit::bytes, .brief = true, .heading = "size"},
                {"writer", Unit::text, true},
                {"executed", Unit::id},
-               {"system", Unit::id}}};
+               {"system", Unit::id},
+ {.key = "costliest_reader", .heading = "costliest reader"}}};
   warn_unless_measured(input.recordings, Measure::files, table.meta);
   struct Entry {
     std::string_view path;
@@ -87,7 +94,8 @@ Table by_file(const ViewInput& input) {
              sum.readers + sums[id].readers,
              sum.cpu + sums[id].cpu,
              sums[id].size_bytes,
-             sums[id].writer != nullptr ? sums[id].writer : sum.writer};
+             sums[id].writer != nullptr ? sums[id].writer : sum.writer,
+ costlier(sum.costliest_reader, sums[id].costliest_reader)};
     }
   }
   const bool own_first = input.query.for_people;
@@ -98,7 +106,8 @@ Table by_file(const ViewInput& input) {
   rows.reserve(entries.size());
   for (const auto& [path, sum, system] : entries) {
     rows.push_back({std::string(path), sum.readers, to_seconds(sum.cpu), to_value(sum.size_bytes),
-                    sum.writer != nullptr ? Value(sum.writer->name) : Value(), sum.executed, system});
+                    sum.writer != nullptr ? Value(sum.writer->name) : Value(), sum.executed, system,
+ sum.costliest_reader != nullptr ? Value(sum.costliest_reader->job->name) : Value()});
   }
   if (!rows.empty()) {
     table.legend = std::string("A change to a file costs at least its readers' CPU time.") +

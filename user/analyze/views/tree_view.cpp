@@ -1,12 +1,10 @@
 // The view whose rows are source directories, each with all that is below it.
-//
-// A compile belongs to the directory of its source. Any other process belongs to that of its recipe's target,
-// or else to the one in which its builder works.
 #include <algorithm>
 #include <deque>
 #include <unordered_map>
 
 #include "analyze/meta.h"
+#include "analyze/source_dirs.h"
 #include "analyze/views.h"
 #include "base/path.h"
 #include "model/metrics.h"
@@ -73,18 +71,7 @@ class TreeRows : public CostRows {
   size_t directory_of(store::Recording& recording, const Image& image) {
     if (std::exchange(recording_, &recording) != &recording) of_compile_.clear();
     if (const auto known = of_compile_.find(image.compile); known != of_compile_.end()) return known->second;
-    const Job& job = recording.job(image.job);
-    std::string path = job.dir.empty() ? image.cwd : job.dir;
-    if (!path.empty() && job.kind == JobKind::target && job.name.find('/') != std::string::npos)
-      path = dir_name(absolute_path(path, job.name));
-    if (image.compile != 0 && !image.cwd.empty()) {
-      const Compile compile = recording.compile(image.compile);
-      const std::string source = absolute_path(image.cwd, compile.name);
-      // Probes read /dev/null, or a temporary file.
-      const bool probe = source.starts_with("/dev/") || dir_name(source) == "/tmp";
-      if (compile.kind == "compile" && !probe) path = dir_name(source);
-    }
-    const size_t place = find_or_add(path.empty() ? "(unknown)" : path);
+    const size_t place = find_or_add(source_dir_of(recording, image));
     if (image.compile != 0) of_compile_[image.compile] = place;
     return place;
   }

@@ -1,4 +1,4 @@
-// The HTML report: one file, which fetches nothing. The overview at its top is plain markup, so that it reads
+// The HTML report: one file, which fetches nothing. The answer at its top is plain markup, so that it reads
 // without script. The rest is drawn by the modules in page/, from data that is packed into the file.
 #pragma once
 
@@ -7,21 +7,27 @@
 
 namespace ktrace::render {
 
+// A page holds so many rows of a table; of package runs, the latest.
+inline constexpr size_t kMostPageRows = 5000, kMostPageRuns = 50'000;
+
 struct Page {
-  Overview overview;
-  std::vector<Timeline> timelines;
-  std::vector<Table> tables;  // The views that are no sums of processes.
-  std::string view, sort;     // The page opens with these.
-  std::optional<size_t> top;
+  Meta meta;
+  // These two are empty for a diff, and for a folder that has no processes left, or too many.
+  std::optional<Overview> overview{};
+  std::vector<Timeline> timelines{};
+  int64_t processes_left_out = 0;
+  std::vector<Table> tables{};  // All that the script does not add up from the processes.
+  std::string view{}, sort{};     // The page opens with these.
+  std::optional<size_t> top{};
   bool filtered = false;
+
+  // Null if the page has no such table.
+  [[nodiscard]] const Table* table(std::string_view name) const;
 };
 
+// Whether the page can open with that table sorted by that key.
+bool page_sorts_by(const Page& page, std::string_view view, std::string_view key);
+
 void write_page(std::ostream& out, const Page& page);
-
-// The two parts of the page that come from the recordings.
-std::string overview_markup(const Page& page);
-std::string page_data(const Page& page);
-
-std::string escaped(std::string_view text);
 
 }  // namespace ktrace::render

@@ -1,6 +1,8 @@
-// The command of each process in the page. They are most of its size, so long ones are cut to fit a budget.
+// The command of each process in the page. They are most of its size, so if they pass a budget the longest
+// are cut.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,10 +12,8 @@ namespace ktrace::render {
 
 class PageCommands {
  public:
-  explicit PageCommands(size_t expected_count);
-
   void add(std::span<const std::string> argv);
-  // One command to a line. This may cut them further.
+  // They are separated by NULs. This may cut them further.
   std::string pack();
   // Nothing if no command was cut.
   [[nodiscard]] std::optional<size_t> cut_width() const {
@@ -22,9 +22,10 @@ class PageCommands {
 
  private:
   void cut_to_width(std::string& command);
+  void shorten_longest();
 
   std::vector<std::string> commands_;
-  size_t width_;
+  size_t width_ = SIZE_MAX, bytes_ = 0;
   bool cut_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "model/causes.h"
 #include "model/figures.h"
 #include "model/headings.h"
 
@@ -15,13 +16,13 @@ constexpr std::array kChartCounters = {Counter::stat, Counter::stat_failed, Coun
 
 }  // namespace
 
-PageMetrics::PageMetrics(const Context& context, bool estimates) {
+PageMetrics::PageMetrics(const Context& context, bool estimates, std::string_view sort_key) {
   std::vector<const Metric*> shown;
   for (const Metric& metric : metrics()) {
-    if (metric.options.page != 0) shown.push_back(&metric);
+    if (metric.options.page != 0 || metric.column.key == sort_key) shown.push_back(&metric);
   }
   std::ranges::stable_sort(shown, {}, [](const Metric* metric) { return metric->options.page; });
-  if (estimates) shown.push_back(&metric_of(MetricId::estimated));
+  if (estimates && sort_key != "estimated") shown.push_back(&metric_of(MetricId::estimated));
   const auto define = [&](const Metric& metric, std::string_view own_heading) {
     definitions_.push_back(
         {{"key", metric.column.key},
@@ -35,6 +36,12 @@ PageMetrics::PageMetrics(const Context& context, bool estimates) {
       define(metric_of(static_cast<MetricId>(*error)), "+/-");
   }
   for (const Counter counter : kChartCounters) use(counter);
+  constexpr double kLongestTick = 0.01;
+  resolutions_["system_s"] = kLongestTick;
+  if (context.sample_period_s == 0) return;
+  resolutions_["kernel_s"] = context.sample_period_s;
+  for (const CauseInfo& cause : kCauses)
+    resolutions_[std::string(metric_of(cause.metric).column.key)] = context.sample_period_s;
 }
 
 std::string_view PageMetrics::use(Counter counter) {

@@ -12,12 +12,14 @@ namespace ktrace::render {
 
 class PageMetrics {
  public:
-  // With `estimates`, the page also gets the errors of its counts.
-  PageMetrics(const Context& context, bool estimates);
+  // With `estimates`, the page also gets the errors of its counts. `sort_key` may name one more metric.
+  PageMetrics(const Context& context, bool estimates, std::string_view sort_key);
 
   // `Data.metrics` and `Data.inputs` of page/types.d.ts.
   [[nodiscard]] const Json& definitions() const { return definitions_; }
   [[nodiscard]] Json inputs() const;
+  // For each time that is sampled, the seconds that one sample stands for. A 0 only means less than that.
+  [[nodiscard]] const Json& resolutions() const { return resolutions_; }
 
   void add_process(ColumnGroup& processes, const Image& image) const;
 
@@ -37,7 +39,7 @@ class PageMetrics {
   Json property_json(Property property, const Context& context);
 
   std::vector<Input> inputs_;
-  Json definitions_ = Json::array();
+  Json definitions_ = Json::array(), resolutions_ = Json::object();
 };
 
 }  // namespace ktrace::render

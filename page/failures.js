@@ -1,0 +1,46 @@
+// Adds links to what failed to the top of the page.
+import { isFailure, storedCells } from "./data.js";
+import { byId, element } from "./dom.js";
+import { counted } from "./format.js";
+import { link } from "./place.js";
+import { opening } from "./scope.js";
+import { failedRows, placeOfRun } from "./stored.js";
+
+const MOST_LINKS = 5;
+
+/**
+ * Whether each span is of a recipe that failed by itself. A builder fails only because one of its recipes did.
+ * @param {Data} data
+ */
+export function failedSpans({ spans, recipes }) {
+  return Uint8Array.from(spans.recipe, (recipe, span) =>
+    Number(!spans.holds[span] && isFailure(recipes.ending[recipe])),
+  );
+}
+
+/** @type {(what: string, ids: number[], linkOf: (id: number) => HTMLElement, all: Place) => void} */
+function addFailures(what, ids, linkOf, all) {
+  if (ids.length === 0) return;
+  const links = ids.slice(0, MOST_LINKS).map(linkOf);
+  if (ids.length > links.length) links.push(link(all, `and ${ids.length - links.length} more`));
+  const list = links.flatMap((each, at) => [at > 0 ? ", " : " ", each]);
+  // Without a failure of the whole, the build went on: make lets a recipe fail if it starts with "-".
+  byId("failure").classList.toggle("mild", byId("failure").hidden);
+  byId("failure").append(element("p", {}, element("b", {}, `${counted(ids.length, what)} failed:`), ...list));
+  byId("failure").hidden = false;
+}
+
+/** @type {(data: Data, places: import("./scope.js").Places) => void} */
+export function showFailures(data, places) {
+  const names = storedCells(data, "package", "name");
+  if (names.some((name) => name !== "(none)")) {
+    const failed = failedRows(data, "package");
+    const runs = [...names.keys()].filter((row) => failed?.(row)).reverse();
+    const all = { ...opening("package", {}), "sort.package": "-exit_code" };
+    return addFailures("package run", runs, (row) => link(placeOfRun(data, row), String(names[row])), all);
+  }
+  const failed = failedSpans(data);
+  const recipes = [...new Set(data.spans.recipe.filter((_, span) => failed[span]))];
+  const all = { ...opening("recipe", {}), "sort.recipe": "ending" };
+  addFailures("recipe", recipes, (id) => link(places.recipe(id), data.recipes.name[id]), all);
+}
