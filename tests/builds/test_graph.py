@@ -250,14 +250,13 @@ def test_a_plan_keeps_an_order_that_no_prerequisite_gives(case):
 
 
 def test_a_period_that_leaves_out_a_writer_does_not_call_its_output_changed():
-    makefile = (
-        "c: b\n\t@cat b >c\nb: a\n\t@cat a >b\na: source\n\t@cat source >a; date +%s >began; sleep $(T)\n"
-    )
+    makefile = "c: b\n\t@cat b >c\nb: a | pause\n\t@cat a >b\na: source\n\t@cat source >a\n"
+    makefile += "pause: | a\n\t@date +%s >began; sleep $(T)\n.PHONY: pause\n"
     write_files({"Makefile": makefile, "source": ""})
     run("make", "T=0", check=True)
     touch_later("source")
     record("make", "T=2.2")
     since = ["--since", f"@{int(Path('began').read_text()) + 2}"]
-    assert triggers(*since) == {"(unknown)": 2}
+    assert triggers(*since) == {"(unknown)": 2, "(always)": 1}
     assert why("c", *since)["after"] == "b"
     assert "began in that period" in ktrace("why", "a", *since).stderr

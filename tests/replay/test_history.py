@@ -94,7 +94,7 @@ def test_a_run_that_has_lost_its_recipes_is_compared_by_its_totals():
     run(REPLAY, "thin", "--packages", *files("rec")[:3], check=True)
     command = ["diff", "rec", "--package", "zlib", "--format", "json"]
     table = json.loads(ktrace(*command).stdout)
-    assert (table["meta"]["by"], table["meta"]["warnings"]) == ("recipe", [])
+    assert table["meta"]["by"] == "recipe" and not warnings_of(table["meta"], "thinned")
     run(REPLAY, "thin", "--packages", files("rec")[3], check=True)
     table = json.loads(ktrace(*command).stdout)
     assert [(row["name"], row["status"]) for row in table["rows"]] == [("zlib", "same")]

@@ -90,7 +90,7 @@ class Catalog {
     reads_folder_ |= file.in_folder;
     const Run run = reader->run();
     if (run.is_live() && run.finished) whole_names_.insert(segment_file_name(run));
-    if (run.start + run.wall < selection_.period.since) {
+    if (run.start < selection_.period.since && run.start + run.wall <= selection_.period.since) {
       EarlierSegment& last = last_before_period_[run.id];
       if (run.segment >= last.number) last = {run.segment, run.start + run.wall, run.rotated, file.path};
       return;
@@ -165,7 +165,10 @@ class Catalog {
       retention.thinned_unshipped += run->thinned_unshipped ? 1 : 0;
       for (const Tier tier : kTiers) {
         auto& since = retention.since[tier];
-        since = run->tier > tier ? std::nullopt : std::optional(since.value_or(run->start));
+        // People are shown whole seconds, and --since with those must not reach into a thinned segment.
+        const Nanos start =
+            retention.lacking(tier) > 0 ? std::chrono::ceil<std::chrono::seconds>(run->start) : run->start;
+        since = run->tier > tier ? std::nullopt : std::optional(since.value_or(start));
       }
     }
     if (const int64_t lacking = retention.lacking(selection_.tier); lacking > 0) {
