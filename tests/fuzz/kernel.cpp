@@ -42,7 +42,7 @@ std::string ring_record(std::string_view& bytes) {
     return record;
   }
   if (header.type == KT_RECORD_EXEC) {
-    add(kt_exec{take<uint8_t>(bytes), take<uint8_t>(bytes)});
+    add(kt_exec{take<uint8_t>(bytes), take<uint8_t>(bytes), take<uint8_t>(bytes), take<uint8_t>(bytes)});
   } else {
     add(__u64{take<uint8_t>(bytes)});
   }

@@ -71,7 +71,7 @@ TEST_CASE("thinning any segments changes no row of a view that is kept, and no t
     }
     CHECK(rows_without_graph(report_of(folder, "package")) == packages);
     if (to == Tier::recipes)
-      CHECK(changed_cells(rows_without_graph(report_of(folder, "recipe")), recipes) == "");
+      CHECK_THAT(changed_cells(rows_without_graph(report_of(folder, "recipe")), recipes), Catch::Equals(""));
     for (const char* view : {"recipe", "tool", "process", "syscall"}) {
       const Table table = report_of(folder, view);
       CHECK(column_sum(table, "syscalls") == calls);

@@ -12,7 +12,7 @@ namespace ktrace::analyze {
 namespace {
 
 // A wrapper or a helper is one node with the command whose name it shares.
-const store::JobLink& link_of_name(const store::Recording& recording, const store::JobLink& link) {
+store::JobLink link_of_name(const store::Recording& recording, const store::JobLink& link) {
   if (!recording.jobs()[link.place].is_loose() || !recording.job(link.parent).is_loose()) return link;
   return *recording.job_link(link.parent);
 }
@@ -31,7 +31,7 @@ void add_tree(Graph& graph) {
   });
   FlatTable<NodeId> loose_commands;  // By the job that earned the name.
   for (const store::JobLink& own_link : recording.job_links()) {
-    const store::JobLink& link = link_of_name(recording, own_link);
+    const store::JobLink link = link_of_name(recording, own_link);
     const Job& job = recording.jobs()[link.place];
     if (job.is_loose()) {
       const uint64_t key = hash_number(static_cast<uint64_t>(link.id));
