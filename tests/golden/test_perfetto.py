@@ -13,13 +13,28 @@ from harness import FIXTURE, ktrace, report, rows, run, total
 SCHEMA = Path(os.environ.get("KTRACE_PERFETTO_SCHEMA", Path(__file__).with_name("perfetto.proto")))
 
 
+def exported():
+    shutil.copy(SCHEMA, "trace.proto")
+    ktrace("export", "ktrace.db", "--format", "perfetto", "-o", "trace", check=True)
+    run("protoc", "--python_out=.", "trace.proto", check=True)
+    return runpy.run_path("trace_pb2.py")["Trace"].FromString(Path("trace").read_bytes()).packet
+
+
 @pytest.fixture
 def packets():
     shutil.copy(FIXTURE, "ktrace.db")
-    shutil.copy(SCHEMA, "trace.proto")
-    ktrace("export", "--format", "perfetto", "-o", "trace", check=True)
-    run("protoc", "--python_out=.", "trace.proto", check=True)
-    return runpy.run_path("trace_pb2.py")["Trace"].FromString(Path("trace").read_bytes()).packet
+    return exported()
+
+
+def counters_of(packets):
+    """The times and values of each counter, by its name."""
+    names = {each.track_descriptor.uuid: each.track_descriptor.name for each in packets}
+    points = defaultdict(list)
+    for each in packets:
+        event = each.track_event
+        if event.HasField("double_counter_value"):
+            points[names[event.track_uuid]].append((each.timestamp, event.double_counter_value))
+    return points
 
 
 def slices_of(packets, category):
@@ -80,14 +95,21 @@ def test_each_recipe_is_a_slice(packets):
 
 
 def test_the_counter_of_busy_cores_adds_up_to_the_cpu_time(packets):
-    names = {each.track_descriptor.uuid: each.track_descriptor.name for each in packets}
-    points = defaultdict(list)
-    for each in packets:
-        if each.track_event.HasField("double_counter_value"):
-            points[names[each.track_event.track_uuid]].append(
-                (each.timestamp, each.track_event.double_counter_value)
-            )
+    points = counters_of(packets)
     for name, key in [("Busy cores (estimated)", "cpu_s"), ("Cores in the kernel (estimated)", "kernel_s")]:
         step = points[name][1][0] / 1e9
         assert sum(value for _, value in points[name]) * step == pytest.approx(total(key))
     assert points["Recipes running"][-1][0] / 1e9 >= report("tool")["meta"]["wall_s"]
+
+
+def test_it_has_the_edges_the_critical_path_and_the_memory():
+    shutil.copy(FIXTURE.with_name("format-2.db"), "ktrace.db")
+    packets = exported()
+    events = [each.track_event for each in packets]
+    sources = {flow: event.name for event in events for flow in event.flow_ids}
+    edges = [(sources.pop(flow), event.name) for event in events for flow in event.terminating_flow_ids]
+    assert sorted(edges) == [("a.o", "prog"), ("b.o", "prog")] and sources == {}
+    critical = {each["name"] for each in slices_of(packets, "recipe") if each["critical"]}
+    assert {"prog"} <= critical <= {row["name"] for row in rows("critical")}
+    highest = max(value for _, value in counters_of(packets)["Memory (bytes)"])
+    assert highest == report("tool")["meta"]["peak_memory_bytes"]

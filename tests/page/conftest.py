@@ -13,6 +13,8 @@ def driver():
 def page(driver):
     """No test may leave anything on the console, or make the page fetch anything."""
     yield Reader(driver)
+    driver.execute_script("if (location.protocol === 'file:') localStorage.clear()")
+    driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
     assert driver.get_log("browser") == []
     assert driver.execute_script("return performance.getEntriesByType('resource').length") == 0
 

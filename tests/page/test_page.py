@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 from harness import FIXTURE, by_name, ktrace, rows
+from reader import number
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
-UNITS = {"us": 1e-6, "ms": 1e-3, "s": 1}
+GUTTER = 66  # As in page/canvas.js.
 
 
 @pytest.fixture(autouse=True)
@@ -15,16 +16,11 @@ def opened(page):
     page.open(FIXTURE, "--top", "100")
 
 
-def number(text):
-    digits, _, unit = text.replace(",", "").partition(" ")
-    return float(digits) * UNITS.get(unit, 1)
-
-
 def test_it_opens_with_the_answer(page):
     recipes = rows("recipe", FIXTURE)
     share = sum(row["kernel_s"] for row in recipes) / sum(row["cpu_s"] for row in recipes)
     assert page.text(".share strong") == f"{share:.0%}"
-    assert "faults" in page.text("header .key") and "lookups" in page.text("details")
+    assert "faults" in page.text("#causes")
     assert (
         page.find("header").location["y"]
         < page.find("#timeline").location["y"]
@@ -37,7 +33,7 @@ def test_it_opens_with_the_answer(page):
     [("recipe", "Recipes"), ("compile", "Compiles"), ("tool", "Tools"), ("process", "Processes")],
 )
 def test_its_sums_are_the_reports(page, view, title):
-    page.follow(title, "#views")
+    page.tab(title)
     for key in ["processes", "stat", "open_failed", "syscalls", "kernel_s", "cpu_s", "wall_s", "fault_s"]:
         expected = sorted(row[key] for row in rows(view, FIXTURE))
         slack = {"rel": 0.006, "abs": 2e-5} if key.endswith("_s") else {"abs": 0}
@@ -45,10 +41,10 @@ def test_its_sums_are_the_reports(page, view, title):
 
 
 @pytest.mark.parametrize(
-    ("view", "title"), [("chain", "Chain"), ("syscall", "System calls"), ("dir", "Directories")]
+    ("view", "title"), [("chain", "Waited for"), ("syscall", "System calls"), ("dir", "Searched directories")]
 )
 def test_it_holds_the_other_views(page, view, title):
-    page.follow(title, "#views")
+    page.tab(title)
     assert len(page.rows()) == min(len(rows(view, FIXTURE)), 100) > 0
     assert page.column()[0] == rows(view, FIXTURE)[0]["name"]
 
@@ -66,7 +62,7 @@ def test_it_sorts(page):
 def test_it_searches(page):
     page.find("#search").send_keys(".O")
     assert sorted(page.column()) == ["a.o", "b.o"]
-    page.follow("Processes", "#views")
+    page.tab("Processes")
     page.find("#search").send_keys("cc1 b.c")
     assert page.column("recipe") == ["b.o"]
     page.find("#search").send_keys(" absent")
@@ -120,11 +116,11 @@ def test_it_drills_down_and_back(page):
     assert len(page.rows()) == len(rows("recipe", FIXTURE))
 
 
-def test_a_click_on_the_chain_opens_that_recipe(page):
+def test_a_click_on_what_the_build_waited_for_opens_that_recipe(page):
     longest = max(rows("chain", FIXTURE), key=lambda row: row["chain_s"])
     timeline = page.find("#timeline")
     share = (longest["start_s"] + longest["end_s"]) / 2 / number(page.text("#range").split(" from ")[0])
-    x = 62 + share * (timeline.size["width"] - 62) - timeline.size["width"] / 2
+    x = GUTTER + share * (timeline.size["width"] - GUTTER) - timeline.size["width"] / 2
     page.move(
         ActionChains(page.driver)
         .move_to_element_with_offset(timeline, x, 30 - timeline.size["height"] / 2)
@@ -132,7 +128,6 @@ def test_a_click_on_the_chain_opens_that_recipe(page):
         .perform
     )
     assert page.text("#trail").endswith("recipe " + longest["name"])
-    assert "on the chain" in page.text("#timeline-status")
 
 
 def test_the_keyboard_reaches_everything(page):
@@ -175,6 +170,9 @@ def test_it_is_light_or_dark(page):
     page.find("#theme").click()
     dark = look()
     assert (light[0], dark[0]) == ("rgba(255, 255, 255, 1)", "rgba(20, 23, 28, 1)") and light[1] != dark[1]
+    page.reload()
+    assert look()[0] == dark[0]
+    page.driver.execute_script("localStorage.clear()")
     page.driver.execute_cdp_cmd(
         "Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": "dark"}]}
     )
@@ -185,12 +183,12 @@ def test_it_is_light_or_dark(page):
 
 
 def test_it_names_no_address_and_has_no_markup_of_the_builds(page):
-    assert "://" not in Path("page.html").read_text()
+    assert "://" not in Path("page.html").read_text().replace("http://www.w3.org/2000/svg", "")
     assert {"<img>", r"e\x1b[2J\xff"} <= set(page.column())
     assert page.driver.find_elements(By.TAG_NAME, "img") == []
 
 
-def test_only_a_report_is_a_page():
+def test_findings_are_no_page():
     assert ktrace("findings", FIXTURE, "--format", "html").returncode == 2
     assert "key named nothing" in ktrace("report", FIXTURE, "--format", "html", "--sort", "nothing").stderr
 

@@ -3,17 +3,16 @@
 import csv
 import io
 import json
-import os
 import random
 import re
 from pathlib import Path
 
-import pytest
 from harness import ALL_ARGUMENTS, FIXTURE, SCENES_MUSL, by_name, ktrace, record, write_files
 from live import build, recording
+from sample_builds import needs_root
 from selenium.webdriver.common.by import By
 
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to record with BPF")
+pytestmark = needs_root
 
 HOSTILE = {
     b"<img src=x onerror=alert(1)>": "<img src=x onerror=alert(1)>",
@@ -35,8 +34,8 @@ def test_hostile_targets_stay_text_everywhere(page):
     shown = set(HOSTILE.values())
 
     page.open()
-    for title in ["Processes", "Chain", "Recipes"]:
-        page.follow(title, "#views")
+    for title in ["Processes", "Waited for", "Recipes"]:
+        page.tab(title)
         assert title == "Processes" or shown <= set(page.column())
     page.follow("<img src=x onerror=alert(1)>")
     assert page.text("#trail").endswith("recipe <img src=x onerror=alert(1)>")
@@ -68,7 +67,7 @@ def test_it_drills_down_from_a_package(page, cgroup):
         build(cgroup, "zlib", "make", "a.o")
         build(cgroup, "lua", "make", "b.o")
     page.open("rec", "--by", "package")
-    page.follow("lua")
+    page.follow("lua", "#table")
     assert "b.o" in page.column() and "a.o" not in page.column()
     page.follow("b.o")
     page.follow("b.c")
@@ -79,12 +78,12 @@ def test_it_drills_down_from_a_package(page, cgroup):
 def test_what_was_not_measured_is_not_shown_as_zero(page):
     record("true", flags=["--detail", "process"])
     page.open()
-    assert "Seconds by cause need BPF" in page.text(".share")
+    assert "record with BPF" in page.text(".share")
     assert {"cpu_s", "system_s"} <= page.rows()[0].keys()
     assert not {"kernel_s", "open"} & page.rows()[0].keys()
     assert not page.find("#lookups").is_displayed()
     page.open("ktrace.db", FIXTURE)
-    assert "by its own ticks" in page.text(".share")
+    assert "by the kernel's own sampling" in page.text(".share")
 
 
 def test_commands_are_cut_to_fit_and_the_page_says_so(page):
@@ -100,7 +99,7 @@ def test_an_estimate_is_marked_and_has_the_error_of_the_report(page):
     record("timeout", "1", SCENES_MUSL, "marks", str(10**12), flags=["--detail", "light"], code=124)
     reported = by_name("tool")["scenes-musl"]
     page.open()
-    page.follow("Tools", "#views")
+    page.tab("Tools")
     (shown,) = (row for row in page.rows() if row["name"] == "scenes-musl")
     assert (shown["syscalls"], shown["estimated"]) == (f"~{reported['syscalls']:,}", "yes")
     assert shown["syscalls_error"] == f"{reported['syscalls_error']:,}"

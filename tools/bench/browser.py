@@ -27,9 +27,9 @@ def chromium() -> Iterator[Any]:
         yield driver
 
 
-def load(driver: Any, path: str) -> float:
+def load(driver: Any, path: str, fragment: str = "") -> float:
     """Returns the seconds from the request until the page had drawn its timeline, table and chart."""
     driver.get("about:blank")
-    driver.get(Path(path).resolve().as_uri())
-    script = "return document.body.dataset.ready || document.getElementById('trouble').textContent"
+    driver.get(Path(path).resolve().as_uri() + fragment)
+    script = "return document.body.dataset.ready || document.querySelector('#trouble.certain')?.textContent"
     return int(WebDriverWait(driver, 120, 0.02).until(lambda _: driver.execute_script(script))) / 1000

@@ -49,7 +49,7 @@ std::string pti() {
   const auto isolated = page_tables_are_isolated();
   if (!isolated) throw CannotTell("/proc/cpuinfo lists no x86 flags");
   if (!*isolated) return "page-table isolation is off";
-  throw Error("page-table isolation is on, which makes each call and fault dearer",
+  throw Error("page-table isolation is on, which slows each call and fault",
               "use a CPU without Meltdown; only if every job is trusted, boot with pti=off");
 }
 
@@ -59,7 +59,7 @@ std::string audit() {
     throw CannotTell("the kernel will not list its rules",
                      "run ktrace doctor as root, outside any container");
   if (*rules == 0) return "no rule watches system calls";
-  throw Error(counted(*rules, "rule is", "rules are") + " tried on system calls, which makes each dearer",
+  throw Error(counted(*rules, "rule is", "rules are") + " tried on system calls, which slows each",
               "see auditctl -l, and drop those that a build host does not need");
 }
 

@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "model/causes.h"
 #include "render/grid.h"
+#include "render/lists.h"
 
 namespace ktrace::render {
 namespace {
@@ -35,12 +36,9 @@ std::string figure_words(Figure figure) {
   return key.ends_with(" s") ? stem + " time" : key.ends_with(" failed") ? "failed " + stem : key;
 }
 
-// "a, b, c and 4 more"
-std::string some_of(std::span<const std::string> names) {
+std::string packages_text(std::span<const std::string> names) {
   constexpr size_t kMostNames = 5;
-  const auto shown = names.first(std::min(names.size(), kMostNames));
-  return printable(join(shown, ", ")) +
-         (shown.size() < names.size() ? fmt::format(" and {} more", names.size() - shown.size()) : "");
+  return printable(some_of(names, kMostNames));
 }
 
 std::string split_legend(const Diff& diff, const Diff::Split& split) {
@@ -55,11 +53,11 @@ std::string split_legend(const Diff& diff, const Diff::Split& split) {
         " The CPU time of the median package moved by {}, which points to the host or a shared tool.",
         signed_share(1, 1 + split.common_rise));
   if (!split.unusable_after.empty())
-    text += " Every run of these has since failed, or lost events: " + some_of(split.unusable_after) + ".";
+    text += " Every run of these has since failed, or lost events: " + packages_text(split.unusable_after) + ".";
   for (const auto& [side, names] :
        {std::pair{"before", &split.only_on_one_side[0]}, {"after", &split.only_on_one_side[1]}}) {
     if (!names->empty())
-      text += fmt::format(" Not compared, since they succeeded only {}: {}.", side, some_of(*names));
+      text += fmt::format(" Not compared, since they succeeded only {}: {}.", side, packages_text(*names));
   }
   return text;
 }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "render/diff_words.h"
+#include "render/lists.h"
 
 namespace ktrace::render {
 namespace {
@@ -36,12 +37,7 @@ constexpr auto kTrialColumns = std::to_array<Column>({
 
 std::string files_text(const std::vector<std::string>& paths) {
   constexpr size_t kMostNamed = 4;
-  const size_t named = std::min(paths.size(), kMostNamed);
-  const std::string rest =
-      named < paths.size()
-          ? fmt::format(" and {} more", human_count(static_cast<int64_t>(paths.size() - named)))
-          : "";
-  return join(std::span(paths).first(named), ", ") + rest;
+  return some_of(paths, kMostNamed);
 }
 
 std::string_view cause_of(const VariantResult& variant) {

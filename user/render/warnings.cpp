@@ -11,6 +11,7 @@
 #include "model/losses.h"
 #include "model/measures.h"
 #include "model/tiers.h"
+#include "render/lists.h"
 
 namespace ktrace::render {
 namespace {
@@ -22,7 +23,7 @@ std::string because(const std::string& reason) { return reason.empty() ? "" : re
 
 // The figures are those of docs/benchmarks.md.
 std::string ptrace_sentence(bool stops_at_lookups, bool seccomp) {
-  const char* slowdown = !stops_at_lookups ? "0 to 15%" : seccomp ? "1.2 to 2.2 times" : "1.2 to 4 times";
+  const char* slowdown = !stops_at_lookups ? "0 to 25%" : seccomp ? "1.2 to 2.2 times" : "1.2 to 4 times";
   return fmt::format(
       "ptrace gives no seconds by cause; it slows a build by about {}, which inflates CPU times, "
       "and breaks setuid programs, LeakSanitizer and debuggers{}",
@@ -61,10 +62,7 @@ std::string oom_sentence(const Warning& kill) {
     text += fmt::format(", which held {} of the build's {}", human_bytes(kill.number(1)),
                         human_bytes(kill.number(2)));
   if (kill.words.size() <= 2) return text + "; no other recipe was running";
-  const auto others = std::span(kill.words).subspan(2);
-  const int64_t more = kill.number(3) - std::ssize(others);
-  return text + "; also running: " + join(others, ", ") +
-         (more > 0 ? fmt::format(" and {} more", more) : "") +
+  return text + "; also running: " + first_of(std::span(kill.words).subspan(2), kill.number(3)) +
          "; ktrace plan --memory SIZE finds a -j that fits";
 }
 

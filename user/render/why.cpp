@@ -10,6 +10,7 @@
 #include "render/grid.h"
 #include "render/overview.h"
 #include "render/warnings.h"
+#include "render/lists.h"
 
 namespace ktrace::render {
 namespace {
@@ -103,10 +104,8 @@ std::string what_it_used(const RecipeExplanation& about) {
     for (const std::string& path :
          std::span(about.outputs).first(std::min(about.outputs.size(), kMostOutputs)))
       names.emplace_back(path_below(about.dir, path));
-    const size_t more = about.outputs.size() - names.size();
     parts.push_back("read " + counted(about.inputs.value_or(0), "file") + " and wrote " +
-                    (names.empty() ? "none" : join(names, ", ")) +
-                    (more > 0 ? fmt::format(" and {} more", more) : ""));
+                    (names.empty() ? "none" : first_of(names, std::ssize(about.outputs))));
   }
   return join(parts, "; ");
 }

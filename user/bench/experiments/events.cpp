@@ -162,7 +162,7 @@ Experiment events_experiment() {
   for (const int period : {1, 10, 100})
     group.cases.push_back(watched_by({fmt::format("proc-{}ms", period), SourceKind::proc, period}));
   return {"events",
-          "How much sooner and more surely does a push tell of a process than a poll?",
+          "Are kernel notifications faster and more reliable than polling?",
           {group},
           events_answer};
 }

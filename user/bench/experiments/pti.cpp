@@ -62,7 +62,7 @@ Experiment pti_experiment() {
               {kHardware, {{Scale::ratio}}, need_two_runs, false}}}};
   for (const Experiment& other : {floor_experiment(), own_usage_tax(), signal_tax()})
     plan.insert(plan.end(), other.plan.begin(), other.plan.end());
-  return {"pti", "How much dearer are calls with page-table isolation?", plan, pti_answer};
+  return {"pti", "What does page-table isolation add to a call?", plan, pti_answer};
 }
 
 }  // namespace ktrace::bench

@@ -35,7 +35,7 @@ std::string sqpoll_answer(const Measurements& it) {
 
 Experiment sqpoll_experiment() {
   return {"sqpoll",
-          "Does SQPOLL change the verdict on io_uring?",
+          "Does SQPOLL make io_uring reads faster?",
           {reads_of("cached", Pages::cached), reads_of("blocking", Pages::direct)},
           sqpoll_answer};
 }
