@@ -18,15 +18,15 @@ export function failedSpans({ spans, recipes }) {
   );
 }
 
-/** @type {(what: string, ids: number[], linkOf: (id: number) => HTMLElement, all: Place) => void} */
-function addFailures(what, ids, linkOf, all) {
+/** @type {<Id>(count: string, ids: Id[], linkOf: (id: Id) => HTMLElement, all: Place) => void} */
+function addFailures(count, ids, linkOf, all) {
   if (ids.length === 0) return;
   const links = ids.slice(0, MOST_LINKS).map(linkOf);
   if (ids.length > links.length) links.push(link(all, `and ${ids.length - links.length} more`));
   const list = links.flatMap((each, at) => [at > 0 ? ", " : " ", each]);
   // Without a failure of the whole, the build went on: make lets a recipe fail if it starts with "-".
   byId("failure").classList.toggle("mild", byId("failure").hidden);
-  byId("failure").append(element("p", {}, element("b", {}, `${counted(ids.length, what)} failed:`), ...list));
+  byId("failure").append(element("p", {}, element("b", {}, `${count} failed:`), ...list));
   byId("failure").hidden = false;
 }
 
@@ -37,10 +37,28 @@ export function showFailures(data, places) {
     const failed = failedRows(data, "package");
     const runs = [...names.keys()].filter((row) => failed?.(row)).reverse();
     const all = { ...opening("package", {}), "sort.package": "-exit_code" };
-    return addFailures("package run", runs, (row) => link(placeOfRun(data, row), String(names[row])), all);
+    /** @param {Value} name */
+    const linkOf = (name) => {
+      const own = runs.filter((row) => names[row] === name);
+      return link(
+        placeOfRun(data, own[0]),
+        own.length > 1 ? `${name} (the last of ${own.length})` : String(name),
+      );
+    };
+    return addFailures(
+      counted(runs.length, "package run"),
+      [...new Set(runs.map((row) => names[row]))],
+      linkOf,
+      all,
+    );
   }
   const failed = failedSpans(data);
   const recipes = [...new Set(data.spans.recipe.filter((_, span) => failed[span]))];
   const all = { ...opening("recipe", {}), "sort.recipe": "ending" };
-  addFailures("recipe", recipes, (id) => link(places.recipe(id), data.recipes.name[id]), all);
+  addFailures(
+    counted(recipes.length, "recipe"),
+    recipes,
+    (id) => link(places.recipe(id), data.recipes.name[id]),
+    all,
+  );
 }

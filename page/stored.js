@@ -27,6 +27,8 @@ export function placeOfRun(data, row) {
   return opening(whole ? "recipe" : "package", {
     package: String(name),
     run: run === null ? undefined : String(run),
+    from: undefined,
+    to: undefined,
   });
 }
 

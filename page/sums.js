@@ -72,7 +72,8 @@ function labelColumns(data, level, { ids, firsts }, places) {
     return [[linked(label("name", tools.name), open)], []];
   }
   if (level === "package") {
-    const open = (/** @type {number} */ row) => opening("recipe", places.namesOfPackage(ids[row]));
+    const open = (/** @type {number} */ row) =>
+      opening("recipe", { ...places.namesOfPackage(ids[row]), from: undefined, to: undefined });
     return [
       [linked(label("name", packages.name), open)],
       [label("host", packages.host), label("start", packages.began)],

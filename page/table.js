@@ -96,7 +96,7 @@ export class TableView {
       .flatMap((column) => [element("dt", {}, column.heading), element("dd", {}, this.meaningOf(column))]);
     if (terms.length === 0 || this.sheet.rows.length === 0) return "";
     const marks =
-      "A dash is a figure that was not measured. < is before a time that was too short for sampling to catch.";
+      "A dash means not measured, or does not apply. < marks a time that was too short for sampling to catch.";
     // The words in these tables' cells mean little without it.
     const open = ["chain", "critical"].includes(this.sheet.view) ? "" : null;
     return element(

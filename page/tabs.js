@@ -92,9 +92,6 @@ export function showTabs(data, place, limits) {
     return anchor;
   };
   byId("views").replaceChildren(...viewsOf(data).map(tab));
-  // In a narrow window the tabs scroll sideways.
-  const chosen = /** @type {HTMLElement} */ (byId("views").querySelector("[aria-current]"));
-  byId("views").scrollLeft = chosen.offsetLeft - byId("views").clientWidth / 3;
   byId("views").hidden = current === "diff";
   byId("scope").textContent = scopeNote(data, current, place, limits);
 

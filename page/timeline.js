@@ -37,8 +37,8 @@ export class Timeline {
   /** @type {(place: Place, limits: Limit[]) => void} */
   show(place, limits) {
     const [from, to] = [Number(place.from) * 1e6, Number(place.to) * 1e6];
-    this.period = from < to ? this.fitted(from, to - from) : { from: 0, to: this.wall };
     this.limits = limits;
+    this.period = from < to ? this.fitted(from, to - from) : this.periodOfPackage();
     const [recipe] = chosenRecipes(limits);
     const { spans } = this.data;
     this.opened =
@@ -48,6 +48,19 @@ export class Timeline {
     this.chosen = this.opened;
     this.describe();
     this.draw();
+  }
+
+  /** The time of the chosen package's runs, which on a farm is a small part of all. */
+  periodOfPackage() {
+    const { spans, recipes } = this.data;
+    const chosen = this.limits.find((limit) => limit.level === "package")?.chosen;
+    let [from, to] = [this.wall, 0];
+    for (const [span, recipe] of chosen ? spans.recipe.entries() : []) {
+      if (!chosen?.[recipes.package[recipe]]) continue;
+      from = Math.min(from, spans.start[span]);
+      to = Math.max(to, spans.start[span] + spans.length[span]);
+    }
+    return from < to ? this.fitted(from, to - from) : { from: 0, to: this.wall };
   }
 
   draw() {
@@ -67,8 +80,9 @@ export class Timeline {
   /** @type {(from: number, length: number) => void} */
   move(from, length) {
     this.period = this.fitted(from, length);
+    const zoomed = length < this.wall || this.limits.some((limit) => limit.level === "package");
     /** @param {number} time */
-    const seconds = (time) => (length < this.wall ? String(Math.round(time) / 1e6) : undefined);
+    const seconds = (time) => (zoomed ? String(Math.round(time) / 1e6) : undefined);
     remember({ from: seconds(this.period.from), to: seconds(this.period.to), at: "when" });
     this.draw();
   }

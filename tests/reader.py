@@ -12,13 +12,15 @@ FIGURE = re.compile(r"[~+]?(-?[\d,]+(?:\.(\d+))?) ?(us|ms|s|%|B|[KMG]iB|)")
 
 
 def number(text):
+    if minutes := re.fullmatch(r"(\d+)m (\d\d)s", text):
+        return 60 * int(minutes[1]) + int(minutes[2])
     digits, _, unit = FIGURE.fullmatch(text).groups()
     return float(digits.replace(",", "")) * UNITS[unit]
 
 
 def figure(text, processes=1):
     """Equal to any value that reads so. The page adds up each process's times in whole microseconds."""
-    _, decimals, unit = FIGURE.fullmatch(text).groups()
+    _, decimals, unit = FIGURE.fullmatch(f"{number(text)} s" if re.match(r"\d+m ", text) else text).groups()
     rounding = 0.501 * UNITS[unit] / 10 ** len(decimals or "")
     return pytest.approx(number(text), rel=0, abs=rounding + unit.endswith("s") * 4e-6 * processes)
 

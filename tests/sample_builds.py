@@ -20,14 +20,14 @@ MAKEFILE = """prog: app/main.o lib/a.o lib/deep/b.o
 \t$(CC) -o $@ $^
 app/main.o: version.h
 version.h: version.in
-\tsleep 0.1; cp $< $@
+\tsleep 0.3; cp $< $@
 """
 NINJA = """rule cc
   command = cc -c $in -o $out
 rule link
   command = cc -o $out $in
 rule copy
-  command = sleep 0.1; cp $in $out
+  command = sleep 0.3; cp $in $out
 build version.h: copy version.in
 build app/main.o: cc app/main.c | version.h
 build lib/a.o: cc lib/a.c
@@ -53,12 +53,12 @@ def failed():
     return make("-k", code=2, files={"lib/a.c": "#error broken\n"})
 
 
-def ptrace(*arguments):
-    return make(*arguments, flags=["--source", "ptrace"])
+def ptrace(*arguments, files=None):
+    return make(*arguments, files=files, flags=["--source", "ptrace"])
 
 
-def sampled(*arguments):
-    return make(*arguments, flags=["--detail", "sampled"])
+def sampled(*arguments, files=None):
+    return make(*arguments, files=files, flags=["--detail", "sampled"])
 
 
 def ninja():
@@ -93,4 +93,6 @@ def farm():
 
 
 def of_kinds(*kinds):
-    return pytest.mark.parametrize("kind", kinds, ids=lambda kind: kind.__name__)
+    """The first kind is in the quick tier, and the others in the slow."""
+    marked = [pytest.param(kind, marks=() if kind is kinds[0] else pytest.mark.slow) for kind in kinds]
+    return pytest.mark.parametrize("kind", marked, ids=lambda kind: kind.__name__)

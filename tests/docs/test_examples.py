@@ -35,12 +35,13 @@ def shell(here):
 def test_the_guide_and_the_other_pages(shell):
     shell("git init -q; git add .; git -c user.name=t -c user.email=t commit -qm a")
     shell("git update-ref refs/remotes/origin/main HEAD")
-    pages = ["docs/guide.md", "docs/ci.md", "docs/reference.md", "docs/where-time-goes.md"]
+    pages = ["docs/guide.md", "docs/page.md", "docs/ci.md", "docs/reference.md", "docs/where-time-goes.md"]
     blocks = [
         block for page in pages for block in shell_blocks(page) if "ktrace " in block or "sqlite3" in block
     ]
     assert len(blocks) >= 6 and all(
-        "a.o" in shell(block) or " -o build." in block or "sqlite3" in block for block in blocks
+        "a.o" in shell(block) or re.search(" -o (build|diff)[.]", block) or "sqlite3" in block
+        for block in blocks
     )
     assert "passed" in Path("work/diff.md").read_text()
 

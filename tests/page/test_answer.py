@@ -14,7 +14,7 @@ def test_a_failure_comes_first_and_is_marked_everywhere(page):
     page.resize(1280, 720)
     page.open(failed())
     assert page.in_sight("#failure") and "lib/a.o" in page.texts("#failure a")
-    assert "lib/a.c" in page.text("#failure pre")
+    assert "lib/a.c" in page.text("#failure pre") and "Nothing is worth fixing" not in page.text("#advice")
     assert "failed" in page.texts("#timeline-key li")
     for title, name in [("Recipes", "lib/a.o"), ("Compiles", "lib/a.c")]:
         page.tab(title)
@@ -39,11 +39,14 @@ def test_a_build_that_ends_well_shows_no_failure(page):
 @needs_root
 def test_it_says_what_to_change_and_what_that_could_save(page):
     page.resize(1280, 720)
-    page.open(make("-j1", files={"Makefile": "all: a b\na b:\n\t@timeout 0.7 sh -c 'while :; do :; done' || true\n"}))
+    page.open(make("-j1", files={"Makefile": "all: a b\na b:\n\t@sleep 0.4\n"}))
     finding = findings()["too-few-jobs"]
     advice = "[data-rule=too-few-jobs]"
     assert page.in_sight(advice) and page.in_sight("#causes")
-    assert finding["saving_max_s"] == figure(re.fullmatch("Save up to (.*) of wall time", page.text(f"{advice} h3"))[1])
+    saving, cost = re.fullmatch(
+        r"Save up to (.*) \(it costs (.*) of wall time\)", page.text(f"{advice} h3")
+    ).groups()
+    assert (finding["saving_max_s"], finding["cost_s"]) == (figure(saving), figure(cost))
     assert finding["fix"] in page.text(advice) and page.text("#advice pre").startswith("ktrace try ")
     assert "touching a page of memory" in page.text("#causes") and len(page.texts(".share")) == 1
 
@@ -62,11 +65,13 @@ def test_what_could_not_be_checked_is_not_called_fine(page, kind):
 @pytest.mark.parametrize(("kind", "key"), [(sampled, "kernel_s"), (ptrace, "system_s")])
 def test_a_time_that_sampling_missed_is_not_zero(page, kind, key):
     brief = "all:\n\t@for n in $$(seq 60); do /bin/true; done\n"
-    page.open(make(flags=["--detail", "sampled"] if kind is sampled else ["--source", "ptrace"], files={"Makefile": brief}), "--by", "process", "--top", "100")
+    page.open(kind(files={"Makefile": brief}), "--by", "process", "--top", "100")
     missed = sum(row[key] == 0 for row in rows("process"))
     assert "0 s" not in page.column(key)
     assert sum(text.startswith("<") for text in page.column(key)) == missed > 0
-    assert ("give or take" in page.text(".share")) == ("kernel_error_s" in page.rows()[0]) == (kind is sampled)
+    assert (
+        ("give or take" in page.text(".share")) == ("kernel_error_s" in page.rows()[0]) == (kind is sampled)
+    )
 
 
 @needs_root
@@ -85,7 +90,10 @@ def test_its_prose_has_no_raw_keys_or_slips(page, kind):
     for title in page.texts("#views a"):
         page.tab(title)
         prose = " ".join(page.texts("header > :not(noscript), #legend, #scope, #count, #plan-notes, th"))
-        assert not re.findall(r"\b(?:\w+_s|busy_cores|NaN|undefined|null|1 (?:recipes|rows|runs|cores))\b|in \.\B", prose), title
+        assert not re.findall(
+            r"\b(?:(?<!--sort )\w+_s|busy_cores|NaN|undefined|null|1 (?:recipes|rows|runs|cores))\b|in \.\B",
+            prose,
+        ), title
 
 
 @needs_root
@@ -93,7 +101,7 @@ def test_a_farm_s_failed_runs_and_thinned_segments_are_stated(page):
     folder = farm()
     run(REPLAY, "thin", "--packages", *sorted(Path(folder).glob("*.db"))[:2], check=True)
     page.open(folder, "--by", "package")
-    assert page.text("#failure").startswith("4 package runs failed: lua")
+    assert page.text("#failure") == "4 package runs failed: lua (the last of 4)"
     assert "leaves out what has been thinned" in page.text("header")
     assert page.column().count("zlib") == 4
 

@@ -1,13 +1,25 @@
 """Each figure on the page is the one that the command line gives."""
 
 import json
+import os
 import re
 from collections import defaultdict
 
 import pytest
 from harness import CAUSES, by_name, ktrace, rows, table_of, total
 from reader import figure
-from sample_builds import cargo, failed, farm, make, needs_root, ninja, of_kinds, ptrace, sampled, useless_includes
+from sample_builds import (
+    cargo,
+    failed,
+    farm,
+    make,
+    needs_root,
+    ninja,
+    of_kinds,
+    ptrace,
+    sampled,
+    useless_includes,
+)
 
 pytestmark = needs_root
 
@@ -38,6 +50,8 @@ def reads_as(text, value, processes):
 def differences(shown, row):
     """Of the cells that both have. A command is folded, so it reads otherwise."""
     keys = shown.keys() & row.keys() - {"command"}
+    if "dir" in keys and shown["dir"] != "-" and (row["dir"] or "").startswith("/"):
+        shown = shown | {"dir": os.path.abspath(shown["dir"])}  # The page, as the text, shortens it.
     assert len(keys) >= 2, (shown, row)
     processes = row.get("processes") or 1
     return {key: (shown[key], row[key]) for key in keys if not reads_as(shown[key], row[key], processes)}
@@ -67,7 +81,9 @@ def test_every_table_and_its_total(page, kind):
         if view in SUMMED.values() and len(expected) > 1:
             (sums,) = page.rows(part="tfoot")
             assert total("processes", view, recording) == figure(sums["processes"])
-            assert total("cpu_s", view, recording) == figure(sums["cpu_s"], total("processes", view, recording))
+            assert total("cpu_s", view, recording) == figure(
+                sums["cpu_s"], total("processes", view, recording)
+            )
 
 
 @of_kinds(make, ninja, cargo, failed, farm, sampled)
@@ -75,7 +91,9 @@ def test_the_kernel_s_share_and_its_causes(page, kind):
     recording = kind()
     page.open(recording)
     kernel, cpu = (total(key, "tool", recording) for key in ("kernel_s", "cpu_s"))
-    share, part, whole = re.match(r"(\S+) of the CPU time went to the kernel: (\S+ \w+) of (\S+ \w+)", page.text(".share")).groups()
+    share, part, whole = re.match(
+        r"(\S+) of the CPU time went to the kernel: (\S+ \w+) of (\S+ \w+)", page.text(".share")
+    ).groups()
     assert (kernel / cpu, kernel, cpu) == (figure(share), figure(part), figure(whole))
     causes = sorted((total(cause, "tool", recording) for cause in CAUSES), reverse=True)
     for text, seconds in zip(page.texts("#causes b"), causes, strict=True):
@@ -100,7 +118,9 @@ def test_the_curves_of_the_plan(page, kind):
     page.open(kind())
     plans = table_of("plan")["rows"]
     for key in ["wall_s", "peak_memory_bytes"]:
-        points = [re.fullmatch(r"(\S+): ([^,]+)(.*)", each).groups() for each in page.texts(f"#plan-{key} title")]
+        points = [
+            re.fullmatch(r"(\S+): ([^,]+)(.*)", each).groups() for each in page.texts(f"#plan-{key} title")
+        ]
         if plans[0][key] is None:
             assert page.text(f"#plan-{key}") == "Not measured."
             continue
@@ -112,8 +132,12 @@ def test_the_curves_of_the_plan(page, kind):
 
 
 def boxes(page):
-    titles = page.driver.execute_script("return [...document.querySelectorAll('#cost-map a')].map((a) => a.title)")
-    return {name: figure(time, 20) for name, time in (re.match(r"(.*): (.*),", each).groups() for each in titles)}
+    titles = page.driver.execute_script(
+        "return [...document.querySelectorAll('#cost-map a')].map((a) => a.title)"
+    )
+    return {
+        name: figure(time, 20) for name, time in (re.match(r"(.*): (.*),", each).groups() for each in titles)
+    }
 
 
 @of_kinds(make, ninja, cargo, farm, ptrace, sampled)
@@ -131,7 +155,9 @@ def test_the_boxes_of_the_directories_zoom_and_lead_to_recipes(page, here):
     page.open(make())
     page.follow("kernel time", "#cost-choices")
     tree, shown = by_name("tree"), boxes(page)
-    assert all(shown[f"{here}/{name}"] == tree[f"{here}/{name}"]["kernel_s"] for name in ["app", "lib", "lib/deep"])
+    assert all(
+        shown[f"{here}/{name}"] == tree[f"{here}/{name}"]["kernel_s"] for name in ["app", "lib", "lib/deep"]
+    )
     page.move(page.find(f"#cost-map a[title^='{here}/lib:']").click)
     assert f"{here}/app" not in boxes(page) and page.find("#cost-map a").size["width"] > 1000
     page.reload()
@@ -147,16 +173,22 @@ def test_the_runs_of_a_farm(page):
     runs = rows("package", "farm")
     shown = {row["name"]: row for row in page.rows("#history-table")}
     zlib = [row for row in runs if row["name"] == "zlib"]
-    assert [(shown[name]["runs"], shown[name]["failed"]) for name in ["lua", "zlib"]] == [("4", "4"), ("4", "0")]
+    assert [(shown[name]["runs"], shown[name]["failed"]) for name in ["lua", "zlib"]] == [
+        ("4", "4"),
+        ("4", "0"),
+    ]
     assert shown["lua"]["median_s"] == "-" and zlib[0]["wall_s"] == figure(shown["zlib"]["median_s"])
     assert sum(row["cpu_s"] for row in zlib) == figure(shown["zlib"]["cpu_s"])
     page.follow("zlib", "#history-table")
     assert_same_rows(page.rows(), zlib)
     dots = [re.fullmatch(r"(\S+): (.*), succeeded", each).groups() for each in page.texts("#runs title")]
-    assert [(start, figure(wall)) for start, wall in dots] == sorted((row["start"], row["wall_s"]) for row in zlib)
+    assert [(start, figure(wall)) for start, wall in dots] == sorted(
+        (row["start"], row["wall_s"]) for row in zlib
+    )
     page.move(page.find("#runs a:last-of-type circle").click)
     latest = max(zlib, key=lambda row: row["start"])["package_run"]
     assert_same_rows(page.rows(), rows("recipe", "farm", "--package", latest))
+    assert zlib[0]["wall_s"] == figure(page.text("#range").split(" from ")[0])
 
 
 @pytest.mark.parametrize(("gate", "code"), [("open=+10%", 1), ("processes=+10%", 0)])
@@ -169,6 +201,10 @@ def test_a_diff(page, here, gate, code):
     assert page.text(".share strong").rstrip(".") in markdown
     assert ("failed" in page.text("table[data-view=gates]").lower()) == (code == 1)
     changes = json.loads(ktrace("diff", *arguments, "--format", "json").stdout)["rows"]
-    flat = [row | {f"{side}.{key}": value for side in ("old", "new", "delta") for key, value in row[side].items()} for row in changes]
+    flat = [
+        row
+        | {f"{side}.{key}": value for side in ("old", "new", "change") for key, value in row[side].items()}
+        for row in changes
+    ]
     assert_same_rows(page.rows(), flat)
-    assert any(key.startswith("delta.") for key in page.rows()[0])
+    assert any(key.startswith("change.") for key in page.rows()[0])

@@ -14,7 +14,7 @@ from selenium.webdriver.firefox.service import Service
 def firefox(here, monkeypatch):
     monkeypatch.setenv("HOME", str(here))
     options = webdriver.FirefoxOptions()
-    options.binary_location = str(Path(extra_tool("firefox")).resolve())
+    options.binary_location = str(Path(extra_tool("firefox")).with_name("FirefoxApp") / "firefox")
     options.add_argument("-headless")
     service = Service(extra_tool("geckodriver"))
     with webdriver.Firefox(service=service, options=options) as driver:

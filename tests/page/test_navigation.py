@@ -75,8 +75,11 @@ def test_a_recipe_leads_to_what_it_waited_for(page, kind):
     assert "on the critical path" in page.text("#timeline-status")
     for title in ["Critical path", "Waited for", "Idle cores"]:
         page.tab(title)
-        page.follow("version.h")
-        assert page.text("#why h3") == "version.h"
+        linked = page.texts("#table a")
+        assert linked or (title == "Idle cores" and set(page.column()) <= {"(none)"})  # A busy host has none.
+        for name in linked[-1:]:
+            page.follow(name)
+            assert page.text("#why h3") == name
     page.tab("Waited for")
     assert all(f"{word}, " in page.text("#legend dl") for word in ["parent", "input", "slot", "timing"])
 
@@ -114,8 +117,12 @@ def test_triggers_files_and_mappings_lead_to_recipes(page, here):
 def test_pointing_at_the_timeline_gives_memory_and_queueing(page):
     page.open(make())
     timeline = page.find("#timeline")
-    ActionChains(page.driver).move_to_element_with_offset(timeline, 0, timeline.size["height"] // 2 - 9).perform()
-    assert re.fullmatch(r"At .*running, .* busy, .* queueing for a CPU, .*B held", page.text("#timeline-status"))
+    ActionChains(page.driver).move_to_element_with_offset(
+        timeline, 0, timeline.size["height"] // 2 - 9
+    ).perform()
+    assert re.fullmatch(
+        r"At .*running, .* busy, .* queueing for a CPU, .*B held", page.text("#timeline-status")
+    )
 
 
 @needs_root
@@ -157,7 +164,9 @@ def test_a_narrow_window_scrolls_only_its_tables_and_keeps_their_names(page, kin
 
 def test_an_option_is_followed_or_refused(page):
     page.open(FIXTURE, "--sort", "stat_failed")
-    assert page.column("stat_failed") == [f"{row['stat_failed']:,}" for row in rows("recipe", FIXTURE, "--sort", "stat_failed")]
+    assert page.column("stat_failed") == [
+        f"{row['stat_failed']:,}" for row in rows("recipe", FIXTURE, "--sort", "stat_failed")
+    ]
     page.open(FIXTURE, "--by", "path")
     assert page.text("#views [aria-current]") == "Searched paths"
     assert page.column()[0] == rows("path", FIXTURE)[0]["name"]

@@ -194,13 +194,12 @@ def test_findings_are_no_page():
 
 
 def test_the_pictures_keep_their_scale_when_the_scroll_bar_goes(page):
-    size = page.driver.get_window_size()
-    page.driver.set_window_size(1400, 1400)
     page.open(FIXTURE, "--by", "syscall", "--top", "100")
+    page.resize(1400, page.find("body").size["height"] - 100)
+    page.reload()
     scrolls = "return document.documentElement.scrollHeight > innerHeight"
     stretch = "return [...document.querySelectorAll('canvas')].map((each) => each.clientWidth - each.width)"
     seen = [tuple(map(page.driver.execute_script, (scrolls, stretch)))]
     page.find("#search").send_keys("absent")
     seen.append(tuple(map(page.driver.execute_script, (scrolls, stretch))))
-    page.driver.set_window_size(size["width"], size["height"])
     assert seen == [(True, [0, 0]), (False, [0, 0])]

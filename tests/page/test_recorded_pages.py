@@ -72,7 +72,7 @@ def test_it_drills_down_from_a_package(page, cgroup):
     page.follow("b.o")
     page.follow("b.c")
     assert "cc1" in page.column()
-    assert page.text("#trail") == "Everythingpackage luarecipe b.ocompile b.c"
+    assert page.text("#trail") == f"Everythingpackage luarecipe b.o in {Path.cwd()}compile b.c"
 
 
 def test_what_was_not_measured_is_not_shown_as_zero(page):

@@ -145,6 +145,14 @@ def test_the_rules_of_the_graph_are_not_run_on_several_builds():
     assert "too-few-jobs" in table_of("findings", "a.db", "b.db")["meta"]["unchecked"]
 
 
+@pytest.mark.parametrize(("source", "found"), [("bpf", True), ("ptrace", False)], indirect=["source"])
+def test_more_jobs_than_cores_are_not_advised_from_ptrace_s_sleeps(found):
+    core = {min(os.sched_getaffinity(0))}
+    write_files({"Makefile": "all: a b c d\na b c d:\n\t@sleep 0.2\n"})
+    record("make", "-j1", preexec_fn=lambda: os.sched_setaffinity(0, core))
+    assert ("too-few-jobs" in findings()) == found
+
+
 def test_the_optimiser_s_time_is_not_blamed_on_a_header():
     record(*make("Makefile", sources(8, 60, "#include <stdio.h>\n") + "all: $(S:=.o)\n", "-j2"))
     assert "costly-header" not in findings()

@@ -42,7 +42,8 @@ void add_processes(render::Page& page, const store::Recordings& recordings, cons
 }
 
 render::Page page_of(const store::Recordings& recordings, const analyze::Query& query) {
-  render::Page page{.meta = analyze::meta_of(recordings), .view = query.view, .filtered = query.is_filtered()};
+  render::Page page{
+      .meta = analyze::meta_of(recordings), .view = query.view, .filtered = query.is_filtered()};
   if (!query.sort.empty() || query.depth) {
     const Table asked = analyze::report(recordings, query);
     if (!query.sort.empty()) page.sort = asked.columns[analyze::sort_column(asked, query.sort)].key;
@@ -63,8 +64,9 @@ render::Page page_of(const store::Recordings& recordings, const analyze::Query& 
 Table package_runs_of(const ReportArguments& arguments, const std::string& sort_key) {
   analyze::Query query = query_for("package", arguments.query);
   query.sort = "start";
-  Table runs = arguments.input.read(analyze::selection_for(query, arguments.input.period),
-                                    [&](const store::Recordings& all) { return analyze::report(all, query); });
+  Table runs =
+      arguments.input.read(analyze::selection_for(query, arguments.input.period),
+                           [&](const store::Recordings& all) { return analyze::report(all, query); });
   for (Column& column : runs.columns) column.brief |= column.key == sort_key;
   return runs;
 }
@@ -86,9 +88,11 @@ void print_report_page(const ReportArguments& arguments) {
   render::Page page = arguments.input.read(
       [&](const store::Recordings& recordings) { return page_of(recordings, arguments.query); });
   page.top = arguments.table.top;
-  if (page.meta.retention) page.tables.push_back(package_runs_of(arguments, page.view == "package" ? page.sort : ""));
+  if (page.meta.retention)
+    page.tables.push_back(package_runs_of(arguments, page.view == "package" ? page.sort : ""));
   if (!page.sort.empty() && !render::page_sorts_by(page, page.view, page.sort))
-    throw Error("the page has no column " + page.sort + " to sort by", "leave out --sort, or choose another --format");
+    throw Error("the page has no column " + page.sort + " to sort by",
+                "leave out --sort, or choose another --format");
   print_page(page, arguments.table);
 }
 

@@ -54,7 +54,7 @@ struct RecipeExplanation {
   };
 
   std::string name, dir, package;
-  size_t node = 0;  // Its place in the graph, which tells it from others of its name.
+  size_t node = 0;             // Its place in the graph, which tells it from others of its name.
   std::vector<Link> causes{};  // From this recipe back to the first. Empty if files were not recorded.
   std::string trigger{};       // The first cause, as `--by trigger` names it.
   bool guessed = false;

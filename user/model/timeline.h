@@ -81,8 +81,8 @@ struct Timeline {
   Context context;
   std::optional<double> longest_path_s;  // Through the graph.
   std::vector<MemoryHolder> at_peak;     // The largest first.
-  std::vector<SpanEdge> edges;  // Those that were declared or seen, and none that is guessed.
-  std::vector<size_t> span_of_node;  // The first span of each node of the graph, if there is one.
+  std::vector<SpanEdge> edges;           // Those that were declared or seen, and none that is guessed.
+  std::vector<size_t> span_of_node;      // The first span of each node of the graph, if there is one.
 
   // These read the recording, and keep it open. The wanted images come in order of starting, and each has
   // its end only if that was seen.

@@ -53,7 +53,8 @@ std::string split_legend(const Diff& diff, const Diff::Split& split) {
         " The CPU time of the median package moved by {}, which points to the host or a shared tool.",
         signed_share(1, 1 + split.common_rise));
   if (!split.unusable_after.empty())
-    text += " Every run of these has since failed, or lost events: " + packages_text(split.unusable_after) + ".";
+    text +=
+        " Every run of these has since failed, or lost events: " + packages_text(split.unusable_after) + ".";
   for (const auto& [side, names] :
        {std::pair{"before", &split.only_on_one_side[0]}, {"after", &split.only_on_one_side[1]}}) {
     if (!names->empty())

@@ -134,13 +134,14 @@ std::string total_text(const Overview& overview, MetricId metric) {
 }
 
 std::vector<OverviewLine> lines_of(const Overview& overview, size_t name_width) {
-  std::vector<OverviewLine> lines = {{"CPU", cpu_line(overview)},
-                                     {"Kernel", kernel_line(overview)},
-                                     {"Wall", wall_time_line(overview.core_use, overview.critical_path, name_width)},
-                                     {"Memory", memory_line(overview, name_width)},
-                                     {"Work", work_line(overview)},
-                                     {"Lookups", lookups_line(overview)},
-                                     {"Compiles", compiles_line(overview.compiles)}};
+  std::vector<OverviewLine> lines = {
+      {"CPU", cpu_line(overview)},
+      {"Kernel", kernel_line(overview)},
+      {"Wall", wall_time_line(overview.core_use, overview.critical_path, name_width)},
+      {"Memory", memory_line(overview, name_width)},
+      {"Work", work_line(overview)},
+      {"Lookups", lookups_line(overview)},
+      {"Compiles", compiles_line(overview.compiles)}};
   std::erase_if(lines, [](const OverviewLine& line) { return line.text.empty(); });
   return lines;
 }

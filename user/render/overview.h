@@ -10,7 +10,8 @@ namespace ktrace::render {
 std::string how_it_ended(std::optional<int> wait_status);
 std::string headline(const Run& run);
 
-// What failed, how and where; and its command, which alone is not yet printable. Nothing if the build did not fail.
+// What failed, how and where; and its command, which alone is not yet printable. Nothing if the build did not
+// fail.
 struct FailureText {
   std::string what, command;
 };

@@ -17,7 +17,16 @@ using Tag = protozero::pbf_tag_type;
 enum class Trace : Tag { packet = 1 };
 enum class Packet : Tag { timestamp = 8, sequence_id = 10, track_event = 11, track_descriptor = 60 };
 enum class Track : Tag { uuid = 1, name = 2, parent_uuid = 5, counter = 8, child_ordering = 11, rank = 12 };
-enum class Event : Tag { annotation = 4, type = 9, track_uuid = 11, category = 22, name = 23, value = 44, flow = 47, ending_flow = 48 };
+enum class Event : Tag {
+  annotation = 4,
+  type = 9,
+  track_uuid = 11,
+  category = 22,
+  name = 23,
+  value = 44,
+  flow = 47,
+  ending_flow = 48
+};
 enum class Annotation : Tag { flag = 2, whole = 4, real = 5, text = 6, name = 10 };
 enum class Type : int32_t { begin = 1, end = 2, instant = 3, counter = 4 };
 constexpr int32_t kExplicitOrder = 3;
@@ -192,9 +201,10 @@ void write_spans(Writer& writer, uint64_t top, const Timeline& timeline) {
     const Details labels = {{"dir", text_or_null(span.job->dir)},
                             {"named_by", text_or_null(span.job->named_by_key())},
                             {"package", span.package->name},
- {"critical", timeline.longest_path_s ? Value(span.critical) : Value()}};
+                            {"critical", timeline.longest_path_s ? Value(span.critical) : Value()}};
     (span.holds_others ? builders : recipes)
-        .add(span.start, span.end, span.job->name, with_metrics(labels, span.totals, timeline.context), flows[at]);
+        .add(span.start, span.end, span.job->name, with_metrics(labels, span.totals, timeline.context),
+             flows[at]);
   }
 }
 

@@ -54,9 +54,11 @@ void write_summary(std::ostream& out, const Summary& summary, const Style& style
   if (const auto failure = failure_text(meta)) {
     add(above, "Failed", wrapped(failure->what, room), true);
     // Not wrapped, so that it can be pasted.
-    if (!failure->command.empty()) add(above, "", {elide(printable(failure->command), kFailedCommandLines * room)});
+    if (!failure->command.empty())
+      add(above, "", {elide(printable(failure->command), kFailedCommandLines * room)});
   }
-  for (const auto& [label, text] : lines_of(summary.overview, kNameWidth)) add(above, label, wrapped(text, room));
+  for (const auto& [label, text] : lines_of(summary.overview, kNameWidth))
+    add(above, label, wrapped(text, room));
   above.emplace_back();
 
   std::vector<std::string> found = finding_lines(summary.overview.findings, room);

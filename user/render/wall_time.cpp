@@ -35,7 +35,8 @@ std::string legend_of(const CriticalPathSummary& path) {
   return text +
          fmt::format(
              " For {} of it the cores or the job slots seem to have been full: there, CPU time that is "
-             "saved anywhere is shared among them. Elsewhere, only a saving in these recipes saves wall time.",
+             "saved anywhere is shared among them. Elsewhere, only a saving in these recipes saves wall "
+             "time.",
              human_share(path.shared_s, path.length_s));
 }
 
@@ -93,7 +94,8 @@ std::string wall_time_line(const CoreUse& use, const CriticalPathSummary& path, 
             " more (a busy host, or a CPU limit)";
   }
   if (path.longest.empty()) return text;
-  if (!path.unlimited_s) return text + "; by timing, it waited longest for " + waits_text(path, 1, name_width);
+  if (!path.unlimited_s)
+    return text + "; by timing, it waited longest for " + waits_text(path, 1, name_width);
   return text + "; it waited longest for " + waits_text(path, 1, name_width) + "; critical path " +
          human_seconds(*path.unlimited_s);
 }

@@ -8,9 +8,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "render/grid.h"
+#include "render/lists.h"
 #include "render/overview.h"
 #include "render/warnings.h"
-#include "render/lists.h"
 
 namespace ktrace::render {
 namespace {
@@ -120,10 +120,10 @@ std::string how_recipe_ended(const RecipeExplanation& about) {
 
 std::vector<std::pair<std::string_view, std::string>> why_lines(const RecipeExplanation& about) {
   std::vector<std::pair<std::string_view, std::string>> lines = {{"Ran", why_it_ran(about)},
-                               {"Started", why_it_started(about)},
-                               {"Took", where_time_went(about)},
-                               {"Used", what_it_used(about)},
-                               {"Ended", how_recipe_ended(about)}};
+                                                                 {"Started", why_it_started(about)},
+                                                                 {"Took", where_time_went(about)},
+                                                                 {"Used", what_it_used(about)},
+                                                                 {"Ended", how_recipe_ended(about)}};
   std::erase_if(lines, [](const auto& line) { return line.second.empty(); });
   return lines;
 }

@@ -43,8 +43,7 @@ Table plan(const store::Recordings& recordings, const PlanRequest& request, Grap
   };
   if (warn_unless_measured(recordings, Measure::job_tree, meta)) {
     warn_unless_measured(recordings, Measure::memory, meta);
-    if (run.source == SourceKind::ptrace && run.measured.has(Measure::lookup_counts))
-      meta.warnings.push_back({Warning::Kind::plan_from_ptrace});
+    if (stopped_at_calls(run)) meta.warnings.push_back({Warning::Kind::plan_from_ptrace});
     if (run.oom_kills > 0) meta.warnings.push_back({Warning::Kind::plan_from_oom});
     if (run.wait_status != 0) meta.warnings.push_back({Warning::Kind::plan_from_failure});
     const Graph& graph = graphs.of(recordings[0]);

@@ -106,4 +106,9 @@ inline std::optional<int64_t> memory_limit_of(const Run& run) {
   return run.oom_kills > 0 ? std::min(run.memory_bytes, run.peak_memory_bytes) : run.memory_bytes;
 }
 
+// Whether ptrace stopped the build at its system calls. The graph takes those stops for sleep.
+inline bool stopped_at_calls(const Run& run) {
+  return run.source == SourceKind::ptrace && run.measured.has(Measure::lookup_counts);
+}
+
 }  // namespace ktrace::analyze

@@ -108,7 +108,8 @@ class Explainer {
   void add_wait(const Node& node, RecipeExplanation& about) const {
     about.order_known = true;
     if (node.after.from == kNoNode) return;
-    about.after = {graph_.nodes[node.after.from].job->name, node.after.kind, path_of(node.after.file), node.after.from};
+    about.after = {graph_.nodes[node.after.from].job->name, node.after.kind, path_of(node.after.file),
+                   node.after.from};
     if (node.after.kind != EdgeKind::slot || node.after_inherited) return;
     Nanos ready = graph_.nodes[node.parent].start;
     for (const Edge& edge : node.edges) ready = std::max(ready, graph_.nodes[edge.from].end);

@@ -71,7 +71,7 @@ class SpanBuilder {
                       .end = image.start,
                       .holds_others = job->is_builder() || job->id == 0,
                       .wanted = filter_.passes(image),
- .first_job = image.job});
+                      .first_job = image.job});
     first_pids_.push_back(image.pid);
     return spans_.size() - 1;
   }
@@ -138,7 +138,8 @@ Timeline timeline_of(const std::shared_ptr<store::Recording>& recording, const Q
   if (timeline.run.measured.has(Measure::job_tree)) {
     waits = link_spans(graphs.of(recording), timeline, places);
     add_memory_series(graphs.of(recording), timeline);
-    if (const auto& path = graphs.longest_path_of(recording)) mark_critical_spans(graphs.of(recording), *path, timeline);
+    if (const auto& path = graphs.longest_path_of(recording))
+      mark_critical_spans(graphs.of(recording), *path, timeline);
   }
   add_readers(timeline, recording, std::move(places));
   timeline.critical_path = critical_path_of(timeline, std::move(waits));

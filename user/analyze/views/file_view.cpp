@@ -70,7 +70,7 @@ Table by_file(const ViewInput& input) {
                {"writer", Unit::text, true},
                {"executed", Unit::id},
                {"system", Unit::id},
- {.key = "costliest_reader", .heading = "costliest reader"}}};
+               {.key = "costliest_reader", .heading = "costliest reader"}}};
   warn_unless_measured(input.recordings, Measure::files, table.meta);
   struct Entry {
     std::string_view path;
@@ -95,7 +95,7 @@ Table by_file(const ViewInput& input) {
              sum.cpu + sums[id].cpu,
              sums[id].size_bytes,
              sums[id].writer != nullptr ? sums[id].writer : sum.writer,
- costlier(sum.costliest_reader, sums[id].costliest_reader)};
+             costlier(sum.costliest_reader, sums[id].costliest_reader)};
     }
   }
   const bool own_first = input.query.for_people;
@@ -107,7 +107,7 @@ Table by_file(const ViewInput& input) {
   for (const auto& [path, sum, system] : entries) {
     rows.push_back({std::string(path), sum.readers, to_seconds(sum.cpu), to_value(sum.size_bytes),
                     sum.writer != nullptr ? Value(sum.writer->name) : Value(), sum.executed, system,
- sum.costliest_reader != nullptr ? Value(sum.costliest_reader->job->name) : Value()});
+                    sum.costliest_reader != nullptr ? Value(sum.costliest_reader->job->name) : Value()});
   }
   if (!rows.empty()) {
     table.legend = std::string("A change to a file costs at least its readers' CPU time.") +

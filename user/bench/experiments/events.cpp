@@ -161,10 +161,8 @@ Experiment events_experiment() {
                watched_by({"taskstats", std::nullopt})}};
   for (const int period : {1, 10, 100})
     group.cases.push_back(watched_by({fmt::format("proc-{}ms", period), SourceKind::proc, period}));
-  return {"events",
-          "Are kernel notifications faster and more reliable than polling?",
-          {group},
-          events_answer};
+  return {
+      "events", "Are kernel notifications faster and more reliable than polling?", {group}, events_answer};
 }
 
 }  // namespace ktrace::bench

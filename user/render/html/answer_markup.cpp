@@ -11,7 +11,11 @@
 namespace ktrace::render {
 namespace {
 
-std::string title_of_folder(const std::vector<Run>& files) {
+struct Title {
+  std::string what, where_and_when;
+};
+
+Title title_of_folder(const std::vector<Run>& files) {
   std::set<std::string> hosts;
   Nanos start = Nanos::max(), end = Nanos::min();
   for (const Run& file : files) {
@@ -19,22 +23,32 @@ std::string title_of_folder(const std::vector<Run>& files) {
     start = std::min(start, file.start);
     end = std::max(end, file.start + file.wall);
   }
-  return fmt::format("Builds on {}, from {} to {}",
-                     hosts.size() == 1 ? *hosts.begin() : counted(std::ssize(hosts), "host"), utc_text(start),
-                     utc_text(end));
+  return {"Builds on " + (hosts.size() == 1 ? *hosts.begin() : counted(std::ssize(hosts), "host")),
+          fmt::format("Recorded from {} to {}", utc_text(start), utc_text(end))};
+}
+
+Title title_of(const Meta& meta) {
+  const Run& run = meta.recordings.front();
+  if (run.is_live()) return title_of_folder(meta.recordings);
+  const std::string place = fmt::format("on {}, Linux {}, at {}", run.host, run.kernel, utc_text(run.start));
+  if (meta.recordings.size() == 1) return {headline(run), "Recorded " + place};
+  return {counted(std::ssize(meta.recordings), "recording") + ", over " + human_seconds(meta.wall_s),
+          "The first was recorded " + place};
 }
 
 // What the parts of the page cover, where that is not the same for all.
 std::string scope_of(const Page& page) {
   if (page.processes_left_out > 0) {
     return fmt::format(
-        " Its {} are too many for one page, so this has only the package runs. For the rest, choose fewer with "
+        " Its {} are too many for one page, so this has only the package runs. For the rest, choose fewer "
+        "with "
         "--package or --since.",
         counted(page.processes_left_out, "process", "processes"));
   }
   const auto& retention = page.meta.retention;
   const bool thinned = retention && retention->lacking(Tier::processes) > 0;
-  return std::string(thinned ? " The package runs are whole, but the rest leaves out what has been thinned." : "") +
+  return std::string(thinned ? " The package runs are whole, but the rest leaves out what has been thinned."
+                             : "") +
          (page.filtered ? " A filter chose part of it; the findings and the cores are of the whole." : "");
 }
 
@@ -43,14 +57,9 @@ std::string heading_of(const Page& page) {
   const Meta& meta = runs != nullptr ? runs->meta : page.meta;
   if (meta.recordings.empty()) return "<h1>Nothing was recorded in that period</h1>\n";
   const Run& run = meta.recordings.front();
-  const std::string what = run.is_live()                 ? title_of_folder(meta.recordings)
-                           : meta.recordings.size() == 1 ? headline(run)
-                                                         : counted(std::ssize(meta.recordings), "recording") +
-                                                               ", over " + human_seconds(meta.wall_s);
-  const std::string details =
-      fmt::format("{} on {}, Linux {}, at {} ({}, detail {}): {}.{}",
-                  meta.recordings.size() == 1 ? "Recorded" : "The first was recorded", run.host, run.kernel,
-                  utc_text(run.start), name_of(run.source), name_of(run.detail), state_of(meta), scope_of(page));
+  const auto [what, where_and_when] = title_of(meta);
+  const std::string details = fmt::format("{} ({}, detail {}): {}.{}", where_and_when, name_of(run.source),
+                                          name_of(run.detail), state_of(meta), scope_of(page));
   return fmt::format("<h1>{}</h1>\n<p class=\"note\">{}</p>\n", escaped(what), escaped(details));
 }
 
@@ -73,10 +82,10 @@ std::string share_of(const Overview& overview) {
       as_number(overview.total(MetricId::kernel_s));
   const MetricId kernel = timed ? MetricId::kernel_s : MetricId::system_s;
   const auto error = as_number(overview.total(MetricId::kernel_error_s));
-  const std::string doubt = !timed
-                                ? ", by the kernel's own sampling. To see why, record with BPF at --detail full or sampled."
-                            : error ? ", give or take " + human_seconds(*error)
-                                    : "";
+  const std::string doubt =
+      !timed  ? ", by the kernel's own sampling. To see why, record with BPF at --detail full or sampled."
+      : error ? ", give or take " + human_seconds(*error)
+              : "";
   return fmt::format(
       "<p class=\"share\"><strong>{}</strong> of the CPU time went to the kernel: {} of {}{}</p>\n",
       human_share(as_number(overview.total(kernel)).value_or(0), *cpu), total_text(overview, kernel),
@@ -99,10 +108,11 @@ std::string causes_of(const Overview& overview) {
                                  ? total_text(overview, cause.metric)
                                  : "<" + human_seconds(overview.context.sample_period_s);
     list += fmt::format(
-        R"(<li><span class="swatch {}"></span><b>{}</b><span>{} <span class="note">{}</span></span></li>)", key,
-        escaped(time), cause.label, escaped(meaning_of(key)));
+        R"(<li><span class="swatch {}"></span><b>{}</b><span>{} <span class="note">{}</span></span></li>)",
+        key, escaped(time), cause.label, escaped(meaning_of(key)));
   }
-  return fmt::format("<div class=\"causes\" aria-hidden=\"true\">{}</div>\n<ul id=\"causes\">{}</ul>\n", bar, list);
+  return fmt::format("<div class=\"causes\" aria-hidden=\"true\">{}</div>\n<ul id=\"causes\">{}</ul>\n", bar,
+                     list);
 }
 
 std::string term(std::string_view label, const std::string& text, std::string_view note = {}) {
@@ -115,10 +125,10 @@ std::string costliest_tools(const Findings& findings) {
   std::vector<std::string> tools;
   for (const LargeCost& cost : findings.largest_costs) {
     if (cost.clock == Clock::cpu && tools.size() < kMostTools) {
-      tools.push_back(fmt::format("{} ({}, {})", cost.name, human_seconds(cost.seconds), human_share(cost.share, 1)));
+      tools.push_back(fmt::format("{} ({})", cost.name, human_share(cost.share, 1)));
     }
   }
-  return tools.empty() ? "" : term("CPU", "most went to " + join(tools, ", "));
+  return tools.empty() ? "" : term("CPU", "the largest shares went to " + join(tools, ", "));
 }
 
 std::string time_markup(const Overview& overview) {
@@ -126,16 +136,18 @@ std::string time_markup(const Overview& overview) {
   std::string first, folded;
   for (const auto& [label, text] : lines_of(overview, SIZE_MAX)) {
     if (label == "Wall") {
-      first += term(label, text,
-                    text.find("critical path") != std::string::npos ? "(its time with unlimited jobs and cores)" : "");
+      first += term(
+          label, text,
+          text.find("critical path") != std::string::npos ? "(its time with unlimited jobs and cores)" : "");
     } else if (label == "Memory") {
       first += term(label, text);
     } else {
-      folded += term(label, text,
-                     label == "CPU" && timed
-                         ? "The kernel divides user from system time by sampling, and that takes in the probes' cost. "
-                           "So it differs from the kernel's share above, which ktrace measured by cause."
-                         : "");
+      folded += term(
+          label, text,
+          label == "CPU" && timed
+              ? "The kernel divides user from system time by sampling, and that takes in the probes' cost. "
+                "So it differs from the kernel's share above, which ktrace measured by cause."
+              : "");
     }
   }
   return fmt::format(
@@ -149,12 +161,15 @@ std::string time_markup(const Overview& overview) {
 std::string answer_markup(const Page& page) {
   std::string markup = heading_of(page) + failure_of(page.meta) + warnings_markup(page.meta);
   if (page.overview) {
-    markup += fmt::format("<div class=\"halves\"><section id=\"time\">\n{}</section><section id=\"advice\">\n{}</section></div>\n",
-                          time_markup(*page.overview), findings_markup(page.overview->findings));
+    markup += fmt::format(
+        "<div class=\"halves\"><section id=\"time\">\n{}</section><section "
+        "id=\"advice\">\n{}</section></div>\n",
+        time_markup(*page.overview), findings_markup(page.overview->findings));
   }
   const Table* table = page.overview ? &page.overview->recipes : page.table("package");
-  return markup + fmt::format("<noscript><p>The timeline and the other tables need JavaScript.</p>\n{}</noscript>\n",
-                              table != nullptr ? table_markup(*table, kRowsWithoutScript) : "");
+  return markup +
+         fmt::format("<noscript><p>The timeline and the other tables need JavaScript.</p>\n{}</noscript>\n",
+                     table != nullptr ? table_markup(*table, kRowsWithoutScript) : "");
 }
 
 }  // namespace ktrace::render

@@ -17,8 +17,8 @@ std::string diff_markup(const Table& diff) {
   return fmt::format(
       "<h1>{}</h1>\n<p class=\"share\"><strong>{}</strong></p>\n<p id=\"reason\">{}</p>\n{}{}"
       "<noscript>{}</noscript>\n",
-      escaped(headline.title), escaped(headline.verdict), escaped(headline.reason), warnings_markup(diff.meta),
-      annexes, diff.size > 0 ? table_markup(diff, kRowsWithoutScript) : "");
+      escaped(headline.title), escaped(headline.verdict), escaped(headline.reason),
+      warnings_markup(diff.meta), annexes, diff.size > 0 ? table_markup(diff, kRowsWithoutScript) : "");
 }
 
 }  // namespace ktrace::render

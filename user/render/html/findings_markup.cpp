@@ -20,9 +20,11 @@ std::string labelled(std::string_view label, const std::string& text) {
 
 std::string advice_markup(const Finding& finding) {
   return fmt::format(
-      "<article data-rule=\"{0}\"><h3>Save up to {1}</h3><p>{2}</p>{3}"
-      "<details><summary>Evidence for {0}</summary><p>{4}</p>{5}</details></article>\n",
-      finding.name, time_on(finding.clock, finding.saving_max_s.value_or(0)), escaped(finding.summary),
+      "<article data-rule=\"{0}\"><h3>Save up to {1} <span class=\"note\">(it costs "
+      "{2})</span></h3><p>{3}</p>{4}"
+      "<details><summary>Evidence for {0}</summary><p>{5}</p>{6}</details></article>\n",
+      finding.name, human_seconds(finding.saving_max_s.value_or(0)),
+      time_on(finding.clock, finding.cost_s.value_or(0)), escaped(finding.summary),
       labelled("Fix", finding.fix), escaped(finding.evidence),
       labelled("Trial", finding.trial ? text_of(*finding.trial) : ""));
 }
@@ -55,7 +57,11 @@ std::string findings_markup(const Findings& findings) {
   }
   const std::string unchecked = unchecked_markup(findings.unmeasured, kHowToCheck) +
                                 unchecked_markup(findings.need_one_build, kNeedOneBuild);
-  if (worth_fixing == 0 && unchecked.empty()) advice = "<p>Nothing is worth fixing.</p>\n";
+  if (worth_fixing == 0 && unchecked.empty()) {
+    advice = failure_text(findings.meta)
+                 ? "<p>Fix the failure. Nothing else that ran is worth changing.</p>\n"
+                 : "<p>Nothing is worth fixing.</p>\n";
+  }
   if (worth_fixing == 0 && !unchecked.empty() && !findings.checked.empty()) {
     advice = fmt::format("<p>The {} that could be checked found nothing to change.</p>\n",
                          counted(std::ssize(findings.checked), "rule"));
@@ -65,7 +71,8 @@ std::string findings_markup(const Findings& findings) {
                           more_advice);
   }
   if (const std::string command = try_command(findings, false); !command.empty())
-    advice += "<p>Those savings are upper bounds. This measures what each fix really saves:</p>" + command_markup(command);
+    advice += "<p>Those savings are upper bounds. This measures what each fix really saves:</p>" +
+              command_markup(command);
   if (!smaller.empty()) {
     smaller = fmt::format("<details><summary>{}</summary>\n{}</details>\n",
                           counted(std::ssize(findings.list) - worth_fixing, "smaller cost"), smaller);

@@ -36,7 +36,8 @@ std::string pasteable(std::string_view command) {
 }
 
 std::string command_markup(std::string_view command) {
-  return fmt::format("<div class=\"command\"><pre tabindex=\"0\">{}</pre></div>\n", with_entities(pasteable(command)));
+  return fmt::format("<div class=\"command\"><pre tabindex=\"0\">{}</pre></div>\n",
+                     with_entities(pasteable(command)));
 }
 
 std::string warnings_markup(const Meta& meta) {
@@ -45,7 +46,8 @@ std::string warnings_markup(const Meta& meta) {
   for (size_t at = 0; at < meta.warnings.size(); ++at) {
     if (at == kMostUnfolded)
       markup += fmt::format("<details><summary>More warnings ({})</summary>\n", meta.warnings.size() - at);
-    markup += fmt::format("<p class=\"warning\"><b>Warning:</b> {}</p>\n", escaped(warning_text(meta.warnings[at])));
+    markup += fmt::format("<p class=\"warning\"><b>Warning:</b> {}</p>\n",
+                          escaped(warning_text(meta.warnings[at])));
   }
   return meta.warnings.size() > kMostUnfolded ? markup + "</details>\n" : markup;
 }
@@ -57,7 +59,8 @@ std::string table_markup(const Table& table, size_t most_rows) {
     std::string markup = "<tr>";
     for (size_t place = 0; place < cells.size(); ++place) {
       const size_t at = place == 0 ? grid.numbers : place <= grid.numbers ? place - 1 : place;
-      markup += fmt::format("<{0}{1}>{2}</{0}>", tag, at < grid.numbers ? "" : " class=\"text\"", escaped(cells.at(at)));
+      markup += fmt::format("<{0}{1}>{2}</{0}>", tag, at < grid.numbers ? "" : " class=\"text\"",
+                            escaped(cells.at(at)));
     }
     return markup + "</tr>\n";
   };

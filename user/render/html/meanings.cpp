@@ -36,11 +36,15 @@ constexpr auto kMeanings = std::to_array<Meaning>({
     {"trigger", "the first cause of its running"},
     {"start_s", "when it started, from the start of the recording"},
     {"chain_s", "how long the build was waiting for it"},
-    {"chain.after", "what let it start: parent, the builder that ran it; input, a dependency; order, the command before it in a script; slot, a job slot that came free; timing, only the last recipe to end"},
+    {"chain.after",
+     "what let it start: parent, the builder that ran it; input, a dependency; order, the command before it "
+     "in a script; slot, a job slot that came free; timing, only the last recipe to end"},
     {"inferred", "only timing links it to the row before"},
     {"critical.start_s", "when it would start, with unlimited jobs and cores"},
     {"path_s", "how much of the critical path it takes"},
-    {"edge", "why it follows the row before: declared, by the build file; observed, it read that one's output; order, a script runs them in turn; guessed, from timing"},
+    {"edge",
+     "why it follows the row before: declared, by the build file; observed, it read that one's output; "
+     "order, a script runs them in turn; guessed, from timing"},
     {"busy_cores", "the average number of cores that the build kept busy"},
     {"idle_s", "the cores that were left idle, multiplied by the time"},
     {"readers", "recipes that read it"},

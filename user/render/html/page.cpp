@@ -26,7 +26,9 @@ void write_page(std::ostream& out, const Page& page) {
   constexpr size_t kTitleWidth = 60;
   const std::vector<Run>& runs = page.meta.recordings;
   const Table* diff = page.table("diff");
-  const std::string subject = runs.empty() ? "" : runs[0].is_live() ? runs[0].host : shell_line(runs[0].command);
+  const std::string subject = runs.empty()        ? ""
+                              : runs[0].is_live() ? runs[0].host
+                                                  : shell_line(runs[0].command);
   const std::string title = diff != nullptr ? diff->headline.value().title : "ktrace: " + subject;
   const std::map<std::string_view, std::string> parts = {
       {"title", escaped(elide(printable(title), kTitleWidth))},

@@ -17,7 +17,7 @@ struct Page {
   std::vector<Timeline> timelines{};
   int64_t processes_left_out = 0;
   std::vector<Table> tables{};  // All that the script does not add up from the processes.
-  std::string view{}, sort{};     // The page opens with these.
+  std::string view{}, sort{};   // The page opens with these.
   std::optional<size_t> top{};
   bool filtered = false;
 

@@ -45,7 +45,8 @@ std::string PageCommands::pack() {
     std::string text = packed(join(commands_, std::string_view("\0", 1)));
     if (text.size() <= kPackedCommandBytes || width_ <= kShortestCommand) return text;
     // Packing is slow, so it is tried again only when a good part has gone.
-    for (const size_t before = bytes_; bytes_ > before * 9 / 10 && width_ > kShortestCommand;) shorten_longest();
+    for (const size_t before = bytes_; bytes_ > before * 9 / 10 && width_ > kShortestCommand;)
+      shorten_longest();
   }
 }
 

@@ -46,7 +46,9 @@ PageMetrics metrics_of(const Page& page) {
 class PageDataWriter {
  public:
   explicit PageDataWriter(const Page& page)
-      : home_(page.overview ? home_of(page.overview->recipes) : page.tables.empty() ? "" : page.tables[0].home),
+      : home_(page.overview         ? home_of(page.overview->recipes)
+              : page.tables.empty() ? ""
+                                    : page.tables[0].home),
         metrics_(metrics_of(page)) {
     for (const Timeline& timeline : page.timelines) {
       const std::vector<int64_t> numbers = add_spans(timeline);
@@ -65,7 +67,8 @@ class PageDataWriter {
   // The first pack's last line is an object that has all but the columns.
   std::string finish(const Page& page) {
     // The explanations get the room that is left in a page of a comfortable size.
-    constexpr size_t kComfortableBytes = 9'500'000, kLeastForExplanations = 500'000, kMostForExplanations = 5'000'000;
+    constexpr size_t kComfortableBytes = 9'500'000, kLeastForExplanations = 500'000,
+                     kMostForExplanations = 5'000'000;
     const std::string commands = commands_.pack();
     Json rest = {{"view", page.view},
                  {"sort", page.sort},
@@ -76,8 +79,8 @@ class PageDataWriter {
                  {"resolutions", metrics_.resolutions()},
                  {"metrics", metrics_.definitions()},
                  {"inputs", metrics_.inputs()}};
-    for (ColumnGroup* group : {&packages_, &recipes_, &compiles_, &tools_, &triggers_, &sources_, &processes_, &spans_,
-                               &waits_, &idle_, &loads_, &tables_}) {
+    for (ColumnGroup* group : {&packages_, &recipes_, &compiles_, &tools_, &triggers_, &sources_, &processes_,
+                               &spans_, &waits_, &idle_, &loads_, &tables_}) {
       group->flush();
       rest["groups"].push_back(group->name());
     }
@@ -210,9 +213,9 @@ class PageDataWriter {
   PageCommands commands_;
   std::string text_;
   ColumnGroup packages_{text_, "packages"}, recipes_{text_, "recipes"}, compiles_{text_, "compiles"},
-      tools_{text_, "tools"}, triggers_{text_, "triggers"}, sources_{text_, "sources"}, processes_{text_, "processes"}, spans_{text_, "spans"},
-      waits_{text_, "waits"}, idle_{text_, "idle"}, loads_{text_, "loads"},
-      tables_{text_, "tables"};
+      tools_{text_, "tools"}, triggers_{text_, "triggers"}, sources_{text_, "sources"},
+      processes_{text_, "processes"}, spans_{text_, "spans"}, waits_{text_, "waits"}, idle_{text_, "idle"},
+      loads_{text_, "loads"}, tables_{text_, "tables"};
   Numbering<std::pair<const Package*, std::string_view>> package_numbers_;
   Numbering<std::tuple<int64_t, std::string_view, std::string_view>> recipe_numbers_;
   Numbering<std::pair<const Timeline*, Id>> compile_numbers_;

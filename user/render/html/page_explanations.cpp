@@ -33,7 +33,8 @@ Json run_json(const RecipeExplanation& about, const Timeline& timeline, const Re
   Json lines = Json::array(), causes = Json::array();
   for (const auto& [label, text] : why_lines(about)) lines.push_back(Json::array({label, printable(text)}));
   for (size_t at = 1; at < about.causes.size(); ++at) causes.push_back(recipe_of_node(about.causes[at].node));
-  return {{"lines", lines}, {"after", about.after ? recipe_of_node(about.after->node) : -1}, {"causes", causes}};
+  return {
+      {"lines", lines}, {"after", about.after ? recipe_of_node(about.after->node) : -1}, {"causes", causes}};
 }
 
 // Null for the work that is in no recipe.

@@ -28,8 +28,10 @@ std::string page_key(const Column& column) {
 
 Json column_json(const Table& table, const Column& column, Use use) {
   const std::string side = column.object.empty() ? "" : " " + std::string(column.object);
-  return {{"key", page_key(column)},          {"heading", heading(table, column) + side},
-          {"unit", name_of(column.unit)},     {"signed", column.difference},
+  return {{"key", page_key(column)},
+          {"heading", heading(table, column) + side},
+          {"unit", name_of(column.unit)},
+          {"signed", column.difference},
           {"hidden", use == Use::script}};
 }
 
@@ -68,7 +70,8 @@ void add_page_table(ColumnGroup& tables, const Table& table, const Page& page, c
     shorten_directory(table, home, row);
     for (auto& [at, cells] : kept) cells.push_back(page_json(row[at]));
   }
-  for (size_t place = 0; place < kept.size(); ++place) columns[place]["cells"] = std::move(kept[place].second);
+  for (size_t place = 0; place < kept.size(); ++place)
+    columns[place]["cells"] = std::move(kept[place].second);
   tables.add("view", table.view);
   tables.add("size", static_cast<int64_t>(table.size));
   tables.add_json("notes", notes_of(table, page));

@@ -30,7 +30,8 @@ RuleResult find_too_few_jobs(const BuildProfile& build) {
     return {};
   Planner planner(graph, cores, run.memory_bytes);
   planner.spread(graph.slots);
-  const size_t best = planner.best().value_or(0);
+  // ptrace's stops look like sleep, which jobs beyond the cores would seem to fill.
+  const size_t best = std::min(planner.best().value_or(0), stopped_at_calls(run) ? cores : SIZE_MAX);
   if (best <= graph.slots) return {};
   // Past the number of cores, the simulation finds small gains that it cannot vouch for.
   constexpr double kMostOfTheGain = 0.75;
