@@ -1,4 +1,4 @@
-"""A recording of an older format gives what it always did. What it does not hold is null, also beside
+"""A recording of each released format gives what it always did. What it does not hold is null, also beside
 recordings that hold it. KTRACE_BLESS=1 rewrites the expected files."""
 
 import os
@@ -18,6 +18,24 @@ OUTPUTS = {
     "export.prom": ["export", "--format", "prometheus"],
     "export.pftrace": ["export", "--format", "perfetto"],
 }
+GRAPH_VIEWS = ["file", "mapping", "tree", "trigger", "critical"]
+FORMAT_2_OUTPUTS = {
+    **{name: command for name, command in OUTPUTS.items() if name != "diff.json"},
+    **{f"{view}.json": ["report", "--by", view, "--format", "json"] for view in GRAPH_VIEWS},
+    "why.json": ["why", "prog", "--format", "json"],
+    "plan.json": ["plan", "--format", "json"],
+    "thinned-package.json": ["report", "thinned", "--by", "package", "--format", "json"],
+    "thinned-recipe.json": ["report", "thinned", "--by", "recipe", "--format", "json"],
+}
+
+
+def assert_gives(command, expected):
+    done = ktrace(*command, text=False, errors=None)
+    assert (done.returncode, done.stderr) == (0, b"")
+    if os.environ.get("KTRACE_BLESS"):
+        expected.parent.mkdir(exist_ok=True)
+        expected.write_bytes(done.stdout)
+    assert done.stdout == expected.read_bytes()
 
 
 @pytest.mark.parametrize("name", OUTPUTS)
@@ -28,12 +46,14 @@ def test_format_1_gives_the_same_bytes(name):
             "DELETE FROM image WHERE tool IN (SELECT id FROM string WHERE value = 'cc1');"
             "UPDATE string SET value = 'renamed' WHERE value = 'leaf'"
         )
-    done = ktrace(*OUTPUTS[name], text=False, errors=None)
-    assert (done.returncode, done.stderr) == (0, b"")
-    expected = FIXTURE.with_suffix("") / name
-    if os.environ.get("KTRACE_BLESS"):
-        expected.write_bytes(done.stdout)
-    assert done.stdout == expected.read_bytes()
+    assert_gives(OUTPUTS[name], FIXTURE.with_suffix("") / name)
+
+
+@pytest.mark.parametrize("name", FORMAT_2_OUTPUTS)
+def test_format_2_and_its_summaries_give_the_same_bytes(name):
+    shutil.copy(FIXTURE.with_name("format-2.db"), "ktrace.db")
+    shutil.copytree(FIXTURE.with_name("format-2-thinned"), "thinned")
+    assert_gives(FORMAT_2_OUTPUTS[name], FIXTURE.with_name("format-2") / name)
 
 
 def test_sql_views_have_the_columns_of_format_1_in_their_order():
