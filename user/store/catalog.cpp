@@ -119,7 +119,8 @@ class Catalog {
 
   void report_skipped_files() {
     constexpr size_t kMostNamed = 10;
-    std::ranges::stable_partition(skipped_, [this](const Skipped& each) { return may_hold_work(each); });
+    std::stable_partition(skipped_.begin(), skipped_.end(),
+                          [this](const Skipped& each) { return may_hold_work(each); });
     notes_.lacks_files = !skipped_.empty() && may_hold_work(skipped_[0]);
     for (const Skipped& each : std::span(skipped_).first(std::min(skipped_.size(), kMostNamed)))
       notes_.warnings.push_back({Warning::Kind::file_skipped, {may_hold_work(each)}, {each.error.what()}});
