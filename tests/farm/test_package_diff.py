@@ -46,6 +46,7 @@ def test_the_last_two_finished_runs_are_gated_while_another_runs(cgroup):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_of_twenty_packages_split_names_the_one_that_got_worse_and_its_cause(cgroup, libiberty):
     source = libiberty.parent
     stems = (
