@@ -1,22 +1,15 @@
 """How a report's time grows with the segments of a folder, and what a short period of one costs."""
 
-import subprocess
-import time
 from pathlib import Path
 
 from context import KTRACE, REPLAY, BenchContext, progress, run
+from scale import seconds_of
 from tables import print_table
 from workloads import C_SOURCE, make_command
 
 SEGMENTS = [250, 300, 2500, 10_000]
 MINUTES = 10  # Of each segment, which holds one build.
 QUERIES = [["report", "--by", "package", "--since", "12h"], ["report", "--by", "package"]]
-
-
-def seconds_of(*words: str) -> float:
-    start = time.monotonic()
-    subprocess.run([KTRACE, *words], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return time.monotonic() - start
 
 
 def folder_of(files: list[Path]) -> str:
@@ -43,7 +36,7 @@ def measure(_: BenchContext) -> None:
         "Seconds for a report over a folder",
         ["Segments", *(f"`{' '.join(query)}`" for query in QUERIES)],
         [
-            [name, *(f"{seconds_of(*query, folder):.2f}" for query in QUERIES)]
+            [name, *(f"{seconds_of(1, KTRACE, *query, folder)[0]:.2f}" for query in QUERIES)]
             for name, folder in folders.items()
         ],
     )
