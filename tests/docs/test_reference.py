@@ -3,6 +3,7 @@
 import os
 import re
 
+import history
 from harness import FIXTURE, ROOT, ktrace, rows
 from manual import PAGES, help_of_each_command, options_in, quoted, section, table_rows
 
@@ -87,3 +88,10 @@ def test_the_clickhouse_schema_is_the_one_that_ktrace_generates():
     if os.environ.get("KTRACE_BLESS"):
         schema.write_text(generated)
     assert schema.read_text() == generated
+
+
+def test_the_manual_and_the_benchmark_divide_a_folder_as_the_recorder_does():
+    source = (ROOT / "user/record/retention.cpp").read_text()
+    percents = re.search(r"kPercentOfFolder = {{(.*)}}", source)[1].split(", ")
+    assert [row[-1] for row in table_rows(section("docs/farm.md", "History"))] == [f"{n}%" for n in percents]
+    assert list(history.SHARES.values()) == [int(n) / 100 for n in percents]

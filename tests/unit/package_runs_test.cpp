@@ -1,6 +1,7 @@
 #include "analyze/diff/diff.h"
 #include "catch.h"
 #include "planted_farm.h"
+#include "render/diff_words.h"
 
 namespace ktrace {
 namespace {
@@ -60,6 +61,7 @@ TEST_CASE("a package that has only failed since --split is named, and no gate pa
   farm.build_package("broken", 1s, 10, 256);
   const Diff diff = split_of(farm.record(1min), split);
   CHECK(diff.split->unusable_after == std::vector<std::string>{"broken"});
+  CHECK(render::diff_legend(diff).ends_with("has since failed, or lost events: broken."));
   CHECK(std::pair(diff.gates[0].verdict, diff.gates[0].package) ==
         std::pair(Verdict::not_judged, std::string("broken")));
 }

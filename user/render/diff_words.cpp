@@ -55,8 +55,11 @@ std::string split_legend(const Diff& diff, const Diff::Split& split) {
   if (!split.unusable_after.empty())
     text +=
         " Every run of these has since failed, or lost events: " + packages_text(split.unusable_after) + ".";
-  for (const auto& [side, names] :
-       {std::pair{"before", &split.only_on_one_side[0]}, {"after", &split.only_on_one_side[1]}}) {
+  auto [only_before, only_after] = split.only_on_one_side;
+  std::erase_if(only_before, [&](const std::string& name) {
+    return std::ranges::find(split.unusable_after, name) != split.unusable_after.end();
+  });
+  for (const auto& [side, names] : {std::pair{"before", &only_before}, {"after", &only_after}}) {
     if (!names->empty())
       text += fmt::format(" Not compared, since they succeeded only {}: {}.", side, packages_text(*names));
   }
