@@ -10,11 +10,13 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from harness import by_name, ktrace, pick, report, rows, total
+from harness import FIXTURE, by_name, ktrace, pick, report, rows, total
 
 GOLDEN = Path(__file__).parent
 RECORDINGS = sorted(GOLDEN.glob("format-*.db"))
 VIEWS = ["recipe", "compile", "tool", "process", "syscall"]
+# Later formats have checksums, so a recording that a test has edited with SQL is refused.
+edits_with_sql = pytest.mark.parametrize("recording", [FIXTURE], ids=["format-1"], indirect=True)
 
 
 @pytest.fixture(autouse=True, params=RECORDINGS, ids=lambda path: path.stem)
@@ -132,6 +134,7 @@ def test_a_filter_that_matches_nothing_names_the_nearest_in_place_of_a_table():
     ]
 
 
+@edits_with_sql
 @pytest.mark.parametrize(
     ("reason", "judged"),
     [
@@ -154,6 +157,7 @@ def test_a_gate_is_judged_unless_a_loss_spoils_its_own_key(reason, judged):
     assert "may not be the build's" in ktrace("diff", "ktrace.db", "lossy.db", "--by", "dir").stdout
 
 
+@edits_with_sql
 def test_a_folder_adds_its_recordings_up_and_counts_a_copy_once(here):
     once = total("syscalls")
     shutil.copy("ktrace.db", "second.db")
@@ -197,6 +201,7 @@ def test_help_is_a_word_too():
     assert ktrace("help").stdout == ktrace("--help").stdout != ""
 
 
+@edits_with_sql
 @pytest.mark.parametrize("form", ["jsonl", "prometheus", "perfetto"])
 def test_an_export_passes_the_warnings_on(form):
     with closing(sqlite3.connect("ktrace.db")) as database:

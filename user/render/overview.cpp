@@ -80,9 +80,10 @@ std::string compiles_line(const CompileSummary& summary) {
     return fmt::format("{}, {} of them probes", counted(runs, "compiler run"), human_count(summary.probes));
   if (!summary.medians) return summary.compiles == 0 ? "" : human_count(summary.compiles);
   const CompileSummary::Lookups& median = *summary.medians;
-  return fmt::format("{}, each with a median of {} stat ({} failed), {} open ({} failed)",
-                     human_count(summary.compiles), human_count(median.stat), human_count(median.stat_failed),
-                     human_count(median.open), human_count(median.open_failed));
+  return fmt::format("{}, {} {} stat ({} failed), {} open ({} failed)", human_count(summary.compiles),
+                     summary.compiles == 1 ? "with" : "each with a median of", human_count(median.stat),
+                     human_count(median.stat_failed), human_count(median.open),
+                     human_count(median.open_failed));
 }
 
 // Empty if it was not measured.
