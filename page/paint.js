@@ -160,11 +160,9 @@ export class Painter {
       pen.fillStyle = colours.rule;
       pen.fillRect(Math.round(x(time)), 4, 1, height);
       pen.fillStyle = colours.faint;
-      pen.fillText(
-        step >= 1e8 ? humanSeconds(time / 1e6) : `${(time / 1e6).toFixed(digits)} s`,
-        x(time) + 4,
-        AXIS / 2,
-      );
+      const label = step >= 1e8 ? humanSeconds(time / 1e6) : `${(time / 1e6).toFixed(digits)} s`;
+      // A label that the edge cut would read as another number.
+      if (x(time) + 4 + pen.measureText(label).width <= width) pen.fillText(label, x(time) + 4, AXIS / 2);
     }
   }
 

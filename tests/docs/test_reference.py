@@ -95,3 +95,10 @@ def test_the_manual_and_the_benchmark_divide_a_folder_as_the_recorder_does():
     percents = re.search(r"kPercentOfFolder = {{(.*)}}", source)[1].split(", ")
     assert [row[-1] for row in table_rows(section("docs/farm.md", "History"))] == [f"{n}%" for n in percents]
     assert list(history.SHARES.values()) == [int(n) / 100 for n in percents]
+
+
+def test_a_live_recorder_offers_no_choice_that_it_refuses():
+    helps = help_of_each_command()
+    for flag, choice in [("--source", "ptrace"), ("--names", "fragment")]:
+        offered = {name for name in ("record", "live", "top") if choice in options_in(helps[name])[flag]}
+        assert offered == {"record"}

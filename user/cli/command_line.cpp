@@ -8,12 +8,22 @@
 namespace ktrace::cli {
 namespace {
 
+// The capture options of a recorder that starts no command. Help and completions leave out the choices that
+// need one. Those are still parsed, so that choose_source() can say what to do instead.
+void add_live_capture(CLI::App& app, record::LiveOptions& options) {
+  add_capture(app, options.source, options.config);
+  for (const auto& [flag, choice] : {std::pair{"--source", ",ptrace"}, {"--names", ",fragment"}}) {
+    CLI::Validator* choices = app.get_option(flag)->get_validator();
+    choices->description(CLI::detail::find_and_replace(choices->get_description(), choice, ""));
+  }
+}
+
 CLI::App* add_live(CLI::App& app, record::LiveOptions& options) {
   CLI::App& live = *app.add_subcommand("live", "Record this host, or a part of it, until told to stop");
   live.add_option("-o,--output", options.folder.path, "The folder for its segments")
       ->type_name("DIR")
       ->required();
-  add_capture(live, options.source, options.config);
+  add_live_capture(live, options);
   add_scope(live, options.scope);
   add_duration(live, "--duration", options.duration, "Stop after so long");
   add_rotation(live, options);
@@ -25,11 +35,11 @@ CLI::App* add_live(CLI::App& app, record::LiveOptions& options) {
 
 CLI::App* add_top(CLI::App& app, record::LiveOptions& options) {
   CLI::App& top = *app.add_subcommand("top", "Show packages and recipes as they run");
-  add_capture(top, options.source, options.config);
+  add_live_capture(top, options);
   add_scope(top, options.scope);
   const auto own = top.get_options([&](const CLI::Option* each) { return each != top.get_help_ptr(); });
   CLI::Option* folder = top.add_option("DIR", options.folder.path,
-                                       "The folder of a ktrace live; without it, top records by itself");
+                                       "The folder of a ktrace live (default: the service's, or else top records by itself)");
   for (CLI::Option* each : own) each->excludes(folder);
   return &top;
 }
@@ -55,7 +65,7 @@ CLI::App* add_record(CLI::App& app, RecordArguments& arguments) {
   CaptureOptions& capture = arguments.source.capture;
   add_capture(record, arguments.source, arguments.config);
   record.add_flag("--seccomp", capture.seccomp,
-                  "Use ptrace, and stop only at lookups; the build then needs ktrace alive");
+                  "Use ptrace, and stop only at lookups; they fail if ktrace-helper is killed");
   record.add_flag("--sudo", arguments.source.sudo,
                   "Load the probes with sudo; the command keeps your environment");
   add_user(record, arguments.user);
@@ -105,7 +115,7 @@ CLI::App* add_try(CLI::App& app, TryArguments& arguments) {
                   "A variant of your own, which runs this instead; may be repeated")
       ->type_name("CMD")
       ->allow_extra_args(false);
-  command.add_option("--runs", options.runs, "Time each just so often (default: until its result is clear)")
+  command.add_option("--runs", options.runs, "Time each variant exactly N times (default: until its result is clear)")
       ->type_name("N")
       ->check(CLI::Range(1, kMostRuns).description(""));
   add_duration(command, "--budget", options.budget,
@@ -134,7 +144,7 @@ CLI::App* add_plan(CLI::App& app, PlanArguments& arguments) {
       "plan", "Simulate a build with other numbers of jobs and cores, and find the best -j");
   plan.add_option("FILE", arguments.file, "A recording of one build (default: the last run here)");
   plan.add_option("--jobs", request.jobs,
-                  "A row for each of these (default: a spread that takes in the best)")
+                  "The numbers of jobs to simulate (default: a range that includes the best)")
       ->type_name("N,...")
       ->delimiter(',')
       ->allow_extra_args(false)
@@ -198,11 +208,11 @@ CLI::App* add_bench(CLI::App& app, BenchArguments& arguments) {
   bench.add_flag("--quick", options.quick, "Three short rounds, not nine");
   bench.add_option("--dir", options.dir, "Measure files in this folder (default: $TMPDIR, or /var/tmp)")
       ->type_name("DIR");
-  bench.add_option("--against", options.against, "Set a result saved with --format json beside this one")
+  bench.add_option("--against", options.against, "Compare with a result that was saved with --format json")
       ->type_name("FILE");
   bench
       .add_option("--recording", options.recording,
-                  "For build (default: the last run here, or else a small build of its own)")
+                  "What the experiment 'build' reads (default: the last run here, or a small build)")
       ->type_name("FILE");
   add_table_options(bench, arguments.table);
   return &bench;

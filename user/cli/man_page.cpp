@@ -6,7 +6,7 @@ namespace ktrace::cli {
 namespace {
 
 constexpr std::string_view kManHead = R"(.SH NAME
-ktrace \- say where the kernel's share of a build goes
+ktrace \- explain a slow build, and say what to change
 .SH SYNOPSIS
 .B ktrace
 [\fIOPTIONS\fR] \fB\-\-\fR \fICMD\fR...
@@ -16,12 +16,13 @@ ktrace \- say where the kernel's share of a build goes
 .br
 .B ktrace \-\-version
 .SH DESCRIPTION
-ktrace counts and times a build's system calls and page faults with BPF, and reports the kernel's time by cause,
-per recipe and per compiler invocation.
+ktrace records each recipe and compiler invocation of a build with BPF, and divides their time in the kernel by cause.
+It says what is worth fixing, why a target was rebuilt and which \-j is best, and it times the fixes.
 The first form is short for
 .BR "ktrace record" .
 .PP
 BPF needs Linux 6.1 or later with BTF, and root, \fB\-\-sudo\fR, or CAP_BPF and CAP_PERFMON.
+On Debian, and before Linux 6.6, some measurements also need CAP_SYS_ADMIN.
 Without it ktrace falls back to a source that gives less, and says which.
 A value that was not measured is null, never 0.
 )";
@@ -30,7 +31,8 @@ constexpr std::string_view kManTail = R"(.SH EXIT STATUS
 \fBrecord\fR and \fBcompare\fR end as \fICMD\fR did, with the same code or the same signal.
 They exit 125 if ktrace could not start, 126 if \fICMD\fR cannot be executed, and 127 if it is not found.
 .PP
-Other commands exit 0 when done, 1 if a \fB\-\-fail\-over\fR gate failed, and 2 for bad usage or input.
+Other commands exit 0 when done, and 1 if a \fB\-\-fail\-over\fR gate failed.
+They exit 2 for bad usage or input, a gate that cannot be judged, or a build that \fBtry\fR cannot time.
 .SH ENVIRONMENT
 .TP
 .B KTRACE_DEBUG

@@ -12,7 +12,7 @@
 namespace ktrace::cli {
 
 inline constexpr const char* kAbout =
-    "Says where the kernel's share of a build goes, per recipe and per compiler invocation";
+    "Explains a slow build, says what to change, and times the change";
 
 struct OptionHelp {
   std::vector<std::string> flags;  // Empty for a positional argument.

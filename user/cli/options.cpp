@@ -59,7 +59,7 @@ void add_table_options(CLI::App& app, TableArguments& table, std::vector<std::st
       ->type_name("FORMAT")
       ->check(CLI::IsMember(more_formats))
       ->capture_default_str();
-  app.add_option("--top", table.top, "Show only so many rows")
+  app.add_option("--top", table.top, "Show only N rows")
       ->type_name("N")
       ->check(CLI::Range(1, INT32_MAX).description(""));
   add_output(app, table, "Write the table here, not to stdout; a known extension gives the format");
@@ -121,7 +121,7 @@ void add_query(CLI::App& app, analyze::Query& query, std::span<const analyze::Vi
 }
 
 void add_max_labels(CLI::App& app, size_t& most) {
-  app.add_option("--max-labels", most, "So many packages get Prometheus series of their own")
+  app.add_option("--max-labels", most, "How many packages get Prometheus series of their own")
       ->type_name("N")
       ->check(CLI::Range(0, 10000).description(""))
       ->capture_default_str();
