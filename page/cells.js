@@ -21,12 +21,13 @@ function commandCell(command) {
 }
 
 /**
- * A time that is sampled and reads 0 was only too short to be caught.
+ * A time that is sampled and reads 0 was only not caught. It is within its error, and within the row's CPU time.
  * @type {(data: Data, column: Column, row: number) => string}
  */
-export function figureText({ resolutions }, column, row) {
+export function figureText({ missed_s }, column, row) {
   const value = column.value(row);
-  if (value === 0 && column.key in resolutions) return `<${humanSeconds(resolutions[column.key])}`;
+  if (value === 0 && column.key in missed_s)
+    return `<${humanSeconds(Math.min(missed_s[column.key], column.cpu?.(row) || Number.POSITIVE_INFINITY))}`;
   const mark = value !== null && column.estimated?.(row) ? "~" : "";
   return `${mark}${column.signed && Number(value) > 0 ? "+" : ""}${human(value, column.unit)}`;
 }

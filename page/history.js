@@ -3,7 +3,7 @@ import { storedCells } from "./data.js";
 import { byId, element } from "./dom.js";
 import { counted, human } from "./format.js";
 import { plot } from "./plot.js";
-import { opening } from "./scope.js";
+import { openingPackage } from "./scope.js";
 import { failedRows, placeOfRun } from "./stored.js";
 
 const MOST_SMALL_DOTS = 100;
@@ -82,7 +82,7 @@ export class RunHistory {
           heading: "package",
           unit: "text",
           value: (row) => names[row],
-          link: (row) => opening("package", { package: names[row] }),
+          link: (row) => openingPackage("package", { package: names[row] }),
         },
         { key: "runs", heading: "runs", unit: "count", value: (row) => runs[row].length },
         { key: "failed", heading: "failed", unit: "count", value: (row) => failures[row] },

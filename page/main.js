@@ -72,8 +72,9 @@ async function start(data) {
   };
   watchAddress(async (byLink) => {
     await show();
-    if (byLink) reveal(here(), true);
-    document.body.dataset.shown = String(Number(document.body.dataset.shown ?? 0) + 1);
+    if (!byLink) return;
+    timeline.panToOpened();
+    reveal(here(), true);
   });
   addEventListener("resize", redraw);
   addEventListener("keydown", (event) => {

@@ -34,7 +34,7 @@ function addressOf(changes) {
 
 function save() {
   clearTimeout(saving);
-  if (Object.keys(unsaved).length > 0) history.replaceState(null, "", addressOf({}));
+  if (Object.keys(unsaved).length > 0) history.replaceState(history.state, "", addressOf({}));
   unsaved = {};
 }
 
@@ -51,6 +51,7 @@ export function remember(changes) {
 /** @param {Place} changes */
 export function go(changes) {
   save();
+  history.replaceState({ scrollY }, "");
   followedLink = true;
   if (addressOf(changes) === location.hash) dispatchEvent(new HashChangeEvent("hashchange"));
   else location.hash = addressOf(changes);
@@ -72,7 +73,7 @@ export const link = (changes, ...children) => leadTo(element("a", {}, ...childre
 
 /**
  * Calls `show` whenever the place changes. Its argument is false after Back or Forward.
- * @param {(byLink: boolean) => void} show
+ * @param {(byLink: boolean) => Promise<void>} show
  */
 export function watchAddress(show) {
   // The address may have changed since a link was drawn.
@@ -89,9 +90,14 @@ export function watchAddress(show) {
     event.preventDefault();
     go(changes);
   });
-  addEventListener("hashchange", () => {
+  addEventListener("hashchange", async () => {
+    const byLink = followedLink;
     unsaved = {};
-    show(followedLink);
     followedLink = false;
+    await show(byLink);
+    // The browser restores the scrolling before the place is drawn, when the page has another height.
+    if (!byLink && history.state) scrollTo(0, history.state.scrollY);
+    history.replaceState(null, "");
+    document.body.dataset.shown = String(Number(document.body.dataset.shown ?? 0) + 1);
   });
 }

@@ -32,6 +32,12 @@ export const opening = (view, chosen) => ({
   at: "tables",
 });
 
+/**
+ * The same, for another package or run. The timeline's zoom was for the old one's time.
+ * @type {typeof opening}
+ */
+export const openingPackage = (view, chosen) => opening(view, { ...chosen, from: undefined, to: undefined });
+
 /** @type {(data: Data, place: Place) => Limit[]} */
 export function limitsOf(data, place) {
   const { packages, recipes } = data;

@@ -2,7 +2,7 @@
 import { isFailure, storedCells } from "./data.js";
 import { element } from "./dom.js";
 import { human } from "./format.js";
-import { opening } from "./scope.js";
+import { opening, openingPackage } from "./scope.js";
 
 /** @type {Record<string, string>} */
 const HEADINGS = {
@@ -24,11 +24,9 @@ export function placeOfRun(data, row) {
   const [name, run] = ["name", "package_run"].map((key) => storedCells(data, "package", key)[row]);
   const whole =
     run === null ? data.packages.name.includes(String(name)) : data.packages.run.includes(String(run));
-  return opening(whole ? "recipe" : "package", {
+  return openingPackage(whole ? "recipe" : "package", {
     package: String(name),
     run: run === null ? undefined : String(run),
-    from: undefined,
-    to: undefined,
   });
 }
 
@@ -65,13 +63,19 @@ export function failedRows(data, view) {
 }
 
 /**
- * A bar to the right for a rise, and to the left for a fall.
- * @type {(columns: StoredColumn[]) => Sheet["plot"]}
+ * Of a diff, the change that its table draws and is sorted by.
+ * @param {StoredColumn[]} columns
  */
-function changePlot(columns) {
+function mainChange(columns) {
   const changes = columns.filter((column) => column.signed && !column.hidden);
-  const column = changes.find(({ unit }) => unit === "seconds") ?? changes[0];
-  if (column === undefined) return undefined;
+  return changes.find(({ unit }) => unit === "seconds") ?? changes.at(0);
+}
+
+/**
+ * A bar to the right for a rise, and to the left for a fall.
+ * @type {(column: StoredColumn) => Sheet["plot"]}
+ */
+function changePlot(column) {
   return {
     after: column.key,
     heading: "",
@@ -111,6 +115,12 @@ export function storedSheet(data, view, place) {
   });
   const shown = stored.filter((column) => !column.hidden);
   const cells = Object.fromEntries(stored.map((column) => [column.key, column.cells]));
+  const change = mainChange(stored);
+  /** @param {number} row */
+  const sizeOfChange = (row) => {
+    const size = Math.abs(Number(change?.cells[row]));
+    return cells.status?.[row] === "same" ? -1 / (1 + size) : size; // Noise comes after every real change.
+  };
   const part = `The page holds the ${view === "package" ? "latest" : "first"} ${human(names.length, "count")} of ${human(size, "count")} rows, and the total is of all.`;
   return {
     view,
@@ -118,11 +128,12 @@ export function storedSheet(data, view, place) {
     columns: shown.map((column) => ({
       ...columnOf(column, (key, row) => cells[key]?.[row]),
       link: linkOf(data, view, column),
+      order: column === change ? sizeOfChange : undefined,
     })),
-    sort: view === "package" ? "cpu_s" : "",
+    sort: view === "package" ? "cpu_s" : (change?.key ?? ""),
     notes: [...data.tables.notes[index], ...(size > names.length ? [part] : [])],
     failed: failedRows(data, view),
-    plot: changePlot(stored),
+    plot: change && changePlot(change),
     total(rows) {
       if (total === null) return undefined;
       if (rows.length === names.length) return shown.map((column) => columnOf(column, (key) => total[key]));

@@ -2,7 +2,7 @@
 import { CAUSES, Groups, isFailure, ownerAt } from "./data.js";
 import { element } from "./dom.js";
 import { counted } from "./format.js";
-import { opening } from "./scope.js";
+import { openingPackage } from "./scope.js";
 
 /** @typedef {import("./scope.js").Places} Places */
 /** @typedef {Exclude<Level, "trigger"> | "process"} Summed */
@@ -17,7 +17,8 @@ function metricColumns(groups, metrics) {
     const cell = (value) => (unit === "id" ? value !== 0 : value * scale);
     /** @type {(row: number) => Value} */
     const value = (row) => (Number.isNaN(values[row]) ? null : cell(values[row]));
-    return { key, heading, unit, value, estimated: (row) => !Number.isNaN(errors[row]) };
+    const cpu = (/** @type {number} */ row) => groups.metric("cpu_s")[row] * 1e-6;
+    return { key, heading, unit, value, cpu, estimated: (row) => !Number.isNaN(errors[row]) };
   });
 }
 
@@ -72,8 +73,7 @@ function labelColumns(data, level, { ids, firsts }, places) {
     return [[linked(label("name", tools.name), open)], []];
   }
   if (level === "package") {
-    const open = (/** @type {number} */ row) =>
-      opening("recipe", { ...places.namesOfPackage(ids[row]), from: undefined, to: undefined });
+    const open = (/** @type {number} */ row) => openingPackage("recipe", places.namesOfPackage(ids[row]));
     return [
       [linked(label("name", packages.name), open)],
       [label("host", packages.host), label("start", packages.began)],

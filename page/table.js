@@ -45,8 +45,13 @@ export class TableView {
     this.search = /** @type {HTMLInputElement} */ (this.part("search"));
     this.search.addEventListener("input", () => this.change("search", this.search.value));
     this.part("more").addEventListener("click", () => {
+      const firstNew = this.limit;
       this.limit = Math.max(2 * this.limit, 100);
       this.change("rows", String(this.limit));
+      // The button may have gone, and the keyboard should go on from where the reader was.
+      const row = /** @type {HTMLTableElement} */ (this.part("table")).tBodies[0].rows[firstNew];
+      row.tabIndex = -1;
+      row.focus({ preventScroll: true });
     });
   }
 
@@ -96,7 +101,7 @@ export class TableView {
       .flatMap((column) => [element("dt", {}, column.heading), element("dd", {}, this.meaningOf(column))]);
     if (terms.length === 0 || this.sheet.rows.length === 0) return "";
     const marks =
-      "A dash means not measured, or does not apply. < marks a time that was too short for sampling to catch.";
+      "A dash means not measured, or does not apply. < marks a time that sampling did not catch, and gives its bound at 95% confidence.";
     // The words in these tables' cells mean little without it.
     const open = ["chain", "critical"].includes(this.sheet.view) ? "" : null;
     return element(

@@ -1,7 +1,8 @@
 // The choice of tables, and the trail of what they are narrowed to.
 import { byId } from "./dom.js";
+import { human } from "./format.js";
 import { link } from "./place.js";
-import { LEVELS, opening, without } from "./scope.js";
+import { chosenRecipes, LEVELS, opening, openingPackage, without } from "./scope.js";
 import { storedSheet } from "./stored.js";
 import { summedSheet } from "./sums.js";
 
@@ -68,6 +69,9 @@ function scopeNote(data, view, place, limits) {
     return `This page has no processes of the ${missing} ${place[missing]}${missing === "recipe" && place.dir ? ` in ${place.dir}` : ""}.`;
   if (isStored(data, view))
     return limits.length > 0 ? "This table is of everything, whatever is chosen." : "";
+  const namesakes = chosenRecipes(limits).length;
+  if (namesakes > 1 && view !== "recipe")
+    return `${human(namesakes, "count")} recipes have this name, and the table holds them all. Recipes has a row for each.`;
   const part = limits.find((limit) => FINER_LEVELS[view].includes(limit.level))?.level;
   return part && part !== view ? `Each row counts only its work in the ${part} ${place[part]}.` : "";
 }
@@ -86,7 +90,11 @@ export function sheetAt(data, place, limits, places) {
 export function showTabs(data, place, limits) {
   const current = viewAt(data, place);
   const tab = (/** @type {string} */ view) => {
-    const anchor = link({ view, ...without(FINER_LEVELS[view] ?? []), at: "tables" }, TITLES[view]);
+    const allRuns = view === "package" ? { run: undefined } : {};
+    const anchor = link(
+      { view, ...without(FINER_LEVELS[view] ?? []), ...allRuns, at: "tables" },
+      TITLES[view],
+    );
     if (view === current) anchor.setAttribute("aria-current", "page");
     anchor.classList.toggle("empty", data.tables.size[data.tables.view.indexOf(view)] === 0);
     return anchor;
@@ -106,13 +114,18 @@ export function showTabs(data, place, limits) {
   const crumb = (/** @type {Level} */ level) => {
     const dir = level === "recipe" && place.dir && place.dir !== "." ? ` in ${place.dir}` : "";
     const finer = without(LEVELS.slice(LEVELS.indexOf(level) + 1));
-    return link({ ...finer, view: below[level], at: "tables" }, `${level} ${place[level]}${dir}`);
+    const narrowed = { ...finer, view: below[level], at: "tables" };
+    if (level !== "package" || place.run === undefined)
+      return [link(narrowed, `${level} ${place[level]}${dir}`)];
+    const allRuns = openingPackage("package", { package: place.package });
+    return [link(allRuns, `package ${place.package}`), link(narrowed, `run ${place.run}`)];
   };
   const top = viewsOf(data).includes("package") ? "package" : "recipe";
-  const crumbs = limits.map((limit) => crumb(limit.level));
+  const everything = (place.package === undefined ? opening : openingPackage)(top, {});
+  const crumbs = limits.flatMap((limit) => crumb(limit.level));
   byId("trail").replaceChildren(
     ...(crumbs.length > 0
-      ? [link({ ...opening(top, {}), [`search.${top}`]: place[`search.${top}`] }, "Everything"), ...crumbs]
+      ? [link({ ...everything, [`search.${top}`]: place[`search.${top}`] }, "Everything"), ...crumbs]
       : []),
   );
 }

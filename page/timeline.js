@@ -3,7 +3,7 @@ import { GUTTER } from "./canvas.js";
 import { byId, element } from "./dom.js";
 import { humanSeconds } from "./format.js";
 import { Painter } from "./paint.js";
-import { remember } from "./place.js";
+import { here, remember } from "./place.js";
 import { chosenRecipes } from "./scope.js";
 
 const SHORTEST_PERIOD = 100;
@@ -30,7 +30,7 @@ export class Timeline {
     byId("zoom-in").addEventListener("click", () => this.zoom(0.5));
     byId("zoom-out").addEventListener("click", () => this.zoom(2));
     byId("zoom-all").addEventListener("click", () => this.move(0, this.wall));
-    this.canvas.addEventListener("keydown", (event) => this.pressed(event));
+    addEventListener("keydown", (event) => this.pressed(event));
     this.followPointer();
   }
 
@@ -127,17 +127,35 @@ export class Timeline {
     this.draw();
   }
 
+  /** @param {number} span */
+  inSight(span) {
+    const { start, length } = this.data.spans;
+    return start[span] <= this.period.to && start[span] + length[span] >= this.period.from;
+  }
+
+  /** @param {number} span */
+  panTo(span) {
+    const length = this.period.to - this.period.from;
+    if (!this.inSight(span)) this.move(this.data.spans.start[span] - length / 2, length);
+  }
+
+  panToOpened() {
+    const { at } = here();
+    if (this.opened >= 0) this.panTo(this.opened);
+    remember({ at });
+  }
+
   /**
    * In order of starting, from the first one in sight.
    * @param {number} by
    */
   step(by) {
-    const { start, length } = this.data.spans;
-    const { from, to } = this.period;
-    const inSight = (/** @type {number} */ span) => start[span] <= to && start[span] + length[span] >= from;
-    const span = inSight(this.chosen) ? this.chosen + by : start.findIndex((time) => time >= from);
+    const { start } = this.data.spans;
+    const span = this.inSight(this.chosen)
+      ? this.chosen + by
+      : start.findIndex((time) => time >= this.period.from);
     if (start[span] === undefined) return;
-    if (!inSight(span)) this.move(start[span] - (to - from) / 2, to - from);
+    this.panTo(span);
     this.choose(span);
   }
 
@@ -145,7 +163,10 @@ export class Timeline {
     if (this.chosen >= 0) this.open(this.data.spans.recipe[this.chosen]);
   }
 
-  /** @param {KeyboardEvent} event */
+  /**
+   * The keys that zoom also work outside the timeline, since opening a recipe moves the focus to its table.
+   * @param {KeyboardEvent} event
+   */
   pressed(event) {
     const { from, to } = this.period;
     /** @type {Record<string, () => void>} */
@@ -161,8 +182,11 @@ export class Timeline {
       Enter: () => this.openChosen(),
     };
     if (event.ctrlKey || event.metaKey || event.altKey || !(event.key in actions)) return;
+    const zooms = event.key.length === 1 && !(event.target instanceof HTMLInputElement);
+    if (byId("when").hidden || !(zooms || event.target === this.canvas)) return;
     event.preventDefault();
     actions[event.key]();
+    this.canvas.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {PointerEvent} event */

@@ -44,9 +44,12 @@ interface StoredColumn {
   cells: Value[];
 }
 
-// What `ktrace why` says of a recipe's first few runs. `after` and `causes` are recipes.
+// A recipe, and what the explanation calls it. One that only runs a builder has that builder's name in the tables.
+type Mention = [number, string];
+
+// What `ktrace why` says of a recipe's first few runs.
 interface Explanation {
-  runs: { lines: [string, string][]; after: number; causes: number[] }[];
+  runs: { lines: [string, string][]; after: Mention[]; causes: Mention[] }[];
   count: number;
 }
 
@@ -61,7 +64,7 @@ interface Data {
   commands: string[];
   explanations: string; // Still packed.
   meanings: Record<string, string>;
-  resolutions: Record<string, number>;
+  missed_s: Record<string, number>; // See page_metrics.h.
   metrics: Metric[]; // In the order of their columns.
   inputs: Record<string, { unit: number; peak: boolean }>; // A process's value is a number of such units.
   packages: { name: string[]; run: string[]; host: string[]; began: string[]; ending: string[] };
@@ -108,6 +111,7 @@ interface Column {
   order?(row: number): Value; // What it is sorted by, if not its value.
   link?(row: number): Place | undefined;
   estimated?(row: number): boolean;
+  cpu?(row: number): number; // The row's CPU seconds.
 }
 
 // What a table shows.

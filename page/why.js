@@ -20,11 +20,9 @@ export class WhyPanel {
     this.recipes = [];
   }
 
-  /** @type {(label: string, recipes: number[]) => HTMLElement[]} */
+  /** @type {(label: string, recipes: Mention[]) => HTMLElement[]} */
   links(label, recipes) {
-    const links = recipes
-      .filter((id) => id >= 0)
-      .map((id) => link(this.places.recipe(id), this.data.recipes.name[id]));
+    const links = recipes.filter(([id]) => id >= 0).map(([id, name]) => link(this.places.recipe(id), name));
     const trail = links.flatMap((each, at) => (at > 0 ? [" \u2190 ", each] : [each]));
     return links.length > 0 ? [element("dt", {}, label), element("dd", {}, ...trail)] : [];
   }
@@ -55,7 +53,7 @@ export class WhyPanel {
         "dl",
         {},
         ...run.lines.flatMap(([label, text]) => [element("dt", {}, label), element("dd", {}, text)]),
-        ...this.links("Waited for", [run.after]),
+        ...this.links("Waited for", run.after),
         ...this.links("Caused by", run.causes),
       ),
     );

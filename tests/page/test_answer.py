@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import FIXTURE, findings, ktrace, rows, run, table_of, wait_until
-from reader import figure
+from reader import figure, number
 from sample_builds import REPLAY, failed, farm, make, needs_root, of_kinds, ptrace, sampled, useless_includes
 
 
@@ -43,8 +43,8 @@ def test_it_says_what_to_change_and_what_that_could_save(page):
     finding = findings()["too-few-jobs"]
     advice = "[data-rule=too-few-jobs]"
     assert page.in_sight(advice) and page.in_sight("#causes")
-    saving, cost = re.fullmatch(
-        r"Save up to (.*) \(it costs (.*) of wall time\)", page.text(f"{advice} h3")
+    cost, saving = re.fullmatch(
+        r"Costs (.*) of wall time \(a fix saves at most (.*)\)", page.text(f"{advice} h3")
     ).groups()
     assert (finding["saving_max_s"], finding["cost_s"]) == (figure(saving), figure(cost))
     assert finding["fix"] in page.text(advice) and page.text("#advice pre").startswith("ktrace try ")
@@ -69,6 +69,8 @@ def test_a_time_that_sampling_missed_is_not_zero(page, kind, key):
     missed = sum(row[key] == 0 for row in rows("process"))
     assert "0 s" not in page.column(key)
     assert sum(text.startswith("<") for text in page.column(key)) == missed > 0
+    for row in filter(lambda row: row[key].startswith("<"), page.rows()):
+        assert row[key][1:] == min(row["cpu_s"], row.get("kernel_error_s", "38.8 ms"), key=number)
     assert (
         ("give or take" in page.text(".share")) == ("kernel_error_s" in page.rows()[0]) == (kind is sampled)
     )

@@ -7,7 +7,7 @@ from collections import defaultdict
 
 import pytest
 from harness import CAUSES, by_name, ktrace, rows, table_of, total
-from reader import figure
+from reader import figure, number
 from sample_builds import (
     cargo,
     failed,
@@ -207,4 +207,6 @@ def test_a_diff(page, here, gate, code):
         for row in changes
     ]
     assert_same_rows(page.rows(), flat)
-    assert any(key.startswith("change.") for key in page.rows()[0])
+    by = page.find("th[aria-sort=descending] button").get_attribute("data-key")
+    sizes = [abs(number(row[by])) for row in page.rows() if row["status"] != "same"]
+    assert by.startswith("change.") and len(sizes) > 1 and sizes == sorted(sizes, reverse=True)

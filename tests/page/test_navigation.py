@@ -7,7 +7,7 @@ import pytest
 from harness import ALL_ARGUMENTS, FIXTURE, ktrace, record, rows, run, touch_later, wait_until
 from reader import number
 from sample_builds import cargo, failed, farm, make, needs_root, ninja, of_kinds
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
 
 
 def view(page):
@@ -33,6 +33,24 @@ def test_back_a_reload_and_another_tab_keep_the_view(page):
     assert view(page) == before
 
 
+def test_back_returns_to_the_same_part_of_the_page(page):
+    page.resize(1280, 400)
+    page.open(FIXTURE, "--by", "process")
+    row = page.find("#table tbody tr:nth-last-child(2) a")
+    scroll = "arguments[0]?.scrollIntoView({block: 'center', inline: 'center'}); return scrollY"
+    before = page.driver.execute_script(scroll, row)
+    page.move(row.click)
+    assert page.driver.execute_script(scroll) != before
+    page.move(page.driver.back)
+    assert page.driver.execute_script(scroll) == before
+
+
+def test_the_keyboard_goes_on_from_the_first_row_that_show_more_adds(page):
+    page.open(FIXTURE, "--top", "2")
+    page.find("#more").send_keys(Keys.ENTER)
+    assert page.driver.switch_to.active_element == page.find("#table tbody tr:nth-child(3)")
+
+
 @needs_root
 def test_a_link_opens_the_same_recipe_in_a_later_build_or_says_that_it_is_gone(page):
     page.resize(1280, 720)
@@ -49,10 +67,41 @@ def test_a_link_opens_the_same_recipe_in_a_later_build_or_says_that_it_is_gone(p
 def test_zooming_in_goes_to_the_chosen_recipe(page):
     page.open(make(files={"Makefile": "last: first\n\t@true >$@; ls\nfirst:\n\t@sleep 0.4\n"}))
     page.follow("last")
-    for _ in range(4):
-        page.find("#zoom-in").click()
+    page.find("#zoom-in").click()
+    page.tab("Processes")
+    ActionChains(page.driver).send_keys("+++").perform()
     length, start = map(number, page.text("#range").split(" from "))
     assert 0.3 < start <= rows("chain", "--recipe", "last")[0]["start_s"] < start + length
+    page.open(at="#from=0.1&to=0.2")
+    page.follow("last")
+    assert number(page.text("#range").split(" from ")[1]) > 0.3
+
+
+@needs_root
+def test_a_farm_s_trail_shows_the_chosen_run_and_leaves_it(page):
+    page.open(farm())
+    page.follow("lua (the last of 4)", "#failure")
+    assert page.texts("#trail a")[2].startswith("run ")
+    page.find("#zoom-in").click()
+    page.follow("package lua", "#trail")
+    assert page.column() == ["lua"] * 4 and not re.search("run=|from=", page.address())
+    page.move(page.driver.back)
+    page.tab("Package runs")
+    assert page.column() == ["lua"] * 4
+
+
+@needs_root
+def test_a_name_that_chooses_several_recipes_says_so(page):
+    page.open(farm(), at="#view=process&recipe=lib/a.o")
+    assert page.text("#scope").startswith("8 recipes have this name")
+
+
+@needs_root
+def test_a_recipe_that_only_runs_make_is_linked_by_its_own_name(page):
+    files = {"Makefile": "late: early\n\t@true\nearly:\n\t@$(MAKE) -f other.mk\n", "other.mk": "x:\n"}
+    page.open(make(files=files))
+    page.follow("late")
+    assert page.terms("#why > dl")["Waited for"] == "early"
 
 
 def test_a_recipe_s_row_is_whole_after_a_look_at_its_compile(page):

@@ -38,8 +38,9 @@ CLI::App* add_top(CLI::App& app, record::LiveOptions& options) {
   add_live_capture(top, options);
   add_scope(top, options.scope);
   const auto own = top.get_options([&](const CLI::Option* each) { return each != top.get_help_ptr(); });
-  CLI::Option* folder = top.add_option("DIR", options.folder.path,
-                                       "The folder of a ktrace live (default: the service's, or else top records by itself)");
+  CLI::Option* folder =
+      top.add_option("DIR", options.folder.path,
+                     "The folder of a ktrace live (default: the service's, or else top records by itself)");
   for (CLI::Option* each : own) each->excludes(folder);
   return &top;
 }
@@ -115,7 +116,9 @@ CLI::App* add_try(CLI::App& app, TryArguments& arguments) {
                   "A variant of your own, which runs this instead; may be repeated")
       ->type_name("CMD")
       ->allow_extra_args(false);
-  command.add_option("--runs", options.runs, "Time each variant exactly N times (default: until its result is clear)")
+  command
+      .add_option("--runs", options.runs,
+                  "Time each variant exactly N times (default: until its result is clear)")
       ->type_name("N")
       ->check(CLI::Range(1, kMostRuns).description(""));
   add_duration(command, "--budget", options.budget,

@@ -11,8 +11,7 @@
 
 namespace ktrace::cli {
 
-inline constexpr const char* kAbout =
-    "Explains a slow build, says what to change, and times the change";
+inline constexpr const char* kAbout = "Explains a slow build, says what to change, and times the change";
 
 struct OptionHelp {
   std::vector<std::string> flags;  // Empty for a positional argument.

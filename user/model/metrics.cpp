@@ -36,10 +36,12 @@ Formula unexplained_seconds() {
   return system_seconds() - in_seconds(kernel_nanoseconds() + or_zero(total(Counter::overhead_ns)));
 }
 
+constexpr double kZ95 = 1.96, kHalfZ95Squared = 1.92;
+
 // Half of the 95% interval of a Poisson count, on its wider side, so that a row with no samples still has an
 // error.
 Formula sampling_error() {
-  return (constant(1.96) * square_root(total(Counter::samples) + constant(1)) + constant(1.92)) *
+  return (constant(kZ95) * square_root(total(Counter::samples) + constant(1)) + constant(kHalfZ95Squared)) *
          property(Property::sample_period_s);
 }
 
@@ -57,8 +59,9 @@ Formula count_error(Counter counter, Counter variance_counter) {
   const Formula variance = (or_zero(total(variance_counter)) + constant(1)) * constant(kVarianceUnit);
   const Formula step = variance / square_root(count * count + variance);
   const Formula uncertain_share = or_zero(total(Counter::uncertain_calls) / total(Counter::syscalls));
-  return one_if_estimated() * (constant(1.96) * square_root(variance + step * step) + constant(1.92) * step +
-                               uncertain_share * count + or_zero(total(Counter::uncounted_calls)));
+  return one_if_estimated() *
+         (constant(kZ95) * square_root(variance + step * step) + constant(kHalfZ95Squared) * step +
+          uncertain_share * count + or_zero(total(Counter::uncounted_calls)));
 }
 
 Metric define_metric(MetricId id, std::string_view key, Unit unit, Formula formula, MetricOptions options) {
@@ -93,6 +96,8 @@ std::span<const Metric> metrics() {
   };
   return all;
 }
+
+double missed_seconds(double sample_period_s) { return (kZ95 + kHalfZ95Squared) * sample_period_s; }
 
 std::optional<Nanos> kernel_time(const Counters& counters) {
   Counters sum;  // Which cannot overflow.

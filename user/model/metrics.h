@@ -30,6 +30,9 @@ struct Metric {
 std::span<const Metric> metrics();
 inline const Metric& metric_of(MetricId id) { return metrics()[static_cast<size_t>(id)]; }
 
+// The most time, at 95% confidence, that sampling with this period can have missed in a row with no sample.
+double missed_seconds(double sample_period_s);
+
 // kernel_s, or nothing if some cause was not timed.
 std::optional<Nanos> kernel_time(const Counters& counters);
 inline std::optional<Nanos> kernel_time(const Totals& totals) { return kernel_time(totals.counters); }

@@ -49,7 +49,9 @@ std::string scope_of(const Page& page) {
   const bool thinned = retention && retention->lacking(Tier::processes) > 0;
   return std::string(thinned ? " The package runs are whole, but the rest leaves out what has been thinned."
                              : "") +
-         (page.filtered ? " A filter chose part of it; the findings and the cores are of the whole." : "");
+         (page.filtered ? " A filter chose part of it, but the findings, the cores, the memory and the "
+                          "tools' shares are of the whole."
+                        : "");
 }
 
 std::string heading_of(const Page& page) {
@@ -106,7 +108,7 @@ std::string causes_of(const Overview& overview) {
     bar += fmt::format(R"(<span class="{}" style="flex-grow:{:.4f}"></span>)", key, seconds(cause) / *kernel);
     const std::string time = seconds(cause) > 0 || overview.context.sample_period_s == 0
                                  ? total_text(overview, cause.metric)
-                                 : "<" + human_seconds(overview.context.sample_period_s);
+                                 : "<" + human_seconds(missed_seconds(overview.context.sample_period_s));
     list += fmt::format(
         R"(<li><span class="swatch {}"></span><b>{}</b><span>{} <span class="note">{}</span></span></li>)",
         key, escaped(time), cause.label, escaped(meaning_of(key)));
@@ -140,7 +142,7 @@ std::string time_markup(const Overview& overview) {
           label, text,
           text.find("critical path") != std::string::npos ? "(its time with unlimited jobs and cores)" : "");
     } else if (label == "Memory") {
-      first += term(label, text);
+      first += term(label, text, "(without mapped files)");
     } else {
       folded += term(
           label, text,

@@ -20,8 +20,8 @@ std::string labelled(std::string_view label, const std::string& text) {
 
 std::string advice_markup(const Finding& finding) {
   return fmt::format(
-      "<article data-rule=\"{0}\"><h3>Save up to {1} <span class=\"note\">(it costs "
-      "{2})</span></h3><p>{3}</p>{4}"
+      "<article data-rule=\"{0}\"><h3>Costs {2} <span class=\"note\">(a fix saves at most "
+      "{1})</span></h3><p>{3}</p>{4}"
       "<details><summary>Evidence for {0}</summary><p>{5}</p>{6}</details></article>\n",
       finding.name, human_seconds(finding.saving_max_s.value_or(0)),
       time_on(finding.clock, finding.cost_s.value_or(0)), escaped(finding.summary),

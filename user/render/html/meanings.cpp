@@ -30,7 +30,9 @@ constexpr auto kMeanings = std::to_array<Meaning>({
     {"wait_s", "time asleep in system calls, other than waiting for a child"},
     {"syscalls", "system calls"},
     {"minor_faults", "page faults that needed no disk"},
-    {"max_rss_bytes", "the most memory that any one process held"},
+    {"max_rss_bytes",
+     "the peak resident size of its largest process. Unlike the build's memory, this takes in mapped files, "
+     "such as the program itself"},
     {"estimated", "its counts are estimates, marked ~"},
     {"named_by", "its name is a guess, since the builder did not say"},
     {"trigger", "the first cause of its running"},

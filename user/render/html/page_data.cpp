@@ -76,7 +76,7 @@ class PageDataWriter {
                  {"wall", micros(offset_)},
                  {"command_width", json_of(to_value<int64_t>(commands_.cut_width()))},
                  {"meanings", meanings_json()},
-                 {"resolutions", metrics_.resolutions()},
+                 {"missed_s", metrics_.missed_s()},
                  {"metrics", metrics_.definitions()},
                  {"inputs", metrics_.inputs()}};
     for (ColumnGroup* group : {&packages_, &recipes_, &compiles_, &tools_, &triggers_, &sources_, &processes_,

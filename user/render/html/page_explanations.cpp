@@ -27,14 +27,16 @@ std::vector<size_t> by_importance(std::span<const PageRecipe> recipes) {
 }
 
 Json run_json(const RecipeExplanation& about, const Timeline& timeline, const RecipeOfSpan& recipe_of) {
-  const auto recipe_of_node = [&](size_t node) {
-    return recipe_of(timeline, node < timeline.span_of_node.size() ? timeline.span_of_node[node] : kNoSpan);
+  const auto mention = [&](const auto& other) {
+    const size_t span =
+        other.node < timeline.span_of_node.size() ? timeline.span_of_node[other.node] : kNoSpan;
+    return Json::array({recipe_of(timeline, span), printable(other.recipe)});
   };
-  Json lines = Json::array(), causes = Json::array();
+  Json lines = Json::array(), after = Json::array(), causes = Json::array();
   for (const auto& [label, text] : why_lines(about)) lines.push_back(Json::array({label, printable(text)}));
-  for (size_t at = 1; at < about.causes.size(); ++at) causes.push_back(recipe_of_node(about.causes[at].node));
-  return {
-      {"lines", lines}, {"after", about.after ? recipe_of_node(about.after->node) : -1}, {"causes", causes}};
+  if (about.after) after.push_back(mention(*about.after));
+  for (size_t at = 1; at < about.causes.size(); ++at) causes.push_back(mention(about.causes[at]));
+  return {{"lines", lines}, {"after", after}, {"causes", causes}};
 }
 
 // Null for the work that is in no recipe.

@@ -37,11 +37,11 @@ PageMetrics::PageMetrics(const Context& context, bool estimates, std::string_vie
   }
   for (const Counter counter : kChartCounters) use(counter);
   constexpr double kLongestTick = 0.01;
-  resolutions_["system_s"] = kLongestTick;
+  missed_s_["system_s"] = missed_seconds(kLongestTick);
   if (context.sample_period_s == 0) return;
-  resolutions_["kernel_s"] = context.sample_period_s;
+  missed_s_["kernel_s"] = missed_seconds(context.sample_period_s);
   for (const CauseInfo& cause : kCauses)
-    resolutions_[std::string(metric_of(cause.metric).column.key)] = context.sample_period_s;
+    missed_s_[std::string(metric_of(cause.metric).column.key)] = missed_seconds(context.sample_period_s);
 }
 
 std::string_view PageMetrics::use(Counter counter) {

@@ -18,8 +18,8 @@ class PageMetrics {
   // `Data.metrics` and `Data.inputs` of page/types.d.ts.
   [[nodiscard]] const Json& definitions() const { return definitions_; }
   [[nodiscard]] Json inputs() const;
-  // For each time that is sampled, the seconds that one sample stands for. A 0 only means less than that.
-  [[nodiscard]] const Json& resolutions() const { return resolutions_; }
+  // For each time that is sampled, the most that a 0 may stand for.
+  [[nodiscard]] const Json& missed_s() const { return missed_s_; }
 
   void add_process(ColumnGroup& processes, const Image& image) const;
 
@@ -39,7 +39,7 @@ class PageMetrics {
   Json property_json(Property property, const Context& context);
 
   std::vector<Input> inputs_;
-  Json definitions_ = Json::array(), resolutions_ = Json::object();
+  Json definitions_ = Json::array(), missed_s_ = Json::object();
 };
 
 }  // namespace ktrace::render
