@@ -20,6 +20,8 @@ def number(text):
 
 def figure(text, processes=1):
     """Equal to any value that reads so. The page adds up each process's times in whole microseconds."""
+    if hours := re.fullmatch(r"(\d+)h (\d\d)m", text):  # The seconds are dropped, not rounded.
+        return pytest.approx(3600 * int(hours[1]) + 60 * int(hours[2]) + 29.5, rel=0, abs=30)
     _, decimals, unit = FIGURE.fullmatch(f"{number(text)} s" if re.match(r"\d+m ", text) else text).groups()
     rounding = 0.501 * UNITS[unit] / 10 ** len(decimals or "")
     return pytest.approx(number(text), rel=0, abs=rounding + unit.endswith("s") * 4e-6 * processes)
