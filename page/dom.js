@@ -39,3 +39,17 @@ export function offerCopy(box) {
   if (navigator.clipboard) box.append(button);
   return box;
 }
+
+/**
+ * Browsers break lines after a hyphen, which would cut an option such as --sudo in two.
+ * @param {Element} prose
+ */
+export function keepOptionsWhole(prose) {
+  for (const node of [...prose.childNodes]) {
+    if (!(node instanceof Text)) continue;
+    const parts = node.data.split(/(?<!\S)(--?[\w-]{1,24})/);
+    node.replaceWith(
+      ...parts.map((part, at) => (at % 2 ? element("span", { class: "option" }, part) : part)),
+    );
+  }
+}

@@ -2,7 +2,7 @@
 import { Chart } from "./chart.js";
 import { CostMap } from "./cost_map.js";
 import { unpack } from "./data.js";
-import { byId, offerCopy } from "./dom.js";
+import { byId, keepOptionsWhole, offerCopy } from "./dom.js";
 import { showFailures } from "./failures.js";
 import { RunHistory } from "./history.js";
 import { go, here, link, watchAddress } from "./place.js";
@@ -84,6 +84,7 @@ async function start(data) {
   });
   offerThemes(redraw);
   for (const box of document.querySelectorAll(".command")) offerCopy(box);
+  for (const prose of document.querySelectorAll("header :is(h1, p, summary)")) keepOptionsWhole(prose);
   showFailures(data, places);
   showPlan(data);
   byId("history").hidden = packageSheet.rows.length === 0;

@@ -153,14 +153,15 @@ export class Painter {
   /** @type {(scaled: Scaled, period: Period, height: number) => void} */
   paintAxis({ pen, width, colours, x }, { from, to }, height) {
     const least = ((to - from) * 70) / Math.max(width - GUTTER, 70);
-    const power = 10 ** Math.floor(Math.log10(least));
+    const unit = least > 3e9 ? 3.6e9 : least > 5e7 ? 6e7 : 1; // Long steps are whole hours or minutes.
+    const power = unit * 10 ** Math.max(Math.floor(Math.log10(least / unit)), 0);
     const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
     const digits = Math.max(6 - Math.floor(Math.log10(step)), 0);
     for (let time = Math.ceil(from / step) * step; time <= to; time += step) {
       pen.fillStyle = colours.rule;
       pen.fillRect(Math.round(x(time)), 4, 1, height);
       pen.fillStyle = colours.faint;
-      const label = step >= 1e8 ? humanSeconds(time / 1e6) : `${(time / 1e6).toFixed(digits)} s`;
+      const label = unit > 1 ? humanSeconds(time / 1e6) : `${(time / 1e6).toFixed(digits)} s`;
       // A label that the edge cut would read as another number.
       if (x(time) + 4 + pen.measureText(label).width <= width) pen.fillText(label, x(time) + 4, AXIS / 2);
     }
