@@ -20,7 +20,7 @@ OPERATE = """export PATH=/usr/bin:/usr/local/bin:/busybox; exec 2>/errors
 metrics=/var/lib/prometheus/node-exporter/ktrace.prom
 for detail in full lookups; do
   echo "KTRACE_OPTIONS=--detail $detail --prometheus $metrics --max-total 64M" >/etc/default/ktrace
-  : >/log; systemctl start ktrace
+  : >/log; systemctl enable --now ktrace
   while systemctl -q is-active ktrace && ! grep -q ^ready /log; do sleep 1; done
   /usr/bin/setpriv --reuid 65534 --regid 65534 --clear-groups \\
     bwrap --unshare-all --ro-bind / / --bind /home/u /var/tmp --chdir /var/tmp \\
