@@ -67,7 +67,7 @@ def ninja():
     return "ktrace.db"
 
 
-def cargo():
+def write_crates():
     package = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
     write_files(
         {
@@ -77,6 +77,10 @@ def cargo():
             "base/src/lib.rs": "pub fn f() {}\n",
         }
     )
+
+
+def cargo():
+    write_crates()
     record("cargo", "build", "--offline")
     return "ktrace.db"
 

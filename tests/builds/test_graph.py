@@ -24,6 +24,7 @@ from harness import (
     why,
     write_files,
 )
+from sample_builds import write_crates
 
 # `last` reads nothing, and waits for `long` only through a target that has no recipe.
 MAKEFILE = """\
@@ -166,15 +167,7 @@ def test_ninja_tells_a_changed_command_from_a_forced_edge():
 @pytest.mark.slow
 @counting_sources
 def test_cargo_s_first_cause_is_the_changed_source():
-    package = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
-    write_files(
-        {
-            "Cargo.toml": package.format("app") + '[dependencies]\nbase = { path = "base" }\n',
-            "src/main.rs": "fn main() { base::f() }\n",
-            "base/Cargo.toml": package.format("base"),
-            "base/src/lib.rs": "pub fn f() {}\n",
-        }
-    )
+    write_crates()
     run("cargo", "build", "--offline", check=True)
     touch_later("base/src/lib.rs")
     record("cargo", "build", "--offline")

@@ -6,6 +6,7 @@
 
 #include "analyze/diff/diff.h"
 #include "analyze/findings/findings.h"
+#include "analyze/graph/why.h"
 #include "analyze/meta.h"
 #include "analyze/overview.h"
 #include "analyze/timeline/timeline.h"
@@ -108,8 +109,12 @@ void read_in_one_way(const Recordings& recordings, size_t way) {
   if (way == views().size()) return show(findings_table(findings(recordings)));
   if (way == views().size() + 1)
     return show(diff_table(diff(recordings, open_recordings({kSpoilt}), {}, {})));
-  Page page{{}, timelines_of(recordings, {}), {}, "recipe", "", {}};
-  page.overview = overview_of(recordings, {}, page.timelines);
+  const auto graphs = std::make_shared<GraphCache>();
+  Page page{
+      .meta = meta_of(recordings), .timelines = timelines_of(recordings, {}, graphs.get()), .view = "recipe"};
+  for (size_t at = 0; at < recordings.size(); ++at)
+    add_explanations(page.timelines[at], recordings[at], graphs);
+  page.overview = overview_of(recordings, {}, page.timelines, graphs.get());
   write_page(out, page);
   write_perfetto(out, page.timelines, meta_of(recordings));
 }
