@@ -66,7 +66,7 @@ def test_rules_that_could_not_run_are_not_called_clean():
     assert {"include-search", "page-faults"} <= set(unchecked) and "make-shell" not in unchecked
     assert "--detail full" in " ".join(ktrace("findings").stdout.split())
     page = ktrace("report", "--format", "html").stdout
-    assert "not checked" in page and "Nothing is worth fixing" not in page
+    assert "Not checked" in page and "Nothing is worth fixing" not in page
     assert "nothing worth fixing" in record("sleep", "0.1").stderr
     assert json.loads(ktrace("findings", "--format", "json").stdout)["meta"]["unchecked"] == []
 

@@ -161,9 +161,13 @@ def test_a_tool_that_is_not_installed_is_not_offered(here):
 
 
 def test_it_works_with_no_privilege():
+    """ptrace cannot tell its own stops from sleep, so it advises no more jobs than cores."""
+    cores = len(os.sched_getaffinity(0))
+    if cores == 1:
+        pytest.skip("needs two cores")
     write_files({"Makefile": SLEEPERS})
     _, rows = tried("--runs", "1", *CLEAN, "--", "make", **AS_NOBODY)
-    assert rows[JOBS]["outputs"] == "same"
+    assert rows[f"-j{cores}"]["outputs"] == "same"
 
 
 def test_a_file_that_is_replaced_only_when_it_differs_is_compared(here):

@@ -9,9 +9,11 @@
 
 namespace ktrace::capture {
 
-std::optional<MemoryHeld> read_memory_change(TracedProcess& process) {
+std::optional<MemoryHeld> read_memory_change(TracedProcess& process, bool freeing) {
   constexpr int64_t kChangeFraction = 32, kLarge = 8 << 20;
-  const std::string status = read_file(proc_path(process.pid, "status")).value_or("");
+  // Shared pages would count twice if they were freed between this reading and that of a relative.
+  const bool gives_up_share = freeing && process.shares_by_fork;
+  const std::string status = gives_up_share ? "" : read_file(proc_path(process.pid, "status")).value_or("");
   const auto bytes = [](const std::string& text, std::string_view key) {
     return keyed_number(text, key).value_or(0) * 1024;
   };

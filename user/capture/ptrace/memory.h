@@ -8,8 +8,8 @@
 
 namespace ktrace::capture {
 
-// Nothing if it has changed little since it was last read.
-std::optional<MemoryHeld> read_memory_change(TracedProcess& process);
+// Nothing if it has changed little since it was last read. With `freeing`, it is running an exit or an exec.
+std::optional<MemoryHeld> read_memory_change(TracedProcess& process, bool freeing = false);
 
 // The kernel counts its OOM kills for the whole host. A process is taken for a victim if it dies of SIGKILL
 // within a second or two of one that no other process has been taken for.

@@ -18,6 +18,7 @@ struct TracedProcess {
   bool checks_files = false;
   int64_t bytes_at_fork = 0, reported_bytes = 0;
   bool shares_by_fork = false;  // Its program has forked, or it is such a copy. A vfork is none.
+  bool exiting = false;         // Its only thread has passed its exit stop.
   std::optional<bool> oom_killed{};
   std::string cwd{};
   bool cwd_stale = false;

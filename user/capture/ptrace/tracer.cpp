@@ -198,8 +198,10 @@ void Tracer::at_exit(const Tracee& tracee) {
   TracedProcess& process = *tracee.process;
   unsigned long wait_status = 0;
   ptrace(PTRACE_GETEVENTMSG, tracee.tid, 0, &wait_status);
-  if (wait_status == SIGKILL || !process.execed || !process.started) return;
-  if (const auto held = read_memory_change(process)) sink_(process.event(*held));
+  if (wait_status == SIGKILL || !process.started) return;
+  if (const auto held = process.execed ? read_memory_change(process) : std::nullopt)
+    sink_(process.event(*held));
+  process.exiting = !process.threaded;
 }
 
 // The tracer waits meanwhile, so this takes at most a twentieth of the time.
@@ -213,7 +215,9 @@ void Tracer::poll_memory() {
   for (auto& [tid, tracee] : tracees_) {
     TracedProcess& process = *tracee.process;
     const int64_t before = process.reported_bytes;
-    const auto held = tid == process.pid && process.started ? read_memory_change(process) : std::nullopt;
+    const bool freeing = process.exiting || (tracee.call != nullptr && tracee.call->family == Family::exec);
+    const auto held =
+        tid == process.pid && process.started ? read_memory_change(process, freeing) : std::nullopt;
     if (held && process.reported_bytes > before) {
       rises.push_back(process.event(*held));
     } else if (held) {
