@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(ktrace VERSION 0.1.0 LANGUAGES C CXX)
+project(ktrace VERSION 0.2.0 LANGUAGES C CXX)
 
 option(KTRACE_TESTS "Build the unit tests, and the programs that the tests and the benchmark run" OFF)
 option(KTRACE_FUZZER "Link the fuzzer too, which needs the flags of the address preset" OFF)

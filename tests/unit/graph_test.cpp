@@ -135,8 +135,8 @@ TEST_CASE("files keep their readers and their writer across a live recorder's se
   REQUIRE(recordings.at(0)->runs().size() > 4);
   const Table files = report(recordings, {"file"});
   REQUIRE(files.size == 2);
-  CHECK(files.row(0) == Row{"/src/a.h", int64_t{20}, 20.0, int64_t{10}, Value(), false, false});
-  CHECK(files.row(1) == Row{"/src/0.o", int64_t{19}, 19.0, int64_t{20}, "0.o", false, false});
+  CHECK(files.row(0) == Row{"/src/a.h", int64_t{20}, 20.0, int64_t{10}, Value(), false, false, "0.o"});
+  CHECK(files.row(1) == Row{"/src/0.o", int64_t{19}, 19.0, int64_t{20}, "0.o", false, false, "1.o"});
 }
 
 }  // namespace
