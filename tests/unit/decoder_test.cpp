@@ -82,6 +82,15 @@ TEST_CASE("the probes' own time is taken out of enter-to-exit times, and stated"
   CHECK(reader.read(untimed).counters[Counter::fault_ns] == 3 * 1005);
 }
 
+TEST_CASE("a total that falls adds no time") {
+  kt_usage usage{};
+  usage.from.faults = usage.from.fault_wait_ns = 2;
+  usage.to.faults = usage.to.fault_wait_ns = 1;
+  const Counters counters = UsageReader(Detail::full, {{}, true}).read(usage).counters;
+  CHECK(counters[Counter::fault_ns] == 0);
+  CHECK(counters[Counter::wait_ns] == 0);
+}
+
 TEST_CASE("time that a hypervisor stole from a thread is in none of its seconds by cause") {
   const Detail detail = GENERATE(Detail::full, Detail::sampled);
   Costs costs;

@@ -31,7 +31,12 @@ void add_totals(Counters& counters, const kt_usage& usage) {
     counters.add(Counter::max_rss_bytes, static_cast<int64_t>(usage.peak_pages * page_bytes));
 }
 
-__u64 faults_of(const kt_usage& usage) { return usage.to.faults - usage.from.faults; }
+// 0 if the total fell. The difference would wrap around, and be priced as centuries.
+__u64 rise_of(const kt_usage& usage, __u64 kt_totals::*total) {
+  return usage.to.*total - std::min(usage.to.*total, usage.from.*total);
+}
+
+__u64 faults_of(const kt_usage& usage) { return rise_of(usage, &kt_totals::faults); }
 
 double mean_of(const kt_timed_faults& faults) {
   return static_cast<double>(faults.cpu_ns) / static_cast<double>(std::max<__u64>(faults.count, 1));
@@ -60,7 +65,7 @@ void UsageReader::note_stolen_time(const kt_usage& usage) {
   const bool known = usage.on_cpu_ns > 0 && usage.charged_ns > 0;
   charged_share_ =
       known ? std::min(static_cast<double>(usage.charged_ns) / static_cast<double>(usage.on_cpu_ns), 1.0) : 1;
-  const double clock_ns = static_cast<double>(usage.to.run_ns - usage.from.run_ns) / charged_share_;
+  const double clock_ns = static_cast<double>(rise_of(usage, &kt_totals::run_ns)) / charged_share_;
   recent_charged_share_ += (charged_share_ - recent_charged_share_) * clock_ns / (clock_ns + kRecentNs);
 }
 
@@ -174,7 +179,7 @@ void UsageReader::add_time_outside_calls(UsageDelta& used, const kt_usage& usage
     used.calls.push_back({&row, 0, 0, cpu, Nanos(wait_ns)});
     count_time(used.counters, used.calls.back(), false);
   };
-  const __u64 fault_wait_ns = usage.to.fault_wait_ns - usage.from.fault_wait_ns;
+  const __u64 fault_wait_ns = rise_of(usage, &kt_totals::fault_wait_ns);
   if (!calibration_.times_faults) {
     used.counters.add(Counter::wait_ns, static_cast<int64_t>(fault_wait_ns));
   } else if (faults_of(usage) + fault_wait_ns > 0) {
@@ -182,7 +187,7 @@ void UsageReader::add_time_outside_calls(UsageDelta& used, const kt_usage& usage
   }
   if (usage.exit_ns > 0) add(exit, Nanos(charged(usage.exit_ns)), usage.exit_wait_ns);
   if ((usage.traits & KT_IO_WORKER) != 0) {
-    const __u64 run_ns = usage.to.run_ns - usage.from.run_ns;
+    const __u64 run_ns = rise_of(usage, &kt_totals::run_ns);
     add(io_worker, Nanos(run_ns - std::min(run_ns, charged(usage.exit_ns + usage.probe_ns))), 0);
   }
 }
@@ -207,7 +212,7 @@ void UsageReader::add_overhead(UsageDelta& used, const kt_usage& usage) {
   added += static_cast<double>(usage.minor.count * KT_FAULTS_PER_SAMPLE) * costs().fault_timing_added;
   added *= kClockFactor;
   if (costs().sample_period > 0) {
-    added += static_cast<double>(usage.to.run_ns - usage.from.run_ns) / costs().sample_period *
+    added += static_cast<double>(rise_of(usage, &kt_totals::run_ns)) / costs().sample_period *
              costs().sample_added;
   }
   used.counters.add(Counter::overhead_ns, std::llround(added));
