@@ -84,7 +84,7 @@ def test_an_oom_kill_is_named_with_its_victim_and_what_else_ran():
 @pytest.mark.alone
 @counting_sources
 def test_another_sigkill_is_no_oom_kill():
-    record("sh", "-c", "sh -c 'kill -9 $$'", code=137)
+    record("sh", "-c", "sh -c 'kill -9 $$'; exit $?", code=137)  # busybox would exec a last command.
     meta = report("tool")["meta"]
     assert (meta["oom_kills"], meta["failure"]["oom"]) == (0, False)
 
