@@ -44,7 +44,7 @@ def only(view):
 
 @pytest.mark.guest_core
 @counting_sources
-@pytest.mark.parametrize("program", [BARE64, BARE32])
+@pytest.mark.parametrize("program", [BARE64, BARE32], ids=["bare64", "bare32"])  # Their paths can vary.
 def test_a_program_with_known_calls_gets_exactly_those(program):
     record(program, code=7)
     assert pick(only("process"), BARE) == BARE
