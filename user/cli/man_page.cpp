@@ -23,7 +23,7 @@ The first form is short for
 .PP
 BPF needs Linux 6.1 or later with BTF, and root, \fB\-\-sudo\fR, or CAP_BPF and CAP_PERFMON.
 On Debian, and before Linux 6.6, some measurements also need CAP_SYS_ADMIN.
-Without it ktrace falls back to a source that gives less, and says which.
+Without BPF, ktrace falls back to a source that gives less, and says which.
 A value that was not measured is null, never 0.
 )";
 
