@@ -51,9 +51,10 @@ export class Chart {
     const owner = ownerAt(this.data, "package");
     // The estimate for one compile is too rough to draw.
     const estimated = this.groups.metric("estimated");
-    this.rows = [...ids.keys()]
+    this.rows = ids
+      .map((_, row) => row)
       .filter((row) => this.data.compiles.kind[ids[row]] === "compile" && opens[row] >= 0)
-      .filter((row) => estimated[row] !== 1)
+      .filter((row) => estimated(row) !== 1)
       .filter((row) => packages === undefined || packages[owner(firsts[row])])
       .sort((a, b) => opens[b] + stats[b] - opens[a] - stats[a]);
     this.chosen = this.rows.findIndex((row) => compiles?.[ids[row]]);
@@ -95,25 +96,26 @@ export class Chart {
    */
   drawPanel({ pen, width, colours }, family, bottom) {
     const [all, failed] = [this.groups.sum(family), this.groups.sum(`${family}_failed`)];
-    const sorted = Float64Array.from(this.rows, (row) => all[row]).sort();
+    const sorted = new Float64Array(this.rows.map((row) => all[row])).sort();
     const most = sorted[sorted.length - 1];
     const median = Math.floor((sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2);
     const scale = (PANEL - 12) / Math.max(most, 1);
     const step = this.columnWidth();
     const size = step > 3 ? step - 1 : Math.ceil(step);
+    const xOf = (/** @type {number} */ index) => (step > 3 ? index * step : Math.floor(index * step));
     for (const [counts, colour] of /** @type {const} */ ([
       [all, colours.recipe],
       [failed, colours.critical],
     ])) {
-      // Compiles that share a pixel show as the highest of them.
-      /** @type {Map<number, number>} */
-      const columns = new Map();
-      for (const [index, row] of this.rows.entries()) {
-        const x = step > 3 ? index * step : Math.floor(index * step);
-        columns.set(x, Math.max(columns.get(x) ?? 0, counts[row]));
-      }
       pen.fillStyle = colour;
-      for (const [x, count] of columns) pen.fillRect(GUTTER + x, bottom, size, -count * scale);
+      // Compiles that share a pixel show as the highest of them.
+      for (let index = 0; index < this.rows.length; ) {
+        const x = xOf(index);
+        let highest = 0;
+        for (; index < this.rows.length && xOf(index) === x; index++)
+          highest = Math.max(highest, counts[this.rows[index]]);
+        pen.fillRect(GUTTER + x, bottom, size, -highest * scale);
+      }
     }
     dashedLine(pen, bottom - median * scale, GUTTER, width, colours.faint);
     pen.strokeStyle = colours.ink;

@@ -13,14 +13,14 @@ const NARROWEST_SHARE = 0.004;
  * @property {number} time With all below it, in microseconds.
  * @property {Box | undefined} parent
  * @property {Box[]} children
- * @property {Map<number, number>} recipes The time of each that is in this box, and in none below it.
+ * @property {number[]} processes Those that are in this box, and in none below it.
  */
 
 /**
  * Gives each box by its name.
- * @type {(data: Data, map: string, times: Float64Array) => Map<string, Box>}
+ * @type {(data: Data, map: string, timeOf: OfRow) => Map<string, Box>}
  */
-function boxesOf(data, map, times) {
+function boxesOf(data, map, timeOf) {
   /** @type {Map<string, Box>} */
   const boxes = new Map();
   /** @type {(name: string) => Box} */
@@ -31,7 +31,7 @@ function boxesOf(data, map, times) {
       name === ""
         ? undefined
         : boxNamed(map === "tool" ? "" : name.slice(0, Math.max(name.lastIndexOf("/"), 0)));
-    const box = { name, time: 0, parent, children: [], recipes: new Map() };
+    const box = { name, time: 0, parent, children: [], processes: [] };
     parent?.children.push(box);
     boxes.set(name, box);
     return box;
@@ -39,13 +39,25 @@ function boxesOf(data, map, times) {
   const [names, ids] =
     map === "tool" ? [data.tools.name, data.processes.tool] : [data.sources.name, data.processes.source];
   const leaves = names.map(boxNamed);
-  const recipeOf = ownerAt(data, "recipe");
-  for (let process = 0; process < times.length; process++) {
-    const [leaf, time] = [leaves[ids[process]], times[process] || 0];
-    leaf.recipes.set(recipeOf(process), (leaf.recipes.get(recipeOf(process)) ?? 0) + time);
+  for (let process = 0; process < ids.length; process++) {
+    const leaf = leaves[ids[process]];
+    const time = timeOf(process) || 0;
+    leaf.processes.push(process);
     for (let box = /** @type {Box | undefined} */ (leaf); box; box = box.parent) box.time += time;
   }
   return boxes;
+}
+
+/**
+ * The time of each recipe in a box, without the boxes below it.
+ * @type {(data: Data, box: Box, timeOf: OfRow) => Map<number, number>}
+ */
+function recipesIn(data, box, timeOf) {
+  const recipeOf = ownerAt(data, "recipe");
+  const times = new Map();
+  for (const process of box.processes)
+    times.set(recipeOf(process), (times.get(recipeOf(process)) ?? 0) + (timeOf(process) || 0));
+  return times;
 }
 
 /**
@@ -53,7 +65,7 @@ function boxesOf(data, map, times) {
  * @type {(box: Box) => Box}
  */
 const collapsed = (box) =>
-  box.children.length === 1 && box.recipes.size === 0 ? collapsed(box.children[0]) : box;
+  box.children.length === 1 && box.processes.length === 0 ? collapsed(box.children[0]) : box;
 
 export class CostMap {
   /**
@@ -64,11 +76,13 @@ export class CostMap {
     this.data = data;
     this.places = places;
     this.processes = new Groups(data, ownerAt(data, "process"));
-    const measured = (/** @type {string} */ key) => this.processes.metric(key).some((time) => time > 0);
+    const measured = (/** @type {OfRow} */ timeOf) => this.processes.ids.some((row) => timeOf(row) > 0);
     this.sizes = [
       ["cpu_s", "CPU time"],
       ["kernel_s", "kernel time"],
-    ].filter(([key]) => data.processes.start.length > 0 && measured(key));
+    ].filter(([key]) => data.processes.start.length > 0 && measured(this.processes.metric(key)));
+    /** @type {OfRow} The time of a process, as the picture now shows it. */
+    this.timeOf = () => 0;
     /** @type {Map<string, Map<string, Box>>} */
     this.cache = new Map();
     this.shown = "";
@@ -87,7 +101,8 @@ export class CostMap {
     const state = JSON.stringify([map, size, place.within]);
     if (size === undefined || state === this.shown) return;
     this.shown = state;
-    const boxes = this.cache.get(map + size) ?? boxesOf(this.data, map, this.processes.metric(size));
+    this.timeOf = this.processes.metric(size);
+    const boxes = this.cache.get(map + size) ?? boxesOf(this.data, map, this.timeOf);
     this.cache.set(map + size, boxes);
     const root = /** @type {Box} */ (boxes.get(""));
     const top = boxes.get(place.within ?? "") ?? root;
@@ -143,7 +158,10 @@ export class CostMap {
         time: child.time,
         draw: () => this.draw(child, box.name, width, all, level + 1),
       })),
-      ...[...box.recipes].map(([id, time]) => ({ time, draw: () => recipe(id, time) })),
+      ...[...recipesIn(this.data, box, this.timeOf)].map(([id, time]) => ({
+        time,
+        draw: () => recipe(id, time),
+      })),
     ];
     const drawn = parts
       .filter(({ time }) => level < MOST_LEVELS && time > 0 && time >= width * NARROWEST_SHARE)

@@ -28,20 +28,28 @@ function restore(group) {
  */
 export async function unpack(text) {
   if (!text.endsWith(" .")) throw new Error("its file is cut short; copy it again");
-  const packs = text.split(" ");
-  const [json, commands] = await Promise.all(packs.slice(0, 2).map(inflate));
-  const lines = json.split("\n").map((line) => JSON.parse(line));
-  const data = lines.pop();
+  const [columns, commands, rest, explanations] = text.split(" ");
+  const [json, data] = await Promise.all([inflate(columns), inflate(rest).then(JSON.parse)]);
+  const lines = json.split("\n").flatMap((line) => (line === "" ? [] : [JSON.parse(line)]));
   for (const group of data.groups) {
     /** @type {Record<string, number[][]>} */
     const pieces = {};
-    for (const [name, key, values] of lines) {
-      if (name === group) pieces[key] = [...(pieces[key] ?? []), values];
+    for (const [name, key, values, count] of lines) {
+      if (name !== group) continue;
+      pieces[key] = [...(pieces[key] ?? []), count ? new Array(count).fill(values[0]) : values];
     }
-    const columns = Object.entries(pieces).map(([key, [first, ...rest]]) => [key, first.concat(...rest)]);
-    data[group] = restore(Object.fromEntries(columns));
+    const joined = Object.entries(pieces).map(([key, [first, ...others]]) => [key, first.concat(...others)]);
+    data[group] = restore(Object.fromEntries(joined));
   }
-  return { ...data, commands: commands.split("\0"), explanations: packs[2] };
+  return { ...data, commands: [], packed: { commands, explanations } };
+}
+
+/**
+ * Only the table of processes shows them, so the page opens without them.
+ * @param {Data} data
+ */
+export async function unpackCommands(data) {
+  if (data.commands.length === 0) data.commands = (await inflate(data.packed.commands)).split("\0");
 }
 
 /** @type {(data: Data, level: Level | "span" | "process") => (process: number) => number} */
@@ -69,27 +77,17 @@ export function storedCells({ tables }, view, key) {
 
 export const CAUSES = /** @type {const} */ (["lookup", "io", "memory", "fault", "spawn", "exit", "other"]);
 
-/** @type {(values: Float64Array, factor: number) => Float64Array} */
-function scaled(values, factor) {
-  const result = values.slice();
-  for (let row = 0; factor !== 1 && row < result.length; row++) result[row] *= factor;
-  return result;
-}
-
-/**
- * Overwrites `left` with the result.
- * @type {(op: BinaryOp, left: Float64Array, right: Float64Array) => Float64Array}
- */
-function combine(op, left, right) {
-  const rows = left.length;
-  if (op === "add") for (let row = 0; row < rows; row++) left[row] += right[row];
-  if (op === "subtract") for (let row = 0; row < rows; row++) left[row] -= right[row];
-  if (op === "multiply") for (let row = 0; row < rows; row++) left[row] *= right[row];
-  if (op === "divide") for (let row = 0; row < rows; row++) left[row] /= right[row] || Number.NaN;
-  if (op === "coalesce")
-    for (let row = 0; row < rows; row++) if (Number.isNaN(left[row])) left[row] = right[row];
-  return left;
-}
+/** @type {Record<BinaryOp, (left: OfRow, right: OfRow) => OfRow>} */
+const OPERATORS = {
+  add: (left, right) => (row) => left(row) + right(row),
+  subtract: (left, right) => (row) => left(row) - right(row),
+  multiply: (left, right) => (row) => left(row) * right(row),
+  divide: (left, right) => (row) => left(row) / (right(row) || Number.NaN),
+  coalesce: (left, right) => (row) => {
+    const value = left(row);
+    return Number.isNaN(value) ? right(row) : value;
+  },
+};
 
 /**
  * An input, folded over all the processes of the page.
@@ -122,10 +120,13 @@ export class Groups {
     const count = data.processes.start.length;
     this.rowOf = new Int32Array(count).fill(-1);
     const rows = new Int32Array(Math.max(count, data.spans.start.length)).fill(-1);
+    this.rowOfId = rows;
     const limits = scope.map(({ level, chosen }) => ({ of: ownerAt(data, level), chosen }));
+    const isOutside = (/** @type {number} */ process) =>
+      limits.some(({ of, chosen }) => !chosen[of(process)]);
     for (let process = 0; process < count; process++) {
       const id = owner(process);
-      if (id < 0 || limits.some((limit) => !limit.chosen[limit.of(process)])) continue;
+      if (id < 0 || (limits.length > 0 && isOutside(process))) continue;
       if (rows[id] < 0) {
         rows[id] = this.ids.push(id) - 1;
         this.firsts.push(process);
@@ -150,11 +151,12 @@ export class Groups {
    * @param {string} input
    */
   sum(input) {
-    return this.cached(`input ${input}`, (sums) => {
+    return this.cached(input, (sums) => {
       const values = this.data.processes[input];
       const { peak } = this.data.inputs[input];
+      const { rowOf } = this;
       for (let process = 0; process < values.length; process++) {
-        const row = this.rowOf[process];
+        const row = rowOf[process];
         const value = values[process];
         if (row < 0 || value === null) continue;
         sums[row] = peak ? Math.max(sums[row] || 0, value) : (sums[row] || 0) + value;
@@ -163,25 +165,26 @@ export class Groups {
   }
 
   /**
-   * A metric of each row. Times are microseconds, to the nearest nanosecond.
-   * @param {string} key
+   * Gives a metric of any row; it is worked out only for the rows that are asked for. Times are microseconds, to
+   * the nearest nanosecond.
+   * @type {(key: string) => OfRow}
    */
   metric(key) {
-    return this.cached(`metric ${key}`, (values) => {
-      const metric = this.data.metrics.find((each) => each.key === key);
-      if (metric === undefined) return;
-      values.set(this.evaluate(metric.formula));
-      if (metric.unit !== "seconds") return;
-      for (let row = 0; row < values.length; row++) values[row] = Math.round(values[row] * 1e9) / 1e3;
-    });
+    const metric = this.data.metrics.find((each) => each.key === key);
+    if (metric === undefined) return () => Number.NaN;
+    const value = this.evaluator(metric.formula);
+    return metric.unit === "seconds" ? (row) => Math.round(value(row) * 1e9) / 1e3 : value;
   }
 
   /**
-   * As `evaluate` in user/model/formula.cpp, for all rows at once. The result is a new array.
-   * @type {(formula: Formula) => Float64Array}
+   * As `evaluate` in user/model/formula.cpp.
+   * @type {(formula: Formula) => OfRow}
    */
-  evaluate(formula) {
-    const same = (/** @type {number} */ value) => new Float64Array(this.ids.length).fill(value);
+  evaluator(formula) {
+    /** @type {(value: number) => OfRow} */
+    const same = (value) => () => value;
+    /** @type {(sums: Float64Array, unit: number) => OfRow} */
+    const scaled = (sums, unit) => (row) => sums[row] * unit;
     switch (formula.op) {
       case "constant":
         return same(formula.value);
@@ -191,10 +194,15 @@ export class Groups {
         return same(grandTotal(this.data, formula.input));
       case "wall_ns":
         return scaled(this.wall(), 1000);
-      case "square_root":
-        return this.evaluate(formula.operands[0]).map(Math.sqrt);
+      case "square_root": {
+        const square = this.evaluator(formula.operands[0]);
+        return (row) => Math.sqrt(square(row));
+      }
       default:
-        return combine(formula.op, this.evaluate(formula.operands[0]), this.evaluate(formula.operands[1]));
+        return OPERATORS[formula.op](
+          this.evaluator(formula.operands[0]),
+          this.evaluator(formula.operands[1]),
+        );
     }
   }
 

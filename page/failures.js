@@ -13,9 +13,7 @@ const MOST_LINKS = 5;
  * @param {Data} data
  */
 export function failedSpans({ spans, recipes }) {
-  return Uint8Array.from(spans.recipe, (recipe, span) =>
-    Number(!spans.holds[span] && isFailure(recipes.ending[recipe])),
-  );
+  return spans.recipe.map((recipe, span) => !spans.holds[span] && isFailure(recipes.ending[recipe]));
 }
 
 /** @type {<Id>(count: string, ids: Id[], linkOf: (id: Id) => HTMLElement, all: Place) => void} */

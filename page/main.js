@@ -1,7 +1,7 @@
 // Joins the parts of the page.
 import { Chart } from "./chart.js";
 import { CostMap } from "./cost_map.js";
-import { unpack } from "./data.js";
+import { unpack, unpackCommands } from "./data.js";
 import { byId, keepOptionsWhole, offerCopy } from "./dom.js";
 import { showFailures } from "./failures.js";
 import { RunHistory } from "./history.js";
@@ -52,6 +52,7 @@ async function start(data) {
   const packageTable = new TableView(data, "history-", FIRST_PACKAGES);
   const packageSheet = runs.sheet();
   const show = async () => {
+    if (viewAt(data, here()) === "process") await unpackCommands(data);
     const place = here();
     const limits = limitsOf(data, place);
     const sheet = sheetAt(data, place, limits, places);

@@ -25,18 +25,15 @@ export class Painter {
     this.canvas = canvas;
     const { spans } = data;
     const groups = new Groups(data, ownerAt(data, "span"));
-    this.kernel = new Float64Array(spans.start.length);
-    this.cpu = new Float64Array(spans.start.length);
     const [kernel, cpu] = [groups.metric("kernel_s"), groups.metric("cpu_s")];
-    for (const [row, span] of groups.ids.entries()) {
-      this.kernel[span] = kernel[row];
-      this.cpu[span] = cpu[row];
-    }
+    this.kernel = (/** @type {number} */ span) => kernel(groups.rowOfId[span]);
+    this.cpu = (/** @type {number} */ span) => cpu(groups.rowOfId[span]);
     this.failed = failedSpans(data);
     this.strips = new Strips(data.loads);
+    const all = spans.start.map((_, span) => span);
     /** @param {(span: number) => unknown} wanted */
     const lane = (wanted) => {
-      const span = [...spans.start.keys()].filter(wanted);
+      const span = all.filter(wanted);
       return {
         span,
         start: span.map((each) => spans.start[each]),
@@ -57,8 +54,8 @@ export class Painter {
       },
     ].filter((path) => path.span.length > 0);
     const lanes = [1, 0];
-    for (const [span, holds] of spans.holds.entries())
-      lanes[holds] = Math.max(lanes[holds], spans.lane[span] + 1);
+    for (let span = 0; span < all.length; span++)
+      lanes[spans.holds[span]] = Math.max(lanes[spans.holds[span]], spans.lane[span] + 1);
     // Many lanes get thin, so that all of them stay in sight.
     this.laneHeight = [Math.min(LANE + 4, 400 / lanes[0]), Math.min(LANE - 4, 96 / lanes[1])];
     const builders = AXIS + this.paths.length * (LANE + GAP);
@@ -237,7 +234,7 @@ export class Painter {
       pen.fillStyle = this.colourOf(scaled, span);
       pen.fillRect(left, top, size, height);
       if (height >= 12) this.label(scaled, span, left, size, top + height / 2);
-      const kernel = Math.min(x(spans.start[span] + (this.kernel[span] || 0)) - left, size);
+      const kernel = Math.min(x(spans.start[span] + (this.kernel(span) || 0)) - left, size);
       pen.fillStyle = colours.kernel;
       if (kernel > 0) pen.fillRect(left, top + height * 0.85, kernel, height * 0.15);
     });

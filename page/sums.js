@@ -9,16 +9,16 @@ import { openingPackage } from "./scope.js";
 
 /** @type {(groups: Groups, metrics: Metric[]) => Column[]} */
 function metricColumns(groups, metrics) {
+  const cpuOf = groups.metric("cpu_s");
+  const cpu = (/** @type {number} */ row) => cpuOf(row) * 1e-6;
   return metrics.map(({ key, heading, unit }) => {
-    const values = groups.metric(key);
-    const errors = groups.metric(`${key}_error`);
+    const [figureOf, errorOf] = [groups.metric(key), groups.metric(`${key}_error`)];
     const scale = unit === "seconds" ? 1e-6 : 1;
-    /** @type {(value: number) => Value} */
-    const cell = (value) => (unit === "id" ? value !== 0 : value * scale);
+    /** @type {(figure: number) => Value} */
+    const cell = (figure) => (Number.isNaN(figure) ? null : unit === "id" ? figure !== 0 : figure * scale);
     /** @type {(row: number) => Value} */
-    const value = (row) => (Number.isNaN(values[row]) ? null : cell(values[row]));
-    const cpu = (/** @type {number} */ row) => groups.metric("cpu_s")[row] * 1e-6;
-    return { key, heading, unit, value, cpu, estimated: (row) => !Number.isNaN(errors[row]) };
+    const value = (row) => cell(figureOf(row));
+    return { key, heading, unit, value, cpu, estimated: (row) => !Number.isNaN(errorOf(row)) };
   });
 }
 
@@ -81,7 +81,8 @@ function labelColumns(data, level, { ids, firsts }, places) {
   }
   if (level === "recipe") {
     const guessed = { ...label("named_by", []), heading: "name is" };
-    guessed.value = (row) => (spans.guessed[owner("span")(row)] ? "inferred" : null);
+    const spanOf = owner("span");
+    guessed.value = (row) => (spans.guessed[spanOf(row)] ? "inferred" : null);
     return [
       [{ ...recipe, key: "name" }, dir, ...context],
       [label("trigger", triggers.name, owner("trigger")), guessed],
@@ -111,12 +112,12 @@ function causesPlot(groups) {
     after: "kernel_s",
     heading: "causes",
     draw(rows) {
-      const most = rows.reduce((top, row) => Math.max(top, kernel[row] || 0), 1e-9);
+      const most = rows.reduce((top, row) => Math.max(top, kernel(row) || 0), 1e-9);
       /** @type {(cause: string, row: number) => HTMLElement} */
       const part = (cause, row) =>
         element("span", {
           class: `${cause}_s`,
-          style: `width:${(100 * (groups.metric(`${cause}_s`)[row] || 0)) / most}%`,
+          style: `width:${(100 * (groups.metric(`${cause}_s`)(row) || 0)) / most}%`,
         });
       return (row) => element("div", { class: "causes" }, ...CAUSES.map((cause) => part(cause, row)));
     },
@@ -136,13 +137,15 @@ export function summedSheet(data, level, limits, places) {
     value: (row) => endings[row] || null,
     order: (row) => (endings[row] === "" ? null : `${Number(!isFailure(endings[row]))} ${endings[row]}`),
   };
-  const timed = groups.metric("kernel_s").some((time) => time >= 0);
+  const rows = groups.ids.map((_, row) => row);
+  const kernel = groups.metric("kernel_s");
+  const timed = rows.some((row) => kernel(row) >= 0);
   // The ticks' estimate gives way to what was timed.
   const metrics = data.metrics.filter(({ key }) => key !== "system_s" || !timed || key === data.sort);
   const width = level === "process" ? data.command_width : null;
   return {
     view: level,
-    rows: [...groups.ids.keys()],
+    rows,
     columns: [name, ending, ...before, ...metricColumns(groups, metrics), ...after],
     sort: timed ? "kernel_s" : "cpu_s",
     notes:
@@ -154,9 +157,9 @@ export function summedSheet(data, level, limits, places) {
     // Scripts run many processes that are meant to fail.
     failed: (row) => level !== "process" && isFailure(endings[row]),
     plot: timed ? causesPlot(groups) : undefined,
-    total(rows) {
+    total(chosen) {
       const counts = new Uint8Array(groups.ids.length);
-      for (const row of rows) counts[row] = 1;
+      for (const row of chosen) counts[row] = 1;
       const all = new Groups(data, (process) => (counts[groups.rowOf[process]] ? 0 : -1));
       return metricColumns(
         all,

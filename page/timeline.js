@@ -77,13 +77,17 @@ export class Timeline {
     return { from: start, to: start + kept };
   }
 
-  /** @type {(from: number, length: number) => void} */
-  move(from, length) {
+  /**
+   * @param {number} from
+   * @param {number} length
+   * @param {string} at The section that the address then names.
+   */
+  move(from, length, at = "when") {
     this.period = this.fitted(from, length);
     const zoomed = length < this.wall || this.limits.some((limit) => limit.level === "package");
     /** @param {number} time */
     const seconds = (time) => (zoomed ? String(Math.round(time) / 1e6) : undefined);
-    remember({ from: seconds(this.period.from), to: seconds(this.period.to), at: "when" });
+    remember({ from: seconds(this.period.from), to: seconds(this.period.to), at });
     this.draw();
   }
 
@@ -109,7 +113,7 @@ export class Timeline {
     const span = this.chosen;
     const recipe = spans.recipe[span];
     if (span < 0) return byId("timeline-status").replaceChildren();
-    const facts = Object.entries({ wall: spans.length[span], CPU: cpu[span], kernel: kernel[span] })
+    const facts = Object.entries({ wall: spans.length[span], CPU: cpu(span), kernel: kernel(span) })
       .filter(([, time]) => time > 0)
       .map(([name, time]) => `${humanSeconds(time / 1e6)} ${name}`);
     facts.unshift(`started at ${humanSeconds(spans.start[span] / 1e6)}`);
@@ -133,16 +137,17 @@ export class Timeline {
     return start[span] <= this.period.to && start[span] + length[span] >= this.period.from;
   }
 
-  /** @param {number} span */
-  panTo(span) {
+  /**
+   * @param {number} span
+   * @param {string} [at] As for `move`.
+   */
+  panTo(span, at) {
     const length = this.period.to - this.period.from;
-    if (!this.inSight(span)) this.move(this.data.spans.start[span] - length / 2, length);
+    if (!this.inSight(span)) this.move(this.data.spans.start[span] - length / 2, length, at);
   }
 
   panToOpened() {
-    const { at } = here();
-    if (this.opened >= 0) this.panTo(this.opened);
-    remember({ at });
+    if (this.opened >= 0) this.panTo(this.opened, here().at ?? "tables");
   }
 
   /**

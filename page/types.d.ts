@@ -18,6 +18,8 @@ type Formula =
   | { op: "wall_ns" }
   | { op: "square_root" | BinaryOp; operands: Formula[] };
 
+type OfRow = (row: number) => number;
+
 interface Metric {
   key: string;
   heading: string;
@@ -61,8 +63,8 @@ interface Data {
   top: number | null;
   wall: number;
   command_width: number | null;
-  commands: string[];
-  explanations: string; // Still packed.
+  commands: string[]; // Empty until unpackCommands.
+  packed: { commands: string; explanations: string };
   meanings: Record<string, string>;
   missed_s: Record<string, number>; // See page_metrics.h.
   metrics: Metric[]; // In the order of their columns.

@@ -69,7 +69,7 @@ export class WhyPanel {
   /** @param {number[]} recipes */
   async show(recipes) {
     this.recipes = recipes;
-    if (recipes.length > 0) this.lines ??= inflate(this.data.explanations);
+    if (recipes.length > 0) this.lines ??= inflate(this.data.packed.explanations);
     const lines = recipes.length > 0 ? await this.lines : "";
     if (this.recipes !== recipes) return;
     const more = recipes.length - MOST_RECIPES;

@@ -2,7 +2,9 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <cereal/external/base64.hpp>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -35,7 +37,14 @@ void ColumnGroup::flush() {
 
 void ColumnGroup::write_line(std::string_view key, Pending& column) {
   Json line = Json::array({name_, (column.steps ? "+" : "") + std::string(key)});
-  line.push_back(std::exchange(column.values, Json::array()));
+  Json values = std::exchange(column.values, Json::array());
+  const auto& all = values.get_ref<const Json::array_t&>();
+  if (all.size() > 1 && std::ranges::adjacent_find(all, std::not_equal_to()) == all.end()) {
+    line.push_back(Json::array({all[0]}));
+    line.push_back(all.size());
+  } else {
+    line.push_back(std::move(values));
+  }
   text_.append(json_line(line)).push_back('\n');
 }
 

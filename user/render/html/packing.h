@@ -1,7 +1,8 @@
 // The form in which the page holds its data; page/data.js undoes it.
 //
 // The data is groups of columns. It is written as lines of JSON, each of which has the next few thousand
-// values of one column: [group, key, values]. So little but the text is ever in memory.
+// values of one column: [group, key, values]. So little but the text is ever in memory. A line whose values
+// are all the same is [group, key, [value], count], which the browser reads much sooner.
 #pragma once
 
 #include <map>

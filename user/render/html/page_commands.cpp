@@ -9,8 +9,7 @@
 namespace ktrace::render {
 namespace {
 
-// The budget for all commands, before and after packing.
-constexpr size_t kCommandBytes = 16 << 20, kPackedCommandBytes = 2 << 20;
+constexpr size_t kCommandBytes = 16 << 20;  // The budget for all commands, before packing.
 constexpr size_t kShortestCommand = 8;
 
 }  // namespace
@@ -40,10 +39,10 @@ void PageCommands::shorten_longest() {
   }
 }
 
-std::string PageCommands::pack() {
+std::string PageCommands::pack(size_t most_bytes) {
   for (;;) {
     std::string text = packed(join(commands_, std::string_view("\0", 1)));
-    if (text.size() <= kPackedCommandBytes || width_ <= kShortestCommand) return text;
+    if (text.size() <= most_bytes || width_ <= kShortestCommand) return text;
     // Packing is slow, so it is tried again only when a good part has gone.
     for (const size_t before = bytes_; bytes_ > before * 9 / 10 && width_ > kShortestCommand;)
       shorten_longest();

@@ -13,8 +13,8 @@ namespace ktrace::render {
 class PageCommands {
  public:
   void add(std::span<const std::string> argv);
-  // They are separated by NULs. This may cut them further.
-  std::string pack();
+  // They are separated by NULs. This cuts them further, if they would pass `most_bytes`.
+  std::string pack(size_t most_bytes);
   // Nothing if no command was cut.
   [[nodiscard]] std::optional<size_t> cut_width() const {
     return cut_ ? std::optional(width_) : std::nullopt;

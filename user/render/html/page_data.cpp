@@ -21,6 +21,14 @@ constexpr auto kLaneSlack = 3ms;  // A recipe can start while the one before it 
 
 int64_t micros(Nanos time) { return std::chrono::round<std::chrono::microseconds>(time).count(); }
 
+constexpr size_t kLeastRoom = 500'000;
+
+// The commands, and then the explanations, get the room that is left in a page of a comfortable size.
+size_t room_after(size_t used_bytes, size_t most_bytes) {
+  constexpr size_t kComfortableBytes = 9'500'000;
+  return std::clamp(kComfortableBytes - std::min(used_bytes, kComfortableBytes), kLeastRoom, most_bytes);
+}
+
 // Numbers things in order of first sight.
 template <typename Key>
 class Numbering {
@@ -64,29 +72,30 @@ class PageDataWriter {
     for (const Table& table : page.tables) add_page_table(tables_, table, page, home_);
   }
 
-  // The first pack's last line is an object that has all but the columns.
+  // Four packs, with a space after each: the columns, the commands, the rest, and the explanations. A last
+  // "." shows that the file is whole.
   std::string finish(const Page& page) {
-    // The explanations get the room that is left in a page of a comfortable size.
-    constexpr size_t kComfortableBytes = 9'500'000, kLeastForExplanations = 500'000,
-                     kMostForExplanations = 5'000'000;
-    const std::string commands = commands_.pack();
-    Json rest = {{"view", page.view},
-                 {"sort", page.sort},
-                 {"top", json_of(to_value<int64_t>(page.top))},
-                 {"wall", micros(offset_)},
-                 {"command_width", json_of(to_value<int64_t>(commands_.cut_width()))},
-                 {"meanings", meanings_json()},
-                 {"missed_s", metrics_.missed_s()},
-                 {"metrics", metrics_.definitions()},
-                 {"inputs", metrics_.inputs()}};
+    constexpr size_t kMostForCommands = 2'000'000, kMostForExplanations = 5'000'000;
+    Json groups = Json::array();
     for (ColumnGroup* group : {&packages_, &recipes_, &compiles_, &tools_, &triggers_, &sources_, &processes_,
                                &spans_, &waits_, &idle_, &loads_, &tables_}) {
       group->flush();
-      rest["groups"].push_back(group->name());
+      groups.push_back(group->name());
     }
-    const std::string packs = packed(text_.append(json_line(rest))) + " " + commands + " ";
-    const size_t room = std::clamp(kComfortableBytes - std::min(packs.size(), kComfortableBytes),
-                                   kLeastForExplanations, kMostForExplanations);
+    std::string packs = packed(text_) + " ";
+    packs += commands_.pack(room_after(packs.size() + kLeastRoom, kMostForCommands)) + " ";
+    const Json rest = {{"view", page.view},
+                       {"sort", page.sort},
+                       {"top", json_of(to_value<int64_t>(page.top))},
+                       {"wall", micros(offset_)},
+                       {"command_width", json_of(to_value<int64_t>(commands_.cut_width()))},
+                       {"meanings", meanings_json()},
+                       {"missed_s", metrics_.missed_s()},
+                       {"metrics", metrics_.definitions()},
+                       {"inputs", metrics_.inputs()},
+                       {"groups", groups}};
+    packs += packed(json_line(rest)) + " ";
+    const size_t room = room_after(packs.size(), kMostForExplanations);
     const auto recipe_of_span = [this](const Timeline& timeline, size_t span) {
       return span != kNoSpan ? recipes_of_spans_.at(&timeline)[span] : -1;
     };
