@@ -84,9 +84,11 @@ TEST_CASE("the probes' own time is taken out of enter-to-exit times, and stated"
 
 TEST_CASE("a total that falls adds no time") {
   kt_usage usage{};
-  usage.from.faults = usage.from.fault_wait_ns = 2;
-  usage.to.faults = usage.to.fault_wait_ns = 1;
+  usage.from.run_ns = usage.from.faults = usage.from.fault_wait_ns = usage.from.samples[0] = 2;
+  usage.to.run_ns = usage.to.faults = usage.to.fault_wait_ns = usage.to.samples[0] = 1;
+  CHECK(UsageReader(Detail::sampled, {{}, true}).read(usage).counters[Counter::samples] == 0);
   const Counters counters = UsageReader(Detail::full, {{}, true}).read(usage).counters;
+  CHECK(counters[Counter::run_ns] == 0);
   CHECK(counters[Counter::fault_ns] == 0);
   CHECK(counters[Counter::wait_ns] == 0);
 }

@@ -13,12 +13,10 @@ void reduce(Number& number, Number by) {
   number -= std::min(number, by);
 }
 
-// A snapshot of a running thread can be a little ahead of what its next record says, so `to` never falls.
 void subtract_reported(kt_usage& usage, const std::string& reported_bytes) {
   kt_usage reported{};
   std::memcpy(&reported, reported_bytes.data(), reported_bytes.size());
   usage.from = reported.to;
-  usage.to.run_ns = std::max(usage.to.run_ns, reported.to.run_ns);
   for (const auto faults : {&kt_usage::minor, &kt_usage::major}) {
     reduce((usage.*faults).count, (reported.*faults).count);
     reduce((usage.*faults).cpu_ns, (reported.*faults).cpu_ns);

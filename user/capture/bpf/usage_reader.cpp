@@ -17,11 +17,24 @@ static_assert(KT_KEY_NUMBER == kNoCallNumber && KT_FIRST_PROCESS == kFirstProces
 // benchmark's section `overhead` checks it.
 constexpr double kClockFactor = 1.75;
 
+// The probes' own totals can fall, since a snapshot of a running thread can be a little ahead of its next
+// record. That counts as no rise: the difference would wrap around, and be priced as centuries.
+template <typename Number>
+Number rise(Number from, Number to) {
+  return to - std::min(to, from);
+}
+
+__u64 rise_of(const kt_usage& usage, __u64 kt_totals::*total) {
+  return rise(usage.from.*total, usage.to.*total);
+}
+
+__u64 faults_of(const kt_usage& usage) { return rise_of(usage, &kt_totals::faults); }
+
 void add_totals(Counters& counters, const kt_usage& usage) {
   const auto add = [&](Counter counter, __u64 kt_totals::*member) {
     counters.add(counter, static_cast<int64_t>(usage.to.*member - usage.from.*member));
   };
-  add(Counter::run_ns, &kt_totals::run_ns);
+  counters.add(Counter::run_ns, static_cast<int64_t>(rise_of(usage, &kt_totals::run_ns)));
 #define KT_ADD_COUNTER(counter, ...) \
   if ((usage.counters_read & 1U << KT_COUNTER_##counter) != 0) add(Counter::counter, &kt_totals::counter);
   KT_TASK_COUNTERS(KT_ADD_COUNTER)
@@ -30,13 +43,6 @@ void add_totals(Counters& counters, const kt_usage& usage) {
   if (usage.peak_pages > 0)
     counters.add(Counter::max_rss_bytes, static_cast<int64_t>(usage.peak_pages * page_bytes));
 }
-
-// 0 if the total fell. The difference would wrap around, and be priced as centuries.
-__u64 rise_of(const kt_usage& usage, __u64 kt_totals::*total) {
-  return usage.to.*total - std::min(usage.to.*total, usage.from.*total);
-}
-
-__u64 faults_of(const kt_usage& usage) { return rise_of(usage, &kt_totals::faults); }
 
 double mean_of(const kt_timed_faults& faults) {
   return static_cast<double>(faults.cpu_ns) / static_cast<double>(std::max<__u64>(faults.count, 1));
@@ -195,7 +201,7 @@ void UsageReader::add_time_outside_calls(UsageDelta& used, const kt_usage& usage
 void UsageReader::add_samples(Counters& counters, const kt_usage& usage) const {
   for (const CauseInfo& cause : kCauses) {
     const auto index = static_cast<size_t>(cause.cause);
-    const __u32 samples = usage.to.samples[index] - usage.from.samples[index];
+    const __u32 samples = rise(usage.from.samples[index], usage.to.samples[index]);
     counters.add(Counter::samples, samples);
     counters.add(cause.counter, std::llround(samples * costs().sample_period * charged_share_));
   }
