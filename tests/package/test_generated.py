@@ -13,6 +13,8 @@ from manual import help_of_each_command, options_in
 COMPLETIONS = [
     ("ktrace fin", "findings"),
     ("ktrace --det", "--detail"),
+    ("ktrace --vers", "--version"),
+    ("ktrace bench bui", "build"),
     ("ktrace --detail sa", "sampled"),
     ("ktrace report --by comp", "compile"),
     ("ktrace live --on-", "--on-rotate"),

@@ -25,9 +25,8 @@ std::vector<Experiment> choose(const BenchOptions& options) {
   };
   for (const std::string& word : options.names) {
     if (std::ranges::any_of(all, std::bind_front(names, word))) continue;
-    std::string list;
-    for (const Experiment& each : all) list.append(" ").append(each.name);
-    throw Error("there is no experiment named " + shell_word(word), "choose from:" + list);
+    throw Error("there is no experiment named " + shell_word(word),
+                "choose from: " + join(experiment_names(), " "));
   }
   std::erase_if(all, [&](const Experiment& each) {
     return !options.names.empty() &&
@@ -101,6 +100,12 @@ std::string list_of_experiments() {
   std::string list = "Experiments:";
   for (const Experiment& each : experiments("")) list += fmt::format("\n  {:8} {}", each.name, each.question);
   return list;
+}
+
+std::vector<std::string> experiment_names() {
+  std::vector<std::string> names;
+  for (const Experiment& each : experiments("")) names.emplace_back(each.name);
+  return names;
 }
 
 BenchOutcome bench(const BenchOptions& options) {

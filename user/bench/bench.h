@@ -23,5 +23,6 @@ struct BenchOutcome {
 BenchOutcome bench(const BenchOptions& options);
 
 std::string list_of_experiments();
+std::vector<std::string> experiment_names();
 
 }  // namespace ktrace::bench

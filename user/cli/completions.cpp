@@ -21,6 +21,7 @@ _ktrace() {{
       elif [[ $current == -* ]]; then
         case $command in
 {flags}        esac
+        ((COMP_CWORD > 1)) || words+=' --version'
       fi
       ;;
   esac
@@ -37,6 +38,7 @@ if ((dashes < CURRENT)); then
   _normal
   return
 elif [[ $command == -* ]]; then
+  ((CURRENT > 2)) || compadd -- --version
   command=record
 elif ((CURRENT == 2)); then
   local -a subcommands=(

@@ -33,7 +33,8 @@ CommandHelp describe_command(const CLI::App& app) {
   std::string operands;
   for (const CLI::Option* option : app.get_options()) {
     if (option == app.get_help_ptr()) continue;
-    const OptionHelp& each = help.options.emplace_back(describe_option(*option));
+    OptionHelp& each = help.options.emplace_back(describe_option(*option));
+    if (help.name == "bench" && each.flags.empty()) each.choices = bench::experiment_names();
     const std::string typed =
         each.value + (each.flags.empty() && option->get_expected_max() > 1 ? "..." : "");
     if (each.flags.empty()) operands += option->get_required() ? " " + typed : " [" + typed + "]";
