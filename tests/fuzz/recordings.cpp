@@ -112,8 +112,7 @@ void read_in_one_way(const Recordings& recordings, size_t way) {
   const auto graphs = std::make_shared<GraphCache>();
   Page page{
       .meta = meta_of(recordings), .timelines = timelines_of(recordings, {}, graphs.get()), .view = "recipe"};
-  for (size_t at = 0; at < recordings.size(); ++at)
-    add_explanations(page.timelines[at], recordings[at], graphs);
+  add_explanations(page.timelines, recordings, graphs);
   page.overview = overview_of(recordings, {}, page.timelines, graphs.get());
   write_page(out, page);
   write_perfetto(out, page.timelines, meta_of(recordings));

@@ -29,8 +29,7 @@ analyze::Query query_for(const std::string& view, const analyze::Query& asked) {
 void add_processes(render::Page& page, const store::Recordings& recordings, const analyze::Query& query) {
   const auto graphs = std::make_shared<analyze::GraphCache>();
   page.timelines = analyze::timelines_of(recordings, query, graphs.get());
-  for (size_t at = 0; at < recordings.size(); ++at)
-    analyze::add_explanations(page.timelines[at], recordings[at], graphs);
+  analyze::add_explanations(page.timelines, recordings, graphs);
   page.overview = analyze::overview_of(recordings, query, page.timelines, graphs.get());
   page.meta = page.overview->meta();
   page.tables = {analyze::critical_path_table(page.timelines, {}, query_for("chain", query)),

@@ -178,11 +178,14 @@ std::vector<RecipeExplanation> explain(const store::Recordings& recordings, cons
   throw no_such_recipe(graphs, target);
 }
 
-void add_explanations(Timeline& timeline, const std::shared_ptr<store::Recording>& recording,
+void add_explanations(std::vector<Timeline>& timelines, const store::Recordings& recordings,
                       const std::shared_ptr<GraphCache>& graphs) {
-  const Graph& graph = graphs->of(recording);
-  timeline.explain = [graphs, &graph, explainer = Explainer(graph, graphs->longest_path_of(recording))](
-                         const Span& span) { return explainer.explain(graph.node_of(span.first_job)); };
+  for (size_t at = 0; at < recordings.size(); ++at) {
+    const Graph& graph = graphs->of(recordings[at]);
+    timelines[at].explain =
+        [graphs, &graph, explainer = Explainer(graph, graphs->longest_path_of(recordings[at]))](
+            const Span& span) { return explainer.explain(graph.node_of(span.first_job)); };
+  }
 }
 
 }  // namespace ktrace::analyze

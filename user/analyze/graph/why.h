@@ -17,8 +17,8 @@ namespace ktrace::analyze {
 std::vector<RecipeExplanation> explain(const store::Recordings& recordings, const std::string& target,
                                        const std::string& cwd, Meta& meta);
 
-// Sets `explain` of that recording's timeline.
-void add_explanations(Timeline& timeline, const std::shared_ptr<store::Recording>& recording,
+// Sets `explain` of each recording's timeline.
+void add_explanations(std::vector<Timeline>& timelines, const store::Recordings& recordings,
                       const std::shared_ptr<GraphCache>& graphs);
 
 }  // namespace ktrace::analyze
