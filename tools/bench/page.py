@@ -16,7 +16,8 @@ PROCESSES = 100_000
 ROUNDS = 5
 SHOW_PROCESSES = """
     const done = arguments[0];
-    addEventListener("hashchange", () => requestAnimationFrame(() => done()), { once: true });
+    const drawn = new MutationObserver(() => requestAnimationFrame(() => done()));
+    drawn.observe(document.body, { attributeFilter: ["data-shown"] });
     location.hash = "view=process";"""
 
 
