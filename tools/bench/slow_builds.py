@@ -116,7 +116,8 @@ def dependency_pass() -> SlowBuild:
 
 
 def costly_header() -> SlowBuild:
-    Path("all.h").write_text(functions("g", 8000, "static inline "))
+    # Well above the rule's 0.1 s a compile, also on a fast host.
+    Path("all.h").write_text(functions("g", 20000, "static inline "))
     rules = sources(8, 1, '#include "all.h"\n') + "all: $(S:=.o)\n"
     precompiled = rules + "$(S:=.o): all.h.gch\nall.h.gch: all.h ; $(CC) $<\n"
     return SlowBuild(make("parse.mk", rules, "-j2"), make("pch.mk", precompiled, "-j2"), "rm -f *.o *.gch")
