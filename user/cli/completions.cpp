@@ -22,6 +22,9 @@ _ktrace() {{
         case $command in
 {flags}        esac
         ((COMP_CWORD > 1)) || words+=' --version'
+      else
+        case $command in
+{operands}        esac
       fi
       ;;
   esac
@@ -64,20 +67,26 @@ std::string zsh_action(const OptionHelp& option) {
 
 void write_bash_completions(std::ostream& out, std::span<const CommandHelp> commands) {
   std::vector<std::string> names;
-  std::string values, flags;
+  std::string values, flags, operands;
   for (const CommandHelp& command : commands) {
     names.push_back(command.name);
     std::string all = "--help";
     for (const OptionHelp& option : command.options) {
-      const std::string& last = option.flags.empty() ? command.name : option.flags.back();
-      if (!option.flags.empty()) all += " " + last;
-      if (!option.choices.empty())
-        values += fmt::format("    '{} {}') words='{}' ;;\n", command.name, last, join(option.choices, " "));
+      const std::string choices = join(option.choices, " ");
+      if (option.flags.empty()) {
+        if (!choices.empty()) operands += fmt::format("          {}) words='{}' ;;\n", command.name, choices);
+        continue;
+      }
+      all += " " + option.flags.back();
+      if (option.value.empty()) continue;
+      // With no words, bash offers the names of files.
+      for (const std::string& flag : option.flags)
+        values += fmt::format("    '{} {}') words='{}' ;;\n", command.name, flag, choices);
     }
     flags += fmt::format("          {}) words='{}' ;;\n", command.name, all);
   }
   out << fmt::format(fmt::runtime(kBashFrame), fmt::arg("values", values), fmt::arg("flags", flags),
-                     fmt::arg("commands", join(names, " ")));
+                     fmt::arg("operands", operands), fmt::arg("commands", join(names, " ")));
 }
 
 void write_zsh_completions(std::ostream& out, std::span<const CommandHelp> commands) {
