@@ -49,7 +49,7 @@ export async function unpack(text) {
  * @param {Data} data
  */
 export async function unpackCommands(data) {
-  if (data.commands.length === 0) data.commands = (await inflate(data.packed.commands)).split("\0");
+  data.commands = (await inflate(data.packed.commands)).split("\0");
 }
 
 /** @type {(data: Data, level: Level | "span" | "process") => (process: number) => number} */

@@ -40,6 +40,16 @@ function reveal(place, byLink) {
   );
 }
 
+/** @param {Error} error */
+function showTrouble(error) {
+  const cause = error instanceof ReferenceError ? "it needs a browser of 2024 or later" : error.message;
+  byId("trouble").textContent = `The rest of this page cannot be shown: ${cause}.`;
+  byId("trouble").hidden = false;
+  byId("trouble").classList.add("certain");
+  byId("trouble").scrollIntoView();
+  throw error;
+}
+
 /** @param {Data} data */
 async function start(data) {
   const places = new Places(data);
@@ -51,8 +61,14 @@ async function start(data) {
   const runs = new RunHistory(data);
   const packageTable = new TableView(data, "history-", FIRST_PACKAGES);
   const packageSheet = runs.sheet();
+  /** @type {Promise<void> | undefined} */
+  let commands;
+  const unpackForView = async () => {
+    if (viewAt(data, here()) !== "process") return;
+    commands ??= unpackCommands(data);
+    await commands;
+  };
   const show = async () => {
-    if (viewAt(data, here()) === "process") await unpackCommands(data);
     const place = here();
     const limits = limitsOf(data, place);
     const sheet = sheetAt(data, place, limits, places);
@@ -71,9 +87,12 @@ async function start(data) {
     timeline.draw();
     chart.draw();
   };
+  await unpackForView();
+  let moves = 0;
   watchAddress(async (byLink) => {
-    await show();
-    if (!byLink) return;
+    const move = ++moves;
+    await unpackForView().then(show).catch(showTrouble);
+    if (!byLink || move !== moves) return; // The reader may have gone on meanwhile.
     timeline.panToOpened();
     reveal(here(), true);
   });
@@ -102,10 +121,4 @@ async function start(data) {
 
 unpack(document.getElementById("data")?.textContent ?? "")
   .then(start)
-  .catch((error) => {
-    const cause = error instanceof ReferenceError ? "it needs a browser of 2024 or later" : error.message;
-    byId("trouble").textContent = `The rest of this page cannot be shown: ${cause}.`;
-    byId("trouble").hidden = false;
-    byId("trouble").classList.add("certain");
-    throw error;
-  });
+  .catch(showTrouble);

@@ -108,6 +108,21 @@ def test_a_farm_s_failed_runs_and_thinned_segments_are_stated(page):
     assert page.column().count("zlib") == 4
 
 
+def test_damage_that_is_met_after_the_page_has_opened_says_so(page):
+    ktrace("report", FIXTURE, "-o", "whole.html", check=True)
+    start, packs = Path("whole.html").read_text().split('<script id="data" type="text/plain">')
+    columns, commands, rest = packs.split(" ", 2)
+    damaged = f'{start}<script id="data" type="text/plain">{columns} {commands[4:]} {rest}'
+    Path("damaged.html").write_text(damaged)
+    page.driver.get(Path("damaged.html").resolve().as_uri())
+    wait_until(lambda: page.driver.execute_script("return document.body.dataset.ready"))
+    assert not page.find("#trouble").is_displayed()
+    page.find("#views a[href*='view=process']").click()
+    wait_until(page.find("#trouble").is_displayed)
+    assert "cannot be shown" in page.text("#trouble")
+    page.driver.get_log("browser")
+
+
 @pytest.mark.parametrize("kept", [0.5, 0.97])
 def test_a_file_that_is_cut_short_says_so(page, kept):
     ktrace("report", FIXTURE, "-o", "whole.html", check=True)

@@ -1,5 +1,4 @@
-// The command of each process in the page. They are most of its size, so if they pass a budget the longest
-// are cut.
+// The command of each process in the page. If they pass a budget, the longest are cut.
 #pragma once
 
 #include <cstdint>
