@@ -117,5 +117,6 @@ def test_sleeping_threads_wait_no_longer_than_their_process_lives():
     record(MEMORY, "threads", "0", "400")
     row = by_name("tool")["memory"]
     idle = max(row["wall_s"] - row["cpu_s"] - row["queue_s"], 0)
-    assert row["wait_s"] == pytest.approx(idle, abs=0.001)
+    # Time off the CPU inside the clone that starts a thread is in child_wait_s, and the cap is on both.
+    assert row["wait_s"] + row["child_wait_s"] == pytest.approx(idle, abs=0.001)
     assert sum(call["wait_s"] for call in rows("syscall")) == pytest.approx(row["wait_s"])
